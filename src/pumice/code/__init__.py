@@ -1,0 +1,1 @@
+"""The checkout: project identity, git and anchors."""

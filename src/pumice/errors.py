@@ -1,0 +1,69 @@
+"""Every error that Pumice raises on purpose. Only entry points print them."""
+
+
+class PumiceError(Exception):
+    """A refusal or failure, with its cause and the next step."""
+
+    code = "failed"
+
+    def __init__(self, message: str, *, hint: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}. {self.hint}"
+
+
+class InvalidInput(PumiceError):
+    """What the caller passed is malformed."""
+
+    code = "invalid-input"
+
+
+class LimitExceeded(InvalidInput):
+    """An input is larger than Pumice accepts."""
+
+    code = "limit-exceeded"
+
+
+class InvalidAnchor(InvalidInput):
+    """An anchor does not name one piece of code in the checkout."""
+
+    code = "invalid-anchor"
+
+
+class InvalidNote(PumiceError):
+    """A note does not follow its format."""
+
+    code = "invalid-note"
+
+
+class InvalidConfig(PumiceError):
+    """A setting, or the file that holds the settings, cannot be used."""
+
+    code = "invalid-config"
+
+
+class NotFound(PumiceError):
+    """No memory or note goes by the given name."""
+
+    code = "not-found"
+
+
+class Conflict(PumiceError):
+    """The request was made against a state that is not the current one."""
+
+    code = "conflict"
+
+
+class StorageError(PumiceError):
+    """A file or database could not be read or written."""
+
+    code = "storage"
+
+
+class Unavailable(StorageError):
+    """A store cannot be reached, which says nothing about what it holds."""
+
+    code = "unavailable"

@@ -1,0 +1,1 @@
+"""Revisions, eligibility, and everything that reads or writes a memory."""

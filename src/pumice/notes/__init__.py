@@ -1,0 +1,1 @@
+"""Pure text: frontmatter, Markdown and file names."""

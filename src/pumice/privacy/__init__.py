@@ -1,0 +1,1 @@
+"""Pure text: redaction, and the fence around what reaches a model."""
