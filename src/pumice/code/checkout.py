@@ -1,0 +1,77 @@
+"""A working tree, and the one way to ask git about it."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+_GIT_SECONDS = 30
+# A git hook that runs Pumice passes these down, and they would point git at another tree.
+_FOREIGN_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class Checkout(NamedTuple):
+    """A git working tree, or a plain folder when `git_dir` is None."""
+
+    root: Path
+    git_dir: Path | None = None
+    common_dir: Path | None = None
+
+    def head(self) -> str:
+        """Return the current commit, or "" when there is none."""
+        if self.git_dir is None or self.common_dir is None:
+            return ""
+        target = _first_line(self.git_dir / "HEAD")
+        if target.startswith("ref: "):
+            target = _first_line(self.common_dir / target.removeprefix("ref: "))
+        if is_commit(target):
+            return target
+        return self.answer("rev-parse", "--quiet", "--verify", "HEAD")
+
+    def answer(self, *arguments: str) -> str:
+        """Return git's short answer, or "" when it fails."""
+        return (self.git(*arguments) or b"").decode("utf-8", "replace").strip()
+
+    def git(self, *arguments: str, stdin: bytes | None = None) -> bytes | None:
+        """Run a command that only reads, and return its output, or None when it fails."""
+        import subprocess
+
+        environment = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+        try:
+            done = subprocess.run(
+                ["git", "-c", "diff.autoRefreshIndex=false", *arguments],
+                cwd=self.root,
+                env=environment,
+                input=stdin or b"",
+                capture_output=True,
+                timeout=_GIT_SECONDS,
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return None
+        return done.stdout if done.returncode == 0 else None
+
+
+def find_checkout(start: Path) -> Checkout:
+    """Return the working tree that holds `start`, else `start` as a plain folder."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        git_dir = folder / ".git"
+        if os.path.isfile(git_dir):
+            git_dir = (folder / _first_line(git_dir).removeprefix("gitdir: ")).resolve()
+        if os.path.isfile(git_dir / "HEAD"):
+            common = _first_line(git_dir / "commondir")
+            return Checkout(folder, git_dir, (git_dir / common).resolve() if common else git_dir)
+    return Checkout(start)
+
+
+def is_commit(text: str) -> bool:
+    """Tell whether the text is a full commit hash, and so is safe to hand to git."""
+    return re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) is not None
+
+
+def _first_line(file: Path) -> str:
+    try:
+        return os.fsdecode(file.read_bytes()).partition("\n")[0].strip()
+    except OSError:
+        return ""
