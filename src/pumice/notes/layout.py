@@ -34,7 +34,7 @@ def layout_of(markdown: str) -> Layout:
     for event, place in events:
         span = Span(place["start"], place["end"])
         kind, detail = _variant(event)
-        tag, fields = _variant(detail) if kind in ("Start", "End") else ("", None)
+        tag, fields = _variant(detail) if kind in ("Start", "End") else ("", {})
         if kind == "Code" or (kind, tag) == ("Start", "CodeBlock"):
             layout.code.append(span)
         elif (kind, tag) == ("Start", "HtmlBlock"):
