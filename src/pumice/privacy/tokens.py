@@ -1,0 +1,184 @@
+"""Credentials that their own shape gives away: providers' tokens, JWTs and private keys."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from pumice.privacy.spans import Span, pattern
+from pumice.privacy.values import is_digest, is_random
+
+_BASE62 = "[A-Za-z0-9]"
+_BASE64 = "[A-Za-z0-9+/=]"
+_URL_SAFE = r"[\w-]"
+_DOTTED = r"[\w-]{20,}+(?:\.[\w-]{6,}+)*+"
+
+# Kind, prefixes, and what follows a prefix. Lengths are minimums: providers lengthen their tokens,
+# and stopping early would leave a tail behind.
+_UNMISTAKABLE = (
+    ("aws-access-key", "AKIA ASIA ABIA ACCA", "[A-Z0-9]{16,}"),
+    ("aws-bedrock-key", "ABSK bedrock-api-key-", _BASE64 + "{60,}"),
+    ("github-token", "ghp_ gho_ ghu_ ghr_", _BASE62 + "{20,}"),
+    ("github-token", "ghs_", rf"(?:\d{{1,20}}_{_DOTTED}|{_BASE62}{{20,}})"),
+    ("github-token", "github_pat_", r"\w{40,}"),
+    ("gitlab-token", "glpat- GR1348941", r"[\w-]{20,}+(?:\.\w\w(?:\.\w{9}|\w{7})\b)?"),
+    ("anthropic-key", "sk-ant-", r"[a-z]{3,8}\d\d-[\w-]{20,}"),
+    ("openai-key", "sk-proj- sk-svcacct- sk-admin-", _URL_SAFE + "{40,}"),
+    ("openrouter-key", "sk-or-v1-", _BASE62 + "{32,}"),
+    ("google-key", "AIza", _URL_SAFE + "{30,}"),
+    ("google-secret", "GOCSPX-", _URL_SAFE + "{24,}"),
+    ("google-token", "ya29.", r"(?:\w\.)?" + _DOTTED),
+    ("slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-", r"\d[A-Za-z0-9-]{15,}"),
+    ("slack-token", "xoxe.xox", r"[bp]-\d[A-Za-z0-9-]{15,}"),
+    ("stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", _BASE62 + "{16,}"),
+    ("webhook-secret", "whsec_", _BASE64 + "{24,}"),
+    ("npm-token", "npm_", _BASE62 + "{30,}"),
+    ("pypi-token", "pypi-AgE", _URL_SAFE + "{30,}"),
+    ("rubygems-key", "rubygems_", "[0-9a-f]{48,}"),
+    ("docker-token", "dckr_pat_ dckr_oat_", _URL_SAFE + "{24,}"),
+    ("sendgrid-key", "SG.", r"[\w-]{20,24}\.[\w-]{30,}"),
+    ("digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", _BASE62 + "{40,}"),
+    ("shopify-token", "shpat_ shpca_ shppa_ shpss_", _BASE62 + "{32,}"),
+    ("age-key", "AGE-SECRET-KEY-", "(?:PQ-)?1[A-Z0-9]{50,}"),
+    ("supabase-key", "sb_secret_", _URL_SAFE + "{24,}"),
+    ("databricks-token", "dapi", r"[0-9a-f]{32,}(?:-\d\b)?"),
+    ("atlassian-token", "ATATT3 ATCTT3", r"[\w=-]{40,}"),
+    ("1password-token", "ops_eyJ", r"[\w+/=-]{40,}"),
+    ("sentry-token", "sntrys_ sntryu_", r"[\w+/=]{40,}"),
+    ("postman-key", "PMAK-", "[0-9a-f-]{50,}"),
+    ("brevo-key", "xkeysib- xsmtpsib-", _URL_SAFE + "{60,}"),
+    ("fly-token", "fm2_", _BASE64 + "{80,}"),
+)
+# These prefixes also begin or end ordinary names, so what follows them must look random.
+_AMBIGUOUS = (
+    ("gitlab-token", "gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-", _DOTTED),
+    ("openai-key", "sk-", _URL_SAFE + "{20,}"),
+    ("api-key", "sk_", _BASE62 + "{32,}"),
+    ("google-token", "1//0", _URL_SAFE + "{40,}"),
+    ("hugging-face-token", "hf_ api_org_", _BASE62 + "{30,}"),
+    ("twilio-key", "SK", r"[0-9a-fA-F]{32}(?![A-Za-z0-9])"),
+    ("vault-token", "hvs. hvb. hvr.", _URL_SAFE + "{24,}"),
+    ("groq-key", "gsk_", _BASE62 + "{40,}"),
+    ("xai-key", "xai-", r"\w{40,}"),
+    ("perplexity-key", "pplx-", _BASE62 + "{40,}"),
+    ("replicate-token", "r8_", _BASE62 + "{30,}"),
+    ("supabase-key", "sbp_", r"\w{40,}"),
+    ("linear-key", "lin_api_ lin_oauth_", _BASE62 + "{32,}"),
+    ("notion-token", "ntn_ secret_", _BASE62 + "{40,}"),
+    ("figma-token", "figd_", _URL_SAFE + "{36,}"),
+    ("grafana-token", "glsa_ glc_", r"[\w+/=]{32,}"),
+    ("doppler-token", "dp.pt. dp.st. dp.sa. dp.ct.", r"(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40,}"),
+    ("pulumi-token", "pul-", "[0-9a-f]{40,}"),
+    ("planetscale-token", "pscale_", _URL_SAFE + "{32,}"),
+    ("tailscale-key", "tskey-", _URL_SAFE + "{24,}"),
+    ("netlify-token", "nfp_", _BASE62 + "{32,}"),
+    ("vercel-token", "vcp_ vck_", _BASE62 + "{24,}"),
+    ("heroku-key", "HRKU-", _URL_SAFE + "{32,}"),
+    ("neon-key", "napi_", _BASE62 + "{48,}"),
+    ("new-relic-key", "NRAK- NRII-", _URL_SAFE + "{27,}"),
+    ("square-token", "sq0atp- sq0csp-", _URL_SAFE + "{22,}"),
+    ("meta-token", "EAA", _BASE62 + "{80,}+(?![+/=])"),
+    ("langsmith-key", "lsv2_", r"\w{32,}"),
+    ("pinecone-key", "pcsk_", r"\w{40,}"),
+    ("nvidia-key", "nvapi-", _URL_SAFE + "{40,}"),
+    ("tavily-key", "tvly-", _URL_SAFE + "{24,}"),
+    ("resend-key", "re_", rf"{_BASE62}{{8}}_{_BASE62}{{24,}}"),
+    ("sonar-token", "sqp_ squ_ sqa_", "[0-9a-f]{40,}"),
+    ("circleci-token", "CCIPAT_", r"\w{40,}"),
+    ("artifactory-key", "AKCp", _BASE62 + "{60,}"),
+    ("mapbox-token", "sk.eyJ", _DOTTED),
+    ("alibaba-key", "LTAI", _BASE62 + "{16,20}(?![A-Za-z0-9])"),
+)
+# Kind, a literal that the token holds, and its whole shape.
+_UNPREFIXED = (
+    ("slack-webhook", "hooks.slack.com/", r"(?<=hooks\.slack\.com/)[a-z]+/[TE][\w/]{30,}"),
+    ("discord-webhook", "/api/webhooks/", r"(?<=/api/webhooks/)\d{17,20}/[\w-]{40,}"),
+    ("teams-webhook", "/webhookb2/", r"(?<=/webhookb2/)[\w@/-]{60,}"),
+    ("telegram-token", ":AA", r"(?<!\d)\d{6,12}:AA[\w-]{30,}"),
+    ("discord-token", ".", r"(?<![A-Za-z0-9])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}"),
+    ("azure-secret", "Q~", r"[\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-]"),
+    ("azure-key", "JQQJ9", r"(?<![A-Za-z0-9])[A-Za-z0-9]{52}JQQJ9[A-Za-z0-9]{27,}"),
+    ("azure-key", "+ASt", rf"{_BASE64}{{76}}\+ASt{_BASE64}{{8}}"),
+    ("terraform-token", ".atlasv1.", r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{50,}"),
+    ("airtable-token", "pat", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64,}"),
+    ("mailchimp-key", "-us", r"(?<![A-Za-z0-9])[0-9a-f]{32}-us\d\d?\b"),
+)
+# A header with nothing after it matches too, so that no stretch of text is read twice.
+_JWT = r"eyJ[\w-]{8,}+(={0,2}\.(?=[\w.-]{8})(?:[\w-]*+={0,2}\.(?=[\w.-])){0,3}[\w-]++)?"
+_AWS_SECRET = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])"
+
+_KEY_LABEL = r" [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?(?: ?[-—–]{1,5})?"
+_KEY_BEGINS = rf"(?:[-—–]{{1,5}} ?)?BEGIN{_KEY_LABEL}"
+_KEY_GAP = r"""(?:[\s>"'`,#*]|\+\s|\\{1,4}[nr]|\\(?!/)|<br>){0,200}+"""
+_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Hash|Charset): [^\n\\]{0,100}+"
+_KEY_CHARACTER = r"(?:[A-Za-z0-9+/=]|\\/)"
+_KEY_BODY = (
+    rf"(?:{_KEY_GAP}{_KEY_HEADER}){{0,8}}+(?P<material>(?:{_KEY_GAP}{_KEY_CHARACTER}{{16,}}+)*+)"
+    rf"(?:(?P<rest>(?:{_KEY_GAP}(?:{_KEY_CHARACTER}|[.…])++){{0,8}}+){_KEY_GAP}"
+    rf"[-—–]{{1,5}} ?END{_KEY_LABEL}|(?:\r?\n|\\n){_KEY_CHARACTER}++(?=[\r\n\"']|\Z))?"
+)
+_PUTTY_KEY = r"Private-Lines: \d+\s+([\w+/=]++(?:\r?\n[\w+/=]++(?![^\r\n]))*+)"
+
+_TOKEN_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+/=:~@"
+_SHAPES = bytes(b" a"[byte in _TOKEN_CHARACTERS] for byte in range(256))
+_SHORTEST_TOKEN = b"a" * 20
+
+
+def provider_tokens(text: str) -> Iterator[Span]:
+    """Find the tokens that have a known format."""
+    words = _long_words(text)
+    if not words:
+        return
+    for prefix, kind, tail, ambiguous in _prefixes():
+        if prefix not in words:
+            continue
+        literal = re.escape(prefix)
+        start = rf"(?:(?<!{_BASE62}{literal})|(?<=\\[nrt]{literal})|(?<=%\w\w{literal}))"
+        for token in pattern(f"{literal}{start * ambiguous}({tail})").finditer(text):
+            if not ambiguous or _is_generated(token[1]):
+                yield *token.span(), kind
+    for kind, literal, shape in _UNPREFIXED:
+        if literal in words and pattern(shape).search(words):
+            yield from ((*token.span(), kind) for token in pattern(shape).finditer(text))
+    if "eyJ" in words:
+        yield from ((*token.span(), "jwt") for token in pattern(_JWT).finditer(text) if token[1])
+    # An AWS secret key has no prefix, and is known by the key id that comes with it.
+    if "AKIA" in words or "ASIA" in words:
+        for key in pattern(_AWS_SECRET).finditer(text):
+            if _is_generated(key[0]) and not is_digest(key[0]):
+                yield *key.span(), "aws-secret-key"
+
+
+def private_keys(text: str, lower: str) -> Iterator[Span]:
+    """Find private keys, even quoted, escaped or cut short. A header alone is not a key."""
+    if "private key" in lower and "begin " in lower:
+        for key in pattern(_KEY_BEGINS + _KEY_BODY).finditer(text):
+            if key["material"] or is_random(key["rest"] or ""):
+                yield *key.span(), "private-key"
+    if "private-lines: " in lower:
+        yield from ((*key.span(1), "private-key") for key in pattern(_PUTTY_KEY).finditer(text))
+
+
+def _is_generated(value: str) -> bool:
+    # A digest after a few words, as in `sk-learn-cache-<hash>`, is only a name.
+    return is_random(value) and not pattern(r"(?:[a-z]{3,20}[_-]){2}[a-z0-9_-]+$").match(value)
+
+
+def _long_words(text: str) -> str:
+    """Return the few words that are long enough to be tokens, so that rules skip the prose."""
+    characters = text.encode("ascii", "replace")
+    shape = characters.translate(_SHAPES) + b" "
+    words, end = [], 0
+    while (start := shape.find(_SHORTEST_TOKEN, end)) >= 0:
+        end = shape.index(b" ", start)
+        words.append(characters[start:end])
+    return b" ".join(words).decode("ascii")
+
+
+@cache
+def _prefixes() -> list[tuple[str, str, str, bool]]:
+    return [
+        (prefix, kind, tail, formats is _AMBIGUOUS)
+        for formats in (_UNMISTAKABLE, _AMBIGUOUS)
+        for kind, prefixes, tail in formats
+        for prefix in prefixes.split()
+    ]
