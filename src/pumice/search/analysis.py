@@ -13,13 +13,18 @@ _LONGEST_TERM = 80
 _MEMOISED = 1 << 17
 
 _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"  # an ASCII letter or digit, or anything that folding kept
-_NAME = rf"{_LETTER}++(?:(?:_++|[-']){_LETTER}++)*+(?:(?<=[A-Za-z])(?:\+\+|#(?!{_LETTER})))?"
-_COMPOUND = re.compile(rf"{_NAME}(?:(?:::|[./\\:]_*+){_NAME})*+")
+_NAME = rf"{_LETTER}+(?:(?:_+|[-']){_LETTER}+)*(?:(?<=[A-Za-z])(?:\+\+|#(?!{_LETTER})))?"
+_COMPOUND = re.compile(rf"(://)?({_NAME}(?:(?:::|[./\\:])_{{0,2}}{_NAME})*)")
 _JOINER = re.compile(r"[./\\:]+")
 _PART_BOUNDARY = re.compile(
-    r"[-_']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]++\b)"
+    r"[-_']+"
+    r"|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})"  # parse|HTTP|Response
+    r"|(?<=[A-Za-z]{3})(?=[0-9]+(?![A-Za-z0-9]))"  # sha|256
+    r"|(?<=[A-Za-z]{2})(?:\+\+|#)"  # Notepad++ is also Notepad, but C++ is not C
 )
-_VERSION_PREFIX = re.compile(r"\b[vV](?=[0-9]+\.[0-9])")
+_VERSION_NUMBER = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+)+")
+_PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[]^_`{|}~"
+_CLITICS = ("s", "re", "ve", "ll", "d", "m")
 
 _stem = Stemmer("english", 0).stemWord
 
@@ -41,7 +46,8 @@ def query_terms(text: str) -> list[str]:
 @lru_cache(_MEMOISED)
 def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
     if chunk.isascii():
-        return _spaced_terms(chunk)
+        word = chunk.strip(_PUNCTUATION)
+        return _name_terms(word) if word.isalnum() else _spaced_terms(chunk)
     from pumice.search import scripts
 
     return "".join(
@@ -53,36 +59,51 @@ def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
 
 
 def _spaced_terms(text: str) -> str:
-    return "".join(map(_compound_terms, _COMPOUND.findall(text)))
+    # The pairs of an address would be most of a vault's terms, and its names find it as well.
+    return "".join(
+        "".join(map(_name_terms, _JOINER.split(compound))) if scheme else _compound_terms(compound)
+        for scheme, compound in _COMPOUND.findall(text)
+    )
 
 
-@lru_cache(_MEMOISED)
 def _compound_terms(compound: str) -> str:
     """Analyse names joined as in a path, a version or `db:seed`: each, each pair, and all."""
     names = _JOINER.split(compound)
-    if len(names) == 1:
-        return _name_terms(compound)
-    names = _JOINER.split(_VERSION_PREFIX.sub("", compound))
-    spellings = [name.casefold() for name in names]
-    joined = [f"{first}.{second}" for first, second in pairwise(spellings)]
-    if len(names) > 2:
-        joined.append(".".join(spellings))
-    return "".join([*map(_name_terms, names), *(f"{term[:_LONGEST_TERM]} " for term in joined)])
+    terms = "".join(map(_name_terms, names))
+    if len(names) == 1 or not terms:
+        return terms
+    joined = _joined(names)
+    for number in _VERSION_NUMBER.findall(compound):
+        joined += _joined(number.split("."))
+    return terms + "".join(f"{term[:_LONGEST_TERM]} " for term in dict.fromkeys(joined))
+
+
+def _joined(names: list[str]) -> list[str]:
+    spellings = [_unbroken(name).casefold() for name in names]
+    return [*map(".".join, pairwise(spellings)), ".".join(spellings)]
 
 
 @lru_cache(_MEMOISED)
 def _name_terms(name: str) -> str:
     """Analyse a word or an identifier: its parts, then the whole with nothing between them."""
-    if "'" in name:
-        if name.lower().endswith("n't"):
-            return ""
-        name = re.sub(r"(?i)'(?:s|re|ve|ll|d|m)$", "", name)
+    if name.isalpha() and name[1:].islower():
+        return _word_term(name)
+    if name.lower().endswith("n't"):
+        return ""
+    owner, _, clitic = name.rpartition("'")
+    if owner and clitic.lower() in _CLITICS:
+        name = owner
     parts = [part for part in _PART_BOUNDARY.split(name) if part]
-    if len(parts) > 1:
-        parts.append("".join(parts))
+    if parts != [whole := _unbroken(name)]:
+        parts.append(whole)
     return "".join(map(_word_term, parts))
 
 
+def _unbroken(name: str) -> str:
+    return name.replace("_", "").replace("-", "").replace("'", "")
+
+
+@lru_cache(_MEMOISED)
 def _word_term(word: str) -> str:
     word = word[:_LONGEST_TERM].casefold()
     if word in STOP_WORDS:

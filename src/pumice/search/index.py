@@ -8,9 +8,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from pumice.search.analysis import note_terms, query_terms
-from pumice.search.ranking import NEAR, Fields, Scorer, overlap, rarity
+from pumice.search.candidates import candidates
+from pumice.search.ranking import Fields, Scorer, overlap
 
-VERSION = 1
+VERSION = 2
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -31,8 +32,7 @@ SCHEMA: tuple[str, ...] = (
 
 _BATCH = 5000
 _QUERY_TERMS = 64
-_CANDIDATES = 100
-_POSTINGS = 10_000
+_NEAR = 0.5
 
 
 class Document(NamedTuple):
@@ -105,8 +105,7 @@ class SearchIndex:
         documents, length = self._db.execute("SELECT * FROM search_totals").fetchone()
         if not holders or not length:
             return []
-        rarities = {term: rarity(count, documents) for term, count in holders.items()}
-        scorer = Scorer(terms, rarities, length / documents)
+        scorer = Scorer(terms, holders, documents, length)
         matches = []
         for key, fields in self._candidates(holders, where, limit):
             signals = scorer.signals(fields)
@@ -121,7 +120,7 @@ class SearchIndex:
             for key, theirs in self._candidates(self._rarest(ours.terms()), _EVERYTHING, limit)
             if key != document.key
         )
-        near = [Match(key, share, {"overlap": share}) for key, share in shares if share >= NEAR]
+        near = [Match(key, share, {"overlap": share}) for key, share in shares if share >= _NEAR]
         return _best(near, limit)
 
     def newest(self, where: Filter = _EVERYTHING) -> Iterator[str]:
@@ -184,35 +183,15 @@ class SearchIndex:
     def _candidates(
         self, holders: Mapping[str, int], where: Filter, limit: int
     ) -> list[tuple[str, Fields]]:
-        """Return the documents that are worth scoring in full."""
-        wanted = max(limit, _CANDIDATES)
-        terms = list(holders)
-        found: dict[int, None] = {}
-        while terms and len(found) < wanted:
-            postings = accumulate(holders[term] for term in terms)
-            affordable = max(1, sum(total <= _POSTINGS for total in postings))
-            expression = " OR ".join(f'"{term}"' for term in terms[:affordable])
-            found.update(dict.fromkeys(self._matching(expression, where, wanted)))
-            del terms[:affordable]
         lookup = (
             "SELECT key, title, headings, body FROM search_documents"
             " JOIN search_text ON search_text.rowid = id WHERE id = ?"
         )
         return [
             (_decode(key), Fields(*fields))
-            for row in found
+            for row in candidates(self._db, holders, *_condition(where), limit)
             for key, *fields in self._db.execute(lookup, [row])
         ]
-
-    def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
-        condition, values = _condition(where)
-        rows = self._db.execute(
-            "SELECT id FROM search_text CROSS JOIN search_documents ON id = search_text.rowid"
-            f" WHERE search_text MATCH ? AND {condition}"
-            " ORDER BY bm25(search_text, 2, 1, 1), key LIMIT ?",
-            [expression, *values, limit],
-        )
-        return [row for (row,) in rows]
 
 
 def _analyse(document: Document) -> Fields:
@@ -220,9 +199,9 @@ def _analyse(document: Document) -> Fields:
 
     labels = " ".join((*document.tags, *document.paths))
     return Fields(
-        note_terms(" ".join((document.title, *document.aliases))),
-        note_terms(" ".join(headings(document.body))),
-        "\n".join(map(note_terms, [*passages(document.body), labels])),
+        f" {note_terms(' '.join((document.title, *document.aliases)))}",
+        f" {note_terms(' '.join(headings(document.body)))}",
+        "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), labels)),
     )
 
 

@@ -4,8 +4,9 @@ import re
 
 PASSAGE_CHARACTERS = 600
 
+# Starting at a literal line break lets the search skip ahead, which `^` does not.
 _LANDMARK = re.compile(
-    r"^(?:[ \t>]*+(?:[-*+] ++)?(?P<fence>```++(?=[^`\n]*+$)|~~~++)(?P<info>.*)"
+    r"\n(?:[ \t>]*+(?:[-*+] +)?(?P<fence>```++(?=[^`\n]*+$)|~~~++)(?P<info>.*)"
     r"| {0,3}#{1,6}[ \t](?P<heading>.*)"
     r"| {0,3}(?P<underline>===++|---++)[ \t\r]*+$)",
     re.MULTILINE,
@@ -16,7 +17,7 @@ def headings(body: str) -> list[str]:
     """Return the text of each heading that is not inside a code block."""
     found = []
     open_fence = ""
-    for mark in _LANDMARK.finditer(body):
+    for mark in _LANDMARK.finditer(f"\n{body}"):
         fence = mark["fence"] or ""
         if open_fence:
             if fence.startswith(open_fence) and not mark["info"].strip():

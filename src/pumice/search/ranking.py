@@ -1,21 +1,21 @@
 """Keyword scores, as pure functions of analysed text."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from math import log
+from itertools import filterfalse, pairwise
+from math import log, sqrt
 from typing import NamedTuple
 
-SATURATION = 1.2
-LENGTH_PENALTY = 0.75
-TITLE_WEIGHT = 2.0
-HEADING_WEIGHT = 1.0
-PASSAGE_WEIGHT = 0.3
-PHRASE_WEIGHT = 0.2
-NEAR = 0.5
+_SATURATION = 1.4
+_LENGTH_PENALTY = 0.8
+_TITLE_WEIGHT = 3.0
+_HEADING_WEIGHT = 1.0  # on top of the 1 that it has as part of the body
+_PASSAGE_WEIGHT = 0.3
+_PHRASE_WEIGHT = 0.3
 
 
 class Fields(NamedTuple):
-    """A document's terms; the body has one line for each passage."""
+    """A document's terms, each between spaces; the body has one line for each passage."""
 
     title: str
     headings: str
@@ -23,62 +23,76 @@ class Fields(NamedTuple):
 
     def terms(self) -> list[str]:
         """Return every term, repeats included; those of headings are in the body too."""
-        return f"{self.title} {self.body}".split()
-
-
-def rarity(holders: int, documents: int) -> float:
-    """Return the IDF in a form that stays positive when every document holds the term."""
-    return log(1 + (documents - holders + 0.5) / (holders + 0.5))
+        return f"{self.title}{self.body}".split()
 
 
 class Scorer:
-    """Scores documents against one query."""
+    """Scores documents against one query.
+
+    Terms are found as substrings, which is several times quicker than splitting each document.
+    """
 
     def __init__(
-        self, terms: Sequence[str], rarities: Mapping[str, float], mean_length: float
+        self, terms: Sequence[str], holders: Mapping[str, int], documents: int, length: int
     ) -> None:
-        self._rarities = rarities
-        self._mean_length = mean_length
+        repeats = Counter(terms)
+        rarities = {f" {term} ": _rarity(count, documents) for term, count in holders.items()}
+        self._weights = {
+            term: rarity * sqrt(repeats[term.strip()]) for term, rarity in rarities.items()
+        }
         self._phrases = {
             (first, second): (rarities[first] + rarities[second]) / 2
-            for first, second in pairwise(terms)
+            for first, second in pairwise(f" {term} " for term in terms)
             if first in rarities and second in rarities
         }
+        self._mean_length = length / documents
 
     def signals(self, fields: Fields) -> dict[str, float]:
         """Return the parts of a document's score, already weighted, so that they add up to it."""
-        wanted = self._rarities.__contains__
-        title = fields.title.split()
-        title_hits = list(filter(wanted, title))
-        counts: dict[str, float] = {}
-        for term in title_hits:
-            counts[term] = counts.get(term, 0) + TITLE_WEIGHT
-        for term in filter(wanted, fields.headings.split()):
-            counts[term] = counts.get(term, 0) + HEADING_WEIGHT
-        phrases = self._phrases.keys() & pairwise(title)
-        length = len(title)
-        best = 0.0
-        for line in fields.body.split("\n"):
-            passage = line.split()
-            length += len(passage)
-            hits = list(filter(wanted, passage))
-            for term in hits:
-                counts[term] = counts.get(term, 0) + 1
-            best = max(best, sum(map(self._rarities.__getitem__, dict.fromkeys(title_hits + hits))))
-            if len(hits) > 1:
-                phrases.update(self._phrases.keys() & pairwise(passage))
-        damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / self._mean_length)
+        text = f"{fields.title}\n{fields.body}"
+        counts = {term: count for term in self._weights if (count := text.count(term))}
+        phrases = sum(
+            rarity
+            for (first, second), rarity in self._phrases.items()
+            if first in counts and second in counts and first + second[1:] in text
+        )
         return {
-            "keywords": sum(
-                self._rarities[term] * count * (SATURATION + 1) / (count + damping)
-                for term, count in counts.items()
-            ),
-            "passage": PASSAGE_WEIGHT * best,
-            "phrases": PHRASE_WEIGHT * sum(self._phrases[pair] for pair in sorted(phrases)),
+            "keywords": self._bm25(fields, counts, text.count(" ") - text.count("\n") - 1),
+            "passage": _PASSAGE_WEIGHT * self._best_passage(fields, list(counts)),
+            "phrases": _PHRASE_WEIGHT * phrases,
         }
+
+    def _bm25(self, fields: Fields, counts: Mapping[str, int], length: int) -> float:
+        damping = _SATURATION * (1 + _LENGTH_PENALTY * (length / self._mean_length - 1))
+        score = 0.0
+        for term, count in counts.items():
+            weighted = (
+                count
+                + (_TITLE_WEIGHT - 1) * fields.title.count(term)
+                + _HEADING_WEIGHT * fields.headings.count(term)
+            )
+            score += self._weights[term] * weighted * (_SATURATION + 1) / (weighted + damping)
+        return score
+
+    def _best_passage(self, fields: Fields, present: list[str]) -> float:
+        """Weigh the terms that the title and one passage hold together, however long the note."""
+        weight = self._weights.__getitem__
+        untitled = [term for term in present if term not in fields.title]
+        least_missed = sum(map(weight, untitled))
+        for passage in fields.body.split("\n"):
+            missed = sum(map(weight, filterfalse(passage.__contains__, untitled)))
+            least_missed = min(least_missed, missed)
+            if not missed:
+                break
+        return sum(map(weight, present)) - least_missed
 
 
 def overlap(first: Fields, second: Fields) -> float:
     """Return the share of terms that two documents have in common, from 0 to 1."""
     ours, theirs = set(first.terms()), set(second.terms())
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+def _rarity(holders: int, documents: int) -> float:
+    # Unlike FTS5's IDF, this stays positive when most documents hold the term.
+    return log(1 + (documents - holders + 0.5) / (holders + 0.5))

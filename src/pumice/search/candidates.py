@@ -1,0 +1,58 @@
+"""Which documents are worth scoring, found with bounded work however large the index is."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+
+_FEWEST = 50
+# FTS5 scores every row that matches, so this is what a query's time depends on.
+_SCORED_ROWS = 5000
+_COMMON_TERMS = 6
+
+
+def candidates(
+    db: sqlite3.Connection,
+    holders: Mapping[str, int],
+    condition: str,
+    values: Sequence[bytes],
+    limit: int,
+) -> list[int]:
+    """Return the ids of promising documents that meet the condition: `limit` or more, if any.
+
+    `holders` maps each term to the number of documents that hold it, rarest first.
+    """
+    wanted = max(limit, _FEWEST)
+    join = f"CROSS JOIN search_documents ON id = search_text.rowid AND {condition}" * bool(values)
+    statement = f"""
+        SELECT found FROM (
+            SELECT search_text.rowid AS found, bm25(search_text, 3, 1, 1) AS cost
+            FROM search_text {join}
+            WHERE search_text MATCH ? ORDER BY search_text.rowid DESC LIMIT ?
+        ) ORDER BY cost, found DESC LIMIT ?"""
+    found: set[int] = set()
+    for expression in _expressions(holders):
+        rows = db.execute(statement, [*values, expression, max(wanted, _SCORED_ROWS), wanted])
+        found.update(row for (row,) in rows)
+        if len(found) >= wanted:
+            break
+    return sorted(found)
+
+
+def _expressions(holders: Mapping[str, int]) -> Iterator[str]:
+    """Yield FTS5 queries, from the most telling to the one that every match meets."""
+    terms = [f'"{term}"' for term in holders]
+    affordable = sum(rows <= _SCORED_ROWS for rows in accumulate(holders.values()))
+    rare, common = terms[:affordable], terms[affordable : affordable + _COMMON_TERMS]
+    if rare and common:
+        # Only the rare terms admit a document, but the common ones count towards its place.
+        yield f"{_any(rare)} AND {_any(rare + common)}"
+    elif common:
+        yield f"title : ({' AND '.join(common)})"
+        if len(common) > 1:
+            yield " AND ".join(common)
+    if terms:
+        yield _any(terms)
+
+
+def _any(terms: Iterable[str]) -> str:
+    return f"({' OR '.join(terms)})"
