@@ -33,7 +33,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def spliced(text: str, replacements: Iterable[Span]) -> str:
     """Put each span's label in its place. The spans are in order and do not overlap."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, replacement in replacements:
         pieces += (text[position:start], replacement)
         position = end
