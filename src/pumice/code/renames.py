@@ -1,0 +1,119 @@
+"""Where a file went."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from pumice.code.anchors import Anchor, fingerprint_of, path_fault
+from pumice.code.cache import Cache
+from pumice.code.history import History, Step
+from pumice.code.lines import Lines
+from pumice.code.worktree import Worktree
+
+_MAX_CANDIDATES = 5000
+_MAX_COMPARED = 200
+_LIKENESS = 0.5
+
+
+class Renames:
+    """Follows git's renames, and looks for the anchored code among files that are new."""
+
+    def __init__(self, root: str, worktree: Worktree, history: History, cache: Cache) -> None:
+        self._root = root
+        self._worktree = worktree
+        self._history = history
+        self._cache = cache
+        self._listings: dict[str, frozenset[str]] = {}
+
+    def note_bystanders(self, anchor: Anchor) -> None:
+        """Record the files that exist unknown to git, so none is later taken for a new name."""
+        self._cache.put(*self._bystander_question(anchor), answer=self._listing)
+
+    def follow(self, anchor: Anchor, commit: str) -> Anchor | None:
+        """Return the anchor at the new path of its missing file, changed or not."""
+        # Steps are counted back in time: 0 is the working tree and 1 is HEAD.
+        age = self._history.age(commit)
+        steps = [self._uncommitted, *self._history.steps(age or 0)]
+        since = len(steps) - 1 if age is None else age
+        departures = [i for i, step in enumerate(steps) if anchor.path in step.removed]
+        left = max((i for i in departures if i <= since), default=min(departures, default=None))
+        bystanders = self._bystanders(anchor)
+
+        path, lost = (anchor.path, age or 0) if left is None else _trace(anchor.path, steps, left)
+        if path not in bystanders and self._worktree.get(path):
+            return anchor._replace(path=path)
+        candidates = [new for new in _arrivals(steps, lost) if new not in bystanders]
+        name = anchor.path.rpartition("/")[2]
+        candidates.sort(key=lambda new: new.rpartition("/")[2] != name)
+        for candidate in candidates[:_MAX_CANDIDATES]:
+            if (file := self._worktree.get(candidate)) and (found := file.find(anchor)):
+                return found
+        lookalike = self._lookalike(path, bystanders)
+        return anchor._replace(path=lookalike) if lookalike else None
+
+    @cached_property
+    def _uncommitted(self) -> Step:
+        return self._history.uncommitted or Step(self._worktree.walk(), {})
+
+    @cached_property
+    def _listing(self) -> str:
+        paths = self._uncommitted.added[:_MAX_CANDIDATES]
+        name = fingerprint_of(ascii(paths).encode())
+        self._cache.put("listing", name, answer=paths)
+        return name
+
+    def _bystander_question(self, anchor: Anchor) -> tuple[str, ...]:
+        return "bystanders", self._root, anchor.path, anchor.fingerprint
+
+    def _bystanders(self, anchor: Anchor) -> frozenset[str]:
+        name = self._cache.get(*self._bystander_question(anchor)) or ""
+        if name not in self._listings:
+            self._listings[name] = frozenset(self._cache.get("listing", name) or ())
+        return self._listings[name]
+
+    @cached_property
+    def _deleted_lines(self) -> dict[str, set[bytes]]:
+        removed = self._uncommitted.removed
+        paths = [path for path in removed if not removed[path] and not path_fault(path)]
+        paths = paths[:_MAX_COMPARED]
+        contents = self._history.contents((self._history.head, path) for path in paths)
+        return {p: _line_set(Lines(c)) for p, c in zip(paths, contents, strict=True) if c}
+
+    @cached_property
+    def _added_lines(self) -> dict[str, set[bytes]]:
+        files = map(self._worktree.get, self._uncommitted.added[:_MAX_COMPARED])
+        return {file.path: _line_set(file.lines) for file in files if file and not file.is_binary}
+
+    def _lookalike(self, path: str, bystanders: frozenset[str]) -> str:
+        """Pair a deleted file with an untracked one, as git does only once both are staged."""
+        if path not in self._uncommitted.removed or not (old := self._deleted_lines.get(path)):
+            return ""
+        scores = (
+            (len(old & new) / max(len(old), len(new)), candidate)
+            for candidate, new in self._added_lines.items()
+            if candidate not in bystanders
+        )
+        likeness, candidate = max(scores, default=(0, ""))
+        return candidate if likeness >= _LIKENESS else ""
+
+
+def _trace(path: str, steps: list[Step], start: int) -> tuple[str, int]:
+    """Follow a path towards the present; return its last name and the last step it was seen."""
+    for index in range(start, -1, -1):
+        successor = steps[index].removed.get(path, path)
+        if not successor:
+            return path, index
+        path = successor
+    return path, 0
+
+
+def _arrivals(steps: list[Step], start: int) -> Iterator[str]:
+    """Yield today's names of the files that were created at the given step or later."""
+    names: dict[str, None] = {}
+    for step in steps[start::-1]:
+        older = {new for old, new in step.removed.items() if old not in names}
+        names |= {path: None for path in step.added if path not in older}
+    yield from names
+
+
+def _line_set(lines: Lines) -> set[bytes]:
+    return set(lines.lines) - {b""}

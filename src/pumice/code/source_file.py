@@ -1,0 +1,91 @@
+"""One version of one file, and where an anchor's code lies in it."""
+
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
+from pumice.code.cache import Cache
+from pumice.code.lines import Lines
+
+if TYPE_CHECKING:
+    from pumice.code.syntax.outline import Outline
+
+_SUFFIXES = {
+    "python": ("py", "pyi", "pyw"),
+    "javascript": ("js", "jsx", "mjs", "cjs"),
+    "typescript": ("ts", "mts", "cts"),
+    "tsx": ("tsx",),
+    "go": ("go",),
+    "rust": ("rs",),
+    "java": ("java",),
+}
+_LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes}
+
+
+class SourceFile:
+    """A file's content, without a byte order mark and with plain line ends."""
+
+    def __init__(self, path: str, content: bytes, cache: Cache) -> None:
+        _, dot, suffix = path.rpartition(".")
+        self.path = path
+        self.language = _LANGUAGES.get(suffix.lower(), "") if dot else ""
+        self.is_binary = b"\0" in content
+        if not self.is_binary:
+            content = content.removeprefix(b"\xef\xbb\xbf")
+            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        self.content = content
+        self._cache = cache
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.content)
+
+    @cached_property
+    def outline(self) -> "Outline":
+        from pumice.code.syntax.outline import Outline
+
+        return Outline(self.language, self.content)
+
+    def fingerprint(self, anchor: Anchor) -> str:
+        """Return the fingerprint of what the anchor names in this file; "" if that is absent."""
+        if anchor.symbol:
+            return self._symbol_fingerprint(anchor.symbol)
+        if anchor.lines is None:
+            return fingerprint_of(self.content)
+        fits = anchor.lines[1] <= len(self.lines.lines)
+        return self.lines.fingerprint(anchor.lines) if fits else ""
+
+    def find(self, anchor: Anchor) -> Anchor | None:
+        """Return the anchor as it lies in this file, if the file holds its code unchanged."""
+        if anchor.lines is None:
+            matches = anchor.fingerprint and self.fingerprint(anchor) == anchor.fingerprint
+            return anchor._replace(path=self.path) if matches else None
+        span = self.lines.find(anchor.fingerprint, anchor.lines)
+        return span and anchor._replace(path=self.path, lines=span)
+
+    def excerpt(self, anchor: Anchor) -> list[str]:
+        """Return the lines that the anchor covers."""
+        lines = self.content.splitlines()
+        if anchor.symbol:
+            rows = self.outline.rows(anchor.symbol) if self.language else []
+            lines = [lines[row] for row in rows if row < len(lines)]
+        elif anchor.lines:
+            lines = lines[anchor.lines[0] - 1 : anchor.lines[1]]
+        return [line.decode("utf-8", "replace") for line in lines]
+
+    @cached_property
+    def _digest(self) -> str:
+        return sha256(self.content).hexdigest()
+
+    def _symbol_fingerprint(self, symbol: str) -> str:
+        if not self.language:
+            return ""
+        question = (SCHEME, self.language, self._digest, symbol)
+        fingerprint: str | None = self._cache.get(*question)
+        if fingerprint is None:
+            # When a folder is searched for a renamed file, most files can be spared the parse.
+            named = symbol.rpartition(".")[2].encode() in self.content
+            fingerprint = self.outline.fingerprint(symbol) if named else ""
+            self._cache.put(*question, answer=fingerprint)
+        return fingerprint

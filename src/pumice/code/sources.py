@@ -1,0 +1,203 @@
+"""Anchors against a working tree: making them, checking them and showing what changed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pumice.code.anchors import Anchor, parse_target, path_fault
+from pumice.code.cache import Cache
+from pumice.code.checkout import Checkout, is_commit
+from pumice.code.history import History
+from pumice.code.lines import map_span
+from pumice.code.renames import Renames
+from pumice.code.source_file import SourceFile
+from pumice.code.worktree import Worktree
+from pumice.errors import InvalidAnchor
+
+_MAX_SUGGESTIONS = 5
+
+
+class Check(NamedTuple):
+    """Whether an anchor still holds, and where its code is now."""
+
+    state: Literal["match", "changed", "missing"]
+    anchor: Anchor
+
+
+class _Version(NamedTuple):
+    """A past version of a file, and where the anchored code lay in it."""
+
+    file: SourceFile
+    anchor: Anchor
+
+
+class Sources:
+    """The code of one checkout, as one command sees it."""
+
+    def __init__(self, checkout: Checkout, cache_file: Path, *, scratch: bool = False) -> None:
+        self._root = checkout.root
+        self._cache = Cache(cache_file, scratch=scratch)
+        self._worktree = Worktree(checkout.root, self._cache)
+        self._history = History(checkout, self._cache)
+        self._renames = Renames(str(checkout.root), self._worktree, self._history, self._cache)
+
+    def close(self) -> None:
+        """Save what was worked out, for the next command."""
+        self._cache.close()
+
+    def relative(self, path: str, base: Path) -> str | None:
+        """Return a typed path relative to the root, or None if it lies outside."""
+        return self._worktree.relative(path, base)
+
+    def anchor(self, spec: str, base: Path) -> Anchor:
+        """Turn what a user typed into an anchor with today's fingerprint."""
+        typed = parse_target(spec.strip())
+        path = self.relative(typed.path, base)
+        if path is None:
+            raise InvalidAnchor(
+                f"{typed.path} is outside the checkout", hint=f"Anchor a file in {self._root}."
+            )
+        file = self._worktree.read(path)
+        symbol = typed.symbol and _qualified(typed.symbol, file)
+        return self._fingerprinted(Anchor(path, symbol, typed.lines), file)
+
+    def check(self, anchor: Anchor, commit: str) -> Check:
+        """Compare an anchor, made at `commit`, with the working tree."""
+        file = self._worktree.get(anchor.path)
+        if file is None and not self._worktree.exists(anchor.path):
+            anchor = self._renames.follow(anchor, commit) or anchor
+            file = self._worktree.get(anchor.path)
+        if file is None:
+            return Check("missing", anchor)
+        if found := file.find(anchor):
+            return Check("match", found)
+        is_gone = anchor.symbol and not file.fingerprint(anchor)
+        return Check("missing" if is_gone else "changed", anchor)
+
+    def refresh(self, anchor: Anchor, commit: str) -> Anchor:
+        """Return an anchor on the same code, with today's place and fingerprint."""
+        state, now = self.check(anchor, commit)
+        if state == "match" and now == anchor:
+            return anchor
+        file = self._worktree.get(now.path)
+        current: Anchor | None = now
+        if file and state == "changed" and anchor.lines:
+            then = self._original(anchor, commit, now.path)
+            current = _successor(then, file) if then else now
+        if file is None or current is None or not file.fingerprint(current):
+            raise InvalidAnchor(
+                f"The code at {anchor.target} is gone",
+                hint="Revise the memory with --anchor to name its new place, or retire it.",
+            )
+        return self._fingerprinted(current, file)
+
+    def diff(self, anchor: Anchor, commit: str) -> str:
+        """Return a unified diff of the anchored code, or "" if git lacks its old text."""
+        from difflib import unified_diff
+
+        state, now = self.check(anchor, commit)
+        then = None if state == "match" else self._original(anchor, commit, now.path)
+        file = self._worktree.get(now.path)
+        if then is None or then.file.is_binary or (file and file.is_binary):
+            return ""
+        current = _successor(then, file) if file else None
+        after = file.excerpt(current) if file and current else []
+        names = (anchor.target, (current or now).target)
+        return "\n".join(unified_diff(then.file.excerpt(then.anchor), after, *names, lineterm=""))
+
+    def lasting_symbols(self, anchor: Anchor, text: str) -> list[str]:
+        """For a whole-file anchor, return the targets of the file's symbols that the text names."""
+        file = None if anchor.symbol or anchor.lines else self._worktree.get(anchor.path)
+        if file is None or not file.language:
+            return []
+        text = text.replace(anchor.path, " ").replace(anchor.path.rpartition("/")[2], " ")
+        words = dict.fromkeys(re.findall(r"[\w$]+(?:\.[\w$]+)*", text.replace("::", ".")))
+        symbols = dict.fromkeys(_named_symbols(words, file))
+        return [Anchor(anchor.path, symbol).target for symbol in symbols][:_MAX_SUGGESTIONS]
+
+    def distances(self, commits: Iterable[str]) -> dict[str, int]:
+        """Return how many commits HEAD has moved past each commit that this clone knows."""
+        return self._history.distances(commits)
+
+    def _fingerprinted(self, anchor: Anchor, file: SourceFile) -> Anchor:
+        if anchor.lines:
+            _require_text(anchor, anchor.lines, file)
+        anchor = anchor._replace(fingerprint=file.fingerprint(anchor))
+        self._renames.note_bystanders(anchor)
+        return anchor
+
+    def _original(self, anchor: Anchor, commit: str, path_now: str) -> _Version | None:
+        """Find the version of the file that the fingerprint was taken from."""
+        if not self._history.head or path_fault(anchor.path):
+            return None
+        paths = dict.fromkeys((anchor.path, path_now))
+        for commits in self._likely_commits(commit, paths):
+            versions = [(candidate, path) for candidate in commits for path in paths]
+            for (_, path), content in zip(versions, self._history.contents(versions), strict=True):
+                file = SourceFile(path, content or b"", self._cache)
+                if content is not None and (found := file.find(anchor)):
+                    return _Version(file, found)
+        return None
+
+    def _likely_commits(self, commit: str, paths: Iterable[str]) -> Iterator[list[str]]:
+        # The empty name stands for git's index, where work waits that was staged but not committed.
+        yield [commit, ""] if is_commit(commit) else [""]
+        yield self._history.later_commits(commit, paths)
+
+
+def _successor(then: _Version, file: SourceFile) -> Anchor | None:
+    """Return what stands in the file where the anchored code stood."""
+    anchor = then.anchor._replace(path=file.path)
+    if anchor.lines is None:
+        return anchor
+    span = map_span(then.file.lines, anchor.lines, file.lines)
+    return span and anchor._replace(lines=span)
+
+
+def _qualified(symbol: str, file: SourceFile) -> str:
+    """Return the full name of the one symbol that a typed name fits."""
+    use_lines = f"Anchor lines instead, as in {file.path}:10-24."
+    if not file.language:
+        raise InvalidAnchor(
+            "Symbols can be anchored in Python, JavaScript, TypeScript, Go, Rust and Java, "
+            f"but not in {file.path}",
+            hint=use_lines,
+        )
+    if file.fingerprint(Anchor(file.path, symbol)):
+        return symbol
+    fits = file.outline.fitting(symbol)
+    if len(fits) == 1:
+        return fits[0]
+    if fits:
+        raise InvalidAnchor(
+            f"{symbol} fits several symbols in {file.path}",
+            hint=f"Name one of: {', '.join(fits[: 2 * _MAX_SUGGESTIONS])}.",
+        )
+    nearest = file.outline.nearest(symbol, _MAX_SUGGESTIONS)
+    raise InvalidAnchor(
+        f"{file.path} has no symbol {symbol}",
+        hint=f"The nearest names are: {', '.join(nearest)}." if nearest else use_lines,
+    )
+
+
+def _named_symbols(words: Iterable[str], file: SourceFile) -> Iterator[str]:
+    for word in words:
+        # `cart.total` names a method through an instance; one or two letters are just prose.
+        for name in (word, word.rpartition(".")[2]):
+            if len(name) > 2 and (fits := file.outline.fitting(name)):
+                yield from fits
+                break
+
+
+def _require_text(anchor: Anchor, span: tuple[int, int], file: SourceFile) -> None:
+    if file.is_binary:
+        raise InvalidAnchor(f"{file.path} is a binary file", hint="Anchor the whole file.")
+    lines = file.lines.lines
+    if span[1] > len(lines):
+        raise InvalidAnchor(
+            f"{anchor.target} runs past the end of the file",
+            hint=f"Choose lines up to {len(lines)}.",
+        )
+    if not any(lines[span[0] - 1 : span[1]]):
+        raise InvalidAnchor(f"{anchor.target} is blank", hint="Choose lines that hold text.")

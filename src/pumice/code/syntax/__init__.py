@@ -1,0 +1,1 @@
+"""Symbols and their fingerprints. Importing anything here loads tree-sitter."""

@@ -1,0 +1,174 @@
+"""Python's symbols and canonical form."""
+
+from collections.abc import Sequence
+
+import tree_sitter_python
+from tree_sitter import Node
+
+from pumice.code.syntax import literals
+from pumice.code.syntax.language import (
+    CLOSE,
+    OPEN,
+    Declared,
+    Language,
+    Piece,
+    ended,
+    field_names,
+    kinds,
+    name_of,
+    parent_type,
+    text,
+    without,
+    without_trailing_comma,
+)
+
+_TUPLES = kinds("tuple expression_list pattern_list tuple_pattern")
+_TARGETS = _TUPLES | kinds("list_pattern list_splat_pattern")
+_ASSIGNMENTS = kinds("assignment augmented_assignment")
+
+
+class Python(Language):
+    comments = kinds("comment line_continuation")
+    operations = kinds(
+        "binary_operator boolean_operator comparison_operator unary_operator not_operator "
+        "conditional_expression lambda named_expression await yield block union_type"
+    )
+    primaries = _TUPLES | kinds(
+        "attribute call subscript list set dictionary list_comprehension set_comprehension "
+        "dictionary_comprehension generator_expression string concatenated_string as_pattern"
+    )
+    literals = kinds("ellipsis")
+    functions = kinds("function_definition lambda")
+    types = kinds("class_definition")
+    order_matters = True
+    block_closer = b""
+
+    def grammar(self) -> object:
+        return tree_sitter_python.language()
+
+    def declared(self, node: Node, *, local: bool, scoped: bool) -> Declared | None:
+        kind = node.type
+        if kind in ("function_definition", "class_definition"):
+            parent = node.parent
+            whole = parent if parent and parent.type == "decorated_definition" else node
+            return Declared(field_names(node), [whole])
+        if local:
+            return None
+        if kind == "type_alias_statement":
+            return Declared([name.partition("[")[0] for name in field_names(node, "left")], [node])
+        if kind in _ASSIGNMENTS and parent_type(node) not in _ASSIGNMENTS:
+            return Declared(_assigned_names(node), [node])
+        return None
+
+    def token(self, node: Node) -> bytes:
+        if node.type in ("integer", "float"):
+            return literals.number(text(node), keep_point=True)
+        return text(node)
+
+    def spell(self, node: Node, children: list[Node]) -> Sequence[Piece]:
+        match node.type:
+            case "block":
+                return self._block(node, children)
+            case "string":
+                return _string([node])
+            case "concatenated_string":
+                return _string(children)
+            case kind if kind in _TUPLES:
+                return _tuple(children)
+            case "expression_statement" if len(children) > 1:
+                return _tuple(children)
+            case "subscript":
+                return [*children[:2], *self._index(children[2:-1]), children[-1]]
+            case "type_parameter":
+                return [children[0], *self._index(children[1:-1]), children[-1]]
+            case "with_clause":
+                return self._with_items(children)
+            case "import_from_statement":
+                return without_trailing_comma(without(children, "(", ")"))
+            case "delete_statement":
+                return [children[0], *self._items(children[1])]
+            case "class_definition":
+                return [c for c in children if c.type != "argument_list" or self.children(c)[2:]]
+            case "call" if children[-1].type == "generator_expression":
+                return [children[0], b"(", children[-1], b")"]
+        return without_trailing_comma(children)
+
+    def _block(self, block: Node, statements: list[Node]) -> list[Piece]:
+        pieces = ended(statements)
+        first = self.children(statements[0]) if statements else []
+        is_text = len(first) == 1 and statements[0].type == "expression_statement"
+        if is_text and first[0].type == "string" and parent_type(block).endswith("_definition"):
+            value = _string(first)
+            if len(value) == 1 and isinstance(value[0], bytes):
+                pieces[0] = value[0][:2] + literals.docstring(value[0][2:])
+        return pieces
+
+    def _index(self, children: list[Node]) -> Sequence[Piece]:
+        return _tuple(children) if len(children) > 1 else children
+
+    def _items(self, node: Node) -> list[Node]:
+        """Return the items of a list whose brackets are optional."""
+        while node.type == "parenthesized_expression":
+            node = self.children(node)[1]
+        if node.type not in _TUPLES:
+            return [node]
+        return without_trailing_comma(without(self.children(node), "(", ")"))
+
+    def _with_items(self, children: list[Node]) -> list[Node]:
+        items = without_trailing_comma(without(children, "(", ")"))
+        return self._items(self.children(items[0])[0]) if len(items) == 1 else items
+
+
+def _tuple(children: list[Node]) -> Sequence[Piece]:
+    items = without(children, "(", ")")
+    return items if len(items) == 1 else [OPEN, b",", *without_trailing_comma(items), CLOSE]
+
+
+def _string(strings: list[Node]) -> list[Piece]:
+    """Return adjacent strings as the one value that they make, with its interpolations."""
+    pieces: list[Piece] = []
+    value: list[bytes] = []
+    for string in strings:
+        start, *parts = string.children
+        prefix = text(start).lower().rstrip(b"'\"")
+        tag = b'b"' if b"b" in prefix else b't"' if b"t" in prefix else b's"'
+        for part in parts[:-1]:
+            if part.type == "interpolation":
+                pieces += [tag + b"".join(value), *_interpolation(part)]
+                value = []
+            else:
+                value.append(_content(text(part), prefix))
+        # The grammar counts a raw string's last backslashes as part of the closing quote.
+        value.append(text(parts[-1]).rstrip(b"'\""))
+    return [*pieces, tag + b"".join(value)]
+
+
+def _content(content: bytes, prefix: bytes) -> bytes:
+    if b"f" in prefix or b"t" in prefix:
+        content = content.replace(b"{{", b"{").replace(b"}}", b"}")
+    if b"r" in prefix:
+        return content
+    escapes = "abfvx01234567" if b"b" in prefix else "abfvx01234567uUN"
+    return literals.unescape(content, escapes=escapes)
+
+
+def _interpolation(node: Node) -> list[Piece]:
+    if any(child.type == "=" for child in node.children):
+        # f"{a = }" prints its own spelling.
+        return [text(node)]
+    children = without(node.children, "comment")
+    return [text(child) if child.type == "format_specifier" else child for child in children]
+
+
+def _assigned_names(assignment: Node) -> list[str]:
+    names, pending = [], [assignment]
+    while pending:
+        node = pending.pop()
+        if node.type == "identifier":
+            names.append(name_of(node))
+        elif node.type in _TARGETS:
+            pending += node.named_children
+        elif node.type in _ASSIGNMENTS:
+            pending += node.children_by_field_name("left")
+            pending += [n for n in node.children_by_field_name("right") if n.type in _ASSIGNMENTS]
+    return names

@@ -1,0 +1,114 @@
+"""The files of a checkout, read without ever leaving it."""
+
+import os
+import stat
+from collections import deque
+from pathlib import Path
+
+from pumice.code.anchors import path_fault, require_anchorable
+from pumice.code.cache import Cache
+from pumice.code.source_file import SourceFile
+from pumice.errors import InvalidAnchor
+
+MAX_FILE_BYTES = 10 * 1024 * 1024
+_MAX_WALKED = 5000
+_NOT_SOURCE = ("node_modules", "__pycache__", "venv", "site-packages", "target")
+
+
+class Worktree:
+    """Reads each file at most once."""
+
+    def __init__(self, root: Path, cache: Cache) -> None:
+        self._root = os.path.realpath(root)
+        self._cache = cache
+        self._files: dict[str, SourceFile | None] = {}
+
+    def relative(self, path: str, base: Path) -> str | None:
+        """Resolve a typed path against `base`, or else the root; None if it lies outside."""
+        if "\0" in path:
+            return None
+        path = path.replace("\\", "/")
+        near, far = (os.path.join(folder, path) for folder in (base, self._root))
+        if os.path.lexists(near):
+            return self._inside(near)
+        if os.path.lexists(far) or (self._has_folder(far) and not self._has_folder(near)):
+            return self._inside(far)
+        return self._inside(near) or self._inside(far)
+
+    def exists(self, path: str) -> bool:
+        """Tell whether something other than a folder is at the path, readable or not."""
+        full = os.path.join(self._root, path)
+        return os.path.lexists(full) and not os.path.isdir(full)
+
+    def get(self, path: str) -> SourceFile | None:
+        """Return the file, or None if it cannot carry an anchor."""
+        if path not in self._files:
+            try:
+                return self.read(path)
+            except InvalidAnchor:
+                self._files[path] = None
+        return self._files[path]
+
+    def read(self, path: str) -> SourceFile:
+        """Return the file, or say why it cannot carry an anchor."""
+        file = self._files.get(path) or SourceFile(path, self._content(path), self._cache)
+        self._files[path] = file
+        return file
+
+    def walk(self) -> list[str]:
+        """List a bounded number of files, shallowest first."""
+        paths: list[str] = []
+        folders, budget = deque([""]), _MAX_WALKED
+        while folders and budget > 0:
+            folder = folders.popleft()
+            try:
+                with os.scandir(os.path.join(self._root, folder)) as entries:
+                    for entry, _ in zip(entries, range(budget), strict=False):
+                        budget -= 1
+                        if entry.is_file(follow_symlinks=False):
+                            paths.append(folder + entry.name)
+                        elif entry.is_dir(follow_symlinks=False) and _may_hold_source(entry.name):
+                            folders.append(f"{folder}{entry.name}/")
+            except OSError:
+                continue
+        return sorted(paths)
+
+    def _content(self, path: str) -> bytes:
+        require_anchorable(path)
+        real = self._inside(os.path.join(self._root, path))
+        if real is None or (real != path and path_fault(real)):
+            raise InvalidAnchor(
+                f"{path} is a link to a file that cannot be anchored",
+                hint="Anchor a source file in the checkout.",
+            )
+        file = Path(self._root, real)
+        try:
+            status = file.stat()
+            if not stat.S_ISREG(status.st_mode):
+                kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file"
+                raise InvalidAnchor(f"{path} is {kind}", hint="Anchor a file, or a symbol in one.")
+            if status.st_size > MAX_FILE_BYTES:
+                raise InvalidAnchor(
+                    f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB",
+                    hint="Anchor the code that makes or reads it.",
+                )
+            return file.read_bytes()
+        except OSError as error:
+            raise InvalidAnchor(
+                f"Cannot read {path}: {error.strerror}",
+                hint="Give a path from the working directory or from the checkout's root.",
+            ) from error
+
+    def _inside(self, path: str) -> str | None:
+        try:
+            return Path(os.path.realpath(path)).relative_to(self._root).as_posix()
+        except (ValueError, OSError):
+            return None
+
+    @staticmethod
+    def _has_folder(path: str) -> bool:
+        return os.path.isdir(os.path.dirname(path))
+
+
+def _may_hold_source(folder: str) -> bool:
+    return not folder.startswith(".") and folder not in _NOT_SOURCE
