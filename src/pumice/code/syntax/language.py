@@ -56,6 +56,10 @@ class Language:
         """Return a node's content without what a formatter is free to add or remove."""
         return without_trailing_comma(children)
 
+    def is_operation(self, node: Node, children: list[Node]) -> bool:
+        """Tell whether the canonical form brackets the node."""
+        return node.type in self.operations
+
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         """Tell whether the brackets around an expression carry meaning of their own."""
         return bool(inner.child_count) and not (
@@ -73,10 +77,10 @@ class Language:
         """Return a node's children, less comments."""
         return [child for child in node.children if child.type not in self.comments]
 
-    def canonical(self, parts: Iterable[Node]) -> bytes:
+    def canonical(self, parts: Sequence[Node]) -> bytes:
         """Return the canonical form of a definition."""
         tokens: list[bytes] = []
-        pending: list[Piece] = [*parts][::-1]
+        pending: list[Piece] = [*reversed(parts)]
         while pending:
             piece = pending.pop()
             if isinstance(piece, bytes):
@@ -90,12 +94,12 @@ class Language:
         return _BETWEEN.join(tokens)
 
     def _expand(self, node: Node) -> Sequence[Piece]:
-        kind, children = node.type, self.children(node)
-        is_bracketed = kind == "parenthesized_expression" and len(children) == 3
-        if is_bracketed and not self.needs_brackets(node, children[1]):
+        children = self.children(node)
+        is_group = node.type == "parenthesized_expression" and len(children) == 3
+        if is_group and not self.needs_brackets(node, children[1]):
             return children[1:2]
         pieces = self.spell(node, children)
-        return [OPEN, *pieces, CLOSE] if kind in self.operations else pieces
+        return [OPEN, *pieces, CLOSE] if self.is_operation(node, children) else pieces
 
 
 def kinds(names: str) -> frozenset[str]:

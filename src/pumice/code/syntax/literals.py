@@ -46,5 +46,10 @@ def number(literal: bytes, *, keep_point: bool) -> bytes:
 def docstring(value: bytes) -> bytes:
     """Remove the indentation and the edge spaces that formatters adjust."""
     first, *rest = [line.rstrip() for line in value.expandtabs().split(b"\n")]
-    margin = min((len(line) - len(line.lstrip()) for line in rest if line), default=0)
-    return b"\n".join([first, *(line[margin:] for line in rest)]).strip()
+    return b"\n".join([first, *dedented(rest)]).strip()
+
+
+def dedented(lines: list[bytes]) -> list[bytes]:
+    """Remove the margin that all lines but the empty ones share."""
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line), default=0)
+    return [line[margin:] for line in lines]
