@@ -14,7 +14,7 @@ _MEMOISED = 1 << 17
 
 _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"  # an ASCII letter or digit, or anything that folding kept
 _NAME = rf"{_LETTER}+(?:(?:_+|[-']){_LETTER}+)*(?:(?<=[A-Za-z])(?:\+\+|#(?!{_LETTER})))?"
-_COMPOUND = re.compile(rf"(://)?({_NAME}(?:(?:::|[./\\:])_{{0,2}}{_NAME})*)")
+_COMPOUND = re.compile(rf"(?:://)?{_NAME}(?:(?:::|[./\\:])_{{0,2}}{_NAME})*")
 _JOINER = re.compile(r"[./\\:]+")
 _PART_BOUNDARY = re.compile(
     r"[-_']+"
@@ -59,18 +59,16 @@ def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
 
 
 def _spaced_terms(text: str) -> str:
-    # The pairs of an address would be most of a vault's terms, and its names find it as well.
-    return "".join(
-        "".join(map(_name_terms, _JOINER.split(compound))) if scheme else _compound_terms(compound)
-        for scheme, compound in _COMPOUND.findall(text)
-    )
+    return "".join(map(_compound_terms, _COMPOUND.findall(text)))
 
 
+@lru_cache(_MEMOISED)
 def _compound_terms(compound: str) -> str:
     """Analyse names joined as in a path, a version or `db:seed`: each, each pair, and all."""
-    names = _JOINER.split(compound)
+    names = _JOINER.split(compound.removeprefix("://"))
     terms = "".join(map(_name_terms, names))
-    if len(names) == 1 or not terms:
+    # The pairs of addresses would be half of a vault's terms, and their names find them as well.
+    if len(names) == 1 or not terms or compound.startswith("://"):
         return terms
     joined = _joined(names)
     for number in _VERSION_NUMBER.findall(compound):
@@ -103,7 +101,6 @@ def _unbroken(name: str) -> str:
     return name.replace("_", "").replace("-", "").replace("'", "")
 
 
-@lru_cache(_MEMOISED)
 def _word_term(word: str) -> str:
     word = word[:_LONGEST_TERM].casefold()
     if word in STOP_WORDS:

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
-_FEWEST = 50
+_FEWEST = 25
 # FTS5 scores every row that matches, so this is what a query's time depends on.
-_SCORED_ROWS = 5000
+_SCORED_ROWS = 3000
 _COMMON_TERMS = 6
 
 
@@ -25,17 +25,17 @@ def candidates(
     join = f"CROSS JOIN search_documents ON id = search_text.rowid AND {condition}" * bool(values)
     statement = f"""
         SELECT found FROM (
-            SELECT search_text.rowid AS found, bm25(search_text, 3, 1, 1) AS cost
+            SELECT search_text.rowid AS found, bm25(search_text, 4, 2, 1) AS cost
             FROM search_text {join}
             WHERE search_text MATCH ? ORDER BY search_text.rowid DESC LIMIT ?
         ) ORDER BY cost, found DESC LIMIT ?"""
-    found: set[int] = set()
+    found: dict[int, None] = {}
     for expression in _expressions(holders):
         rows = db.execute(statement, [*values, expression, max(wanted, _SCORED_ROWS), wanted])
-        found.update(row for (row,) in rows)
+        found.update((row, None) for (row,) in rows)
         if len(found) >= wanted:
             break
-    return sorted(found)
+    return list(found)[:wanted]
 
 
 def _expressions(holders: Mapping[str, int]) -> Iterator[str]:
@@ -46,10 +46,11 @@ def _expressions(holders: Mapping[str, int]) -> Iterator[str]:
     if rare and common:
         # Only the rare terms admit a document, but the common ones count towards its place.
         yield f"{_any(rare)} AND {_any(rare + common)}"
-    elif common:
+    if common:
+        # Only the rows put last are scored, so narrow queries give older ones their chance.
         yield f"title : ({' AND '.join(common)})"
-        if len(common) > 1:
-            yield " AND ".join(common)
+    if len(common) > 1:
+        yield " AND ".join(common)
     if terms:
         yield _any(terms)
 

@@ -11,7 +11,7 @@ from pumice.search.analysis import note_terms, query_terms
 from pumice.search.candidates import candidates
 from pumice.search.ranking import Fields, Scorer, overlap
 
-VERSION = 2
+VERSION = 3
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -31,8 +31,8 @@ SCHEMA: tuple[str, ...] = (
 )
 
 _BATCH = 5000
-_QUERY_TERMS = 64
-_NEAR = 0.5
+_QUERY_TERMS = 48
+_NEAR = 0.55
 
 
 class Document(NamedTuple):
@@ -78,9 +78,12 @@ class SearchIndex:
         """Add the documents, replacing any that have the same key."""
         remaining = iter(documents)
         while batch := list(islice(remaining, _BATCH)):
-            latest = {document.key: document for document in reversed(batch)}
+            latest: dict[str, Document] = {}
+            for document in batch:
+                latest.pop(document.key, None)
+                latest[document.key] = document
             self.remove(latest)
-            self._insert(list(reversed(latest.values())))
+            self._insert(list(latest.values()))
 
     def remove(self, keys: Iterable[str]) -> None:
         """Drop the documents; an unknown key is ignored."""
@@ -115,9 +118,10 @@ class SearchIndex:
     def similar(self, document: Document, limit: int = 5) -> list[Match]:
         """Return other documents that say nearly the same, or its opposite, nearest first."""
         ours = _analyse(document)
+        holders = self._rarest(ours.statement())
         shares = (
             (key, overlap(ours, theirs))
-            for key, theirs in self._candidates(self._rarest(ours.terms()), _EVERYTHING, limit)
+            for key, theirs in self._candidates(holders, _EVERYTHING, limit + 1)
             if key != document.key
         )
         near = [Match(key, share, {"overlap": share}) for key, share in shares if share >= _NEAR]

@@ -2,20 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, islice, pairwise
 from math import log, sqrt
 from typing import NamedTuple
 
 _SATURATION = 1.4
 _LENGTH_PENALTY = 0.8
-_TITLE_WEIGHT = 3.0
-_HEADING_WEIGHT = 1.0  # on top of the 1 that it has as part of the body
+_TITLE_WEIGHT = 4.0
+_HEADING_WEIGHT = 2.0  # on top of the 1 that it has as part of the body
+_TOPIC_WEIGHT = 0.3
 _PASSAGE_WEIGHT = 0.3
 _PHRASE_WEIGHT = 0.3
+# Each term costs one pass over the text, so a huge note is searched for only the rarest few.
+_SCANNED_CHARACTERS = 300_000
+_FEWEST_TERMS = 6
 
 
 class Fields(NamedTuple):
-    """A document's terms, each between spaces; the body has one line for each passage."""
+    """A document's terms, each between spaces.
+
+    The body has one line for each passage, and then one for the tags and paths.
+    """
 
     title: str
     headings: str
@@ -25,9 +32,13 @@ class Fields(NamedTuple):
         """Return every term, repeats included; those of headings are in the body too."""
         return f"{self.title}{self.body}".split()
 
+    def statement(self) -> set[str]:
+        """Return the terms of what the document says, apart from where it is filed."""
+        return {*self.title.split(), *self.body.rpartition("\n")[0].split()}
+
 
 class Scorer:
-    """Scores documents against one query.
+    """Scores documents against one query, given its terms' counts of holders, rarest first.
 
     Terms are found as substrings, which is several times quicker than splitting each document.
     """
@@ -50,14 +61,19 @@ class Scorer:
     def signals(self, fields: Fields) -> dict[str, float]:
         """Return the parts of a document's score, already weighted, so that they add up to it."""
         text = f"{fields.title}\n{fields.body}"
-        counts = {term: count for term in self._weights if (count := text.count(term))}
+        sought = islice(self._weights, max(_FEWEST_TERMS, _SCANNED_CHARACTERS // len(text)))
+        counts = {term: count for term in sought if (count := text.count(term))}
         phrases = sum(
             rarity
             for (first, second), rarity in self._phrases.items()
             if first in counts and second in counts and first + second[1:] in text
         )
+        # BM25 saturates, so by itself it lets a few passing mentions equal a title.
+        labels = fields.title + fields.headings
+        topic = sum(self._weights[term] for term in counts if term in labels)
         return {
             "keywords": self._bm25(fields, counts, text.count(" ") - text.count("\n") - 1),
+            "topic": _TOPIC_WEIGHT * topic,
             "passage": _PASSAGE_WEIGHT * self._best_passage(fields, list(counts)),
             "phrases": _PHRASE_WEIGHT * phrases,
         }
@@ -89,7 +105,7 @@ class Scorer:
 
 def overlap(first: Fields, second: Fields) -> float:
     """Return the share of terms that two documents have in common, from 0 to 1."""
-    ours, theirs = set(first.terms()), set(second.terms())
+    ours, theirs = first.statement(), second.statement()
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
