@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pumice.privacy.spans import Span, pattern
 from pumice.privacy.values import is_code, is_digest, is_random, is_stand_in, is_unlike_a_word
@@ -9,30 +10,45 @@ from pumice.privacy.values import is_code, is_digest, is_random, is_stand_in, is
 _KEYWORDS = ("pass", "pwd", "_pw", "secret", "token", "key", "auth", "credential")
 _PASSWORD_IN_OTHER_SCRIPTS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña")
 _LONGEST_NAME = 64
+_NAME_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
+# The rest of a name, and a first sign that a value follows. Most uses of a keyword stop here.
+_NAME_END = (
+    r"[\w-]*+(?=([^\s,.;/)]|\s+(?:[^\w\s]|(?:is|was|ist|to|for|of|on|value)\b|[A-Za-z_-]{16}"
+    r"|[A-Za-z_.-]*+[\d!@#$%^&*+/])|(?<=password|PASSWORD))?)"
+)
 # What may stand between a name and its value.
 _LINK = (
     r"""(?:\\?["'`]\]?|\*\*|__)?(?:"""
     r"(?P<sign>(?:: ?&?\w{3,9} (?==))?[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?"
     r"(?:[ \t]{0,40}(?:[|>]-?)?\r?\n[ \t]{1,40}(?=\S{1,200}\r?(?:\n|\Z))|[ \t]{0,40}))"
-    r"""|(?P<field>>(?=[^<\s]{1,200}</)|\r?\n[ \t]{1,40}value: |" value=|", ?"value": ?)"""
+    r"""|(?P<field>>(?=[^<\s]{1,200}</)|\r?\n[ \t]{1,40}value: | value=|, ?"value": ?"""
+    r"""|(?<=[A-Z]["']), ?(?=["'][^"'\n]{1,200}+["']\)))"""
     r"|(?P<verb>(?: (?:for|of|to|on) (?:[\w.@'`-]{1,40} ){0,3}?[\w.@'`-]{1,40})?"
     r"(?:(?: (?:is|was|ist|to)(?: now| still| set to| changed to)?):?|:) | ?[是为は] ?)"
-    r"|(?P<space> {1,40}(?:\| {1,40})?))"
+    r"|(?P<space> {1,40}(?:[|–—-] {1,40})?))"
 )
+# In a query, a connection string or a link, the next part ends an unquoted value.
+_NEXT_PART = r"(?:&(?:amp;)?|,)[a-z_][\w.-]{0,40}=|;[A-Za-z][A-Za-z_]{1,40}(?:=|\s|\Z)|</|\]\("
+# No quotes or spaces, and no script that runs a sentence on without a space.
+_BARE = r"[!#-&(-\[\]-_a-~\xa1-\u06ff€…•●]"
 _VALUE = (
-    r"""[bru]?\\"([^"\n]{1,4000}?)\\"|[bru]?"((?:[^"\\\n]|\\.){1,4000}+)"|"""
-    r"""[bru]?'([^'\n]{1,4000}+)'|[“‘「]([^“‘「”’」\n]{1,200}+)[”’」]|`([^`\n]{1,4000}+)`|"""
-    r"""(?:\*\*|["'])?(?P<bare>(?:[^\s"'`\\\u3000-\u9fff\uff00-\uffef]|['\\](?=[^\Wn]))++)"""
+    r"""[bru]?\\"([^"\n]{1,4000}?)\\"|[bru]?"(?:"{2})?((?:[^"\\\n]|\\.)++)"|"""
+    r"""[bru]?'(?:'{2})?([^'\n]++)'"""
+    r"""|[“‘「]([^“‘「”’」\n]++)[”’」]|`([^`\n]++)`|(?:\*\*|["'])?"""
+    rf"""(?P<bare>(?:(?!{_NEXT_PART}){_BARE}|['\\](?=[^\Wn]))++)"""
 )
-# In a query or a connection string, the next parameter or tag ends a bare value.
-_NEXT_PARAMETER = r"&(?:amp;)?[a-z_][\w.-]{0,40}=|;[A-Za-z][A-Za-z_]{1,40}(?:=|$)|,[a-z_]{1,40}=|</"
+_VARIABLE = (
+    r"(?:[\w.]*(?:_|(?=[PSTK])))?(?i:password|secret|token|key(?:types?)?)s?"
+    r"|(?i:.* )?(?i:password|secret|token|key)s? .*|.* (?i:password|secret|token|key)s?\W?"
+)
 _NAME_WORDS = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _QUALIFIERS = " prod production staging dev test live old new value base b hex plain raw v "
 _KEY_PURPOSES = (
     " api secret access private signing encryption master account license licence client app"
     " application subscription service admin session hmac jwt shared deploy auth storage role "
 )
+_LOOKUP_KEY = "CACHE|SORT|PARTITION|PRIMARY|FOREIGN|OBJECT|ROW|LOCK|COMMIT|BUILD|HASH|GPG"
 _TOKEN_PURPOSES = " api access auth refresh bearer session bot private personal oauth secret "
 
 
@@ -44,26 +60,27 @@ def assigned_secrets(text: str, lower: str) -> Iterator[Span]:
     for keyword, haystack in searches:
         position = 0
         while (start := haystack.find(keyword, position)) >= 0:
-            position = _end_of(r"[\w-]*", text, start + len(keyword))
-            name = _name(text, start, position)
+            rest = pattern(_NAME_END).match(text, start + len(keyword))
+            position = rest.end() if rest else len(text)
+            if not rest or rest[1] is None or position - start > _LONGEST_NAME:
+                continue
+            before = text[max(0, start - _LONGEST_NAME) : start]
+            lead = before.rstrip(_NAME_CHARACTERS)
+            name = before[len(lead) :] + text[start:position]
             kind = _kind(name) if keyword.isascii() else "password"
-            if kind and (secret := _secret_after(text, name, kind, position)):
+            link = pattern(_LINK).match(text, position) if kind else None
+            value = link and pattern(_VALUE).match(text, link.end())
+            if not (kind and link and value):
+                continue
+            secret = _secret(kind, lead, name, link, value)
+            if secret:
                 yield secret
-                position = secret[1]
+            # A short value may hold another assignment. Reading long ones again would be quadratic.
+            if secret or len(value[0]) > _LONGEST_NAME:
+                position = value.end()
 
 
-def _end_of(source: str, text: str, start: int) -> int:
-    found = pattern(source).match(text, start)
-    return found.end() if found else start
-
-
-def _name(text: str, keyword_start: int, end: int) -> str:
-    if end - keyword_start > _LONGEST_NAME:
-        return ""
-    backwards = text[max(0, keyword_start - _LONGEST_NAME) : keyword_start][::-1]
-    return text[keyword_start - _end_of(r"[\w-]*", backwards, 0) : end]
-
-
+@lru_cache(maxsize=1024)
 def _kind(name: str) -> str | None:
     """Say what a name promises. A "word" such as a bare `key` or `token` promises little."""
     words = [word.lower() for word in pattern(_NAME_WORDS).findall(name)]
@@ -76,7 +93,7 @@ def _kind(name: str) -> str | None:
         is_setting = "_" in name and (name.isupper() or before in ("db", "smtp", "admin", "user"))
         return "password" if is_setting or name in ("Pwd", "pwd", "requirepass") else "word"
     if last.endswith("secret"):
-        return "secret"
+        return None if before == "existing" else "secret"
     if last.endswith("token"):
         is_specific = name.isupper() or f" {last[:-5] or before} " in _TOKEN_PURPOSES
         return None if before in ("page", "next") else "token" if is_specific else "word"
@@ -87,20 +104,22 @@ def _kind(name: str) -> str | None:
     return "word" if last in ("auth", "credential", "credentials") else None
 
 
-def _secret_after(text: str, name: str, kind: str, name_end: int) -> Span | None:
-    link = pattern(_LINK).match(text, name_end)
-    found = link and pattern(_VALUE).match(text, link.end(), link.end() + 8192)
-    if not link or not found:
+def _secret(
+    kind: str, lead: str, name: str, link: re.Match[str], found: re.Match[str]
+) -> Span | None:
+    """Judge the value that `link` joins to a name, given the text that leads up to the name."""
+    if lead.endswith("://"):
         return None
+    text = found.string
     start, end = found.span(found.lastindex or 0)
-    name_start = name_end - len(name)
-    lead = text[max(0, name_start - 40) : name_start]
     value = text[start:end]
     if found["bare"]:
         if is_code(value):
             return None
         value = _trimmed(value, in_query=lead.endswith(("?", "&")))
         end = start + len(value)
+    if kind == "word" and name.startswith("--") and name.endswith("token"):
+        kind = "token"
     if kind == "word" and pattern(r"(?i)\b(?:api|access|secret|license) $").search(lead):
         kind = "api-key" if name.lower() == "key" else "token"
     if kind == "word":
@@ -116,10 +135,11 @@ def _secret_after(text: str, name: str, kind: str, name_end: int) -> Span | None
 
 
 def _trimmed(value: str, *, in_query: bool) -> str:
-    """Drop what follows a bare value: other parameters, and the punctuation around it."""
-    value = pattern("[&#)]" if in_query else _NEXT_PARAMETER).split(value, maxsplit=1)[0]
-    while value.endswith((".", ",", ";", ":", "?", "**")) and not value.endswith(("...", "***")):
-        value = value[: -2 if value.endswith("**") else -1]
+    """Drop the punctuation that follows an unquoted value."""
+    if in_query:
+        value = pattern(r"[&)]|#[a-z-]+$").split(value, maxsplit=1)[0]
+    if not value.endswith(("...", "***")):
+        value = value.rstrip(".,;:?").removesuffix("**").rstrip(".")
     for opening, closing in ("()", "[]", "{}"):
         if opening not in value:
             value = value.rstrip(closing)
@@ -131,24 +151,22 @@ def _is_setting(name: str, link: re.Match[str], lead: str, after: str) -> bool:
     if link["field"] or link[0] == "=":
         return name.isupper() or not after.startswith((",", ")"))
     starts_line = not lead.rpartition("\n")[2].strip(" \t-")
-    ends_line = not after.strip(" ") or after.startswith(("\n", "\r", " #"))
+    ends_line = not after.strip(" ") or after.startswith(("\n", "\r", " #", " -"))
     return ends_line and (starts_line or name.startswith("--"))
 
 
 def _is_assigned(kind: str, name: str, value: str, *, is_literal: bool) -> bool:
-    is_unusual = " " not in value and is_unlike_a_word(value)
-    if is_unusual or not is_literal:
-        return is_unusual
     # `password=db_password` passes a variable on, and "Password is required" is a message.
-    repeats_name = pattern(r"(?i)(?:^|[ _.-])(?:password|secret|token|key)s?\b").search(value)
+    is_chosen = name.isupper() and value.lower() != name.lower() and " " not in value
+    if not is_chosen and pattern(_VARIABLE).fullmatch(value[:200]):
+        return False
+    if " " not in value and is_unlike_a_word(value):
+        return True
     if kind == "password" or (kind == "secret" and name.lower() != "secret"):
-        is_number = value.isdigit() and len(value) < 4
-        is_variable = pattern(r"[a-z]+(?:Password|Secret)").fullmatch(value)
-        is_chosen = name.isupper() and " " not in value and "-" in value
-        return len(value) >= 3 and not (
-            is_number or is_variable or (repeats_name and not is_chosen)
-        )
-    return len(value) >= 12 and " " not in value and not repeats_name
+        return is_literal and len(value) >= (4 if value.isdigit() else 3)
+    # `STORAGE_KEY = "shop-settings"` is a label.
+    is_label = not value.isalnum() and not pattern("(?i)api|secret").search(name)
+    return is_literal and len(value) >= 12 and " " not in value and not is_label
 
 
 def _is_told(kind: str, value: str, link: re.Match[str], *, is_quoted: bool) -> bool:
@@ -164,10 +182,15 @@ def _is_told(kind: str, value: str, link: re.Match[str], *, is_quoted: bool) -> 
 
 def _is_generated_for(name: str, value: str, link: re.Match[str], lead: str) -> bool:
     """Judge a value whose name, such as `key` or `auth`, is as often an ordinary word."""
+    if name.lower() in ("pass", "pw") and link["sign"] and not pattern(r"\w $").search(lead):
+        return is_unlike_a_word(value)
     if len(value) < 16 or not pattern(r"[\w+/=.~:%-]+").fullmatch(value) or not is_random(value):
         return False
-    if is_digest(value):
+    if is_digest(value) and "token" in name.lower():
         in_sentence = link[0] != "=" and pattern(r"\w $").search(lead)
-        return "token" in name.lower() and bool(link["sign"]) and not in_sentence
+        return bool(link["sign"]) and (len(value) == 32 or not in_sentence)
+    if is_digest(value):
+        is_setting = name.endswith("_KEY") and not pattern(_LOOKUP_KEY).search(name)
+        return len(value) >= 32 and (is_setting or (name == "key" and lead.endswith(("?", "&"))))
     is_public = pattern(r"(?i)\b(?:public|host|cache|primary) $").search(lead)
     return not is_public and not (link["space"] and "token" not in name.lower())

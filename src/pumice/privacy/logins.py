@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pumice.privacy.spans import Span, pattern
 from pumice.privacy.values import is_code, is_digest, is_random, is_stand_in, is_unlike_a_word
 
-_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`-][^\s"'`]*+))"""
+_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|(?!--|-\w\s)([^\s"'`]++))"""
 _SAME_COMMAND = r"\b(?:[^\n|;`]|\\\n){0,200}?[ \t]"
 _HOST = r"(?=[\w\[$<{/])"
 
@@ -70,7 +70,8 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (
         "password",
         (" by '",),
-        r"(?i)identified (?:with \w{1,40} )?by '([^'\n]{1,200})'",
+        r"(?i)(?:(?-i:IDENTIFIED)|user \S{1,80} identified) (?:with \w{1,40} )?"
+        r"by '([^'\n]{1,200})'",
         _is_literal,
     ),
 )

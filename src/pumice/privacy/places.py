@@ -24,11 +24,11 @@ _NOT_HOSTS = (
     " com org java javax jdk sun io android kotlin scala akka self this cls threading _threading"
     " thread gevent werkzeug asgiref greenlet eventlet env settings config conf options args"
     " storage chrome browser window module exports process rc compose docker-compose claude"
-    " agents jail dockerfile makefile gemfile "
+    " agents jail dockerfile makefile gemfile setup version value py "
 )
 _HOST_LEAD = r"(?i)(?://|@|\b(?:ssh|ping|curl|host|hostname|server)[ :=\"']{1,4})$"
-_PATH_TAIL = r"""[^\s"'`<>|,;()\[\]{}*\u3000-\u303f\uff00-\uffef]*+"""
-_USER = r"""[^\s/\\"'`<>|,;:()\[\]{}*$%.~\u3000-\u303f\uff00-\uffef]++"""
+_PATH_TAIL = r"""[^\s"'`<>|,;:=()\[\]{}*\u3000-\u303f\uff00-\uffef]*+"""
+_USER = r"""[^\s/\\"'`<>|,;:=()\[\]{}*$%.~\u3000-\u303f\uff00-\uffef]++"""
 _HOME = (
     r"(?:(?<![\w./\\~}>)\]-])|(?<=file://)|(?<=\\n)|(?<=\s-[IL]))(?P<home>"
     rf"(?:(?:/mnt)?/[a-z](?=/Users)|/var|/usr|/export)?/(?:home|Users)/(?P<user>{_USER}(?:\.\w++)*+)"
@@ -43,7 +43,7 @@ def private_places(text: str) -> list[str]:
     """Return each private address and home-folder path, once, as written."""
     homes = ((start, end, "") for start, _, end in _homes(text))
     places = merged((*_addresses(text), *homes))
-    return list(dict.fromkeys(text[start:end].rstrip(".:!?") for start, end, _ in places))
+    return list(dict.fromkeys(text[start:end].rstrip(".!?") for start, end, _ in places))
 
 
 def mask_places(text: str) -> str:
@@ -60,15 +60,13 @@ def _homes(text: str) -> Iterator[tuple[int, int, int]]:
     """Yield where each path starts, where its home folder ends, and where the path ends."""
     if not any(word in text for word in ("/home/", "/root/", "sers/", "sers\\", "SERS\\")):
         return
-    position = 0
-    while path := pattern(_HOME).search(text, position):
+    for path in pattern(_HOME).finditer(text):
         user = path["user"] or path["account"] or "root"
         is_route = _follows(_ROUTE_LEAD, text, path.start()) or pattern(
             r"`? (?:route|endpoint|page)\b"
         ).match(text, path.end())
         if f" {user.lower()} " not in _NOT_USERS and not is_route:
             yield path.start(), path.end("home"), path.end()
-        position = path.end()
 
 
 def _addresses(text: str) -> Iterator[Span]:
@@ -98,6 +96,7 @@ def _is_private_host(text: str, name: str, start: int, end: int) -> bool:
     is_code = (
         f" {labels[0]} " in _NOT_HOSTS
         or "_" in name
+        or len(labels[0]) == 1
         or text.startswith(("(", "[", " = "), end)
         or _follows(r"(?:\b(?:import|package) |[\w.]/)$", text, start)
         or pattern(r" import\b|\.\*").match(text, end)

@@ -15,12 +15,14 @@ _DOTTED = r"[\w-]{20,}+(?:\.[\w-]{6,}+)*+"
 # Kind, prefixes, and what follows a prefix. Lengths are minimums: providers lengthen their tokens,
 # and stopping early would leave a tail behind.
 _UNMISTAKABLE = (
-    ("aws-access-key", "AKIA ASIA ABIA ACCA", "[A-Z0-9]{16,}"),
+    ("aws-access-key", "AKIA ASIA ABIA ACCA", r"(?:[A-Z]{16}(?![A-Z])|(?![A-Z]{16})[A-Z0-9]{16,})"),
     ("aws-bedrock-key", "ABSK bedrock-api-key-", _BASE64 + "{60,}"),
     ("github-token", "ghp_ gho_ ghu_ ghr_", _BASE62 + "{20,}"),
     ("github-token", "ghs_", rf"(?:\d{{1,20}}_{_DOTTED}|{_BASE62}{{20,}})"),
     ("github-token", "github_pat_", r"\w{40,}"),
     ("gitlab-token", "glpat- GR1348941", r"[\w-]{20,}+(?:\.\w\w(?:\.\w{9}|\w{7})\b)?"),
+    ("gitlab-token", "gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-", _DOTTED),
+    ("hugging-face-token", "hf_ api_org_", _BASE62 + "{30,}"),
     ("anthropic-key", "sk-ant-", r"[a-z]{3,8}\d\d-[\w-]{20,}"),
     ("openai-key", "sk-proj- sk-svcacct- sk-admin-", _URL_SAFE + "{40,}"),
     ("openrouter-key", "sk-or-v1-", _BASE62 + "{32,}"),
@@ -50,11 +52,9 @@ _UNMISTAKABLE = (
 )
 # These prefixes also begin or end ordinary names, so what follows them must look random.
 _AMBIGUOUS = (
-    ("gitlab-token", "gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-", _DOTTED),
     ("openai-key", "sk-", _URL_SAFE + "{20,}"),
     ("api-key", "sk_", _BASE62 + "{32,}"),
     ("google-token", "1//0", _URL_SAFE + "{40,}"),
-    ("hugging-face-token", "hf_ api_org_", _BASE62 + "{30,}"),
     ("twilio-key", "SK", r"[0-9a-fA-F]{32}(?![A-Za-z0-9])"),
     ("vault-token", "hvs. hvb. hvr.", _URL_SAFE + "{24,}"),
     ("groq-key", "gsk_", _BASE62 + "{40,}"),
@@ -94,14 +94,16 @@ _UNPREFIXED = (
     ("discord-webhook", "/api/webhooks/", r"(?<=/api/webhooks/)\d{17,20}/[\w-]{40,}"),
     ("teams-webhook", "/webhookb2/", r"(?<=/webhookb2/)[\w@/-]{60,}"),
     ("telegram-token", ":AA", r"(?<!\d)\d{6,12}:AA[\w-]{30,}"),
-    ("discord-token", ".", r"(?<![A-Za-z0-9])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}"),
+    ("discord-token", ".", r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}"),
     ("azure-secret", "Q~", r"[\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-]"),
-    ("azure-key", "JQQJ9", r"(?<![A-Za-z0-9])[A-Za-z0-9]{52}JQQJ9[A-Za-z0-9]{27,}"),
+    ("azure-key", "JQQJ9", r"[A-Za-z0-9]{52}JQQJ9[A-Za-z0-9]{27,}"),
     ("azure-key", "+ASt", rf"{_BASE64}{{76}}\+ASt{_BASE64}{{8}}"),
     ("terraform-token", ".atlasv1.", r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{50,}"),
     ("airtable-token", "pat", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64,}"),
-    ("mailchimp-key", "-us", r"(?<![A-Za-z0-9])[0-9a-f]{32}-us\d\d?\b"),
+    ("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d\d?\b"),
 )
+# A token runs on into the prefix of one glued to it, whose body must go too.
+_GLUED = rf"(?:_{_BASE62}{{20,}}+)*+"
 # A header with nothing after it matches too, so that no stretch of text is read twice.
 _JWT = r"eyJ[\w-]{8,}+(={0,2}\.(?=[\w.-]{8})(?:[\w-]*+={0,2}\.(?=[\w.-])){0,3}[\w-]++)?"
 _AWS_SECRET = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])"
@@ -118,9 +120,11 @@ _KEY_BODY = (
 )
 _PUTTY_KEY = r"Private-Lines: \d+\s+([\w+/=]++(?:\r?\n[\w+/=]++(?![^\r\n]))*+)"
 
-_TOKEN_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+/=:~@"
-_SHAPES = bytes(b" a"[byte in _TOKEN_CHARACTERS] for byte in range(256))
-_SHORTEST_TOKEN = b"a" * 20
+_SEGMENT = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=~"
+_SEGMENT_SHAPES = bytes(b" a"[byte in _SEGMENT] for byte in range(256))
+_WORD_SHAPES = bytes(b" a"[byte in _SEGMENT + b"./:@"] for byte in range(256))
+# A token is a long word that, unlike most URLs and paths, has a long segment too.
+_LONG_RUN = b"a" * 20
 
 
 def provider_tokens(text: str) -> Iterator[Span]:
@@ -128,12 +132,13 @@ def provider_tokens(text: str) -> Iterator[Span]:
     words = _long_words(text)
     if not words:
         return
-    for prefix, kind, tail, ambiguous in _prefixes():
-        if prefix not in words:
-            continue
+    formats = _formats()
+    for prefix in filter(words.__contains__, formats):
+        kind, tail, ambiguous = formats[prefix]
         literal = re.escape(prefix)
+        # The escapes in `\nsk-...` and `%20sk-...` end a word too.
         start = rf"(?:(?<!{_BASE62}{literal})|(?<=\\[nrt]{literal})|(?<=%\w\w{literal}))"
-        for token in pattern(f"{literal}{start * ambiguous}({tail})").finditer(text):
+        for token in pattern(f"{literal}{start * ambiguous}({tail}){_GLUED}").finditer(text):
             if not ambiguous or _is_generated(token[1]):
                 yield *token.span(), kind
     for kind, literal, shape in _UNPREFIXED:
@@ -166,19 +171,20 @@ def _is_generated(value: str) -> bool:
 def _long_words(text: str) -> str:
     """Return the few words that are long enough to be tokens, so that rules skip the prose."""
     characters = text.encode("ascii", "replace")
-    shape = characters.translate(_SHAPES) + b" "
+    shape = characters.translate(_WORD_SHAPES) + b" "
     words, end = [], 0
-    while (start := shape.find(_SHORTEST_TOKEN, end)) >= 0:
+    while (start := shape.find(_LONG_RUN, end)) >= 0:
         end = shape.index(b" ", start)
-        words.append(characters[start:end])
+        if _LONG_RUN in characters[start:end].translate(_SEGMENT_SHAPES):
+            words.append(characters[start:end])
     return b" ".join(words).decode("ascii")
 
 
 @cache
-def _prefixes() -> list[tuple[str, str, str, bool]]:
-    return [
-        (prefix, kind, tail, formats is _AMBIGUOUS)
+def _formats() -> dict[str, tuple[str, str, bool]]:
+    return {
+        prefix: (kind, tail, formats is _AMBIGUOUS)
         for formats in (_UNMISTAKABLE, _AMBIGUOUS)
         for kind, prefixes, tail in formats
         for prefix in prefixes.split()
-    ]
+    }

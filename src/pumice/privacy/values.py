@@ -8,21 +8,26 @@ _STAND_IN = (
     r"\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)(?:[./:-].*)?|\$[({].*|[#%]?\{.*\}"
     r"|\{\{.*|<.*>|<[A-Za-z%_-]+|\[.*\]|\(.*\)|%\w+%|%(?:\(\w+\))?[sv]|[:@&*!][a-z_]+|!Ref"
     r"|__\w+__|--[a-z-]+|(?:~|\.\.?|/[a-z]+)/[\w./-]*|[A-Za-z]:\\.*|[a-z]+://.*|arn:aws.*"
-    r"|[A-Z]+(?:_[A-Z]+\d?)+|[\W_xX]*|.*(?:\.\.\.|…|\*\*\*|[xX]{5}).*"
-    r"|(?i:(?:[a-z]+[_-])*(?:your|example|placeholder|dummy|insert|replace)[a-z _-]*)"
+    r"|[A-Z]+(?:_[A-Z]+\d?)+|[ -/:-@\[-`{-~xX•●]*|.*(?:\.\.\.|…|\*\*\*|[xX]{5}).*"
+    r"|(?i:(?:[a-z]+[_-]){0,4}(?:your|example|placeholder|dummy|insert|replace)[a-z _-]*)"
 )
 _CODE = (
     r"[&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*"
-    r"""(?:!?[(\[<](?:$|["'\\)\]&]|[A-Za-z_][\w.]*(?:$|[,()\[\]<>=]))|\.[A-Za-z_]+$)"""
+    r"""(?:!?[(\[<](?:$|["'\\)\]&]|[\d:]{1,5}[)\]]|[A-Za-z_][\w.]*(?:$|[,()\[\]<>=]))"""
+    r"|\.[A-Za-z_]+$)"
 )
 _TECHNICAL = (
     r"(?i)(?:argon2(?:id|i|d)?|pbkdf2|(?:sha|md|aes|rsa|utf|base|hs|rs|es|blake|[uif]|int|oauth"
     r"|ed|rfc|x)-?\d{1,5}b?|1password|auth0|k8s|s3|2fa|v?\d+(?:\.\d+)+|\d{4}-\d\d-\d\d"
-    r"|\d{1,3}(?:\+|-\d+|-[a-z]+|px|r?em|m?s|[mhdk]|bits?|bytes?))(?:[-/][\w-]+)?"
+    r"|\d{1,3}(?:\+|-\d+|-[a-z]+|px|r?em|m?s|[mhdk]|bits?|bytes?))(?:[-/][\w-]+|\(.*)?"
+    r"|(?:sha|md|s)\d{1,3}:[0-9a-f]+|(?-i:[A-Z]{2,6}-\d{1,5})"
 )
+_CONSONANTS = "[b-df-hj-np-tv-xz]{0,3}+"
+_PRONOUNCEABLE = f"(?i)id|by|to|of|or|in|is|(?=...)(?:{_CONSONANTS}[aeiouy]{{1,2}}+)++{_CONSONANTS}"
 _ORDINARY = (
     " true false yes no on off none null nil undefined empty blank unset set required optional"
-    " str string text bytes bool boolean int integer number varchar any object secretstr"
+    " str string text bytes bool boolean int integer number varchar any object"
+    " secretstr secretbytes option options flag argument"
     " hidden masked redacted removed hashed encrypted bcrypt scrypt default unknown todo tbd"
     " changeme secret token key value pass pwd pw passwd enabled disabled same unchanged"
     " invalid incorrect missing wrong expired ok inherit include omit await new lambda write read "
@@ -52,14 +57,18 @@ def is_digest(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Tell generated characters from words, by how often digits and cases alternate."""
-    for run in pattern(r"[A-Za-z0-9]{8,}").findall(value[:500]):
-        syllables = len(pattern(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(run))
-        if syllables >= 4 and len(run) <= 3 * syllables:
-            return True
-        if len(run) >= 16 and pattern(r"\d{3}[A-Za-z]|[A-Za-z]\d{4}|\d[a-z]+\d").search(run):
-            return True
-    return False
+    """Tell generated characters from words and from names made of words."""
+    return any(map(_is_random_run, pattern(r"[A-Za-z0-9]{8,}").findall(value[:500])))
+
+
+def _is_random_run(run: str) -> bool:
+    syllables = pattern(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(run)
+    words = list(filter(pattern(_PRONOUNCEABLE).fullmatch, syllables))
+    is_mostly_words = 2 * sum(map(len, words)) > len(run)
+    if len(run) < 16:
+        return len(syllables) >= 4 and len(run) <= 3 * len(syllables) and not is_mostly_words
+    scraps = len(syllables) - len(words)
+    return is_digest(run) or scraps >= 3 or (len(syllables) >= 2 and not is_mostly_words)
 
 
 def is_unlike_a_word(value: str) -> bool:
