@@ -71,6 +71,8 @@ def require_anchorable(path: str) -> None:
 def path_fault(path: str) -> str:
     """Say why a path, relative to the root, cannot carry an anchor; "" if it can."""
     parts = path.split("/")
+    if path == ".":
+        return "is a folder"
     if {"", ".", ".."} & set(parts) or "\\" in path or re.match("[A-Za-z]:", path):
         return "is not a path inside the checkout"
     if _has_controls(path) or path != path.strip() or re.search(r"::|:[0-9-]+$", path):
@@ -79,7 +81,7 @@ def path_fault(path: str) -> str:
     names = [part.partition(":")[0].rstrip(". ").casefold() for part in parts]
     if ".git" in names:
         return "belongs to git"
-    if names[-1].endswith(".env") or re.match(r"\.env(rc)?($|[._~-])", names[-1]):
+    if names[-1].endswith(".env") or any(re.match(r"\.env(rc)?($|[._~-])", n) for n in names):
         return "is an environment file, which may hold secrets"
     return ""
 

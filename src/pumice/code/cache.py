@@ -64,7 +64,8 @@ class Cache:
 
     def _open(self) -> sqlite3.Connection:
         if self._db is None:
-            if self._file.exists():
+            # A scratch copy of a file without a log is read without any lock.
+            if Path(f"{self._file}-wal" if self._scratch else self._file).exists():
                 self._require_unlocked()
             self._db = open_database(self._file, _SCHEMA, scratch=self._scratch)
             self._db.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")

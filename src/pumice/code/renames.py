@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from posixpath import basename, splitext
 
 from pumice.code.anchors import Anchor, fingerprint_of, path_fault
 from pumice.code.cache import Cache
 from pumice.code.history import History, Step
 from pumice.code.lines import Lines
+from pumice.code.source_file import SourceFile, language_of
 from pumice.code.worktree import Worktree
 
 _MAX_CANDIDATES = 5000
+_MAX_SEARCHED_BYTES = 32 * 1024 * 1024
 _MAX_COMPARED = 200
 _LIKENESS = 0.5
 
@@ -42,13 +45,25 @@ class Renames:
         if path not in bystanders and self._worktree.get(path):
             return anchor._replace(path=path)
         candidates = [new for new in _arrivals(steps, lost) if new not in bystanders]
-        name = anchor.path.rpartition("/")[2]
-        candidates.sort(key=lambda new: new.rpartition("/")[2] != name)
-        for candidate in candidates[:_MAX_CANDIDATES]:
-            if (file := self._worktree.get(candidate)) and (found := file.find(anchor)):
-                return found
+        if found := self._search(anchor, candidates):
+            return found
         lookalike = self._lookalike(path, bystanders)
         return anchor._replace(path=lookalike) if lookalike else None
+
+    def _search(self, anchor: Anchor, paths: list[str]) -> Anchor | None:
+        """Look for the unchanged code, first in the files whose names are most like the old."""
+        name, suffix = basename(anchor.path), splitext(anchor.path)[1]
+        paths = [path for path in paths if not anchor.symbol or language_of(path)]
+        paths.sort(key=lambda path: (basename(path) != name, not path.endswith(suffix)))
+        return next(filter(None, (file.find(anchor) for file in self._read(paths))), None)
+
+    def _read(self, paths: list[str]) -> Iterator[SourceFile]:
+        budget = _MAX_SEARCHED_BYTES
+        for file in filter(None, map(self._worktree.get, paths[:_MAX_CANDIDATES])):
+            yield file
+            budget -= len(file.content)
+            if budget < 0:
+                return
 
     @cached_property
     def _uncommitted(self) -> Step:
@@ -80,8 +95,8 @@ class Renames:
 
     @cached_property
     def _added_lines(self) -> dict[str, set[bytes]]:
-        files = map(self._worktree.get, self._uncommitted.added[:_MAX_COMPARED])
-        return {file.path: _line_set(file.lines) for file in files if file and not file.is_binary}
+        files = self._read(self._uncommitted.added[:_MAX_COMPARED])
+        return {file.path: _line_set(file.lines) for file in files if not file.is_binary}
 
     def _lookalike(self, path: str, bystanders: frozenset[str]) -> str:
         """Pair a deleted file with an untracked one, as git does only once both are staged."""
@@ -106,13 +121,13 @@ def _trace(path: str, steps: list[Step], start: int) -> tuple[str, int]:
     return path, 0
 
 
-def _arrivals(steps: list[Step], start: int) -> Iterator[str]:
-    """Yield today's names of the files that were created at the given step or later."""
+def _arrivals(steps: list[Step], start: int) -> list[str]:
+    """Return the names, past and present, of files created at the given step or later."""
     names: dict[str, None] = {}
     for step in steps[start::-1]:
         older = {new for old, new in step.removed.items() if old not in names}
         names |= {path: None for path in step.added if path not in older}
-    yield from names
+    return list(names)
 
 
 def _line_set(lines: Lines) -> set[bytes]:

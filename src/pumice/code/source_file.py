@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from hashlib import sha256
+from os.path import splitext
 from typing import TYPE_CHECKING
 
 from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
@@ -23,13 +24,17 @@ _SUFFIXES = {
 _LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes}
 
 
+def language_of(path: str) -> str:
+    """Return the language of a file in which symbols can be anchored, else ""."""
+    return _LANGUAGES.get(splitext(path)[1][1:].lower(), "")
+
+
 class SourceFile:
     """A file's content, without a byte order mark and with plain line ends."""
 
     def __init__(self, path: str, content: bytes, cache: Cache) -> None:
-        _, dot, suffix = path.rpartition(".")
         self.path = path
-        self.language = _LANGUAGES.get(suffix.lower(), "") if dot else ""
+        self.language = language_of(path)
         self.is_binary = b"\0" in content
         if not self.is_binary:
             content = content.removeprefix(b"\xef\xbb\xbf")
@@ -79,13 +84,12 @@ class SourceFile:
         return sha256(self.content).hexdigest()
 
     def _symbol_fingerprint(self, symbol: str) -> str:
-        if not self.language:
+        # When files are searched for one that was renamed, most can be spared the parse.
+        if not self.language or symbol.rpartition(".")[2].encode() not in self.content:
             return ""
         question = (SCHEME, self.language, self._digest, symbol)
         fingerprint: str | None = self._cache.get(*question)
         if fingerprint is None:
-            # When a folder is searched for a renamed file, most files can be spared the parse.
-            named = symbol.rpartition(".")[2].encode() in self.content
-            fingerprint = self.outline.fingerprint(symbol) if named else ""
+            fingerprint = self.outline.fingerprint(symbol)
             self._cache.put(*question, answer=fingerprint)
         return fingerprint

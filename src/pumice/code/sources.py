@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pumice.code.anchors import Anchor, parse_target, path_fault
+from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchorable
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.history import History
@@ -59,6 +59,8 @@ class Sources:
                 f"{typed.path} is outside the checkout", hint=f"Anchor a file in {self._root}."
             )
         file = self._worktree.read(path)
+        # A link named .env holds secrets too, whatever its target is called.
+        require_anchorable(Path(typed.path.replace("\\", "/")).name)
         symbol = typed.symbol and _qualified(typed.symbol, file)
         return self._fingerprinted(Anchor(path, symbol, typed.lines), file)
 

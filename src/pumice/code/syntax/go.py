@@ -28,7 +28,7 @@ class Go(Language):
     operations = kinds("binary_expression unary_expression")
     primaries = kinds(
         "call_expression selector_expression index_expression slice_expression "
-        "type_assertion_expression composite_literal func_literal"
+        "type_assertion_expression composite_literal func_literal type_conversion_expression"
     )
     literals = kinds("interpreted_string_literal raw_string_literal rune_literal")
     functions = kinds("function_declaration method_declaration func_literal")
@@ -71,7 +71,8 @@ class Go(Language):
             if len(results) < 2 and not any(map(field_names, results)):
                 return results
         if node.type == "for_clause":
-            return [] if text(node).strip(b"; ") == b"" else children
+            has_steps = any(map(node.child_by_field_name, ("initializer", "update")))
+            return children if has_steps else without(children, ";")
         return without_trailing_comma(without(children, ";", "\n"))
 
 

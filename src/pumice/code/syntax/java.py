@@ -36,7 +36,6 @@ class Java(Language):
     )
     primaries = kinds("method_invocation field_access array_access object_creation_expression")
     literals = kinds("string_literal character_literal")
-    functions = frozenset()
 
     def grammar(self) -> object:
         return tree_sitter_java.language()
@@ -76,7 +75,8 @@ class Java(Language):
         return without_trailing_comma(children)
 
     def _joined_string(self, node: Node) -> bool:
-        return node.type == "binary_expression" and len(self._sum(node)) == 1
+        terms = self._sum(node)
+        return len(terms) == 1 and isinstance(terms[0], bytes)
 
     def _sum(self, node: Node) -> list[Piece]:
         """Return the terms of a sum, joining the strings that a formatter cut to fit a line."""

@@ -41,6 +41,8 @@ _STATEMENTS = kinds(
 _CONDITIONS = kinds("if_statement while_statement do_statement switch_statement with_statement")
 _CHAINS = kinds("member_expression subscript_expression call_expression non_null_expression")
 _LOGICAL = kinds("&& || ??")
+_CASTS = kinds("as_expression satisfies_expression")
+_LOOSER_THAN_CASTS = _LOGICAL | kinds("| ^ & == != === !==")
 
 
 class JavaScript(Language):
@@ -86,6 +88,8 @@ class JavaScript(Language):
         if parent and parent.type in _CHAINS and _is_optional_chain(inner):
             # `(a?.b).c` throws where `a?.b.c` does not.
             return parent.children[0] == bracketed and parent.type != "non_null_expression"
+        if parent and _is_misranked(parent, inner):
+            return True
         return parent_type(bracketed) in _CONDITIONS or super().needs_brackets(bracketed, inner)
 
     def token(self, node: Node) -> bytes:
@@ -231,6 +235,13 @@ def _bound_names(declarator: Node) -> list[str]:
             bound = node.child_by_field_name("left") or node.child_by_field_name("value")
             pending += [bound] if bound else node.named_children
     return names
+
+
+def _is_misranked(outer: Node, inner: Node) -> bool:
+    """Tell whether the grammar would nest the two this way even without brackets, wrongly."""
+    if outer.type in _CASTS and inner.type == "binary_expression":
+        return name_of(inner.child_by_field_name("operator")) in _LOOSER_THAN_CASTS
+    return outer.type == "await_expression" and inner.type in _CASTS
 
 
 def _is_optional_chain(node: Node) -> bool:

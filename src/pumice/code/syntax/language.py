@@ -30,19 +30,22 @@ class Language:
     # Nodes whose extent brackets could change. They are always bracketed.
     operations: frozenset[str]
     # Nodes that mean the same with or without brackets.
-    primaries: frozenset[str]
+    primaries: frozenset[str] = frozenset()
     # Nodes that are one token, whatever the grammar finds inside them.
     literals: frozenset[str]
     # Nodes inside which variables are locals, not symbols.
-    functions: frozenset[str]
+    functions: frozenset[str] = frozenset()
     # Nodes inside which they are fields again.
     types: frozenset[str] = frozenset()
     order_matters = False
-    block_closer = b"}"
 
     def grammar(self) -> object:
         """Return the compiled tree-sitter grammar."""
         raise NotImplementedError
+
+    def repaired(self, source: bytes) -> bytes:
+        """Lay out valid code that the grammar trips over in a way it reads, keeping each row."""
+        return source
 
     def declared(self, node: Node, *, local: bool, scoped: bool) -> Declared | None:
         """Return what the node declares, if anything."""

@@ -1,15 +1,14 @@
 """The symbols of one source text."""
 
-from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib import import_module
-from typing import NamedTuple
 
 import tree_sitter
-from tree_sitter import Node
 
 from pumice.code.anchors import fingerprint_of
+from pumice.code.syntax.definitions import Definition, find_definitions, last_name
 from pumice.code.syntax.language import END, Language
+from pumice.code.syntax.recovery import Recovery
 
 _CLASSES = {
     "python": ("python", "Python"),
@@ -24,13 +23,6 @@ _CLASSES = {
 _MAX_SEARCHES = 16
 
 
-class Definition(NamedTuple):
-    """One place where a symbol is defined."""
-
-    symbol: str
-    parts: list[Node]
-
-
 class Outline:
     """A parsed file. Symbols are named by their scopes, as in `Class.method`."""
 
@@ -38,19 +30,22 @@ class Outline:
         self._language, self._parser = _load(language)
         self._source = source
         self._root = self._parser.parse(source).root_node
+        if self._root.has_error and (repaired := self._language.repaired(source)) != source:
+            root = self._parser.parse(repaired).root_node
+            if not root.has_error:
+                self._source, self._root = repaired, root
         self._searches = 0
 
     def fingerprint(self, symbol: str) -> str:
         """Return the fingerprint of all the symbol's definitions, or "" if it has none."""
-        forms = [self._language.canonical(found.parts) for found in self._definitions(symbol)]
+        forms = [d.raw or self._language.canonical(d.parts) for d in self._definitions(symbol)]
         if not self._language.order_matters:
             forms.sort()
         return fingerprint_of(END.join(forms)) if forms else ""
 
     def rows(self, symbol: str) -> list[int]:
         """Return the numbers, from 0, of the lines that define the symbol."""
-        parts = (part for found in self._definitions(symbol) for part in found.parts)
-        return sorted({r for p in parts for r in range(p.start_point[0], p.end_point[0] + 1)})
+        return sorted({row for found in self._definitions(symbol) for row in found.rows})
 
     def fitting(self, name: str) -> list[str]:
         """Return the symbol of that name, or else those that end with it."""
@@ -62,7 +57,7 @@ class Outline:
         from difflib import SequenceMatcher
 
         def likeness(symbol: str) -> float:
-            pairs = ((symbol, name), (_last(symbol), _last(name)))
+            pairs = ((symbol, name), (last_name(symbol), last_name(name)))
             return sum(SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in pairs)
 
         symbols = dict.fromkeys(found.symbol for group in self._all.values() for found in group)
@@ -72,36 +67,26 @@ class Outline:
         return [found for found in self._ending_like(symbol) if found.symbol == symbol]
 
     def _ending_like(self, name: str) -> list[Definition]:
+        name = last_name(name)
+        if not name or name.encode() not in self._source:
+            return []
+        if self._root.has_error:
+            return self._recovery.definitions(name)
         self._searches += 1
         if self._searches > _MAX_SEARCHES:
-            return self._all.get(_last(name), [])
-        return list(_walk(self._language, self._root, self._source, _last(name).encode()))
+            return self._all.get(name, [])
+        return list(find_definitions(self._language, self._root, self._source, name))
+
+    @cached_property
+    def _recovery(self) -> Recovery:
+        return Recovery(self._language, self._parser, self._source, self._root)
 
     @cached_property
     def _all(self) -> dict[str, list[Definition]]:
         groups: dict[str, list[Definition]] = {}
-        for found in _walk(self._language, self._root, self._source, b""):
-            groups.setdefault(_last(found.symbol), []).append(found)
+        for found in find_definitions(self._language, self._root, self._source):
+            groups.setdefault(last_name(found.symbol), []).append(found)
         return groups
-
-
-def _walk(language: Language, root: Node, source: bytes, word: bytes) -> Iterator[Definition]:
-    """Yield definitions in source order, skipping every subtree that lacks the word."""
-    pending = [(root, "", False)]
-    while pending:
-        node, scope, local = pending.pop()
-        declared = language.declared(node, local=local, scoped=bool(scope))
-        if declared and declared.names:
-            if declared.parts:
-                for name in dict.fromkeys(declared.names):
-                    yield Definition(scope + name, declared.parts)
-            scope += f"{declared.names[0]}."
-        local = language.is_local(node, local)
-        pending += [
-            (child, scope, local)
-            for child in reversed(node.named_children)
-            if source.find(word, child.start_byte, child.end_byte) >= 0
-        ]
 
 
 @cache
@@ -109,7 +94,3 @@ def _load(name: str) -> tuple[Language, tree_sitter.Parser]:
     module, class_name = _CLASSES[name]
     language: Language = getattr(import_module(f"pumice.code.syntax.{module}"), class_name)()
     return language, tree_sitter.Parser(tree_sitter.Language(language.grammar()))
-
-
-def _last(symbol: str) -> str:
-    return symbol.rpartition(".")[2]

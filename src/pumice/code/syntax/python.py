@@ -1,5 +1,6 @@
 """Python's symbols and canonical form."""
 
+import re
 from collections.abc import Sequence
 
 import tree_sitter_python
@@ -21,27 +22,25 @@ from pumice.code.syntax.language import (
     without,
     without_trailing_comma,
 )
+from pumice.code.syntax.python_operators import COMMENTS, OPERATIONS, spell_expression, unbracketed
 
 _TUPLES = kinds("tuple expression_list pattern_list tuple_pattern")
 _TARGETS = _TUPLES | kinds("list_pattern list_splat_pattern")
 _ASSIGNMENTS = kinds("assignment augmented_assignment")
+_LEXEMES = (
+    rb"""(?s)("{3}|'{3})(?:\\.|.)*?(?:\1|\Z)|(["'])(?:\\.|[^\n])*?(?:\2|(?=\n)|\Z)"""
+    rb"|#[^\n]*|[][(){}\n]"
+)
+_DEEPER_THAN_ANY_BLOCK = b" " * 120
 
 
 class Python(Language):
-    comments = kinds("comment line_continuation")
-    operations = kinds(
-        "binary_operator boolean_operator comparison_operator unary_operator not_operator "
-        "conditional_expression lambda named_expression await yield block union_type"
-    )
-    primaries = _TUPLES | kinds(
-        "attribute call subscript list set dictionary list_comprehension set_comprehension "
-        "dictionary_comprehension generator_expression string concatenated_string as_pattern"
-    )
+    comments = COMMENTS
+    operations = kinds("block")
     literals = kinds("ellipsis")
     functions = kinds("function_definition lambda")
     types = kinds("class_definition")
     order_matters = True
-    block_closer = b""
 
     def grammar(self) -> object:
         return tree_sitter_python.language()
@@ -60,6 +59,24 @@ class Python(Language):
             return Declared(_assigned_names(node), [node])
         return None
 
+    def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
+        # `spell` decides, as it depends on the operators on either side.
+        return True
+
+    def repaired(self, source: bytes) -> bytes:
+        # The grammar takes a dedented comment, or line inside brackets, for the end of a block.
+        depth = 0
+
+        def repair(match: re.Match[bytes]) -> bytes:
+            nonlocal depth
+            token = match[0]
+            depth += (token in b"([{") - (token in b")]}")
+            if token.startswith(b"#"):
+                return b""
+            return b"\n" + _DEEPER_THAN_ANY_BLOCK if token == b"\n" and depth > 0 else token
+
+        return re.sub(_LEXEMES, repair, source)
+
     def token(self, node: Node) -> bytes:
         if node.type in ("integer", "float"):
             return literals.number(text(node), keep_point=True)
@@ -67,6 +84,8 @@ class Python(Language):
 
     def spell(self, node: Node, children: list[Node]) -> Sequence[Piece]:
         match node.type:
+            case kind if kind in OPERATIONS:
+                return spell_expression(node)
             case "block":
                 return self._block(node, children)
             case "string":
@@ -108,8 +127,7 @@ class Python(Language):
 
     def _items(self, node: Node) -> list[Node]:
         """Return the items of a list whose brackets are optional."""
-        while node.type == "parenthesized_expression":
-            node = self.children(node)[1]
+        node = unbracketed(node)
         if node.type not in _TUPLES:
             return [node]
         return without_trailing_comma(without(self.children(node), "(", ")"))

@@ -40,7 +40,6 @@ class Rust(Language):
         "boolean_literal"
     )
     literals = kinds("string_literal raw_string_literal char_literal")
-    functions = frozenset()
 
     def grammar(self) -> object:
         return tree_sitter_rust.language()
@@ -63,8 +62,9 @@ class Rust(Language):
         match node.type:
             case kind if kind in _TUPLES and _commas(children) == 1 and len(children) == 4:
                 return children
-            case "token_tree" if _commas(children) == 1 and _may_be_tuple(node):
-                return children
+            case "token_tree":
+                is_tuple = _commas(children) == 1 and _may_be_tuple(node)
+                return self._macro_input(children if is_tuple else without_trailing_comma(children))
             case "token_repetition" | "token_repetition_pattern":
                 # The grammar makes no token of the separator in `$(…),*`.
                 separator = text(node).rpartition(b")")[2]
@@ -81,6 +81,16 @@ class Rust(Language):
             case "block":
                 return without(children, "empty_statement")
         return without_trailing_comma(children)
+
+    def _macro_input(self, tokens: list[Node]) -> list[Node]:
+        """Drop the braces that rustfmt puts around the body of a closure passed to a macro."""
+        kept = tokens[:1]
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            ends_closure = before.type in ("|", "||") and after.type in (",", ")", "]")
+            inside = self.children(token) if ends_closure else []
+            is_lone = inside[2:] and inside[0].type == "{" and without(inside, ";", ",") == inside
+            kept += inside[1:-1] if is_lone else [token]
+        return [*kept, tokens[-1]]
 
     def _unwrapped(self, body: Node) -> Node:
         """Take a lone expression out of the braces that rustfmt adds when a line is too long."""
@@ -102,7 +112,7 @@ def _commas(children: list[Node]) -> int:
 
 def _may_be_tuple(tokens: Node) -> bool:
     before = tokens.prev_sibling
-    is_call = before is not None and before.type in ("identifier", "!")
+    is_call = before is not None and before.type in ("identifier", "union", "default", "!")
     return tokens.children[0].type == "(" and not is_call
 
 

@@ -1,0 +1,55 @@
+"""Finding definitions in a syntax tree."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from pumice.code.syntax.language import Language
+
+
+class Definition(NamedTuple):
+    """One place where a symbol is defined."""
+
+    symbol: str
+    parts: list[Node]
+    # The source text, which stands in for a tree that holds errors.
+    raw: bytes = b""
+
+    @property
+    def first_row(self) -> int:
+        return self.parts[0].start_point[0]
+
+    @property
+    def rows(self) -> list[int]:
+        if self.raw:
+            return list(range(self.first_row, self.first_row + self.raw.count(b"\n") + 1))
+        spans = (range(part.start_point[0], part.end_point[0] + 1) for part in self.parts)
+        return sorted(set().union(*spans))
+
+
+def find_definitions(
+    language: Language, root: Node, source: bytes, name: str = ""
+) -> Iterator[Definition]:
+    """Yield definitions in source order: all of them, or those whose last name is `name`."""
+    word = name.encode()
+    pending = [(root, "", False)]
+    while pending:
+        node, scope, local = pending.pop()
+        declared = language.declared(node, local=local, scoped=bool(scope))
+        if declared and declared.names:
+            for own in dict.fromkeys(declared.names):
+                if declared.parts and name in ("", last_name(own)):
+                    yield Definition(scope + own, declared.parts)
+            scope += f"{declared.names[0]}."
+        local = language.is_local(node, local)
+        pending += [
+            (child, scope, local)
+            for child in reversed(node.named_children)
+            if source.find(word, child.start_byte, child.end_byte) >= 0
+        ]
+
+
+def last_name(symbol: str) -> str:
+    """Return a symbol's name without its scopes."""
+    return symbol.rpartition(".")[2]
