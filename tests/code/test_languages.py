@@ -17,7 +17,7 @@ class Sample(NamedTuple):
     nested: str
     overload: str
     comment: str = "// Why."
-    broken: tuple = ("count(((", "if (x) {{ {", "} } )", "class ( def fn func ]")
+    broken: tuple = ("count(((", "if (x) {{ {", "} } )", "class ( def fn func ]", '"open')
 
     def source(self, *members):
         return self.opening + "\n".join(members or (self.total, self.other)) + self.closing
@@ -176,6 +176,20 @@ def test_a_changed_symbol_never_matches_in_a_file_that_no_longer_parses(sample, 
         for row in (last, last + 1):
             broken = "".join([*lines[:row], f"{margin}{fault}\n", *lines[row:]])
             assert state_after(sample.source(broken, sample.other)) != "match", fault
+
+
+@pytest.mark.parametrize("fault", [")))", "}", "def g(:", "'open", "<<<<<<< HEAD", "total(1,"])
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [("a.py", "def total():\n    return 1\n"), ("a.ts", "function total() {\n  return 1\n}\n")],
+)
+def test_a_fault_right_beside_a_function_leaves_it_intact(repo, code, path, source, fault):
+    repo.write(path, source)
+    anchor = code.anchor(f"{path}::total")
+
+    for broken in (f"{source}{fault}\n", f"{fault}\n{source}"):
+        repo.write(path, broken)
+        assert code.check(anchor, "").state == "match"
 
 
 def test_a_commented_out_symbol_is_missing_in_a_file_that_no_longer_parses(sample, state_after):

@@ -21,6 +21,10 @@ class Definition(NamedTuple):
         return self.parts[0].start_point[0]
 
     @property
+    def column(self) -> int:
+        return self.parts[0].start_point[1]
+
+    @property
     def rows(self) -> list[int]:
         if self.raw:
             return list(range(self.first_row, self.first_row + self.raw.count(b"\n") + 1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 _CLOSER_OF = {b"("[0]: b")", b"["[0]: b"]", b"{"[0]: b"}"}
 _CONTINUATIONS = (b")", b"]", b"}", b">", b"{", b"where\n", b"where ")
 _DECORATORS = (b"@", b"#[")
-_COMMENTS = (b"#", b"//", b"/*")
+_COMMENTS = (b"#", b"//", b"/*", b"* ", b"*/")
 
 
 class Indentation:
@@ -16,6 +16,8 @@ class Indentation:
         self._ends: dict[int, int] = {}
         self._parents: dict[int, int | None] = {}
         self._starts: dict[int, int] = {}
+        # Blocks whose brackets are all closed: one more closing bracket is a stray.
+        self._closed: set[int] = set()
         self._heads: list[int | None] = []
         open_heads: list[int] = []
         for row, line in enumerate(self.lines):
@@ -49,15 +51,25 @@ class Indentation:
     def _place(self, row: int, open_heads: list[int]) -> None:
         line, sibling = self.lines[row], None
         continues = (line.lstrip() + b"\n").startswith(_CONTINUATIONS)
-        while open_heads and _indent(self.lines[open_heads[-1]]) >= _indent(line) + continues:
+        while open_heads and self._depth(open_heads[-1]) >= _indent(line):
+            is_level = self._depth(open_heads[-1]) == _indent(line)
+            if continues and is_level and open_heads[-1] not in self._closed:
+                break
             sibling = open_heads.pop()
-        if not (continues and open_heads):
+        else:
             is_decorated = sibling is not None and _decorates(self.lines[sibling], line)
             self._starts[row] = self._starts[sibling or 0] if is_decorated else row
             self._parents[row] = open_heads[-1] if open_heads else None
             open_heads.append(row)
+        if _without_comment(line).endswith((b":", b"}", b";")):
+            self._closed.add(open_heads[-1])
+        else:
+            self._closed.discard(open_heads[-1])
         for head in open_heads:
             self._ends[head] = row
+
+    def _depth(self, row: int) -> int:
+        return _indent(self.lines[row])
 
     def _header_end(self, head: int, limit: int) -> int:
         rows = range(head, limit)
@@ -65,8 +77,8 @@ class Indentation:
 
 
 def _is_code(line: bytes) -> bool:
-    code = line.lstrip()
-    return bool(code) and (code.startswith(_DECORATORS) or not code.startswith(_COMMENTS))
+    code = line.strip()
+    return code.startswith(_DECORATORS) or not (code in (b"", b"*") or code.startswith(_COMMENTS))
 
 
 def _indent(line: bytes) -> int:
@@ -81,8 +93,12 @@ def _decorates(above: bytes, line: bytes) -> bool:
     )
 
 
+def _without_comment(line: bytes) -> bytes:
+    return line.partition(b" # ")[0].partition(b" // ")[0].rstrip()
+
+
 def _opens_body(line: bytes) -> bool:
-    code = line.partition(b" #")[0].partition(b" //")[0].rstrip()
+    code = _without_comment(line)
     return code.endswith((b":", b"{")) or code in (b"var (", b"type (")
 
 

@@ -12,7 +12,7 @@ from tree_sitter import Node, Parser
 
 from pumice.code.syntax.definitions import Definition, find_definitions
 from pumice.code.syntax.indentation import Indentation
-from pumice.code.syntax.language import Language
+from pumice.code.syntax.language import Language, text
 
 _MAX_MENTIONS = 200
 _MAX_DEPTH = 8
@@ -45,9 +45,13 @@ class Recovery:
                     settled.update(rows)
                     break
                 doubtful += inside
+        columns = {definition.symbol: definition.column for definition in found}
         # Indentation misleads where a string spans lines, so the whole tree has the next say.
         for definition in [*self._find(self._root, self._source, name), *doubtful]:
-            if settled.isdisjoint(definition.rows[: self._header_rows(definition, name)]):
+            # A local of a broken function can surface as a member, but keeps its indentation.
+            is_stray = definition.column > columns.get(definition.symbol, definition.column)
+            header = definition.rows[: self._header_rows(definition, name)]
+            if settled.isdisjoint(header) and not is_stray:
                 found.append(self._judged(definition))
                 settled.update(definition.rows)
         return sorted(found, key=lambda definition: definition.first_row)
@@ -76,12 +80,19 @@ class Recovery:
         return self._parsed[excerpt]
 
     def _mentions(self, word: bytes) -> Iterator[int]:
-        """Yield the rows where the word stands outside comments and strings."""
+        """Yield the rows where the word stands outside comments and long strings."""
         row = at = 0
         pattern = rb"(?<![\w$])" + re.escape(word) + rb"(?![\w$])"
         for match in islice(re.finditer(pattern, self._source), _MAX_MENTIONS):
             row += self._source.count(b"\n", at, match.start())
             at = match.start()
             node = self._root.named_descendant_for_byte_range(at, match.end())
-            if node is None or not (node.type in self._language.comments or "string" in node.type):
+            if node is None or not (node.type in self._language.comments or _is_long_text(node)):
                 yield row
+
+
+def _is_long_text(node: Node) -> bool:
+    """Tell a string that may span lines from what an unclosed plain quote has swallowed."""
+    if "string" not in node.type or node.parent is None:
+        return False
+    return text(node.parent).lstrip(b"bfrBFR").startswith((b'"""', b"'''", b"`", b"#"))
