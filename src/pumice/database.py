@@ -3,11 +3,21 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 BUSY_SECONDS = 120.0
-_CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_NOT_THE_FILES_FAULT = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_INTERRUPT,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+)
 
 
 def open_database(
@@ -17,11 +27,7 @@ def open_database(
 
     With `scratch`, the result is a private copy in memory, and the disk is left as it is.
     """
-    if scratch:
-        db = _copy_into_memory(path)
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        db = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db = _copy_into_memory(path) if scratch else _connect(path)
     try:
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
@@ -41,18 +47,32 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """Keep other processes and threads out. The system frees the lock if its holder dies."""
+    with closing(_connect(path)) as db:
+        db.execute("PRAGMA journal_mode = OFF")
+        db.execute("BEGIN IMMEDIATE")
+        yield
+
+
 def is_corruption(error: sqlite3.Error) -> bool:
     """Tell a damaged file from a busy, full or read-only one."""
-    code = _primary_code(error)
-    # A dropped table is reported as a plain error.
-    return code in _CORRUPT or (code == sqlite3.SQLITE_ERROR and "no such" in str(error))
+    return _primary_code(error) not in _NOT_THE_FILES_FAULT
 
 
 def discard_database(path: Path) -> None:
     """Delete a cache file together with its write-ahead log."""
     for suffix in ("-wal", "-shm", ""):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             Path(f"{path}{suffix}").unlink()
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    # If the folder cannot be made, SQLite says so, and callers handle one kind of error.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _primary_code(error: sqlite3.Error) -> int:

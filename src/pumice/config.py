@@ -1,0 +1,166 @@
+"""Where Pumice keeps its files, and the user's settings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pumice.errors import InvalidConfig
+from pumice.files import explained, write_file
+
+Value = str | int | bool | list[str]
+
+
+class Home(NamedTuple):
+    """This user's folders."""
+
+    config: Path
+    vault: Path
+    state: Path
+    cache: Path
+
+
+class Setting(NamedTuple):
+    """A setting's default, which also gives its type."""
+
+    default: Value
+    meaning: str
+
+
+SETTINGS = {
+    "author": Setting("", "The name on what you save. Empty means git's user.name."),
+    "brief.budget": Setting(6000, "The size of the brief, in bytes."),
+    "recall.budget": Setting(8000, "The size of an answer to an agent, in bytes."),
+    "recall.limit": Setting(10, "The most memories that one recall returns."),
+}
+
+_TYPE_NAMES = {
+    str: "text",
+    int: "a whole number above 0",
+    bool: "true or false",
+    list: "a list of texts",
+}
+
+
+def find_home() -> Home:
+    """Return the folders under PUMICE_HOME, else the platform's usual ones."""
+    if override := os.environ.get("PUMICE_HOME"):
+        root = Path(override).expanduser().resolve()
+        return Home(root / "config.toml", root / "vault", root / "state", root / "cache")
+    from platformdirs import PlatformDirs
+
+    folders = PlatformDirs("pumice", appauthor=False)
+    data = folders.user_data_path
+    config = folders.user_config_path / "config.toml"
+    return Home(config, data / "vault", data / "state", folders.user_cache_path)
+
+
+class Config:
+    """The settings file. A project's own table overrides the top level."""
+
+    def __init__(self, file: Path, tables: Mapping[str, Any]) -> None:
+        self.file = file
+        self._tables = tables
+
+    @classmethod
+    def load(cls, file: Path) -> "Config":
+        """Read the file, which need not exist."""
+        text = _read(file)
+        if not text:
+            return cls(file, {})
+        import tomllib
+
+        try:
+            return cls(file, tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            raise _unusable(file, f"is not valid TOML: {error}") from error
+
+    def get(self, name: str, project_ids: Sequence[str] = ()) -> Any:
+        """Return a setting, as the first of these projects that has one sets it."""
+        default = _setting(name).default
+        for table in [*(("projects", project) for project in project_ids), ()]:
+            value = self.lookup(*table, *name.split("."))
+            if value is None:
+                continue
+            if not _fits(value, default):
+                raise _unusable(self.file, f"must give {name} as {_TYPE_NAMES[type(default)]}")
+            return value
+        return default
+
+    def lookup(self, *keys: str) -> Any:
+        """Return whatever stands under these nested keys, or None."""
+        value: Any = self._tables
+        for key in keys:
+            if not isinstance(value, Mapping):
+                raise _unusable(self.file, f"has a value where the table of {key} belongs")
+            if (value := value.get(key)) is None:
+                return None
+        return value
+
+    def folder_ids(self) -> dict[str, str]:
+        """Return the folders that were given a project id by hand."""
+        table = self.lookup("folders") or {}
+        if not isinstance(table, dict) or not all(isinstance(id, str) for id in table.values()):
+            raise _unusable(self.file, "must map each path under [folders] to a project id")
+        return table
+
+    def store(self, keys: Sequence[str], value: object) -> None:
+        """Set one value, or remove it with None, and keep the rest of the file as it is."""
+        import tomlkit
+
+        self.lookup(*keys)
+        document = tomlkit.parse(_read(self.file))
+        table: Any = document
+        for key in keys[:-1]:
+            table = table.setdefault(key, tomlkit.table(is_super_table=True))
+        if value is None:
+            table.pop(keys[-1], None)
+        else:
+            table[keys[-1]] = value
+        write_file(self.file, tomlkit.dumps(document).encode())
+        self._tables = document.unwrap()
+
+
+def parse_setting(name: str, text: str) -> Value:
+    """Turn what a user typed into a value of the setting's type."""
+    default = _setting(name).default
+    value: Value = text
+    if isinstance(default, bool):
+        value = {"true": True, "false": False}.get(text.lower(), text)
+    elif isinstance(default, int) and text.isdecimal() and len(text) < 16:
+        value = int(text)
+    elif isinstance(default, list):
+        value = [item.strip() for item in text.split(",") if item.strip()]
+    if not _fits(value, default):
+        raise InvalidConfig(
+            f"{name} cannot be {text!r}", hint=f"Give {_TYPE_NAMES[type(default)]}."
+        )
+    return value
+
+
+def _setting(name: str) -> Setting:
+    if name not in SETTINGS:
+        raise InvalidConfig(f"There is no setting {name!r}", hint=f"Use {', '.join(SETTINGS)}.")
+    return SETTINGS[name]
+
+
+def _fits(value: object, default: Value) -> bool:
+    if type(value) is not type(default):
+        return False
+    if isinstance(value, list):
+        return all(isinstance(item, str) for item in value)
+    return type(value) is not int or value > 0
+
+
+def _read(file: Path) -> str:
+    with explained("read", file):
+        try:
+            return file.read_bytes().decode("utf-8-sig")
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        except UnicodeDecodeError as error:
+            raise _unusable(file, "is not saved as UTF-8") from error
+
+
+def _unusable(file: Path, cause: str) -> InvalidConfig:
+    return InvalidConfig(f"{file} {cause}", hint="Mend it in an editor.")

@@ -1,0 +1,97 @@
+"""Writes that leave the old state or the new one, whenever the process dies."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pumice.errors import StorageError
+
+_HINTS = {
+    errno.ENOSPC: "Free some space, then try again.",
+    errno.EDQUOT: "Free some space, then try again.",
+    errno.EFBIG: "Raise the file size limit, then try again.",
+    errno.EROFS: "Make the disk writable, or set PUMICE_HOME to a folder that is.",
+}
+
+
+@contextmanager
+def explained(action: str, path: Path) -> Iterator[None]:
+    """Turn the system's error into one that names the file and the next step."""
+    try:
+        yield
+    except OSError as error:
+        hint = _HINTS.get(error.errno or 0, "Check the path and its permissions, then try again.")
+        cause = error.strerror or str(error)
+        raise StorageError(f"Cannot {action} {path}: {cause}", hint=hint) from error
+
+
+def stage(target: Path, data: bytes, mode: int = 0o666) -> Path:
+    """Put the bytes on disk beside `target`, under a name that scans and Obsidian skip."""
+    temporary = target.with_name(f".pumice-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        discard(temporary)
+        raise
+    return temporary
+
+
+def rename_new(source: Path, target: Path) -> None:
+    """Rename, raising FileExistsError instead of overwriting."""
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        raise
+    except OSError:
+        # FAT, Android and many network drives have no hard links.
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target) from None
+        source.rename(target)
+    else:
+        source.unlink()
+
+
+def write_file(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Create or replace a file durably, through a symlink if it is one."""
+    with explained("write", path):
+        path = path.resolve()
+        make_folders(path.parent, 0o700)
+        temporary = stage(path, data, mode)
+        try:
+            temporary.replace(path)
+        finally:
+            discard(temporary)
+        sync_folder(path.parent)
+
+
+def make_folders(folder: Path, mode: int = 0o777) -> None:
+    """Create the folder and its parents, so that they too survive a power cut."""
+    if not folder.is_dir():
+        make_folders(folder.parent, mode)
+        folder.mkdir(mode, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the folder's list of names durable, where the system can."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def discard(path: Path) -> None:
+    """Remove a leftover, if that is possible."""
+    with suppress(OSError):
+        path.unlink()

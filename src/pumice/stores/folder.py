@@ -1,0 +1,181 @@
+"""A Store over a folder on this machine."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pumice.errors import InvalidInput
+from pumice.files import (
+    discard,
+    explained,
+    make_folders,
+    rename_new,
+    stage,
+    sync_folder,
+    write_file,
+)
+from pumice.stores.port import (
+    MAX_NOTE_BYTES,
+    UNSETTLED,
+    NoSuchNote,
+    NoteChanged,
+    NoteExists,
+    NoteTooLarge,
+    Stamp,
+    checked_path,
+)
+
+# A second write within one tick of the file system's clock leaves the times as they were.
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+class FolderStore:
+    """The notes beneath one folder. Links that lead out of it are not followed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._prefix = os.path.join(self.root, "")
+        self._inside: set[str] = set()
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        notes: dict[str, Stamp] = {}
+        if not folder or self._leads_inside(self._prefix + checked_path(folder)):
+            with explained("list", self.root / folder):
+                self._scan(f"{folder}/" if folder else "", notes, time.time_ns())
+        return notes
+
+    def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
+        location = self._locate(path)
+        try:
+            status = os.stat(location)
+            if not stat.S_ISREG(status.st_mode):
+                raise NoSuchNote(path)
+            if status.st_size > limit:
+                raise NoteTooLarge(path, limit)
+            with open(location, "rb", buffering=0) as file:
+                return file.readall()
+        except (FileNotFoundError, NotADirectoryError):
+            raise NoSuchNote(path) from None
+        except OSError:
+            with explained("read", Path(location)):
+                raise
+
+    def create(self, notes: Mapping[str, bytes]) -> None:
+        targets = {path: Path(self._locate(path)) for path in notes}
+        staged: dict[str, Path] = {}
+        created: list[Path] = []
+        try:
+            # A full disk strikes while staging, before any note can be seen.
+            for path, target in targets.items():
+                with explained("write", target):
+                    make_folders(target.parent)
+                    staged[path] = stage(target, notes[path])
+            for path, target in targets.items():
+                with explained("write", target):
+                    try:
+                        rename_new(staged[path], target)
+                        created.append(target)
+                    except FileExistsError:
+                        if self.read(path) != notes[path]:
+                            raise NoteExists(path) from None
+                        discard(staged[path])
+            for folder in {target.parent for target in created}:
+                with explained("write", folder):
+                    sync_folder(folder)
+        except BaseException:
+            for leftover in (*staged.values(), *created):
+                discard(leftover)
+            raise
+
+    def replace(self, path: str, old: bytes, new: bytes) -> None:
+        if self.read(path) != old:
+            raise NoteChanged(path)
+        file = Path(self._locate(path))
+        with explained("write", file):
+            write_file(file, new, stat.S_IMODE(file.stat().st_mode))
+
+    def move(self, source: str, target: str) -> None:
+        old, new = Path(self._locate(source)), Path(self._locate(target))
+        if not old.is_file():
+            raise NoSuchNote(source)
+        with explained("move", old):
+            make_folders(new.parent)
+            try:
+                rename_new(old, new)
+            except FileExistsError:
+                raise NoteExists(target) from None
+            for folder in {old.parent, new.parent}:
+                sync_folder(folder)
+
+    def delete(self, path: str) -> None:
+        file = Path(self._locate(path))
+        with explained("delete", file), suppress(FileNotFoundError):
+            file.unlink()
+            sync_folder(file.parent)
+
+    def file(self, path: str) -> Path:
+        return self.root / path
+
+    def _locate(self, path: str) -> str:
+        location = os.path.join(self._prefix, checked_path(path))
+        folder = os.path.dirname(location)
+        if (folder not in self._inside and not self._leads_inside(folder)) or (
+            os.path.islink(location) and not self._leads_inside(location)
+        ):
+            raise InvalidInput(
+                f"{path} leads out of the vault", hint="Put the note itself in place of the link."
+            )
+        self._inside.add(folder)
+        return location
+
+    def _leads_inside(self, location: str) -> bool:
+        return os.path.join(os.path.realpath(location), "").startswith(self._prefix)
+
+    def _scan(self, folder: str, notes: dict[str, Stamp], now: int) -> None:
+        try:
+            subfolders = self._scan_level(folder, notes, now)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for subfolder in subfolders:
+            # One folder that is closed to us must not hide the others.
+            with suppress(PermissionError):
+                self._scan(subfolder, notes, now)
+
+    def _scan_level(self, folder: str, notes: dict[str, Stamp], now: int) -> tuple[str, ...]:
+        subfolders = []
+        # With a descriptor, the system does not walk the whole path again for every note.
+        place = self._prefix + folder
+        handle = place if sys.platform == "win32" else os.open(place, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            with os.scandir(handle) as entries:
+                for entry in entries:
+                    name = entry.name
+                    if name[0] == ".":
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        subfolders.append(f"{folder}{name}/")
+                    elif name.endswith((".md", ".MD")) and entry.is_file(follow_symlinks=False):
+                        try:
+                            notes[folder + name] = _stamp(entry.stat(), now)
+                        except FileNotFoundError:
+                            continue
+        finally:
+            if isinstance(handle, int):
+                os.close(handle)
+        return tuple(subfolders)
+
+
+def _stamp(status: os.stat_result, now: int) -> Stamp:
+    # The change time moves even when a sync client sets the modified time back.
+    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    if now - changed < _COARSE_TICK_NS or now - modified < _COARSE_TICK_NS:
+        for moment in (modified, changed):
+            tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+            if abs(now - moment) < tick:
+                return UNSETTLED
+    return hash((modified, changed, status.st_size)) or 1
