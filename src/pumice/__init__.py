@@ -1,1 +1,19 @@
 """Memory for coding agents that knows when it has gone out of date."""
+
+from pumice.errors import PumiceError
+
+__version__ = "0.1.0"
+__all__ = ["Memory", "PumiceError"]
+
+# Every entry point imports this module first, so it loads nothing, `typing` included.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pumice.api import Memory
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'pumice' has no attribute {name!r}")
+        from pumice import api
+
+        return getattr(api, name)

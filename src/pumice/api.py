@@ -1,0 +1,185 @@
+"""`pumice.Memory`: the functions that the command line, the MCP server and programs all call."""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pumice.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pumice.memory import results
+    from pumice.memory.drafts import Draft
+
+Texts = str | Sequence[str]
+
+
+class Memory:
+    """The memory of the project that a folder belongs to.
+
+    Every call sees the vaults and the working tree as they are at that moment. With `dry_run`,
+    calls return what they would do and write nothing. Each imports only what it needs.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] = ".", *, agent: str = "", dry_run: bool = False
+    ) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.agent = agent
+        self.dry_run = dry_run
+
+    def workspace(self) -> Workspace:
+        return Workspace(self.path, agent=self.agent, dry_run=self.dry_run)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        kind: str | None = None,
+        anchors: Texts | None = None,
+        tags: Texts | None = None,
+        key: str | None = None,
+        value: str | None = None,
+        expires: str | None = None,
+        personal: bool = False,
+        local: bool = False,
+    ) -> results.Saved:
+        """Save guidance. Saving it again leaves one memory."""
+        from pumice.memory.drafts import Draft
+
+        draft = Draft(text, title, kind, _listed(anchors), _listed(tags), key, value, expires)
+        return self._save([draft._replace(personal=personal, local=local)])[0]
+
+    def remember_many(
+        self, items: Sequence[Mapping[str, Any]], **defaults: Any
+    ) -> builtins.list[results.Saved]:
+        """Save objects with the keys of `remember --input`: all of them, or none."""
+        from pumice.memory.drafts import Draft
+        from pumice.memory.inputs import drafts_from
+
+        return self._save(drafts_from(items, Draft(**defaults)))
+
+    def revise(
+        self,
+        ids: Texts,
+        text: str | None = None,
+        *,
+        title: str | None = None,
+        kind: str | None = None,
+        anchors: Texts | None = None,
+        tags: Texts | None = None,
+        key: str | None = None,
+        value: str | None = None,
+        expires: str | None = None,
+        personal: bool = False,
+        local: bool = False,
+    ) -> results.Saved:
+        """Replace the current revisions. What is not given is inherited."""
+        from pumice.memory.drafts import Draft
+
+        draft = Draft(text, title, kind, _listed(anchors), _listed(tags), key, value, expires)
+        replaced = _listed(ids) or [""]
+        return self._save([draft._replace(supersedes=replaced, personal=personal, local=local)])[0]
+
+    def retire(self, ids: Texts, reason: str | None = None) -> results.Saved:
+        """Say that a memory is no longer true. Its history stays."""
+        from pumice.memory.drafts import Draft
+
+        draft = Draft(reason or None, supersedes=_listed(ids) or [""], status="retired")
+        return self._save([draft])[0]
+
+    def retire_many(self, ids: Texts, reason: str | None = None) -> builtins.list[results.Saved]:
+        """Retire each of the memories that the ids name."""
+        from pumice.memory.remember import retire
+
+        return self.workspace().write(lambda space: retire(space, _listed(ids), reason))
+
+    def confirm(self, ids: Texts = (), *, file: str | None = None) -> results.Confirmed:
+        """Say that memories, or those anchored to a file, are still true of today's code."""
+        from pumice.memory.marking import confirm, confirm_file
+
+        if file is not None:
+            return self.workspace().write(lambda space: confirm_file(space, os.fspath(file)))
+        return self.workspace().write(lambda space: confirm(space, _listed(ids)))
+
+    def pin(self, id: str) -> results.Pinned:
+        """Keep a memory in the brief."""
+        from pumice.memory.marking import set_pinned
+
+        return self.workspace().write(lambda space: set_pinned(space, id, pinned=True))
+
+    def unpin(self, id: str) -> results.Pinned:
+        """Undo `pin`."""
+        from pumice.memory.marking import set_pinned
+
+        return self.workspace().write(lambda space: set_pinned(space, id, pinned=False))
+
+    def forget(self, ids: Texts = (), *, all: bool = False) -> results.Forgotten:
+        """Erase the text of memories for good. `all` means the project's, not the personal ones."""
+        from pumice.memory.forget import forget
+
+        named = None if all else _listed(ids)
+        return self.workspace().write(lambda space: forget(space, named), thorough=True)
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        file: str | None = None,
+        kind: str | None = None,
+        tags: Texts = (),
+        since: str | None = None,
+        until: str | None = None,
+        limit: int | None = None,
+        budget: int | None = None,
+        explain: bool = False,
+    ) -> results.Recalled:
+        """Return the memories that answer a question or concern a file, and still hold."""
+        from pumice.memory.recall import Question, make_filter, recall
+
+        where = make_filter(kind or "", _listed(tags), str(since or ""), str(until or ""))
+        question = Question(query or "", os.fspath(file or ""), where, limit, budget, explain)
+        return self.workspace().read(lambda space: recall(space, question))
+
+    def brief(self, budget: int | None = None) -> results.Brief:
+        """Return what an agent is told when it starts."""
+        from pumice.memory.brief import brief
+
+        return self.workspace().read(lambda space: brief(space, budget))
+
+    def list(self, *, all: bool = False) -> results.Recalled:
+        """Return every memory of the project and the personal ones. `all` adds the retired."""
+        from pumice.memory.recall import list_memories
+
+        return self.workspace().read(lambda space: list_memories(space, retired=all), thorough=True)
+
+    def show(self, id: str) -> results.Shown:
+        """Return a memory's text, anchors and history."""
+        from pumice.memory.inspection import show
+
+        return self.workspace().read(lambda space: show(space, id))
+
+    def review(self) -> results.Review:
+        """Return what needs a decision, with code diffs and both sides of each fork."""
+        from pumice.memory.review import review
+
+        return self.workspace().read(review, thorough=True)
+
+    def status(self) -> results.Status:
+        """Return the project, the count of its memories, and anything that is wrong."""
+        from pumice.memory.inspection import status
+
+        return self.workspace().read(status, thorough=True)
+
+    def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
+        from pumice.memory.remember import remember
+
+        return self.workspace().write(lambda space: remember(space, drafts))
+
+
+def _listed(texts: Any) -> Any:
+    return [texts] if isinstance(texts, str) else texts

@@ -1,0 +1,52 @@
+"""Who is writing, with which agent, and at which commit."""
+
+import os
+from typing import NamedTuple
+
+from pumice.memory.records import Mark, Owned, digest_of, new_id
+from pumice.memory.workspace import Workspace
+from pumice.notes.dates import timestamp
+from pumice.notes.markdown import one_line
+from pumice.privacy.credentials import redact
+
+# The variable that each host sets for the commands that its agent runs.
+_AGENTS = {"CLAUDECODE": "claude-code", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini-cli"}
+
+
+class Signature(NamedTuple):
+    author: str
+    agent: str
+    user: str
+    commit: str
+    created: str
+
+    def mark(self, kind: str, of: Owned) -> Mark:
+        """Start a mark about a memory."""
+        return Mark(
+            id=new_id(),
+            memory=of.memory,
+            project=of.project,
+            mark=kind,
+            created=self.created,
+            author=self.author,
+            agent=self.agent,
+            user=self.user if kind == "erase" else "",
+            commit=self.commit if kind == "confirm" else "",
+        )
+
+
+def sign(space: Workspace) -> Signature:
+    checkout = space.project.checkout
+    lines = checkout.answer("config", "--get-regexp", r"^user\.(name|email)$").splitlines()
+    git = dict(line.partition(" ")[::2] for line in lines)
+    name = space.setting("author") or git.get("user.name", "")
+    detected = next((agent for variable, agent in _AGENTS.items() if variable in os.environ), "")
+    agent = space.agent or os.environ.get("PUMICE_AGENT") or detected
+    email = git.get("user.email", "").lower()
+    return Signature(
+        author=redact(one_line(name)).text,
+        agent=redact(one_line(agent)).text,
+        user=digest_of(name, email) if name or email else "",
+        commit=checkout.head(),
+        created=timestamp(),
+    )

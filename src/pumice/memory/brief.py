@@ -1,0 +1,85 @@
+"""What an agent is told when it starts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pumice.memory import views
+from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
+from pumice.memory.results import Brief
+from pumice.memory.workspace import Workspace
+from pumice.privacy.fence import cost, fence, overhead
+
+
+class Section(NamedTuple):
+    """Items in order of merit, of which the first `pinned` must be shown if they can be."""
+
+    heading: str
+    weight: int
+    items: Sequence[str]
+    pinned: int = 0
+
+
+def brief(space: Workspace, budget: int | None = None) -> Brief:
+    """Return the user's preferences, the project's memories and what awaits review."""
+    verdicts = list(space.verdicts())
+    hits = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
+    hits.sort(key=lambda hit: not hit.pinned)
+
+    def memories(heading: str, weight: int, *, personal: bool) -> Section:
+        own = [hit for hit in hits if hit.personal == personal]
+        return Section(heading, weight, [*map(hit_text, own)], sum(hit.pinned for hit in own))
+
+    waiting = [withheld_text(views.withheld(v)) for v in verdicts if v.reason in NAMED_REASONS]
+    sections = [
+        memories("## About the user", 2, personal=True),
+        memories("## This project", 6, personal=False),
+        Section("## Awaiting review", 1, waiting),
+        Section("## Diagnostics", 1, space.diagnostics()),
+    ]
+    budget = space.setting("brief.budget") if budget is None else budget
+    return Brief(compose(sections, budget), space.diagnostics())
+
+
+def compose(sections: Sequence[Section], budget: int) -> str:
+    """Fence the sections, giving each its own share of the budget and passing on what is spare."""
+    sections = [section for section in sections if section.items]
+    if not sections:
+        return fence([], budget, footer="No memories are saved for this project yet.").text
+    chosen = _choose(sections, budget - overhead())
+    items = [
+        f"{section.heading}\n{section.items[n]}" if n == min(picks) else section.items[n]
+        for section, picks in zip(sections, chosen, strict=True)
+        for n in sorted(picks)
+    ]
+    left_out = sum(len(section.items) for section in sections) - len(items)
+    return fence(items, budget, left_out=left_out).text
+
+
+def _choose(sections: Sequence[Section], room: int) -> list[set[int]]:
+    costs = [[cost(item) for item in section.items] for section in sections]
+    chosen: list[set[int]] = [set() for _ in sections]
+    spent = [0] * len(sections)
+
+    def fill(n: int, count: int, allowance: int) -> None:
+        for item, size in enumerate(costs[n][:count]):
+            size += 0 if chosen[n] else cost(sections[n].heading)
+            if item not in chosen[n] and size <= min(allowance - spent[n], room - sum(spent)):
+                chosen[n].add(item)
+                spent[n] += size
+
+    weights = sum(section.weight for section in sections)
+    shares = [room * section.weight // weights for section in sections]
+    # Pins may borrow up to half of what the other sections would use.
+    reserved = [min(share // 2, sum(sizes)) for share, sizes in zip(shares, costs, strict=True)]
+    for n, section in enumerate(sections):
+        fill(n, section.pinned, shares[n])
+    for n, section in enumerate(sections):
+        others = sum(
+            max(pair) for m, pair in enumerate(zip(reserved, spent, strict=True)) if m != n
+        )
+        fill(n, section.pinned, room - others)
+    heaviest_first = sorted(range(len(sections)), key=lambda n: -sections[n].weight)
+    for allowances in (shares, [room] * len(sections)):
+        for n in heaviest_first:
+            fill(n, len(costs[n]), allowances[n])
+    return chosen

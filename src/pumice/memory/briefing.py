@@ -1,0 +1,73 @@
+"""Results as the text that a model reads."""
+
+from pumice.memory.results import Hit, Recalled, ReviewItem, Saved, Withheld
+from pumice.privacy.fence import Fenced, fence
+
+# Only these are worth an agent's attention: it can settle them itself.
+NAMED_REASONS = ("forked", "conflict", "source-changed", "source-missing")
+
+
+def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
+    """Fence the results, then the withheld memories, then the diagnostics."""
+    items = [
+        *map(hit_text, recalled.results),
+        *map(withheld_text, recalled.withheld),
+        *(f"Diagnostic: {line}" for line in recalled.diagnostics),
+    ]
+    nothing = not (recalled.results or recalled.withheld or recalled.omitted)
+    footer = "No memory matches." if nothing else ""
+    return fence(items, budget, footer=footer, left_out=recalled.omitted)
+
+
+def hit_text(hit: Hit) -> str:
+    # A short memory is its own title, and need not be said twice.
+    repeats = hit.body.lstrip("#->* ").startswith(hit.title.removesuffix("…"))
+    lines = [f"[{hit.id}] {provenance(hit)}", *([] if repeats else [hit.title]), hit.body]
+    if hit.key:
+        lines.append(f"{hit.key} = {hit.value}")
+    if hit.signals:
+        signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
+        lines.append(f"(score {hit.score:.2f}: {signals})")
+    return "\n".join(lines)
+
+
+def provenance(hit: Hit) -> str:
+    """Say what a memory is, when and by whom it was saved, and what vouches for it."""
+    facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10], hit.agent]
+    if hit.anchors:
+        facts.append(f"anchored to {', '.join(hit.anchors)}")
+    elif hit.commit:
+        count = hit.commits_since
+        moved = f", {count} commit{'s' * (count != 1)} ago" if count is not None else ""
+        facts.append(f"unverified since {hit.commit[:7]}{moved}")
+    else:
+        facts.append("unverified")
+    return ", ".join(filter(None, facts))
+
+
+def withheld_text(item: Withheld | ReviewItem) -> str:
+    ids = " ".join(item.revisions) or item.id
+    detail = f": {item.detail}" if item.detail else ""
+    return f'[{ids}] withheld ({item.reason}{detail}), titled "{item.title}"'
+
+
+def review_text(item: ReviewItem) -> str:
+    lines = [withheld_text(item)]
+    for side in item.sides:
+        claim = f" ({side.key} = {side.value})" if side.key else ""
+        lines.append(f"Text of {side.id} ({side.status}){claim}: {side.body}")
+    for change in item.changes:
+        lines.append(change.diff.rstrip() or f"{change.anchor}: git does not have the old text.")
+    return "\n".join([*lines, item.next_step])
+
+
+def saved_lines(saved: Saved) -> list[str]:
+    """Say what a write did, and what the caller may want to do next."""
+    verb = "Already saved" if saved.duplicate else "Would save" if saved.preview else "Saved"
+    lines = [f"{verb} as {saved.id}: {saved.title}"]
+    if saved.redactions:
+        lines.append(f"Replaced by [redacted]: {', '.join(saved.redactions)}.")
+    lines += [f"Similar: {near.id} {near.title}" for near in saved.similar]
+    if saved.similar:
+        lines.append("If one of those is now wrong, revise or retire it.")
+    return [*lines, *saved.hints]

@@ -1,0 +1,143 @@
+"""A disposable index of one project's memories and the personal ones."""
+
+import marshal
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pumice.database import open_database
+from pumice.memory.history import History
+from pumice.memory.packing import pack_history, pack_record, unpack_history, unpack_record
+from pumice.memory.records import ACTIVE, Copy, Damage, Record, Revision, reference
+from pumice.search import index
+from pumice.search.index import Document, SearchIndex
+
+VERSION = f"1.{index.VERSION}"
+_SCHEMA = (
+    "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
+    """CREATE TABLE files (
+        vault TEXT NOT NULL, path BLOB NOT NULL, content TEXT NOT NULL,
+        ref TEXT NOT NULL, damaged INTEGER NOT NULL, record TEXT NOT NULL,
+        UNIQUE (vault, path)
+    )""",
+    "CREATE INDEX files_by_ref ON files (ref)",
+    "CREATE INDEX damaged_files ON files (ref) WHERE damaged",
+    "CREATE TABLE memories (ref TEXT PRIMARY KEY, created TEXT NOT NULL, history TEXT NOT NULL)",
+    # Ways to find a memory other than by search: by id, key, wording or source file.
+    """CREATE TABLE handles (
+        kind TEXT NOT NULL, handle TEXT NOT NULL, ref TEXT NOT NULL,
+        PRIMARY KEY (kind, handle, ref)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX handles_by_ref ON handles (ref)",
+    *index.SCHEMA,
+)
+
+
+class Catalog:
+    """Rows only. `Survey` decides what goes in, inside one transaction on `db`."""
+
+    def __init__(self, file: Path, *, scratch: bool) -> None:
+        self.db = open_database(file, _SCHEMA, scratch=scratch)
+        self.search = SearchIndex(self.db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def bookmark(self, name: str, default: Any) -> Any:
+        """Return a value that says how far the catalog has got."""
+        row = self.db.execute("SELECT value FROM bookmarks WHERE name = ?", (name,)).fetchone()
+        try:
+            return marshal.loads(row[0]) if row else default
+        except (ValueError, EOFError, TypeError) as error:
+            raise sqlite3.DatabaseError("a bookmark is malformed") from error
+
+    def set_bookmark(self, name: str, value: Any) -> None:
+        self.db.execute("REPLACE INTO bookmarks VALUES (?, ?)", (name, marshal.dumps(value)))
+
+    def file(self, vault: str, path: str) -> tuple[str, Record | None]:
+        """Return the digest of a file's bytes and its record, as they were last read."""
+        row = self.db.execute(
+            "SELECT content, record FROM files WHERE vault = ? AND path = ?",
+            (vault, os.fsencode(path)),
+        ).fetchone()
+        return (row[0], unpack_record(row[1])) if row else ("", None)
+
+    def put_file(self, copy: Copy, content: str) -> None:
+        vault, path, record = copy
+        self.db.execute(
+            "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                *(vault, os.fsencode(path), content, reference(record)),
+                *(isinstance(record, Damage), pack_record(record)),
+            ),
+        )
+
+    def remove_file(self, vault: str, path: str) -> None:
+        self.db.execute(
+            "DELETE FROM files WHERE vault = ? AND path = ?", (vault, os.fsencode(path))
+        )
+
+    def copies(self, ref: str) -> list[Copy]:
+        """Return every file of a memory, replaced revisions included."""
+        return self._copies("ref = ?", ref)
+
+    def copies_in(self, vault: str) -> list[Copy]:
+        return self._copies("vault = ?", vault)
+
+    def damaged(self) -> list[Copy]:
+        return self._copies("damaged")
+
+    def history(self, ref: str) -> History | None:
+        row = self.db.execute("SELECT history FROM memories WHERE ref = ?", (ref,)).fetchone()
+        return unpack_history(row[0]) if row else None
+
+    def histories(self) -> Iterator[History]:
+        """Yield every memory, newest first."""
+        rows = self.db.execute("SELECT history FROM memories ORDER BY created DESC, rowid DESC")
+        return (unpack_history(text) for (text,) in rows.fetchall())
+
+    def put_histories(self, histories: Mapping[str, History]) -> None:
+        """Store settled histories, with their handles and their searchable text."""
+        from pumice.memory.findability import document_of, handles_of
+
+        documents: list[Document] = []
+        unsearchable = []
+        for ref, history in histories.items():
+            revisions: list[Revision] = [version.revision for version in history.versions]
+            if history.last is not None:
+                revisions.append(history.last)
+            created = max((revision.created for revision in revisions), default="")
+            self.db.execute(
+                "REPLACE INTO memories VALUES (?, ?, ?)", (ref, created, pack_history(history))
+            )
+            self.db.execute("DELETE FROM handles WHERE ref = ?", (ref,))
+            self.db.executemany(
+                "INSERT OR IGNORE INTO handles VALUES (?, ?, ?)",
+                [(kind, handle, ref) for kind, handle in handles_of(history)],
+            )
+            if active := [revision for revision in revisions if revision.status == ACTIVE]:
+                documents.append(document_of(ref, active, history))
+            else:
+                unsearchable.append(ref)
+        self.search.remove(unsearchable)
+        self.search.put(documents)
+
+    def find(self, kind: str, handle: str) -> list[str]:
+        """Return the memories that have this handle."""
+        rows = self.db.execute(
+            "SELECT ref FROM handles WHERE kind = ? AND handle = ?", (kind, handle)
+        )
+        return [ref for (ref,) in rows]
+
+    def handles(self, kind: str, prefix: str = "") -> list[tuple[str, str]]:
+        """Return (handle, memory) for the handles of one kind that start with the prefix."""
+        return self.db.execute(
+            "SELECT handle, ref FROM handles WHERE kind = ? AND handle >= ? AND handle < ?",
+            (kind, prefix, f"{prefix}\U0010ffff"),
+        ).fetchall()
+
+    def _copies(self, condition: str, *values: str) -> list[Copy]:
+        rows = self.db.execute(f"SELECT vault, path, record FROM files WHERE {condition}", values)
+        return [Copy(vault, os.fsdecode(path), unpack_record(text)) for vault, path, text in rows]

@@ -1,0 +1,170 @@
+"""The one function that decides whether a memory is returned. Pure."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from pumice.code.anchors import Anchor, parse_anchor
+from pumice.code.sources import Check
+from pumice.memory.history import History, Version
+from pumice.memory.records import ACTIVE, Damage, Revision
+
+NEEDS_REVIEW = ("damaged", "deleted", "forked", "conflict", "source-changed", "source-missing")
+
+
+class World(NamedTuple):
+    """What a verdict depends on besides the memory's own history."""
+
+    today: str
+    reachable: Collection[str]
+    unreachable: Collection[str]
+    obscured: Collection[tuple[str, str]]
+    """(vault, project), where an unreadable file might hide a retirement."""
+    rivals: Callable[[Revision], Sequence[str]]
+    """The other active memories that give this revision's key another value."""
+    check: Callable[[Anchor, str], Check]
+
+
+class Evidence(NamedTuple):
+    """One accepted set of anchors, as the working tree answers to it."""
+
+    commit: str = ""
+    anchors: tuple[Anchor, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def broken(self) -> list[tuple[Anchor, Check]]:
+        pairs = zip(self.anchors, self.checks, strict=True)
+        return [(anchor, check) for anchor, check in pairs if check.state != "match"]
+
+
+class Verdict(NamedTuple):
+    """A memory is returned when `reason` is empty."""
+
+    history: History
+    heads: list[str]
+    versions: list[Version]
+    reason: str = ""
+    detail: str = ""
+    evidence: Evidence = Evidence()
+
+    @property
+    def revision(self) -> Revision:
+        """Return the current revision of a memory that has one."""
+        return self.versions[0].revision
+
+
+def judge(history: History, world: World) -> Verdict | None:
+    """Return the first reason to withhold a memory, if any; None when nothing of it is left."""
+    heads, versions = history.heads, history.versions
+    if _is_gone(history, heads, world):
+        return None
+    verdict = Verdict(history, heads, versions)
+    problem = (
+        _damage(history, world)
+        or _absence(history, heads, versions, world)
+        or _standing(history, versions, world)
+    )
+    if problem:
+        return verdict._replace(reason=problem[0], detail=problem[1])
+    revisions = [version.revision for version in versions]
+    verdict = verdict._replace(evidence=best_evidence(history, revisions, world))
+    revision = verdict.revision
+    if revision.key and (rivals := world.rivals(revision)):
+        detail = f"{', '.join(rivals)} gives `{revision.key}` another value"
+        return verdict._replace(reason="conflict", detail=detail)
+    for state, wording in (("changed", "changed"), ("missing", "is gone")):
+        broken = [c.anchor.target for _, c in verdict.evidence.broken if c.state == state]
+        if broken:
+            detail = f"{', '.join(broken)} {wording}"
+            return verdict._replace(reason=f"source-{state}", detail=detail)
+    return verdict
+
+
+def is_expired(revision: Revision, today: str) -> bool:
+    """A memory holds through the whole of its last day."""
+    return "" < revision.expires < today
+
+
+def statement(revision: Revision) -> tuple[str, ...]:
+    """Return what a revision says: current revisions that agree in this count as one."""
+    if revision.status != ACTIVE:
+        return (revision.status,)
+    return revision.digest, revision.key, revision.value, revision.expires
+
+
+def _is_gone(history: History, heads: Sequence[str], world: World) -> bool:
+    if any(copy.record.id in heads for copy in history.copies):
+        return False
+    expected = {
+        id
+        for id, vault in history.knowledge.held
+        if vault in world.reachable or vault in world.unreachable
+    }
+    if history.knowledge.erased and history.last is None:
+        return True
+    return not history.overtaken and not expected
+
+
+def _damage(history: History, world: World) -> tuple[str, str] | None:
+    for vault, path, record in history.copies:
+        if isinstance(record, Damage) and not record.hides_nothing:
+            return "damaged", f"{path}: {record.problem}"
+        if (vault, record.project) in world.obscured:
+            return "damaged", "an unreadable file beside it might hide a retirement"
+    return None
+
+
+def _absence(
+    history: History, heads: Sequence[str], versions: Sequence[Version], world: World
+) -> tuple[str, str] | None:
+    if not heads:
+        return "unavailable", "it was withdrawn, and its successor has not arrived"
+    out_of_reach = {id for id, vault in history.knowledge.held if vault not in world.reachable}
+    written = {version.revision.id for version in versions}
+    if out_of_reach - written or any(
+        all(copy.vault not in world.reachable for copy in version.copies) for version in versions
+    ):
+        return "unavailable", "its current text is in a vault that cannot be reached"
+    if any(vault in world.reachable for _, vault in history.missing):
+        return "deleted", "its note was deleted from the vault"
+    if set(heads) - written:
+        return "deleted", "an edit to it is gone, and the text from before that edit is back"
+    return None
+
+
+def _standing(
+    history: History, versions: Sequence[Version], world: World
+) -> tuple[str, str] | None:
+    revisions = [version.revision for version in versions]
+    erased = [bool(history.erasers(revision.id, revision.replaces)) for revision in revisions]
+    if all(erased):
+        return "retired", "it was erased on another machine"
+    if any(erased) or len(set(map(statement, revisions))) > 1:
+        return "forked", f"it has {len(revisions)} current texts"
+    if revisions[0].status != ACTIVE:
+        return "retired", ""
+    if is_expired(revisions[0], world.today):
+        return "expired", f"it held until {revisions[0].expires}"
+    return None
+
+
+def best_evidence(history: History, current: Sequence[Revision], world: World) -> Evidence:
+    """Return the accepted set of anchors that fits the working tree best, the newest on a tie."""
+    revisions = {revision.id: revision for revision in current}
+    accepted = [(r.created, r.commit, r.anchors) for r in revisions.values()]
+    accepted += [
+        (mark.created, mark.commit, mark.anchors)
+        for mark in history.marks("confirm")
+        for id in revisions.keys() & mark.revisions
+        if len(mark.anchors) == len(revisions[id].anchors)
+    ]
+    # Of two revisions that say the same, the one with anchors knows more.
+    accepted = [entry for entry in accepted if entry[2]] or accepted
+    tried = []
+    for _, commit, stored in sorted(accepted[::-1], key=lambda entry: entry[0], reverse=True):
+        anchors = tuple(map(parse_anchor, stored))
+        evidence = Evidence(commit, anchors, tuple(world.check(a, commit) for a in anchors))
+        if not evidence.broken:
+            return evidence
+        tried.append(evidence)
+    return min(tried, key=lambda evidence: len(evidence.broken))

@@ -1,0 +1,159 @@
+"""All that is known of one memory, and which of its revisions are current. Pure."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pumice.memory.mounts import BUILT_IN
+from pumice.memory.records import Copy, Damage, Mark, Revision
+
+Pairs = frozenset[tuple[str, str]]
+
+
+class Knowledge(NamedTuple):
+    """What this machine has ever seen of a memory, as ids and digests only."""
+
+    replaced: frozenset[str] = frozenset()
+    """Revisions that were replaced or withdrawn."""
+    erased: Pairs = frozenset()
+    """(erase mark, revision)"""
+    held: Pairs = frozenset()
+    """(revision, vault), for revisions that nothing replaces."""
+    edits: Pairs = frozenset()
+    """(revision, digest), for each text that a person made of it."""
+    outdated: Pairs = frozenset()
+    """(revision, digest), for each text that a person edited away."""
+    local: bool = False
+
+
+class Version(NamedTuple):
+    """One text of a current revision, and the files that hold it, the one to show first."""
+
+    revision: Revision
+    copies: tuple[Copy, ...]
+
+
+class History(NamedTuple):
+    """The files of a memory that still matter, and what was learned from all the others."""
+
+    memory: str
+    project: str
+    copies: tuple[Copy, ...]
+    knowledge: Knowledge
+    overtaken: bool = False
+    """Files of replaced revisions exist."""
+    last: Revision | None = None
+    """The revision last read, kept only while no file has the current text."""
+
+    @property
+    def heads(self) -> list[str]:
+        """Return the revisions that nothing replaces, whether or not their text is at hand."""
+        ids = {id for id, _ in self.knowledge.held}
+        ids.update(copy.record.id for copy in self.copies if _is_revision(copy))
+        return sorted(ids - self.knowledge.replaced)
+
+    @property
+    def versions(self) -> list[Version]:
+        """Return the texts of the current revisions, less those that an edit has overtaken."""
+        texts: dict[tuple[str, str], list[tuple[Revision, Copy]]] = {}
+        for copy in sorted(self.copies, key=_shared_first):
+            revision = copy.record
+            if isinstance(revision, Revision) and revision.id not in self.knowledge.replaced:
+                texts.setdefault((revision.id, revision.digest), []).append((revision, copy))
+        return [
+            Version(found[0][0], tuple(copy for _, copy in found))
+            for text, found in sorted(texts.items())
+            if text not in self.knowledge.outdated
+        ]
+
+    @property
+    def missing(self) -> Pairs:
+        """Return (revision, vault) for each current revision that has left a vault."""
+        return self.knowledge.held - {(copy.record.id, copy.vault) for copy in self.copies}
+
+    @property
+    def pins(self) -> list[str]:
+        lifted = {pin for mark in self.marks("unpin") for pin in mark.replaces}
+        return sorted({mark.id for mark in self.marks("pin")} - lifted)
+
+    def marks(self, kind: str) -> list[Mark]:
+        records = (copy.record for copy in self.copies)
+        return [mark for mark in records if isinstance(mark, Mark) and mark.mark == kind]
+
+    def erasers(self, id: str, replaces: Sequence[str] = ()) -> set[str]:
+        """Return the marks that erase a revision: it, or one it builds on without knowing."""
+        line = {id, *replaces}
+        return {mark for mark, erased in self.knowledge.erased if erased in line} - line
+
+
+def settle(before: History, copies: Iterable[Copy]) -> History:
+    """Return the history once these, and no other, files are seen. Their order is of no account."""
+    copies = sorted(copies, key=_shared_first)
+    knowledge = _learn(before.knowledge, copies)
+    live = [c for c in copies if not (_is_revision(c) and c.record.id in knowledge.replaced)]
+    after = History(before.memory, before.project, tuple(live), knowledge, len(live) < len(copies))
+    if versions := after.versions:
+        return after._replace(project=versions[0].revision.project)
+    earlier = before.versions
+    last = earlier[0].revision if earlier else before.last
+    if last is None or last.id not in after.heads or after.erasers(last.id, last.replaces):
+        return after
+    return after._replace(last=last)
+
+
+def merged(first: Knowledge, second: Knowledge) -> Knowledge:
+    """Return what the two know between them."""
+    return Knowledge(
+        first.replaced | second.replaced,
+        first.erased | second.erased,
+        first.held | second.held,
+        first.edits | second.edits,
+        first.outdated | second.outdated,
+        first.local or second.local,
+    )
+
+
+def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
+    replaced, erased, held = set(known.replaced), set(known.erased), set(known.held)
+    outdated, local = set(known.outdated), known.local
+    edited: dict[str, set[str]] = {}
+    for vault, _, record in copies:
+        if isinstance(record, Revision):
+            replaced.update(record.replaces)
+            local = local or record.local
+            if not record.typed:
+                held.add((record.id, vault))
+            if record.digest != record.written_digest:
+                outdated.add((record.id, record.written_digest))
+                edited.setdefault(record.id, set()).add(record.digest)
+        elif isinstance(record, Mark) and record.mark == "withdraw":
+            replaced.update(record.revisions)
+        elif isinstance(record, Mark) and record.mark == "erase":
+            erased.update((record.id, revision) for revision in record.revisions)
+    edits = known.edits | {(id, digest) for id, digests in edited.items() for digest in digests}
+    for id, digests in edited.items():
+        # An edit that stands alone has overtaken those seen before it. Side by side, none has.
+        standing = {(id, digest) for digest in digests} - outdated
+        if len(standing) == 1:
+            outdated.update({edit for edit in edits if edit[0] == id} - standing)
+
+    def current(pairs: Iterable[tuple[str, str]]) -> Pairs:
+        return frozenset(pair for pair in pairs if pair[0] not in replaced)
+
+    return Knowledge(
+        frozenset(replaced),
+        frozenset(erased),
+        current(held),
+        current(edits),
+        current(outdated),
+        local,
+    )
+
+
+def _is_revision(copy: Copy) -> bool:
+    record = copy.record
+    return isinstance(record, Revision) or (isinstance(record, Damage) and not record.hides_nothing)
+
+
+def _shared_first(copy: Copy) -> tuple[bool, int, str, str]:
+    # People edit properties in the connected vault, and a conflict copy has the longer name.
+    return copy.vault == BUILT_IN, len(copy.path), copy.path, copy.vault

@@ -1,0 +1,65 @@
+"""The state of one memory, of the project, and of everything."""
+
+from collections import Counter
+
+from pumice.code.project import Project
+from pumice.memory import views
+from pumice.memory.lookup import find
+from pumice.memory.records import Revision, reference
+from pumice.memory.results import Counts, OutboxCounts, ProjectInfo, Shown, Status
+from pumice.memory.workspace import Workspace
+
+
+def show(space: Workspace, id: str) -> Shown:
+    """Return a memory's current text and its history, whichever of its ids is given."""
+    verdict = find(space, id).verdict
+    history = verdict.history
+    texts = {
+        (copy.record.id, copy.record.digest): (copy.record, copy)
+        for copy in space.catalog.copies(reference(history))
+        if isinstance(copy.record, Revision)
+    }
+    current = {(r.id, r.digest): (r, copies[0]) for r, copies in verdict.versions}
+    sides = {
+        text: views.side(space, revision, copy, current=text in current)
+        for text, (revision, copy) in sorted(
+            (texts | current).items(),
+            key=lambda item: (len(item[1][0].replaces), item[0] in current, item[1][0].created),
+        )
+    }
+    now = sides[next(iter(current))] if current else None
+    erasers = {mark for mark, _ in history.knowledge.erased}
+    return Shown(
+        id=views.current_id(verdict),
+        memory=history.memory,
+        title=views.title(verdict),
+        body=now.body if now else "",
+        kind=verdict.revision.kind if now else "",
+        state=verdict.reason or views.freshness(verdict),
+        detail=verdict.detail,
+        anchors=[c.anchor.target for c in verdict.evidence.checks] or (now.anchors if now else []),
+        tags=list(verdict.revision.tags) if now else [],
+        pinned=bool(history.pins),
+        path=now.path if now else "",
+        file=now.file if now else "",
+        history=list(sides.values()),
+        absent=sorted(history.knowledge.replaced - erasers - {id for id, _ in texts}),
+    )
+
+
+def status(space: Workspace) -> Status:
+    reasons = Counter(verdict.reason for verdict in space.verdicts())
+    eligible = reasons.pop("", 0)
+    return Status(
+        project=project_info(space.project),
+        vault=str(space.home.vault),
+        connection=None,
+        memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons)),
+        outbox=OutboxCounts(0, 0),
+        diagnostics=space.diagnostics(),
+    )
+
+
+def project_info(project: Project) -> ProjectInfo:
+    root = str(project.checkout.root)
+    return ProjectInfo(project.id, project.key, project.source, root, list(project.earlier))

@@ -1,0 +1,81 @@
+"""Confirming and pinning: statements about a memory that leave its text alone."""
+
+from collections.abc import Sequence
+
+from pumice.errors import Conflict, InvalidAnchor
+from pumice.memory import views
+from pumice.memory.authorship import Signature, sign
+from pumice.memory.eligibility import Verdict
+from pumice.memory.lookup import find, find_all, require_current
+from pumice.memory.recall import anchored_to, relative_path
+from pumice.memory.records import Mark
+from pumice.memory.results import Confirmed, Pinned
+from pumice.memory.review import next_step
+from pumice.memory.saving import save
+from pumice.memory.workspace import Workspace
+
+_CONFIRMABLE = ("", "conflict", "source-changed", "source-missing")
+
+
+def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
+    """Accept today's code as one more state in which these memories are true."""
+    memories = find_all(space, ids)
+    for named in memories:
+        verdict = named.verdict
+        if verdict.reason not in _CONFIRMABLE:
+            raise Conflict(
+                f"{views.current_id(verdict)} is {verdict.reason}, which confirming cannot mend",
+                hint=next_step(verdict),
+            )
+        require_current(named)
+    signature = sign(space)
+    verdicts = [named.verdict for named in memories]
+    marks = [confirmation(space, v, signature) for v in verdicts if _has_news(v, signature)]
+    result = Confirmed([views.current_id(verdict) for verdict in verdicts], space.diagnostics())
+    save(space, marks)
+    return result
+
+
+def confirm_file(space: Workspace, file: str) -> Confirmed:
+    """Confirm the memories that are withheld for a change to this file, and to no other."""
+    path, signature = relative_path(space, file), sign(space)
+    marks, confirmed = [], []
+    for verdict in filter(None, map(space.verdict, anchored_to(space, path))):
+        id, broken = views.current_id(verdict), {c.anchor.path for _, c in verdict.evidence.broken}
+        if path not in broken:
+            continue
+        if others := broken - {path}:
+            space.notice(f"{id} is left for review, as {', '.join(sorted(others))} changed too.")
+            continue
+        try:
+            marks.append(confirmation(space, verdict, signature))
+            confirmed.append(id)
+        except InvalidAnchor as error:
+            space.notice(f"{id} is left for review: {error}")
+    result = Confirmed(confirmed, space.diagnostics())
+    save(space, marks)
+    return result
+
+
+def confirmation(space: Workspace, verdict: Verdict, signature: Signature) -> Mark:
+    commit, anchors, _ = verdict.evidence
+    fresh = tuple(str(space.sources.refresh(anchor, commit)) for anchor in anchors)
+    mark = signature.mark("confirm", verdict.history)
+    return mark._replace(revisions=tuple(verdict.heads), anchors=fresh)
+
+
+def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:
+    """Keep a memory in the brief, through all its later revisions, or stop doing so."""
+    verdict = find(space, id).verdict
+    history = verdict.history
+    if pinned != bool(history.pins):
+        mark = sign(space).mark("pin" if pinned else "unpin", history)
+        save(space, [mark._replace(replaces=tuple(history.pins))])
+    return Pinned(views.current_id(verdict), history.memory, views.title(verdict), pinned)
+
+
+def _has_news(verdict: Verdict, signature: Signature) -> bool:
+    evidence = verdict.evidence
+    if evidence.anchors:
+        return bool(evidence.broken)
+    return evidence.commit not in ("", signature.commit)

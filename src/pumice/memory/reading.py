@@ -1,0 +1,231 @@
+"""Markdown as records: what we wrote, what a person made of it, and what a person typed."""
+
+import re
+
+from pumice.code.anchors import parse_anchor
+from pumice.code.checkout import is_commit
+from pumice.errors import InvalidNote, PumiceError
+from pumice.memory.guidance import sealed, text_digest
+from pumice.memory.mounts import MARKS_FOLDER, ids_in_name
+from pumice.memory.records import (
+    ACTIVE,
+    ID_PATTERN,
+    KINDS,
+    MARKS,
+    MAX_ANCHORS,
+    MAX_BODY,
+    MAX_TITLE,
+    STATUSES,
+    Damage,
+    Mark,
+    Record,
+    Revision,
+    derived_id,
+)
+from pumice.memory.writing import END, FORMAT_VERSION, MARKER_LOOKALIKE, START
+from pumice.notes.dates import parse_day
+from pumice.notes.frontmatter import Properties, list_of, read_properties, split_note, text_of
+from pumice.notes.hidden import unescape_hidden, visible_text
+from pumice.notes.markdown import first_heading, has_merge_markers, one_line
+from pumice.notes.names import original_name
+from pumice.privacy.credentials import redact
+
+
+def read_record(path: str, data: bytes, project: str, last: Record | None = None) -> Record | None:
+    """Return what the file says, or None when it is blank.
+
+    `project` owns the folder that the file is in, and `last` is what the path held before.
+    """
+    try:
+        return _read(path, re.sub("\r\n?", "\n", data.decode("utf-8-sig")), project, last)
+    except UnicodeDecodeError:
+        return damage(path, "It is not saved as UTF-8", project, last, data)
+    except PumiceError as error:
+        return damage(path, error.message, project, last, data)
+
+
+def damage(path: str, problem: str, project: str, last: Record | None, data: bytes = b"") -> Damage:
+    """Tie an unreadable file to its memory by its name, its properties, or what it last was."""
+    memory, id = ids_in_name(path) or (_salvaged("memory", data), _salvaged("id", data))
+    if last is not None and last.memory:
+        memory, id, project = memory or last.memory, id or last.id, last.project
+    name = re.search(rf"/{MARKS_FOLDER}/(\w+)--[^/]*$", path)
+    mark = last.mark if isinstance(last, Mark) else name and name[1]
+    harmless = mark in ("confirm", "pin", "unpin")
+    return Damage(id or derived_id(path), memory, project, redact(problem).text, harmless)
+
+
+def typed_memory_id(path: str) -> str:
+    """Return the memory that a typed note starts, which its conflict copies share."""
+    folder, _, name = path.partition("/Memories/")[2].rpartition("/")
+    return derived_id("typed at", folder, original_name(name))
+
+
+def _read(path: str, text: str, project: str, last: Record | None) -> Record | None:
+    if has_merge_markers(text):
+        raise _invalid("It holds merge markers")
+    block, body = split_note(text)
+    properties = None if block is None else read_properties(block)
+    if properties is None:
+        properties, body = {}, text
+    if "pumice" not in properties:
+        was_ours = isinstance(last, Mark) or (isinstance(last, Revision) and not last.typed)
+        still_broken = isinstance(last, Damage) and last.memory not in ("", typed_memory_id(path))
+        if was_ours or still_broken or ids_in_name(path) or re.search(r"(?m)^pumice: *\d", text):
+            raise _invalid("Its properties are missing or cut short")
+        return _typed(path, properties, body, project)
+    if text_of(properties, "pumice") != str(FORMAT_VERSION):
+        raise _invalid("It is in a newer format, so upgrade Pumice to read it")
+    if _choice(properties, "type", ("memory", "mark")) == "mark":
+        return _mark(properties)
+    return _revision(properties, body)
+
+
+def _revision(properties: Properties, body: str) -> Revision:
+    id, replaces = _id(properties, "id"), _ids(properties, "replaces")
+    if id in replaces:
+        raise _invalid("It replaces itself")
+    revision = _described(
+        Revision(
+            id=id,
+            memory=_id(properties, "memory"),
+            project=_required(properties, "project"),
+            title=one_line(_required(properties, "title")),
+            body=_guidance(body),
+            kind=_choice(properties, "kind", KINDS),
+            status=STATUSES[_choice(properties, "status", tuple(STATUSES))],
+            replaces=replaces,
+            anchors=_anchors(properties),
+            commit=_commit(properties),
+            adopts=text_of(properties, "adopts"),
+        ),
+        properties,
+    )
+    written = text_of(properties, "digest")
+    return _redacted(revision._replace(digest=text_digest(revision), written_digest=written))
+
+
+def _typed(path: str, properties: Properties, body: str, project: str) -> Revision | None:
+    shown = _guidance(body) if START in body else visible_text(body)
+    heading, rest = first_heading(re.split(r"(?im)^#+ personal annotations *$", shown)[0])
+    if not (text := rest.strip() or heading):
+        return None
+    title = one_line(text_of(properties, "title") or heading)
+    kind, status = (text_of(properties, name).lower() for name in ("kind", "status"))
+    note = Revision("", typed_memory_id(path), project, title, text, typed=True)
+    note = note._replace(status=STATUSES.get(status, ACTIVE))
+    # The file's name stays out of the id, so that a renamed note is the same revision.
+    note = sealed(note._replace(id=derived_id("typed", text_digest(note))))
+    name = original_name(path.rpartition("/")[2])[: -len(".md")]
+    title = title or name.encode("utf-8", "replace").decode()[:MAX_TITLE]
+    note = note._replace(title=title, kind=kind if kind in KINDS else note.kind)
+    return _redacted(_described(note, properties))
+
+
+def _described(revision: Revision, properties: Properties) -> Revision:
+    """Add the properties that written and typed notes have in common, and check the limits."""
+    if len(revision.title) > MAX_TITLE:
+        raise _invalid(f"Its title is over the limit of {MAX_TITLE} characters")
+    if len(revision.body) > MAX_BODY:
+        raise _invalid(f"Its guidance is over the limit of {MAX_BODY:,} characters")
+    expires = text_of(properties, "expires")
+    if (day := parse_day(expires)) is None and expires:
+        raise _invalid("Its `expires` is not a date such as 2027-03-01")
+    created = text_of(properties, "created")
+    return revision._replace(
+        created=created if parse_day(created) else "",
+        expires=day.isoformat() if day else "",
+        tags=tuple(tag.removeprefix("#") for tag in list_of(properties, "tags")),
+        key=text_of(properties, "key"),
+        value=text_of(properties, "value"),
+        author=one_line(", ".join(list_of(properties, "author"))),
+        agent=one_line(text_of(properties, "agent")),
+        local=text_of(properties, "local").lower() not in ("", "false"),
+    )
+
+
+def _mark(properties: Properties) -> Mark:
+    return Mark(
+        id=_id(properties, "id"),
+        memory=_id(properties, "memory"),
+        project=_required(properties, "project"),
+        mark=_choice(properties, "mark", MARKS),
+        created=text_of(properties, "created"),
+        revisions=_ids(properties, "revisions"),
+        replaces=_ids(properties, "replaces"),
+        anchors=_anchors(properties),
+        author=redact(text_of(properties, "author")).text,
+        agent=redact(text_of(properties, "agent")).text,
+        commit=_commit(properties),
+        user=text_of(properties, "user"),
+    )
+
+
+def _guidance(body: str) -> str:
+    lines = body.split("\n")
+    markers = [(line.strip(), n) for n, line in enumerate(lines) if line.strip() in (START, END)]
+    if [marker for marker, _ in markers] != [START, END]:
+        raise _invalid("It needs one pumice:start line and, after it, one pumice:end line")
+    text = unescape_hidden(visible_text("\n".join(lines[markers[0][1] + 1 : markers[1][1]])))
+    if not (text := re.sub(rf"(?m)^([ \t]*)\\(?={MARKER_LOOKALIKE})", r"\1", text).strip()):
+        raise _invalid("Its guidance is empty")
+    return text
+
+
+def _redacted(revision: Revision) -> Revision:
+    """Remove credentials that a person typed, before any index or agent sees them."""
+    return revision._replace(
+        title=redact(revision.title).text,
+        body=redact(revision.body).text,
+        tags=tuple(redact(tag).text for tag in revision.tags),
+        key=redact(revision.key).text,
+        value=redact(revision.value).text,
+        author=redact(revision.author).text,
+        agent=redact(revision.agent).text,
+    )
+
+
+def _anchors(properties: Properties) -> tuple[str, ...]:
+    anchors = list_of(properties, "anchors")
+    if len(anchors) > MAX_ANCHORS:
+        raise _invalid(f"It is over the limit of {MAX_ANCHORS} anchors")
+    return tuple(str(parse_anchor(anchor)) for anchor in anchors)
+
+
+def _commit(properties: Properties) -> str:
+    commit = text_of(properties, "commit")
+    return commit if is_commit(commit) else ""
+
+
+def _required(properties: Properties, name: str) -> str:
+    if not (value := text_of(properties, name).strip()):
+        raise _invalid(f"Its `{name}` is missing")
+    return value
+
+
+def _choice(properties: Properties, name: str, choices: tuple[str, ...]) -> str:
+    if (value := _required(properties, name).lower()) not in choices:
+        raise _invalid(f"Its `{name}` is not one of {', '.join(choices)}")
+    return value
+
+
+def _id(properties: Properties, name: str) -> str:
+    if not re.fullmatch(ID_PATTERN, id := _required(properties, name)):
+        raise _invalid(f"Its `{name}` is not an id")
+    return id
+
+
+def _ids(properties: Properties, name: str) -> tuple[str, ...]:
+    ids = tuple(list_of(properties, name))
+    if not all(map(re.compile(ID_PATTERN).fullmatch, ids)):
+        raise _invalid(f"Its `{name}` is not a list of ids")
+    return ids
+
+
+def _salvaged(name: str, data: bytes) -> str:
+    found = re.search(rf"(?m)^{name}: *[\"']?({ID_PATTERN})\b".encode(), data)
+    return found[1].decode() if found else ""
+
+
+def _invalid(problem: str) -> InvalidNote:
+    return InvalidNote(problem, hint="Mend the file, or revise the memory.")

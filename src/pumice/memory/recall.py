@@ -1,0 +1,144 @@
+"""Getting memories back: by question, by file, or all of them."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pumice.errors import InvalidInput
+from pumice.memory import views
+from pumice.memory.briefing import recalled_text
+from pumice.memory.eligibility import Verdict
+from pumice.memory.records import KINDS
+from pumice.memory.results import Recalled
+from pumice.memory.workspace import Workspace
+from pumice.notes.dates import parse_day
+from pumice.search.index import Filter, Match
+
+_FIRST_PAGE = 50
+
+
+class Question(NamedTuple):
+    """What to recall. With no query, the newest come first."""
+
+    query: str = ""
+    file: str = ""
+    where: Filter = Filter()
+    limit: int | None = None
+    budget: int | None = None
+    explain: bool = False
+
+
+def recall(space: Workspace, question: Question) -> Recalled:
+    """Return the best memories that hold in this checkout, and name relevant ones that do not."""
+    limit = space.setting("recall.limit") if question.limit is None else question.limit
+    if limit < 1:
+        raise InvalidInput(f"A limit of {limit} leaves room for nothing", hint="Give 1 or more.")
+    served: dict[tuple[str, ...], tuple[Verdict, Match]] = {}
+    held_back: list[Verdict] = []
+    for match in _candidates(space, question):
+        verdict = space.verdict(match.key)
+        if verdict is None or verdict.reason == "retired":
+            continue
+        if verdict.reason:
+            held_back.append(verdict)
+            continue
+        # Two machines may each have saved the same guidance.
+        revision = verdict.revision
+        served.setdefault((revision.body, revision.key, revision.value), (verdict, match))
+        if len(served) == limit:
+            break
+    hits = views.hits(space, [verdict for verdict, _ in served.values()])
+    results = [
+        hit._replace(score=round(match.score, 4), signals=match.signals if question.explain else {})
+        for hit, (_, match) in zip(hits, served.values(), strict=True)
+    ]
+    named = [views.withheld(verdict) for verdict in held_back[:limit]]
+    return within_budget(Recalled(results, named, space.diagnostics()), question.budget)
+
+
+def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
+    """Return every memory of the project, and the personal ones."""
+    verdicts = [v for v in space.verdicts() if retired or v.reason != "retired"]
+    results = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
+    named = [views.withheld(verdict) for verdict in verdicts if verdict.reason]
+    return Recalled(results, named, space.diagnostics())
+
+
+def within_budget(recalled: Recalled, budget: int | None) -> Recalled:
+    """Drop the whole items that an agent's text of this size has no room for."""
+    if budget is None:
+        return recalled
+    kept = set(recalled_text(recalled, budget).kept)
+    results = [hit for n, hit in enumerate(recalled.results) if n in kept]
+    named = [w for n, w in enumerate(recalled.withheld, len(recalled.results)) if n in kept]
+    omitted = len(recalled.results) + len(recalled.withheld) - len(results) - len(named)
+    return Recalled(results, named, recalled.diagnostics, omitted)
+
+
+def make_filter(kind: str, tags: Sequence[str], since: str, until: str) -> Filter:
+    """Check the narrowing options that recall and search share."""
+    if kind and kind not in KINDS:
+        raise InvalidInput(f"There is no kind {kind!r}", hint=f"Use {', '.join(KINDS)}.")
+    return Filter(kind, tuple(tags), since and checked_day(since), until and checked_day(until))
+
+
+def checked_day(text: str) -> str:
+    if (day := parse_day(text)) is None:
+        raise InvalidInput(f"{text[:40]!r} is not a date", hint="Write it as 2027-03-01.")
+    return day.isoformat()
+
+
+def anchored_to(space: Workspace, path: str) -> list[str]:
+    """Return the memories with an anchor in this file, under today's name or an earlier one."""
+    refs = space.catalog.find("anchor", path)
+    root = space.project.checkout.root
+    paths: dict[str, list[str]] = {}
+    for anchored, ref in space.catalog.handles("anchor"):
+        paths.setdefault(anchored, []).append(ref)
+    for ref in (r for p, rs in paths.items() if not os.path.lexists(f"{root}/{p}") for r in rs):
+        verdict = space.verdict(ref)
+        if verdict and any(check.anchor.path == path for check in verdict.evidence.checks):
+            refs.append(ref)
+    return list(dict.fromkeys(refs))
+
+
+def relative_path(space: Workspace, file: str) -> str:
+    if (path := space.sources.relative(file, space.start)) is None:
+        root = space.project.checkout.root
+        raise InvalidInput(f"{file} is outside the checkout", hint=f"Name a file in {root}.")
+    return path
+
+
+def _candidates(space: Workspace, question: Question) -> Iterable[Match]:
+    search, where = space.catalog.search, question.where
+    ranked = _ranked(space, question) if question.query.strip() else None
+    if not question.file:
+        return ranked or (Match(ref, 0.0, {}) for ref in search.newest(where))
+    refs = _concerning(space, relative_path(space, question.file))
+    if refs and where != Filter():
+        allowed = set(search.newest(where))
+        refs = [ref for ref in refs if ref in allowed]
+    matches = {ref: Match(ref, 0.0, {}) for ref in refs}
+    if ranked and matches:
+        matches |= {m.key: m for m in search.rank(question.query, where) if m.key in matches}
+    return sorted(matches.values(), key=lambda match: -match.score)
+
+
+def _concerning(space: Workspace, path: str) -> list[str]:
+    parts = path.split("/")
+    names = ("/".join(parts[start:]) for start in range(len(parts)))
+    mentions = [ref for name in names for ref in space.catalog.find("mention", name)]
+    return list(dict.fromkeys([*anchored_to(space, path), *mentions]))
+
+
+def _ranked(space: Workspace, question: Question) -> Iterator[Match]:
+    """Yield ever more matches, as any number of the best may turn out to be withheld."""
+    seen: set[str] = set()
+    page = _FIRST_PAGE
+    while True:
+        matches = space.catalog.search.rank(question.query, question.where, page)
+        yield from (match for match in matches if match.key not in seen)
+        if len(matches) < page:
+            return
+        seen.update(match.key for match in matches)
+        page *= 8

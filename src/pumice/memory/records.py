@@ -1,0 +1,132 @@
+"""What a vault says about a memory: revisions, marks, and files that should be one of them."""
+
+import os
+from hashlib import sha256
+from typing import NamedTuple, Protocol
+
+PERSONAL = "personal"
+KINDS = ("decision", "pitfall", "convention", "fact", "preference", "pattern")
+MARKS = ("confirm", "withdraw", "erase", "pin", "unpin")
+ACTIVE, RETIRED = "active", "retired"
+STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RETIRED}
+
+MAX_TITLE = 160
+MAX_BODY = 12_000
+MAX_ANCHORS = 50
+MAX_FILE_BYTES = 64 * 1024
+
+ID_PATTERN = "[a-z0-9]{12}"
+_LETTERS = "abcdefghjkmnpqrstvwxyz"
+_SYMBOLS = _LETTERS + "0123456789"
+
+
+class Revision(NamedTuple):
+    """One version of a memory's guidance."""
+
+    id: str
+    memory: str
+    project: str
+    title: str
+    body: str
+    kind: str = "decision"
+    status: str = ACTIVE
+    created: str = ""
+    replaces: tuple[str, ...] = ()
+    anchors: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    key: str = ""
+    value: str = ""
+    expires: str = ""
+    author: str = ""
+    agent: str = ""
+    commit: str = ""
+    local: bool = False
+    adopts: str = ""
+    """The path of the typed note that this revision takes over."""
+    typed: bool = False
+    """A person typed the note, so its ids are derived and stand nowhere in it."""
+    digest: str = ""
+    """Of the text as it stands."""
+    written_digest: str = ""
+    """Of the text as it was saved. The two differ in a copy that a person edited."""
+
+
+class Mark(NamedTuple):
+    """A statement about revisions that holds no guidance."""
+
+    id: str
+    memory: str
+    project: str
+    mark: str
+    created: str = ""
+    revisions: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    """The pins that an `unpin` lifts."""
+    anchors: tuple[str, ...] = ()
+    author: str = ""
+    agent: str = ""
+    commit: str = ""
+    user: str = ""
+    """A digest of who wrote it, which tells a user's own `erase` from a teammate's."""
+
+
+class Damage(NamedTuple):
+    """A file that cannot be read as a record. `memory` is "" when nothing ties it to one."""
+
+    id: str
+    memory: str
+    project: str
+    problem: str
+    hides_nothing: bool = False
+    """Whatever it says, it can neither correct nor retire a memory of this project."""
+
+
+Record = Revision | Mark | Damage
+
+
+class Owned(Protocol):
+    """Anything that belongs to one memory."""
+
+    @property
+    def memory(self) -> str: ...
+
+    @property
+    def project(self) -> str: ...
+
+
+class Copy(NamedTuple):
+    """A record as one file of one vault holds it."""
+
+    vault: str
+    path: str
+    record: Record
+
+
+def new_id() -> str:
+    """Return a random id."""
+    return _spell(os.urandom(12))
+
+
+def derived_id(*parts: str) -> str:
+    """Return the id that every machine derives from these parts."""
+    return _spell(_hash(parts))
+
+
+def digest_of(*parts: str) -> str:
+    """Return a short digest of the parts."""
+    return _hash(parts).hex()[:16]
+
+
+def reference(record: Owned) -> str:
+    """Name a record's memory. A project's vault cannot reach a personal one by reusing its id."""
+    return f"{PERSONAL if record.project == PERSONAL else 'project'}/{record.memory}"
+
+
+def _hash(parts: tuple[str, ...]) -> bytes:
+    return sha256("\0".join(parts).encode("utf-8", "surrogatepass")).digest()
+
+
+def _spell(entropy: bytes) -> str:
+    # Starting with a letter keeps every YAML reader from taking an id for a number.
+    first = _LETTERS[entropy[0] % len(_LETTERS)]
+    return first + "".join(_SYMBOLS[byte % len(_SYMBOLS)] for byte in entropy[1:12])

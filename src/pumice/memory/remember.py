@@ -1,0 +1,222 @@
+"""Saving guidance: new memories, corrections and retirements, one or many at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from pumice.code.anchors import parse_anchor
+from pumice.errors import Conflict, InvalidInput, PumiceError
+from pumice.memory import views
+from pumice.memory.authorship import sign
+from pumice.memory.drafts import Draft, cleaned
+from pumice.memory.eligibility import Verdict, statement
+from pumice.memory.guidance import wording
+from pumice.memory.lookup import find_all, require_current
+from pumice.memory.marking import confirmation
+from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
+from pumice.memory.results import Saved, Similar
+from pumice.memory.revising import first_revision, next_revision
+from pumice.memory.saving import Receipt, receipt_for, save
+from pumice.memory.workspace import Workspace
+from pumice.search.index import Document
+
+# Each search for near memories costs milliseconds, and nobody reads them in an import.
+_MAX_BATCH_WITH_ADVICE = 100
+_STILL_STANDING = ("", "conflict", "expired", "source-changed", "source-missing")
+
+
+class _Outcome(NamedTuple):
+    ref: str
+    duplicate: bool = False
+    hint: str = ""
+
+
+def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
+    """Save the drafts. Nothing is written unless all of them can be."""
+    batch = _Batch(space)
+    planned = []
+    for number, draft in enumerate(drafts, 1):
+        with _numbered(number, len(drafts)):
+            draft, redactions = cleaned(draft)
+            planned.append((batch.add(draft), redactions))
+    advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
+    advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
+    diagnostics = space.diagnostics()
+    receipts = save(space, [*batch.revisions.values(), *batch.marks])
+    results = []
+    for (ref, duplicate, hint), redactions in planned:
+        revision, receipt = batch.result(ref, receipts)
+        similar, hints = advice.get(ref, ([], []))
+        results.append(
+            Saved(
+                id=revision.id,
+                memory=revision.memory,
+                title=revision.title,
+                path=receipt.copy.path,
+                file=space.location(receipt.copy),
+                publication=receipt.publication,
+                duplicate=duplicate,
+                redactions=redactions,
+                similar=similar,
+                hints=[*filter(None, [hint]), *hints],
+                diagnostics=diagnostics,
+                preview=receipt.note.decode() if space.dry_run else "",
+            )
+        )
+    return results
+
+
+def retire(space: Workspace, ids: Sequence[str], reason: str | None) -> list[Saved]:
+    """Say of each named memory that it is no longer true."""
+    memories = find_all(space, ids)
+    drafts = [Draft(reason or None, supersedes=sorted(m.ids), status=RETIRED) for m in memories]
+    return remember(space, drafts)
+
+
+class _Batch:
+    """The records that some drafts come to, with at most one new revision of any memory."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._signature = sign(space)
+        self._wordings: dict[str, list[str]] = {}
+        self._unchanged: dict[str, Verdict] = {}
+        self.revisions: dict[str, Revision] = {}
+        self.marks: list[Mark] = []
+
+    def add(self, draft: Draft) -> _Outcome:
+        return self._revise(draft) if draft.supersedes else self._start(draft)
+
+    def result(self, ref: str, receipts: dict[str, Receipt]) -> tuple[Revision, Receipt]:
+        if ref in self.revisions:
+            return self.revisions[ref], receipts[self.revisions[ref].id]
+        revision, copies = self._unchanged[ref].versions[0]
+        return revision, receipt_for(copies)
+
+    def _start(self, draft: Draft) -> _Outcome:
+        space = self._space
+        new = first_revision(space, draft, self._signature)
+        same = wording(new.body)
+        for ref in (*self._wordings.get(same, ()), *space.catalog.find("wording", same)):
+            if pending := self.revisions.get(ref):
+                if wording(pending.body) == same and _is_repeat(new, pending):
+                    self.revisions[ref] = _combined(pending, new, draft)
+                    return _Outcome(ref, duplicate=True)
+                continue
+            old = space.verdict(ref)
+            if old and old.reason in _STILL_STANDING and _is_repeat(new, old.revision):
+                return self._repeat(old, new, draft)
+        return self._stage(new)
+
+    def _repeat(self, old: Verdict, new: Revision, draft: Draft) -> _Outcome:
+        """Fold a second saving into the first, without losing anything that it adds."""
+        ref = reference(old.history)
+        fresh = {parse_anchor(anchor).target for anchor in new.anchors}
+        checks = old.evidence.checks
+        stale = {c.anchor.target for c in checks if c.state != "match"}
+        if stale and not fresh:
+            self._unchanged[ref] = old
+            hint = f"It is withheld, as {old.detail}. Confirm it if it is still true."
+            return _Outcome(ref, duplicate=True, hint=hint)
+        holding = tuple(str(c.anchor) for c in checks if c.state == "match")
+        today = old.revision._replace(anchors=holding)
+        combined = _combined(today, new, draft)
+        moved_on = old.reason == "expired" or (draft.local and not old.history.knowledge.local)
+        same_places = fresh <= {c.anchor.target for c in checks} and stale <= fresh
+        if moved_on or not same_places or combined._replace(anchors=holding) != today:
+            draft = draft._replace(body=None, title=None, tags=combined.tags, anchors=[])
+            revision = next_revision(self._space, old, draft, self._signature)
+            self._stage(revision._replace(anchors=combined.anchors))
+            return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
+        self._unchanged[ref] = old
+        if stale:
+            self.marks.append(confirmation(self._space, old, self._signature))
+        return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code." * bool(stale))
+
+    def _revise(self, draft: Draft) -> _Outcome:
+        named, *others = find_all(self._space, draft.supersedes)
+        if others:
+            raise InvalidInput(
+                "The ids belong to different memories",
+                hint="Revise one of them, and retire the others.",
+            )
+        require_current(named)
+        verdict = named.verdict
+        ref = reference(verdict.history)
+        if ref in self.revisions:
+            raise Conflict("The same memory is revised twice", hint="Keep one of the two.")
+        new = next_revision(self._space, verdict, draft, self._signature)
+        settled = verdict.reason in ("", "conflict", "retired") and len(verdict.heads) == 1
+        if settled and _essence(new) == _essence(verdict.revision):
+            self._unchanged[ref] = verdict
+            return _Outcome(ref, duplicate=True)
+        return self._stage(new)
+
+    def _stage(self, revision: Revision) -> _Outcome:
+        ref = reference(revision)
+        self.revisions[ref] = revision
+        if revision.status == ACTIVE:
+            self._wordings.setdefault(wording(revision.body), []).append(ref)
+        return _Outcome(ref)
+
+
+def _is_repeat(new: Revision, old: Revision) -> bool:
+    """Tell whether two revisions of the same wording are the same guidance."""
+    if (new.project == PERSONAL) != (old.project == PERSONAL):
+        return False
+    if len({*old.anchors, *new.anchors}) > MAX_ANCHORS:
+        return False
+    return not (new.key and old.key) or (new.key, new.value) == (old.key, old.value)
+
+
+def _combined(old: Revision, new: Revision, draft: Draft) -> Revision:
+    anchors = {parse_anchor(anchor).target: anchor for anchor in (*old.anchors, *new.anchors)}
+    return old._replace(
+        anchors=tuple(anchors.values()),
+        tags=tuple(dict.fromkeys((*old.tags, *new.tags))),
+        kind=draft.kind or old.kind,
+        key=new.key or old.key,
+        value=new.value or old.value,
+        expires=old.expires if draft.expires is None else new.expires,
+        local=old.local or new.local,
+    )
+
+
+def _essence(revision: Revision) -> tuple[object, ...]:
+    if revision.status != ACTIVE:
+        return statement(revision)
+    r = revision
+    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local
+
+
+def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[str]]:
+    """Return the near memories, and what else the caller should know about a new revision."""
+    if revision.status != ACTIVE:
+        return [], []
+    near = space.catalog.search.similar(
+        Document(reference(revision), revision.title, revision.body)
+    )
+    verdicts = [v for match in near if (v := space.verdict(match.key)) and v.reason != "retired"]
+    similar = [Similar(views.current_id(v), v.history.memory, views.title(v)) for v in verdicts]
+    hints = [
+        f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
+        for anchor in map(parse_anchor, revision.anchors)
+        if anchor.target == anchor.path
+        and (symbols := space.sources.lasting_symbols(anchor, f"{revision.title} {revision.body}"))
+    ]
+    if revision.key and (rivals := space.world.rivals(revision)):
+        hints.append(
+            f"{', '.join(rivals)} gives `{revision.key}` another value. "
+            "Both are withheld until one is revised or retired."
+        )
+    return similar, hints
+
+
+@contextmanager
+def _numbered(number: int, count: int) -> Iterator[None]:
+    try:
+        yield
+    except PumiceError as error:
+        if count > 1:
+            error.message = f"Item {number}: {error.message}"
+        raise

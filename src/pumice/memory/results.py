@@ -1,0 +1,200 @@
+"""What operations return. Attribute names are the keys of the JSON output."""
+
+from typing import Any, NamedTuple
+
+
+class Hit(NamedTuple):
+    """A memory that holds in this checkout."""
+
+    id: str
+    memory: str
+    title: str
+    body: str
+    kind: str
+    freshness: str
+    anchors: list[str]
+    created: str
+    path: str
+    score: float
+    tags: list[str]
+    key: str
+    value: str
+    expires: str
+    personal: bool
+    pinned: bool
+    author: str
+    agent: str
+    commit: str
+    commits_since: int | None
+    """How far the checkout has moved since an unverified memory was saved, if git can tell."""
+    signals: dict[str, float]
+    """The parts of the score, when asked to explain it."""
+
+
+class Withheld(NamedTuple):
+    """A memory that is named, without its text."""
+
+    id: str
+    memory: str
+    title: str
+    reason: str
+    detail: str
+    revisions: list[str]
+    """The current revisions, which `revise` and `retire` must name."""
+
+
+class Recalled(NamedTuple):
+    results: list[Hit]
+    withheld: list[Withheld]
+    diagnostics: list[str]
+    omitted: int = 0
+    """How many items were dropped to fit the budget."""
+
+
+class Brief(NamedTuple):
+    text: str
+    diagnostics: list[str]
+
+
+class Similar(NamedTuple):
+    id: str
+    memory: str
+    title: str
+
+
+class Saved(NamedTuple):
+    id: str
+    memory: str
+    title: str
+    path: str
+    file: str
+    publication: str
+    duplicate: bool
+    redactions: list[str]
+    """The kind of each credential that was removed."""
+    similar: list[Similar]
+    hints: list[str]
+    diagnostics: list[str]
+    preview: str = ""
+    """In a dry run, the note that would be written."""
+
+
+class Confirmed(NamedTuple):
+    confirmed: list[str]
+    diagnostics: list[str]
+
+
+class Pinned(NamedTuple):
+    id: str
+    memory: str
+    title: str
+    pinned: bool
+
+
+class Forgotten(NamedTuple):
+    forgotten: list[str]
+    files: list[str]
+    shared: list[str]
+    """The shared stores that held some of the text."""
+    diagnostics: list[str]
+
+
+class Side(NamedTuple):
+    """One text of a memory."""
+
+    id: str
+    title: str
+    body: str
+    status: str
+    created: str
+    author: str
+    agent: str
+    anchors: list[str]
+    key: str
+    value: str
+    path: str
+    file: str
+    current: bool
+
+
+class Change(NamedTuple):
+    """An anchor that no longer matches. `diff` is empty when git does not have the old text."""
+
+    anchor: str
+    state: str
+    diff: str
+
+
+class ReviewItem(NamedTuple):
+    id: str
+    memory: str
+    title: str
+    reason: str
+    detail: str
+    revisions: list[str]
+    next_step: str
+    sides: list[Side]
+    changes: list[Change]
+
+
+class Review(NamedTuple):
+    items: list[ReviewItem]
+    diagnostics: list[str]
+
+
+class Shown(NamedTuple):
+    id: str
+    memory: str
+    title: str
+    body: str
+    kind: str
+    state: str
+    """`anchored`, `unverified`, or the reason for withholding."""
+    detail: str
+    anchors: list[str]
+    tags: list[str]
+    pinned: bool
+    path: str
+    file: str
+    history: list[Side]
+    """Oldest first."""
+    absent: list[str]
+    """Earlier revisions that are not on this machine."""
+
+
+class ProjectInfo(NamedTuple):
+    id: str
+    key: str
+    source: str
+    """`explicit`, `origin` or `path`."""
+    root: str
+    earlier: list[str]
+
+
+class Counts(NamedTuple):
+    eligible: int
+    withheld: int
+    reasons: dict[str, int]
+
+
+class OutboxCounts(NamedTuple):
+    queued: int
+    blocked: int
+
+
+class Status(NamedTuple):
+    project: ProjectInfo
+    vault: str
+    connection: None
+    memories: Counts
+    outbox: OutboxCounts
+    diagnostics: list[str]
+
+
+def as_json(value: Any) -> Any:
+    """Turn a result into plain dictionaries and lists."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return [as_json(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,50 @@
+"""What needs a person's or an agent's decision, with all that is needed to make it."""
+
+from pumice.memory import views
+from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
+from pumice.memory.lookup import find
+from pumice.memory.results import Change, Review, ReviewItem
+from pumice.memory.workspace import Workspace
+from pumice.privacy.credentials import redact
+
+_NEXT_STEPS = {
+    "damaged": "Mend the file, or revise {ids}.",
+    "unavailable": "Wait for the vault, or revise {ids}.",
+    "deleted": "Retire {ids}, or bring it back with publish or revise.",
+    "forked": "Revise or retire it, naming {ids}.",
+    "retired": "Revise {ids} to bring it back.",
+    "expired": "Revise {ids} to bring it back.",
+    "conflict": "Revise or retire one of them.",
+    "source-changed": "If it is still true, confirm {ids}. Otherwise revise or retire it.",
+    "source-missing": "Revise {ids} with a new anchor, or retire it.",
+}
+
+
+def review(space: Workspace) -> Review:
+    waiting = [verdict for verdict in space.verdicts() if verdict.reason in NEEDS_REVIEW]
+    return Review([review_item(space, verdict) for verdict in waiting], space.diagnostics())
+
+
+def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
+    versions = list(verdict.versions)
+    if verdict.reason == "conflict":
+        for rival in space.world.rivals(verdict.revision):
+            versions += find(space, rival).verdict.versions
+    commit = verdict.evidence.commit
+    return ReviewItem(
+        *views.withheld(verdict),
+        next_step=next_step(verdict),
+        sides=[
+            views.side(space, revision, copies[0], current=True) for revision, copies in versions
+        ],
+        changes=[
+            Change(
+                check.anchor.target, check.state, redact(space.sources.diff(anchor, commit)).text
+            )
+            for anchor, check in verdict.evidence.broken
+        ],
+    )
+
+
+def next_step(verdict: Verdict) -> str:
+    return _NEXT_STEPS[verdict.reason].format(ids=" ".join(verdict.heads) or verdict.history.memory)

@@ -1,0 +1,132 @@
+"""Building the next revision of a memory from a draft. Nothing here writes."""
+
+from collections.abc import Sequence
+
+from pumice.code.anchors import Anchor, parse_anchor
+from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
+from pumice.memory.authorship import Signature
+from pumice.memory.drafts import Draft
+from pumice.memory.eligibility import Verdict, best_evidence, is_expired
+from pumice.memory.guidance import default_title, sealed
+from pumice.memory.records import (
+    ACTIVE,
+    MAX_ANCHORS,
+    PERSONAL,
+    RETIRED,
+    Revision,
+    new_id,
+    reference,
+)
+from pumice.memory.workspace import Workspace
+from pumice.privacy.credentials import redact
+
+_RETIREMENT = "No longer true."
+
+
+def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revision:
+    """Start a memory."""
+    if draft.body is None:
+        raise InvalidInput("There is no text to remember", hint="Give the text, as `body`.")
+    if draft.status != ACTIVE:
+        raise InvalidInput("There is nothing to retire", hint="Name it in `supersedes`.")
+    id = new_id()
+    blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
+    return _applied(blank, draft, new_anchors(space, draft.anchors or ()), signature)
+
+
+def next_revision(
+    space: Workspace, verdict: Verdict, draft: Draft, signature: Signature
+) -> Revision:
+    """Replace every current revision. What the draft leaves out is inherited."""
+    history = verdict.history
+    if draft.personal and history.project != PERSONAL:
+        raise InvalidInput(
+            "A project's memory cannot become personal",
+            hint="Remember it with --personal, and retire this one.",
+        )
+    parent = _parent(space, verdict)
+    if draft.status == RETIRED:
+        draft = draft._replace(body=draft.body or _RETIREMENT, title=draft.title or parent.title)
+    elif draft.body is None and (len(verdict.versions) > 1 or parent.status != ACTIVE):
+        raise InvalidInput("There is no one text to keep", hint="Give the new text with --text.")
+    typed = [version.copies[0].path for version in verdict.versions if version.revision.typed]
+    erasers = {mark for mark, _ in history.knowledge.erased}
+    base = parent._replace(
+        id=new_id(),
+        project=PERSONAL if history.project == PERSONAL else space.project.key,
+        replaces=tuple(sorted({*history.knowledge.replaced, *verdict.heads, *erasers})),
+        expires="" if is_expired(parent, space.world.today) else parent.expires,
+        local=history.knowledge.local,
+        adopts=redact(typed[0].encode("utf-8", "replace").decode()).text if typed else "",
+        typed=False,
+    )
+    if draft.anchors is not None:
+        anchors = new_anchors(space, draft.anchors)
+    elif draft.status == RETIRED:
+        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
+    else:
+        anchors = todays_anchors(space, verdict, parent)
+    return _applied(base, draft, anchors, signature)
+
+
+def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
+    if any(redact(spec).kinds for spec in specs):
+        raise InvalidAnchor("An anchor's name holds a credential", hint="Rename the file first.")
+    return [space.sources.anchor(spec, space.start) for spec in specs]
+
+
+def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> list[Anchor]:
+    """Return the revision's anchors, at their present place and with today's fingerprints."""
+    evidence = best_evidence(verdict.history, [revision], space.world)
+    return [space.sources.refresh(anchor, evidence.commit) for anchor in evidence.anchors]
+
+
+def _parent(space: Workspace, verdict: Verdict) -> Revision:
+    """Return the revision to inherit from: the newest current one, else the last that is known."""
+    history = verdict.history
+    known = [version.revision for version in verdict.versions] or [*filter(None, [history.last])]
+    if known:
+        return max(known, key=lambda revision: (revision.status == ACTIVE, revision.created))
+    records = [copy.record for copy in space.catalog.copies(reference(history))]
+    past = [record for record in records if isinstance(record, Revision)]
+    blank = Revision("", history.memory, history.project, "", "")
+    # Its text is known to be outdated, so only the rest is passed on.
+    return max(past, key=lambda r: len(r.replaces), default=blank)._replace(title="", body="")
+
+
+def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signature) -> Revision:
+    body = draft.body or base.body
+    if not body:
+        raise InvalidInput("Its text is not on this machine", hint="Give the new text with --text.")
+    # A title that was cut from the old text would keep that text alive.
+    kept_title = "" if body != base.body and base.title == default_title(base.body) else base.title
+    key = base.key if draft.key is None else draft.key
+    value = base.value if draft.value is None and key == base.key else draft.value or ""
+    if bool(key) != bool(value):
+        raise InvalidInput("A key and a value go together", hint="Give both --key and --value.")
+    stored = tuple({anchor.target: str(anchor) for anchor in anchors}.values())
+    if len(stored) > MAX_ANCHORS:
+        raise LimitExceeded(f"The limit is {MAX_ANCHORS} anchors", hint="Give fewer.")
+    if stored and base.project == PERSONAL:
+        raise InvalidInput(
+            "A personal memory holds in every project, so it cannot be anchored to this one",
+            hint="Leave out either --personal or --anchor.",
+        )
+    return sealed(
+        base._replace(
+            title=draft.title or kept_title or default_title(body),
+            body=body,
+            kind=draft.kind or base.kind,
+            status=draft.status,
+            anchors=stored,
+            tags=base.tags if draft.tags is None else tuple(draft.tags),
+            key=key,
+            value=value,
+            expires=base.expires if draft.expires is None else draft.expires,
+            local=base.local or draft.local,
+            created=by.created,
+            author=by.author,
+            agent=by.agent,
+            commit="" if base.project == PERSONAL else by.commit,
+        )
+    )

@@ -1,0 +1,75 @@
+"""Keeping the catalog equal to the vaults: a diff of each listing against the last one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pumice.database import transaction
+from pumice.errors import Unavailable
+from pumice.memory.catalog import Catalog
+from pumice.memory.ledger import Ledger
+from pumice.memory.mounts import Mount
+from pumice.memory.records import Copy
+from pumice.stores.port import UNSETTLED, Stamp
+
+
+class Survey:
+    """Brings one catalog up to date. With nothing changed, it costs one listing of each vault."""
+
+    def __init__(self, catalog: Catalog, ledger: Ledger, mounts: Sequence[Mount]) -> None:
+        self._catalog = catalog
+        self._ledger = ledger
+        self._mounts = mounts
+        self.unreachable: dict[str, Unavailable] = {}
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        """Take in every change. `thorough` also looks for revisions filed outside their folder."""
+        catalog = self._catalog
+        current = (self._ledger.serial(), [mount.id for mount in self._mounts])
+        stale = catalog.bookmark("position", None) != current
+        listings = {}
+        for mount in self._mounts:
+            try:
+                known = catalog.bookmark(f"listing {mount.id}", None)
+                listing = self._list(mount, known, thorough)
+            except Unavailable as error:
+                self.unreachable[mount.id] = error
+                continue
+            self.unreachable.pop(mount.id, None)
+            if listing != known or UNSETTLED in listing.values():
+                listings[mount.id] = listing
+        if stale or listings:
+            self._take_in(listings, {})
+
+    def record(self, written: Mapping[Copy, bytes], deleted: Iterable[Copy] = ()) -> None:
+        """Take in this process's own changes, without listing or parsing anything."""
+        self._take_in({}, {**written, **dict.fromkeys(deleted)})
+
+    def _take_in(
+        self, listings: Mapping[str, Mapping[str, Stamp]], own: Mapping[Copy, bytes | None]
+    ) -> None:
+        from pumice.memory.intake import Intake
+
+        with transaction(self._catalog.db):
+            intake = Intake(self._catalog, self._ledger, self._mounts)
+            for mount in self._mounts:
+                changes = {copy: data for copy, data in own.items() if copy.vault == mount.id}
+                try:
+                    if mount.id in listings:
+                        intake.take_listing(mount, listings[mount.id])
+                    if changes:
+                        intake.take_own(mount, changes)
+                except Unavailable as error:
+                    self.unreachable[mount.id] = error
+            intake.settle()
+
+    def _list(
+        self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
+    ) -> dict[str, Stamp]:
+        listing: dict[str, Stamp] = {}
+        for folder in mount.folders:
+            listing |= mount.store.list(folder)
+        missing = bool(self._catalog.find("missing from", mount.id))
+        if known is not None and not (thorough or missing) and known.keys() <= listing.keys():
+            return listing
+        from pumice.memory.strays import strays
+
+        return listing | strays(mount, listing, known or {}, self._catalog)

@@ -1,0 +1,81 @@
+"""Verdicts as results."""
+
+from collections.abc import Sequence
+
+from pumice.code.anchors import parse_anchor
+from pumice.memory.eligibility import Verdict
+from pumice.memory.records import PERSONAL, Copy, Revision
+from pumice.memory.results import Hit, Side, Withheld
+from pumice.memory.workspace import Workspace
+
+
+def hits(space: Workspace, verdicts: Sequence[Verdict]) -> list[Hit]:
+    """Describe memories that are returned."""
+    unverified = {v.evidence.commit for v in verdicts if not v.evidence.anchors} - {""}
+    distances = space.sources.distances(unverified) if unverified else {}
+    return [_hit(verdict, distances) for verdict in verdicts]
+
+
+def withheld(verdict: Verdict) -> Withheld:
+    id, memory = current_id(verdict), verdict.history.memory
+    return Withheld(id, memory, title(verdict), verdict.reason, verdict.detail, verdict.heads)
+
+
+def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> Side:
+    return Side(
+        id=revision.id,
+        title=revision.title,
+        body=revision.body,
+        status=revision.status,
+        created=revision.created,
+        author=revision.author,
+        agent=revision.agent,
+        anchors=[parse_anchor(anchor).target for anchor in revision.anchors],
+        key=revision.key,
+        value=revision.value,
+        path=copy.path,
+        file=space.location(copy),
+        current=current,
+    )
+
+
+def current_id(verdict: Verdict) -> str:
+    return verdict.heads[0] if verdict.heads else verdict.history.memory
+
+
+def title(verdict: Verdict) -> str:
+    """Return the current title. A replaced one is never used, as it may be what was corrected."""
+    revision = verdict.revision if verdict.versions else verdict.history.last
+    known = revision and (revision.id, revision.digest) not in verdict.history.knowledge.outdated
+    return revision.title if revision and known else "(title not known here)"
+
+
+def freshness(verdict: Verdict) -> str:
+    return "anchored" if verdict.evidence.anchors else "unverified"
+
+
+def _hit(verdict: Verdict, distances: dict[str, int]) -> Hit:
+    revision, evidence = verdict.revision, verdict.evidence
+    return Hit(
+        id=revision.id,
+        memory=revision.memory,
+        title=revision.title,
+        body=revision.body,
+        kind=revision.kind,
+        freshness=freshness(verdict),
+        anchors=[check.anchor.target for check in evidence.checks],
+        created=revision.created,
+        path=verdict.versions[0].copies[0].path,
+        score=0.0,
+        tags=list(revision.tags),
+        key=revision.key,
+        value=revision.value,
+        expires=revision.expires,
+        personal=revision.project == PERSONAL,
+        pinned=bool(verdict.history.pins),
+        author=revision.author,
+        agent=revision.agent,
+        commit=evidence.commit,
+        commits_since=None if evidence.anchors else distances.get(evidence.commit),
+        signals={},
+    )

@@ -1,0 +1,198 @@
+"""One command's view of a project: its settings, vaults, catalog and code, wired together."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pumice.code.project import Projects
+from pumice.code.sources import Sources
+from pumice.config import SETTINGS, Config, find_home
+from pumice.database import discard_database, exclusive, is_corruption
+from pumice.errors import InvalidConfig, InvalidInput, StorageError
+from pumice.memory.catalog import VERSION, Catalog
+from pumice.memory.eligibility import Verdict, World, is_expired, judge
+from pumice.memory.ledger import Ledger
+from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
+from pumice.memory.records import ACTIVE, PERSONAL, Copy, Damage, Revision, digest_of, reference
+from pumice.memory.survey import Survey
+from pumice.stores.folder import FolderStore
+
+T = TypeVar("T")
+_MAX_NAMED_FILES = 20
+
+
+class Workspace:
+    """Open for one operation, so that a long-running server sees what a new process would."""
+
+    catalog: Catalog
+    survey: Survey
+    sources: Sources
+    world: World
+
+    def __init__(self, start: Path, *, agent: str = "", dry_run: bool = False) -> None:
+        if not start.is_dir():
+            raise InvalidInput(f"{start} is not a folder", hint="Name the project's folder.")
+        self.start = start.resolve()
+        self.agent = agent
+        self.dry_run = dry_run
+        self.home = find_home()
+        self._notices: list[str] = []
+        self._projects = Projects(self.home.state / "projects.json")
+        try:
+            self.config = Config.load(self.home.config)
+            explicit = self.config.folder_ids()
+        except (InvalidConfig, StorageError) as error:
+            self.config, explicit = Config(self.home.config, {}), None
+            self.notice(f"Running on default settings: {error}")
+        self.identify(explicit)
+
+    def identify(self, explicit: Mapping[str, str] | None) -> None:
+        """Settle which project this is, given the folders that were named by hand."""
+        self.project = project = self._projects.identify(self.start, explicit)
+        projects = (*project.keys, PERSONAL)
+        self.built_in = Mount(BUILT_IN, FolderStore(self.home.vault), DEFAULT_ROOT, projects)
+        self.mounts = [self.built_in]
+        # A plain folder claims its subfolders, so it becomes a project only by being written to.
+        if project.checkout.git_dir is not None or project.source == "explicit":
+            self._save_project()
+
+    @property
+    def catalog_file(self) -> Path:
+        view = digest_of(*self.project.keys)[:6]
+        return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
+
+    def setting(self, name: str) -> Any:
+        """Return a setting. A bad value costs a diagnostic, never the command."""
+        try:
+            return self.config.get(name, self.project.ids)
+        except InvalidConfig as error:
+            self.notice(str(error))
+            return SETTINGS[name].default
+
+    def notice(self, text: str) -> None:
+        if text not in self._notices:
+            self._notices.append(text)
+
+    def read(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
+        """Run the operation on a catalog that holds every change made before now."""
+        in_memory = {"catalog", "ledger"} if self.dry_run else set()
+        rebuilt = False
+        while True:
+            try:
+                with ExitStack() as stack:
+                    self._open(stack, in_memory)
+                    self.refresh(thorough=thorough)
+                    return operation(self)
+            except sqlite3.Error as error:
+                if is_corruption(error) and not rebuilt:
+                    rebuilt = True
+                    discard_database(self.catalog_file)
+                elif "ledger" in in_memory:
+                    raise self._unusable(error) from error
+                else:
+                    # A full or read-only disk makes reading slower, not impossible.
+                    in_memory.add("ledger" if in_memory else "catalog")
+                    self.notice(f"The index cannot be saved in {self.home.cache}: {error}.")
+
+    def write(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
+        """Like `read`, while no other Pumice process on this machine writes."""
+        with ExitStack() as stack:
+            if not self.dry_run:
+                try:
+                    stack.enter_context(exclusive(self.home.state / "write.lock"))
+                except sqlite3.Error as error:
+                    raise self._unusable(error) from error
+            result = self.read(operation, thorough=thorough)
+            self._save_project(self.project.checkout.head())
+            return result
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        self.survey.refresh(thorough=thorough)
+        unreachable = set(self.survey.unreachable)
+        self._damaged = self.catalog.damaged()
+        self.world = World(
+            today=date.today().isoformat(),
+            reachable={mount.id for mount in self.mounts} - unreachable,
+            unreachable=unreachable,
+            obscured={(c.vault, c.record.project) for c in self._damaged if _obscures(c)},
+            rivals=self._rivals,
+            check=self.sources.check,
+        )
+
+    def verdict(self, ref: str) -> Verdict | None:
+        history = self.catalog.history(ref)
+        return history and judge(history, self.world)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        """Judge every memory, newest first."""
+        return filter(None, (judge(history, self.world) for history in self.catalog.histories()))
+
+    def mount(self, id: str) -> Mount:
+        return next(mount for mount in self.mounts if mount.id == id)
+
+    def location(self, copy: Copy) -> str:
+        """Return the file's absolute path, or its path in a vault that is not on this machine."""
+        return str(self.mount(copy.vault).store.file(copy.path) or copy.path)
+
+    def diagnostics(self) -> list[str]:
+        lines = [*self._notices, *map(str, self.survey.unreachable.values())]
+        for copy in self._damaged[:_MAX_NAMED_FILES]:
+            if isinstance(copy.record, Damage):
+                lines.append(f"{self.location(copy)}: {copy.record.problem}.")
+        if len(self._damaged) > _MAX_NAMED_FILES:
+            lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
+        return lines
+
+    def _open(self, stack: ExitStack, in_memory: set[str]) -> None:
+        home, scratch = self.home, "catalog" in in_memory
+        ledger = Ledger(
+            home.state / "ledger.sqlite", self.project.keys, scratch="ledger" in in_memory
+        )
+        stack.enter_context(closing(ledger))
+        self.catalog = stack.enter_context(closing(Catalog(self.catalog_file, scratch=scratch)))
+        sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
+        self.sources = stack.enter_context(closing(sources))
+        self.survey = Survey(self.catalog, ledger, self.mounts)
+        self._claims: dict[str, list[Revision]] = {}
+
+    def _rivals(self, revision: Revision) -> list[str]:
+        if revision.key not in self._claims:
+            histories = map(self.catalog.history, self.catalog.find("key", revision.key))
+            self._claims[revision.key] = [
+                claim
+                for history in histories
+                if history is not None
+                for claim, _ in history.versions
+                if claim.status == ACTIVE
+                and not is_expired(claim, self.world.today)
+                and not history.erasers(claim.id, claim.replaces)
+            ]
+        return sorted(
+            claim.id
+            for claim in self._claims[revision.key]
+            if (claim.key == revision.key and claim.value != revision.value)
+            and (claim.project == PERSONAL) == (revision.project == PERSONAL)
+            and reference(claim) != reference(revision)
+        )
+
+    def _save_project(self, commit: str | None = None) -> None:
+        if not self.dry_run:
+            # This only keeps past ids, and the next command tries again.
+            with suppress(StorageError):
+                self._projects.save(self.project, commit)
+
+    def _unusable(self, error: sqlite3.Error) -> StorageError:
+        return StorageError(
+            f"Cannot use {self.home.state}: {error}",
+            hint="Make sure that its disk is writable and has space, then try again.",
+        )
+
+
+def _obscures(copy: Copy) -> bool:
+    """Retirements written on this machine are in the ledger, so only others' can be hidden."""
+    record = copy.record
+    untied = isinstance(record, Damage) and not record.memory and not record.hides_nothing
+    return untied and copy.vault != BUILT_IN

@@ -1,0 +1,85 @@
+"""Records as Markdown. `reading` is the inverse."""
+
+import re
+from collections.abc import Sequence
+
+from pumice.errors import LimitExceeded
+from pumice.memory.records import MAX_FILE_BYTES, Mark, Revision
+from pumice.notes.frontmatter import write_properties
+from pumice.notes.hidden import escape_hidden
+
+FORMAT_VERSION = 1
+START, END = "<!-- pumice:start -->", "<!-- pumice:end -->"
+# Lines of a user's text that would otherwise read as our markers or as git's, even in code.
+MARKER_LOOKALIKE = r"\\*(?:<\\*!-- pumice:|<{7}|>{7}|={7}|\|{7})"
+
+
+def render(record: Revision | Mark, replaced_paths: Sequence[str] = ()) -> bytes:
+    """Return the note for a record, with links to the notes that it replaces."""
+    text = _mark(record) if isinstance(record, Mark) else _revision(record, replaced_paths)
+    data = text.encode()
+    if len(data) > MAX_FILE_BYTES:
+        raise LimitExceeded(
+            f"The note would be over the limit of {MAX_FILE_BYTES // 1024} KiB for a memory file",
+            hint="Shorten it, or retire the memory and save a new one.",
+        )
+    return data
+
+
+def _revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
+    properties = write_properties(
+        {
+            "pumice": FORMAT_VERSION,
+            "type": "memory",
+            "kind": revision.kind,
+            "id": revision.id,
+            "memory": revision.memory,
+            "replaces": revision.replaces,
+            "adopts": revision.adopts,
+            "project": revision.project,
+            "title": revision.title,
+            "status": revision.status,
+            "created": revision.created,
+            "expires": revision.expires,
+            "author": revision.author,
+            "agent": revision.agent,
+            "commit": revision.commit,
+            "anchors": revision.anchors,
+            "tags": revision.tags,
+            "key": revision.key,
+            "value": revision.value,
+            "local": revision.local or "",
+            "agent_written": True,
+            "digest": revision.digest,
+        }
+    )
+    guidance = re.sub(rf"(?m)^([ \t]*)(?={MARKER_LOOKALIKE})", r"\1\\", revision.body)
+    names = (path.rpartition("/")[2][: -len(".md")] for path in replaced_paths)
+    links = [f"[[{name}]]" for name in names if not re.search(r"[][#^|]|%%|<!--", name)]
+    history = f"Replaces {', '.join(links)}.\n\n" if links else ""
+    return (
+        f"{properties}# {escape_hidden(revision.title)}\n\n"
+        f"{START}\n{escape_hidden(guidance)}\n{END}\n\n{history}## Personal annotations\n"
+    )
+
+
+def _mark(mark: Mark) -> str:
+    return write_properties(
+        {
+            "pumice": FORMAT_VERSION,
+            "type": "mark",
+            "mark": mark.mark,
+            "id": mark.id,
+            "memory": mark.memory,
+            "project": mark.project,
+            "revisions": mark.revisions,
+            "replaces": mark.replaces,
+            "created": mark.created,
+            "author": mark.author,
+            "agent": mark.agent,
+            "user": mark.user,
+            "commit": mark.commit,
+            "anchors": mark.anchors,
+            "agent_written": True,
+        }
+    )
