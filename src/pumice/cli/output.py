@@ -1,0 +1,32 @@
+"""Printing. Saved text may hold terminal escapes, so none of it is printed as it is."""
+
+import json
+import sys
+from collections.abc import Iterable
+
+import click
+
+
+def print_json(value: object) -> None:
+    sys.stdout.write(json.dumps(value, ensure_ascii=False) + "\n")
+
+
+def say(text: str = "", *, error: bool = False, style: str = "") -> None:
+    """Print a line in `style`: bold, dim or a colour."""
+    from pumice.privacy.fence import printable
+
+    text = printable(text)
+    if style in ("bold", "dim"):
+        text = click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+    elif style:
+        text = click.style(text, fg=style)
+    click.echo(text, err=error)
+
+
+def warn(diagnostics: Iterable[str]) -> None:
+    for line in diagnostics:
+        say(f"warning: {line}", error=True, style="yellow")
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,176 @@
+"""Commands that change memory."""
+
+from typing import Any
+
+import click
+
+from pumice.api import Memory
+from pumice.cli.invocation import Invocation, command, options
+from pumice.cli.output import is_interactive, say, warn
+from pumice.errors import InvalidInput
+from pumice.memory.briefing import saved_lines
+from pumice.memory.records import KINDS
+from pumice.memory.results import Confirmed, Forgotten, Pinned, Saved
+
+_describing = options(
+    click.option("--title", help="A short name. By default, the start of the text."),
+    click.option("--kind", metavar="KIND", help=f"{', '.join(KINDS)}. The first is the default."),
+    click.option(
+        "--anchor",
+        "anchors",
+        multiple=True,
+        metavar="ANCHOR",
+        help="The code that it describes: PATH::Symbol, PATH:10-24 or PATH. Repeatable.",
+    ),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeatable."),
+    click.option("--key", help="What it settles. Memories that differ in a key's value conflict."),
+    click.option("--value", help="The value that it gives the key."),
+    click.option("--expires", metavar="DATE", help="The last day on which it holds, or `never`."),
+    click.option("--personal", is_flag=True, help="True of you, in every project."),
+    click.option("--local", is_flag=True, help="Never leaves this machine."),
+)
+
+
+@command(writes=True)
+@click.argument("text", required=False)
+@_describing
+@click.option("--input", "file", metavar="FILE", help="Read JSON or JSON Lines; - is stdin.")
+def remember(call: Invocation, text: str | None, file: str | None, **fields: Any) -> None:
+    """Save a decision, a pitfall or a convention.
+
+    An anchored memory is withheld once its code changes. With - as TEXT, the text is read from
+    standard input.
+    """
+    if (text is None) == (file is None):
+        raise click.UsageError("Give either TEXT or --input")
+    if file is None:
+        call.answer(call.memory.remember(_text(call, text) or "", **_given(fields)), print_saved)
+        return
+    from pumice.cli.json_input import read_input
+
+    items, is_list = read_input(file, call.folder)
+    _answer_saved(call, call.memory.remember_many(items, **_given(fields)), is_list=is_list)
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--text", help="The corrected text; - is stdin.")
+@_describing
+@click.option("--no-anchors", is_flag=True, help="Drop the anchors.")
+def revise(
+    call: Invocation, ids: list[str], text: str | None, no_anchors: bool, **fields: Any
+) -> None:
+    """Correct a memory, naming its current revisions.
+
+    What is not given is inherited, and anchors take today's fingerprints.
+    """
+    fields = ({"anchors": []} if no_anchors else {}) | _given(fields)
+    call.answer(call.memory.revise(ids, _text(call, text), **fields), print_saved)
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--reason", help="Why it is no longer true.")
+def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
+    """Say that a memory is no longer true. Its history stays."""
+    saved = call.memory.retire_many(ids, reason)
+    if call.as_json:
+        _answer_saved(call, saved, is_list=len(saved) > 1)
+        return
+    for item in saved:
+        say(f"{'Would retire' if call.dry_run else 'Retired'} as {item.id}: {item.title}")
+        _print_lines(saved_lines(item)[1:], item)
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.option("--file", metavar="PATH", help="Every memory withheld for a change to this file.")
+def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
+    """Say that a memory is still true of today's code."""
+    if bool(ids) == (file is not None):
+        raise click.UsageError("Give either ids or --file")
+
+    def present(result: Confirmed) -> None:
+        verb = "Would confirm" if call.dry_run else "Confirmed"
+        say(f"{verb} {', '.join(result.confirmed)}." if result.confirmed else "Nothing to confirm.")
+
+    call.answer(call.memory.confirm(ids, file=file), present)
+
+
+@command(writes=True)
+@click.argument("id")
+def pin(call: Invocation, id: str) -> None:
+    """Keep a memory in the brief."""
+    call.answer(call.memory.pin(id), _print_pinned)
+
+
+@command(writes=True)
+@click.argument("id")
+def unpin(call: Invocation, id: str) -> None:
+    """Stop keeping a memory in the brief."""
+    call.answer(call.memory.unpin(id), _print_pinned)
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.option("--all", "everything", is_flag=True, help="All of this project's memories.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> None:
+    """Erase a memory's text and history for good."""
+    if bool(ids) == everything:
+        raise click.UsageError("Give either ids or --all")
+    if not (yes or call.dry_run):
+        plan = Memory(call.folder, dry_run=True).forget(ids, all=everything)
+        question = f"This erases {_extent(plan)}"
+        if plan.forgotten and not is_interactive():
+            raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
+        if plan.forgotten:
+            click.confirm(f"{question}. Go ahead?", abort=True, err=True)
+    verb = "Would erase" if call.dry_run else "Erased"
+    call.answer(call.memory.forget(ids, all=everything), lambda r: say(f"{verb} {_extent(r)}."))
+
+
+def print_saved(saved: Saved) -> None:
+    _print_lines(saved_lines(saved), saved)
+
+
+def _print_lines(lines: list[str], saved: Saved) -> None:
+    for line in lines:
+        say(line)
+    if saved.preview:
+        say(f"\n{saved.file}\n{saved.preview}", style="dim")
+
+
+def _answer_saved(call: Invocation, saved: list[Saved], *, is_list: bool) -> None:
+    def present(items: list[Saved]) -> None:
+        for item in items:
+            print_saved(item)
+        warn(items[0].diagnostics if items else ())
+
+    if is_list:
+        call.answer(saved, present)
+    else:
+        call.answer(saved[0], print_saved)
+
+
+def _print_pinned(result: Pinned) -> None:
+    say(f"{'Pinned' if result.pinned else 'Unpinned'} {result.id}: {result.title}")
+
+
+def _extent(result: Forgotten) -> str:
+    count, files = len(result.forgotten), len(result.files)
+    shared = f", also for everyone who uses {' and '.join(result.shared)}" if result.shared else ""
+    noun = "memory" if count == 1 else "memories"
+    return f"{count} {noun} in {files} file{'s' * (files != 1)}{shared}"
+
+
+def _text(call: Invocation, text: str | None) -> str | None:
+    if text != "-":
+        return text
+    from pumice.cli.json_input import read_text
+
+    return read_text("-", call.folder)
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, (), False)}

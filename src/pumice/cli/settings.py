@@ -1,0 +1,115 @@
+"""Commands about the project and the settings."""
+
+import click
+
+from pumice.cli.invocation import Invocation, command
+from pumice.cli.output import say
+from pumice.config import SETTINGS, Config, Value, parse_setting
+from pumice.memory.results import ProjectInfo, Status
+
+_SOURCES = {
+    "explicit": "it was set with `pumice project set-id`",
+    "origin": "that is the repository's origin",
+    "path": "there is no origin to go by, so the folder's path stands in",
+}
+_for_project = click.option("--project", is_flag=True, help="For this project only.")
+
+
+@command()
+def status(call: Invocation) -> None:
+    """Show the project, its memories and anything that is wrong."""
+    call.answer(call.memory.status(), _print_status)
+
+
+@click.group()
+def project() -> None:
+    """Show or set which project this folder is."""
+
+
+@command(group=project)
+def show(call: Invocation) -> None:
+    """Say which project this is, and why."""
+    from pumice.memory.inspection import project_info
+
+    call.answer(project_info(call.memory.workspace().project), _print_project)
+
+
+@command("set-id", writes=True, group=project)
+@click.argument("id")
+def set_id(call: Invocation, id: str) -> None:
+    """Name this folder's project. In a subfolder, this splits a monorepo."""
+    from pumice.memory.identity import set_project_id
+
+    call.answer(set_project_id(call.memory.workspace(), id), _print_project)
+
+
+@click.group()
+def config() -> None:
+    """Read and change settings."""
+
+
+@command(group=config)
+@click.argument("name")
+@_for_project
+def get(call: Invocation, name: str, project: bool) -> None:
+    """Print a setting, as it applies here."""
+    settings, ids = _settings(call)
+    value = settings.get(name, ids)
+    call.answer({"name": name, "value": value}, lambda _: say(_spelled(value)))
+
+
+@command("set", writes=True, group=config)
+@click.argument("name")
+@click.argument("text", metavar="VALUE")
+@_for_project
+def set_value(call: Invocation, name: str, text: str, project: bool) -> None:
+    """Change a setting. A list is comma-separated."""
+    value = parse_setting(name, text)
+    settings, ids = _settings(call)
+    if not call.dry_run:
+        settings.store([*(["projects", ids[0]] if project else []), *name.split(".")], value)
+    call.answer({"name": name, "value": value}, lambda _: say(f"{name} = {_spelled(value)}"))
+
+
+@command("list", group=config)
+@_for_project
+def list_values(call: Invocation, project: bool) -> None:
+    """Print every setting, as it applies here."""
+    settings, ids = _settings(call)
+    values = {name: settings.get(name, ids) for name in SETTINGS}
+
+    def present(values: dict[str, Value]) -> None:
+        for name, value in values.items():
+            say(f"# {SETTINGS[name].meaning}", style="dim")
+            say(f"{name} = {_spelled(value)}")
+
+    call.answer(values, present)
+
+
+def _settings(call: Invocation) -> tuple[Config, tuple[str, ...]]:
+    space = call.memory.workspace()
+    # Loaded again, because here a broken file is an error and not a diagnostic.
+    return Config.load(space.home.config), space.project.ids
+
+
+def _spelled(value: Value) -> str:
+    if isinstance(value, list):
+        return ",".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _print_project(info: ProjectInfo) -> None:
+    say(f"This is {info.id}, because {_SOURCES[info.source]}.")
+    say(f"Its folder in a vault is {info.key}.")
+    if info.earlier:
+        say(f"Memories saved as {', '.join(info.earlier)} are still recalled.")
+
+
+def _print_status(status: Status) -> None:
+    counts = status.memories
+    reasons = [f"{count} {reason}" for reason, count in counts.reasons.items()]
+    say(f"Project   {status.project.id}")
+    say(f"Vault     {status.vault}")
+    say(f"Memories  {', '.join([f'{counts.eligible} current', *reasons])}")
+    if counts.withheld:
+        say("Run `pumice review` to settle what is withheld.")

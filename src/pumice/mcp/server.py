@@ -1,0 +1,85 @@
+"""The tools, served through the official SDK."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from pumice import __version__
+from pumice.api import Memory
+from pumice.errors import InvalidInput, PumiceError
+from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
+from pumice.mcp.tool import Tool
+from pumice.privacy.credentials import redact
+from pumice.privacy.fence import fence
+
+TOOLS: dict[str, type[Tool]] = {
+    tool.__name__.lower(): tool for tool in (Recall, Remember, Revise, Review)
+}
+_INSTRUCTIONS = (
+    "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"
+    " code it describes has changed. Call `recall` before you design or change something."
+    " Call `remember` when a lasting decision is made or the user says to remember something,"
+    " and anchor it to a symbol. Call `revise` when a memory is wrong, or is withheld yet true."
+)
+_AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cli"}
+
+
+def build_server(folder: Path) -> Server[Any]:
+    """Return a server for the project that `folder` belongs to."""
+
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        client = context.session.client_params
+        name = client.client_info.name[:40] if client else "mcp"
+        memory = Memory(folder, agent=_AGENT_NAMES.get(name, name))
+        return await anyio.to_thread.run_sync(_answer, memory, call.name, call.arguments or {})
+
+    return Server(
+        "pumice",
+        version=__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(folder: Path) -> None:
+    """Serve until standard input closes."""
+
+    async def serve() -> None:
+        server = build_server(folder)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def _described(name: str, tool: type[Tool]) -> types.Tool:
+    annotations = types.ToolAnnotations(
+        read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+    )
+    description = " ".join((tool.__doc__ or "").split())
+    return types.Tool(
+        name=name, description=description, input_schema=tool.schema(), annotations=annotations
+    )
+
+
+def _answer(memory: Memory, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+    try:
+        if name not in TOOLS:
+            raise InvalidInput(f"There is no tool {name}", hint=f"Use {', '.join(TOOLS)}.")
+        text, failed = TOOLS[name].parse(arguments).run(memory), False
+    except (PumiceError, OSError) as error:
+        # An error may quote a note or an argument.
+        text, failed = fence([redact(str(error)).text[:1000]]).text, True
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

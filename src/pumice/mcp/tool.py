@@ -1,0 +1,56 @@
+"""What a tool is: a struct of arguments that describes, checks and runs itself."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+import msgspec
+
+from pumice.api import Memory
+from pumice.errors import InvalidInput
+
+Budget = Annotated[int, msgspec.Meta(ge=300, description="Most bytes to return")]
+
+
+def about(description: str) -> msgspec.Meta:
+    return msgspec.Meta(description=description)
+
+
+class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """The class name, in lower case, names the tool, and the docstring tells the model about it."""
+
+    writes: ClassVar[bool] = False
+    guesses: ClassVar[Mapping[str, str]] = {}
+    """Argument names that models try, and what they mean."""
+
+    def run(self, memory: Memory) -> str:
+        raise NotImplementedError
+
+    @classmethod
+    def parse(cls, arguments: Mapping[str, Any]) -> Self:
+        given = {
+            cls.guesses.get(k, k): value for k, value in arguments.items() if value is not None
+        }
+        for field in msgspec.structs.fields(cls):
+            if isinstance(given.get(field.name), str) and "list[" in str(field.type):
+                given[field.name] = [given[field.name]]
+        try:
+            return msgspec.convert(given, cls, strict=False)
+        except msgspec.ValidationError as error:
+            names = ", ".join(cls.__struct_fields__)
+            raise InvalidInput(str(error), hint=f"The arguments are {names}.") from error
+
+    @classmethod
+    def schema(cls) -> dict[str, Any]:
+        """Return the arguments' JSON schema, less what would only cost a model tokens."""
+        [schema] = msgspec.json.schema(cls)["$defs"].values()
+        properties = {}
+        for name, spec in schema["properties"].items():
+            spec = spec.pop("anyOf", [{}])[0] | spec
+            spec.pop("default", None)
+            properties[name] = {"type": "string"} | spec
+        return {"type": "object", "properties": properties, "required": schema["required"]}
+
+    def given(self, *excluded: str) -> dict[str, Any]:
+        """Return the arguments that the caller gave."""
+        arguments = msgspec.structs.asdict(self).items()
+        return {k: v for k, v in arguments if v is not None and k not in excluded}
