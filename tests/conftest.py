@@ -1,7 +1,9 @@
+import io
 import os
+import subprocess
 
 import pytest
-from support import Repo
+from support import MONEY, PUMICE, CommandLine, Outcome, Repo, as_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +28,41 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "shop")
+
+
+@pytest.fixture
+def shop(repo):
+    """The repository, with `money.py` committed."""
+    repo.write("money.py", MONEY)
+    repo.commit()
+    return repo
+
+
+@pytest.fixture
+def pumice(repo, monkeypatch, capsys):
+    """The command line, run inside this process from the repository's root."""
+    from pumice.cli import main
+
+    def run(arguments, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(as_bytes(stdin)), "utf-8"))
+        return Outcome(main.run(arguments), *capsys.readouterr())
+
+    monkeypatch.chdir(repo.root)
+    return CommandLine(run)
+
+
+@pytest.fixture
+def pumice_process(repo):
+    """The command line as a real process. Options go to `subprocess.run`; `env` adds variables."""
+
+    def run(arguments, stdin="", env=None, **options):
+        done = subprocess.run(
+            [*PUMICE, *arguments],
+            input=as_bytes(stdin),
+            env=os.environ | (env or {}),
+            timeout=120,
+            **{"cwd": repo.root, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        )
+        return Outcome(done.returncode, (done.stdout or b"").decode(), done.stderr.decode())
+
+    return CommandLine(run)

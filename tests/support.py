@@ -1,7 +1,10 @@
 """What several test modules share."""
 
+import json
 import subprocess
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 
 class Repo:
@@ -26,7 +29,7 @@ class Repo:
     def write(self, path, content):
         file = self.root / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        file.write_bytes(as_bytes(content))
         return file
 
     def edit(self, path, old, new):
@@ -48,3 +51,46 @@ def snapshot(folder):
     """Return every file beneath the folder, with its bytes and modified time."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+PUMICE = [sys.executable, "-m", "pumice"]
+MONEY = "def to_cents(amount):\n    return round(amount * 100)\n\n\ndef label(cents):\n    return cents\n"
+
+
+class Outcome(NamedTuple):
+    """What one command line did."""
+
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class CommandLine:
+    """Runs `pumice` through a function from arguments to an Outcome."""
+
+    def __init__(self, run):
+        self._run = run
+
+    def __call__(self, *arguments, **options):
+        return self._run([str(argument) for argument in arguments], **options)
+
+    def json(self, *arguments, **options):
+        """Return the JSON answer of a command that must succeed."""
+        done = self(*arguments, "--json", **options)
+        assert done.status == 0, done
+        return done.json
+
+    def refusal(self, *arguments, status=1, **options):
+        """Return the one line of a command that must fail for a reason it foresaw."""
+        done = self(*arguments, **options)
+        assert (done.status, done.out, done.err.count("\n")) == (status, "", 1), done
+        assert "bug in Pumice" not in done.err
+        return done.err
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pumice.errors import InvalidInput
 from pumice.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -61,7 +62,9 @@ class Memory:
         from pumice.memory.drafts import Draft
         from pumice.memory.inputs import drafts_from
 
-        return self._save(drafts_from(items, Draft(**defaults)))
+        draft = Draft(**defaults)
+        draft = draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags))
+        return self._save(drafts_from(builtins.list(items), draft))
 
     def revise(
         self,
@@ -102,6 +105,8 @@ class Memory:
         """Say that memories, or those anchored to a file, are still true of today's code."""
         from pumice.memory.marking import confirm, confirm_file
 
+        if ids and file is not None:
+            raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
         if file is not None:
             return self.workspace().write(lambda space: confirm_file(space, os.fspath(file)))
         return self.workspace().write(lambda space: confirm(space, _listed(ids)))
@@ -122,6 +127,8 @@ class Memory:
         """Erase the text of memories for good. `all` means the project's, not the personal ones."""
         from pumice.memory.forget import forget
 
+        if ids and all:
+            raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
         return self.workspace().write(lambda space: forget(space, named), thorough=True)
 

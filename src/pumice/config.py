@@ -77,15 +77,12 @@ class Config:
 
     def get(self, name: str, project_ids: Sequence[str] = ()) -> Any:
         """Return a setting, as the first of these projects that has one sets it."""
-        default = _setting(name).default
-        for table in [*(("projects", project) for project in project_ids), ()]:
-            value = self.lookup(*table, *name.split("."))
-            if value is None:
-                continue
-            if not _fits(value, default):
-                raise _unusable(self.file, f"must give {name} as {_TYPE_NAMES[type(default)]}")
-            return value
-        return default
+        value = self._first(name, [*(("projects", id) for id in project_ids), ()])
+        return setting_named(name).default if value is None else value
+
+    def override(self, name: str, project_ids: Sequence[str]) -> Any:
+        """Return what these projects themselves set, or None."""
+        return self._first(name, [("projects", id) for id in project_ids])
 
     def lookup(self, *keys: str) -> Any:
         """Return whatever stands under these nested keys, or None."""
@@ -108,11 +105,14 @@ class Config:
         """Set one value, or remove it with None, and keep the rest of the file as it is."""
         import tomlkit
 
-        self.lookup(*keys)
+        if self.lookup(*keys) is None and value is None:
+            return
         document = tomlkit.parse(_read(self.file))
         table: Any = document
         for key in keys[:-1]:
-            table = table.setdefault(key, tomlkit.table(is_super_table=True))
+            inline = isinstance(table, tomlkit.items.InlineTable)
+            empty = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=True)
+            table = table.setdefault(key, empty)
         if value is None:
             table.pop(keys[-1], None)
         else:
@@ -120,10 +120,22 @@ class Config:
         write_file(self.file, tomlkit.dumps(document).encode())
         self._tables = document.unwrap()
 
+    def _first(self, name: str, tables: Sequence[Sequence[str]]) -> Any:
+        default = setting_named(name).default
+        for table in tables:
+            if (value := self.lookup(*table, *name.split("."))) is not None:
+                if not _fits(value, default):
+                    kind = _TYPE_NAMES[type(default)]
+                    raise _unusable(self.file, f"must give {name} as {kind}")
+                return value
+        return None
+
 
 def parse_setting(name: str, text: str) -> Value:
     """Turn what a user typed into a value of the setting's type."""
-    default = _setting(name).default
+    default = setting_named(name).default
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise InvalidConfig("The value holds bytes that are not text", hint="Pass it as UTF-8.")
     value: Value = text
     if isinstance(default, bool):
         value = {"true": True, "false": False}.get(text.lower(), text)
@@ -138,7 +150,8 @@ def parse_setting(name: str, text: str) -> Value:
     return value
 
 
-def _setting(name: str) -> Setting:
+def setting_named(name: str) -> Setting:
+    """Return a setting's default and meaning, or refuse the name."""
     if name not in SETTINGS:
         raise InvalidConfig(f"There is no setting {name!r}", hint=f"Use {', '.join(SETTINGS)}.")
     return SETTINGS[name]

@@ -24,6 +24,10 @@ class Invocation(NamedTuple):
     def memory(self) -> Memory:
         return Memory(self.folder, dry_run=self.dry_run)
 
+    def verb(self, done: str, planned: str) -> str:
+        """Say what was done, or in a dry run what would be."""
+        return f"Would {planned}" if self.dry_run else done
+
     def answer(self, result: T, present: Callable[[T], None]) -> None:
         """Print the result as JSON, or for a person."""
         if self.as_json:

@@ -52,7 +52,9 @@ def read_input(name: str, folder: Path) -> Input:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("an object has the same key twice")
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f"an object has the key {key[:40]!r} twice")
+        fields[key] = value
     return fields

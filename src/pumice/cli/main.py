@@ -5,7 +5,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -37,6 +39,17 @@ class _Commands(click.Group):
                 return next(command for command in commands if command.name == cmd_name)
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if near := get_close_matches(args[0], names, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean `{near[0]}`?")
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("-C", "folder", metavar="DIR", default=".", help="Run as if started in DIR.")
@@ -61,15 +74,17 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return 2
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "pumice"
         message = error.format_message().removesuffix(".")
-        return _fail(arguments, "usage", message, f"See `{command} --help`.", status=2)
+        return _fail(arguments, "usage", message, _usage_hint(error, arguments), status=2)
     except click.Abort:
         return _fail(arguments, "interrupted", "Stopped", "Run it again to go on.")
     except PumiceError as error:
         return _fail(arguments, error.code, error.message, error.hint)
+    except BrokenPipeError:
+        return 1
     except OSError as error:
-        return _fail(arguments, "storage", str(error), "Check the path and the disk.")
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        return _fail(arguments, "storage", cause, "Check the path and the disk.")
     except Exception as error:
         if "PUMICE_DEBUG" in os.environ:
             raise
@@ -80,12 +95,31 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Start-up allocates much and frees little, so looking for cycles then is wasted time.
     gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try once more on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
+
+
+def _usage_hint(error: click.UsageError, arguments: Sequence[str]) -> str:
+    if "extra argument" in error.message:
+        return "Put quotes around a text of several words."
+    if isinstance(error, click.NoSuchOption) and any(
+        argument.startswith(error.option_name) and " " in argument.partition("=")[0]
+        for argument in arguments
+    ):
+        return "Put `--` before a text that starts with a dash."
+    return f"See `{error.ctx.command_path if error.ctx else 'pumice'} --help`."
 
 
 def _fail(arguments: Sequence[str], code: str, message: str, hint: str, status: int = 1) -> int:
@@ -93,8 +127,10 @@ def _fail(arguments: Sequence[str], code: str, message: str, hint: str, status: 
 
     # An error may quote its input.
     message, hint = (" ".join(redact(text).text.split()) for text in (message, hint))
-    if "--json" in arguments:
-        print_json({"error": {"code": code, "message": message, "hint": hint}})
-    else:
-        say(f"pumice: {message}{'' if message.endswith(('?', ')')) else '.'} {hint}", error=True)
+    if "--json" in takewhile(lambda argument: argument != "--", arguments):
+        # The error may be that standard output cannot be written.
+        with suppress(OSError):
+            print_json({"error": {"code": code, "message": message, "hint": hint}})
+            return status
+    say(f"pumice: {message}{'' if message.endswith(('?', '?)')) else '.'} {hint}", error=True)
     return status

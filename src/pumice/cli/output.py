@@ -9,6 +9,12 @@ import click
 
 def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, ensure_ascii=False) + "\n")
+    sys.stdout.flush()
+
+
+def print_fenced(text: str, budget: int | None) -> None:
+    """Print text for a model, with a final newline unless that would break the budget."""
+    click.echo(text, nl=budget is None or len(text.encode()) < budget)
 
 
 def say(text: str = "", *, error: bool = False, style: str = "") -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from pumice.cli.invocation import Invocation, command, options
-from pumice.cli.output import say
+from pumice.cli.output import print_fenced, say
 from pumice.memory.briefing import hit_text, recalled_text, withheld_text
-from pumice.memory.results import Recalled, Shown
+from pumice.memory.eligibility import NEEDS_REVIEW
+from pumice.memory.results import Recalled, Shown, Side
 
 narrowing = options(
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag."),
@@ -41,9 +42,7 @@ def recall(call: Invocation, query: list[str], **question: Any) -> None:
 @_budget
 def brief(call: Invocation, budget: int | None) -> None:
     """Print what an agent is told when it starts."""
-    call.answer(
-        call.memory.brief(budget), lambda result: click.echo(result.text, nl=sys.stdout.isatty())
-    )
+    call.answer(call.memory.brief(budget), lambda result: print_fenced(result.text, budget))
 
 
 @command("list")
@@ -63,8 +62,7 @@ def show(call: Invocation, id: str) -> None:
 def _print_recalled(recalled: Recalled, budget: int | None) -> None:
     if not sys.stdout.isatty():
         # Whatever reads a pipe may be a model.
-        text = recalled_text(recalled._replace(diagnostics=[]), budget).text
-        click.echo(text, nl=budget is None or len(text.encode()) < budget)
+        print_fenced(recalled_text(recalled._replace(diagnostics=[]), budget).text, budget)
         return
     for hit in recalled.results:
         heading, _, rest = hit_text(hit).partition("\n")
@@ -72,7 +70,7 @@ def _print_recalled(recalled: Recalled, budget: int | None) -> None:
         say(f"{rest}\n")
     for item in recalled.withheld:
         say(withheld_text(item), style="yellow")
-    if recalled.withheld:
+    if any(item.reason in NEEDS_REVIEW for item in recalled.withheld):
         say("Run `pumice review` to settle what is withheld.")
     if recalled.omitted:
         say(f"{recalled.omitted} more left out to fit the budget.")
@@ -93,16 +91,23 @@ def _print_list(listed: Recalled) -> None:
         say('No memories yet. Save one with `pumice remember "..."`.')
 
 
+def _origin(side: Side) -> str:
+    return ", ".join(filter(None, (side.created, side.author, side.agent)))
+
+
 def _print_shown(shown: Shown) -> None:
     say(shown.title, style="bold")
     say(f"\n{shown.body}\n")
     state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
+    current = [side for side in shown.history if side.current]
     facts = {
         "id": shown.id,
         "kind": shown.kind + ", pinned" * shown.pinned,
         "state": state,
         "anchors": ", ".join(shown.anchors),
         "tags": ", ".join(shown.tags),
+        "key": ", ".join(f"{side.key} = {side.value}" for side in current if side.key),
+        "saved": "; ".join(map(_origin, current)),
         "file": shown.file,
     }
     for name, value in facts.items():
@@ -112,8 +117,7 @@ def _print_shown(shown: Shown) -> None:
         say("\nHistory", style="bold")
         for side in shown.history:
             standing = f"{side.status}, current" if side.current else "replaced"
-            by = ", ".join(filter(None, (side.created, side.author, side.agent)))
-            say(f"{side.id}  {standing}  {by}", style="dim")
+            say(f"{side.id}  {standing}  {_origin(side)}", style="dim")
             say("  " + side.body.replace("\n", "\n  "))
         if shown.absent:
             say(f"Not on this machine: {', '.join(shown.absent)}")

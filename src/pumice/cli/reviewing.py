@@ -2,10 +2,10 @@
 
 import click
 
-from pumice.api import Memory
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import is_interactive, say, warn
-from pumice.errors import PumiceError
+from pumice.errors import InvalidInput, PumiceError
+from pumice.memory.briefing import saved_lines
 from pumice.memory.results import Review, ReviewItem
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -21,7 +21,7 @@ def review(call: Invocation, check: bool) -> None:
     result = call.memory.review()
     if result.items and is_interactive() and not (check or call.as_json):
         warn(result.diagnostics)
-        _walk(call.memory, result.items)
+        _walk(call, result.items)
     else:
         call.answer(result, _print_review)
     if check and result.items:
@@ -52,10 +52,10 @@ def _print_item(item: ReviewItem) -> None:
             say(f"{change.anchor}: git does not have the old text.", style="dim")
 
 
-def _walk(memory: Memory, items: list[ReviewItem]) -> None:
+def _walk(call: Invocation, items: list[ReviewItem]) -> None:
     for number, item in enumerate(items, 1):
         # Settling one side of a conflict settles the other.
-        if item.reason == "conflict" and memory.show(item.id).state != "conflict":
+        if item.reason == "conflict" and call.memory.show(item.id).state != "conflict":
             continue
         say(f"\n{number} of {len(items)}", style="dim")
         _print_item(item)
@@ -65,7 +65,7 @@ def _walk(memory: Memory, items: list[ReviewItem]) -> None:
             if choice == "quit":
                 return
             try:
-                _carry_out(memory, item, choice)
+                _carry_out(call, item, choice)
                 break
             except PumiceError as error:
                 say(str(error), style="red")
@@ -79,23 +79,37 @@ def _choose(choices: list[str]) -> str:
         say(f"Type {' or '.join(fitting or choices)}.")
 
 
-def _carry_out(memory: Memory, item: ReviewItem, choice: str) -> None:
+def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
     ids = item.revisions or [item.id]
     if choice == "confirm":
-        memory.confirm(ids)
-        say("Confirmed.")
+        call.memory.confirm(ids)
+        say(f"{call.verb('Confirmed', 'confirm')} {item.id}.")
     elif choice == "retire":
-        memory.retire(ids, click.prompt("Why (optional)", default="", show_default=False))
-        say("Retired.")
+        call.memory.retire(ids, _ask("Why (optional)"))
+        say(f"{call.verb('Retired', 'retire')} {item.id}.")
     elif choice == "revise":
-        typed = click.prompt("New text (empty opens an editor)", default="", show_default=False)
-        text = typed or click.edit(item.sides[0].body if item.sides else "", extension=".md")
+        text = _ask("New text (empty opens an editor)") or _edited(item)
         anchors = value = None
-        if any(change.state == "missing" for change in item.changes):
-            gone = {change.anchor for change in item.changes if change.state == "missing"}
-            anchors = [anchor for anchor in memory.show(item.id).anchors if anchor not in gone]
-            new = click.prompt("New anchor (empty for none)", default="", show_default=False)
-            anchors += [new] if new else []
+        if gone := {change.anchor for change in item.changes if change.state == "missing"}:
+            anchors = [anchor for anchor in call.memory.show(item.id).anchors if anchor not in gone]
+            anchors += filter(None, [_ask("New anchor (empty for none)")])
         if item.reason == "conflict":
             value = click.prompt(item.sides[0].key, default=item.sides[0].value)
-        say(f"Revised as {memory.revise(ids, text, anchors=anchors, value=value).id}.")
+        if text is None and anchors is None and value is None:
+            # Going on would vouch for the old text, or pick a side of a fork, unasked.
+            raise InvalidInput("The editor saved nothing", hint="Choose again.")
+        saved = call.memory.revise(ids, text, anchors=anchors, value=value)
+        say(f"{call.verb('Revised', 'revise')} as {saved.id}.")
+        for line in saved_lines(saved)[1:]:
+            say(line)
+
+
+def _ask(question: str) -> str:
+    return str(click.prompt(question, default="", show_default=False)).strip()
+
+
+def _edited(item: ReviewItem) -> str | None:
+    try:
+        return click.edit(item.sides[0].body if item.sides else "", extension=".md")
+    except click.ClickException as error:
+        raise PumiceError(error.message, hint="Set EDITOR, or type the text here.") from error

@@ -64,6 +64,8 @@ def revise(
 
     What is not given is inherited, and anchors take today's fingerprints.
     """
+    if no_anchors and fields["anchors"]:
+        raise click.UsageError("Give either --anchor or --no-anchors")
     fields = ({"anchors": []} if no_anchors else {}) | _given(fields)
     call.answer(call.memory.revise(ids, _text(call, text), **fields), print_saved)
 
@@ -78,7 +80,7 @@ def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
         _answer_saved(call, saved, is_list=len(saved) > 1)
         return
     for item in saved:
-        say(f"{'Would retire' if call.dry_run else 'Retired'} as {item.id}: {item.title}")
+        say(f"{call.verb('Retired', 'retire')} as {item.id}: {item.title}")
         _print_lines(saved_lines(item)[1:], item)
 
 
@@ -91,7 +93,7 @@ def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
         raise click.UsageError("Give either ids or --file")
 
     def present(result: Confirmed) -> None:
-        verb = "Would confirm" if call.dry_run else "Confirmed"
+        verb = call.verb("Confirmed", "confirm")
         say(f"{verb} {', '.join(result.confirmed)}." if result.confirmed else "Nothing to confirm.")
 
     call.answer(call.memory.confirm(ids, file=file), present)
@@ -101,14 +103,14 @@ def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
 @click.argument("id")
 def pin(call: Invocation, id: str) -> None:
     """Keep a memory in the brief."""
-    call.answer(call.memory.pin(id), _print_pinned)
+    _answer_pinned(call, call.memory.pin(id))
 
 
 @command(writes=True)
 @click.argument("id")
 def unpin(call: Invocation, id: str) -> None:
     """Stop keeping a memory in the brief."""
-    call.answer(call.memory.unpin(id), _print_pinned)
+    _answer_pinned(call, call.memory.unpin(id))
 
 
 @command(writes=True)
@@ -119,15 +121,16 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
     """Erase a memory's text and history for good."""
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all")
-    if not (yes or call.dry_run):
-        plan = Memory(call.folder, dry_run=True).forget(ids, all=everything)
-        question = f"This erases {_extent(plan)}"
-        if plan.forgotten and not is_interactive():
+    asks = not (yes or call.dry_run)
+    result = Memory(call.folder, dry_run=asks or call.dry_run).forget(ids, all=everything)
+    if asks and result.forgotten:
+        question = f"This erases {_extent(result)}"
+        if not is_interactive():
             raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
-        if plan.forgotten:
-            click.confirm(f"{question}. Go ahead?", abort=True, err=True)
-    verb = "Would erase" if call.dry_run else "Erased"
-    call.answer(call.memory.forget(ids, all=everything), lambda r: say(f"{verb} {_extent(r)}."))
+        click.confirm(f"{question}. Go ahead?", abort=True, err=True)
+        # An agent may have saved more while the question was open.
+        result = call.memory.forget(result.forgotten)
+    call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_extent(result)}."))
 
 
 def print_saved(saved: Saved) -> None:
@@ -153,8 +156,9 @@ def _answer_saved(call: Invocation, saved: list[Saved], *, is_list: bool) -> Non
         call.answer(saved[0], print_saved)
 
 
-def _print_pinned(result: Pinned) -> None:
-    say(f"{'Pinned' if result.pinned else 'Unpinned'} {result.id}: {result.title}")
+def _answer_pinned(call: Invocation, result: Pinned) -> None:
+    verb = call.verb("Pinned", "pin") if result.pinned else call.verb("Unpinned", "unpin")
+    call.answer(result, lambda _: say(f"{verb} {result.id}: {result.title}"))
 
 
 def _extent(result: Forgotten) -> str:

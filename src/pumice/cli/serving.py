@@ -8,4 +8,4 @@ def mcp(call: Invocation) -> None:
     """Serve memory to an agent over MCP, on standard input and output."""
     from pumice.mcp.server import serve_stdio
 
-    serve_stdio(call.memory.path)
+    serve_stdio(call.memory.workspace().start)

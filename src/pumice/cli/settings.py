@@ -3,8 +3,9 @@
 import click
 
 from pumice.cli.invocation import Invocation, command
-from pumice.cli.output import say
-from pumice.config import SETTINGS, Config, Value, parse_setting
+from pumice.cli.output import say, warn
+from pumice.config import SETTINGS, Config, Value, parse_setting, setting_named
+from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.results import ProjectInfo, Status
 
 _SOURCES = {
@@ -13,6 +14,7 @@ _SOURCES = {
     "path": "there is no origin to go by, so the folder's path stands in",
 }
 _for_project = click.option("--project", is_flag=True, help="For this project only.")
+_of_project = click.option("--project", is_flag=True, help="Only what this project itself sets.")
 
 
 @command()
@@ -40,7 +42,9 @@ def set_id(call: Invocation, id: str) -> None:
     """Name this folder's project. In a subfolder, this splits a monorepo."""
     from pumice.memory.identity import set_project_id
 
-    call.answer(set_project_id(call.memory.workspace(), id), _print_project)
+    info = set_project_id(call.memory.workspace(), id)
+    verb = call.verb("Named", "name")
+    call.answer(info, lambda _: say(f"{verb} this project {info.id}; its folder is {info.key}."))
 
 
 @click.group()
@@ -50,11 +54,11 @@ def config() -> None:
 
 @command(group=config)
 @click.argument("name")
-@_for_project
+@_of_project
 def get(call: Invocation, name: str, project: bool) -> None:
     """Print a setting, as it applies here."""
     settings, ids = _settings(call)
-    value = settings.get(name, ids)
+    value = settings.override(name, ids) if project else settings.get(name, ids)
     call.answer({"name": name, "value": value}, lambda _: say(_spelled(value)))
 
 
@@ -64,19 +68,24 @@ def get(call: Invocation, name: str, project: bool) -> None:
 @_for_project
 def set_value(call: Invocation, name: str, text: str, project: bool) -> None:
     """Change a setting. A list is comma-separated."""
-    value = parse_setting(name, text)
-    settings, ids = _settings(call)
-    if not call.dry_run:
-        settings.store([*(["projects", ids[0]] if project else []), *name.split(".")], value)
-    call.answer({"name": name, "value": value}, lambda _: say(f"{name} = {_spelled(value)}"))
+    _change(call, name, parse_setting(name, text), project=project)
+
+
+@command(writes=True, group=config)
+@click.argument("name")
+@_for_project
+def unset(call: Invocation, name: str, project: bool) -> None:
+    """Remove a setting, so that the general value or the default applies again."""
+    _change(call, name, None, project=project)
 
 
 @command("list", group=config)
-@_for_project
+@_of_project
 def list_values(call: Invocation, project: bool) -> None:
     """Print every setting, as it applies here."""
     settings, ids = _settings(call)
-    values = {name: settings.get(name, ids) for name in SETTINGS}
+    read = settings.override if project else settings.get
+    values = {name: value for name in SETTINGS if (value := read(name, ids)) is not None}
 
     def present(values: dict[str, Value]) -> None:
         for name, value in values.items():
@@ -86,13 +95,33 @@ def list_values(call: Invocation, project: bool) -> None:
     call.answer(values, present)
 
 
+def _change(call: Invocation, name: str, value: Value | None, *, project: bool) -> None:
+    settings, ids = _settings(call)
+    setting_named(name)
+    if not call.dry_run:
+        # A project's earlier ids have tables too, and a value there would show through.
+        projects = ids if value is None else ids[:1]
+        for table in [("projects", id) for id in projects] if project else [()]:
+            settings.store([*table, *name.split(".")], value)
+    line = f"{call.verb('Set', 'set')} {name} = {_spelled(value)}"
+    if value is None:
+        line = f"{call.verb('Unset', 'unset')} {name}"
+    call.answer({"name": name, "value": value}, lambda _: say(line))
+    if not project and any(
+        settings.lookup("projects", id, *name.split(".")) is not None for id in ids
+    ):
+        warn([f"This project has its own {name}. Add --project to change that one."])
+
+
 def _settings(call: Invocation) -> tuple[Config, tuple[str, ...]]:
     space = call.memory.workspace()
     # Loaded again, because here a broken file is an error and not a diagnostic.
     return Config.load(space.home.config), space.project.ids
 
 
-def _spelled(value: Value) -> str:
+def _spelled(value: Value | None) -> str:
+    if value is None:
+        return ""
     if isinstance(value, list):
         return ",".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -111,5 +140,5 @@ def _print_status(status: Status) -> None:
     say(f"Project   {status.project.id}")
     say(f"Vault     {status.vault}")
     say(f"Memories  {', '.join([f'{counts.eligible} current', *reasons])}")
-    if counts.withheld:
+    if any(reason in NEEDS_REVIEW for reason in counts.reasons):
         say("Run `pumice review` to settle what is withheld.")

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pumice.api import Memory
 from pumice.errors import InvalidInput
-from pumice.mcp.tool import Budget, Tool, about
+from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about
 from pumice.memory.briefing import NAMED_REASONS, recalled_text, review_text, saved_lines
 from pumice.memory.results import Saved
-from pumice.privacy.fence import fence
+from pumice.privacy.fence import cost, fence
 
 Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "pattern"]
 Anchors = Annotated[
@@ -64,10 +64,11 @@ class Revise(Tool):
     """Correct a memory, confirm that it holds for today's code, or retire it. History is kept."""
 
     writes: ClassVar[bool] = True
-    guesses: ClassVar[Mapping[str, str]] = {**_TEXT_GUESSES, "id": "ids", "reason": "text"}
+    guesses: ClassVar[Mapping[str, str]] = {**_TEXT_GUESSES, "id": "ids"}
     ids: Annotated[list[str], about("Its current revision; all of them, if it is forked")]
     action: Literal["correct", "confirm", "retire"] = "correct"
-    text: Annotated[str, about("The new text, or why it is retired")] | None = None
+    text: Annotated[str, about("The corrected text")] | None = None
+    reason: Annotated[str, about("Why it is retired")] | None = None
     title: str | None = None
     kind: Kind | None = None
     anchors: Anchors | None = None
@@ -77,15 +78,22 @@ class Revise(Tool):
     expires: str | None = None
 
     def run(self, memory: Memory) -> str:
-        changes = self.given("ids", "action")
+        changes = self.given("ids", "action", "reason")
+        unused = [name for name in changes if (self.action, name) != ("retire", "text")]
+        if self.action != "correct" and any(changes[name] for name in unused):
+            raise InvalidInput(
+                f"To {self.action} a memory does not change its {', '.join(unused)}",
+                hint="Leave that out, or set `action` to correct.",
+            )
         if self.action == "retire":
-            retired = memory.retire_many(self.ids, self.text)
+            retired = memory.retire_many(self.ids, self.reason or self.text)
             return fence([f"Retired as {saved.id}: {saved.title}" for saved in retired]).text
         if self.action == "confirm":
             return fence([f"Confirmed {', '.join(memory.confirm(self.ids).confirmed)}."]).text
         if not changes:
             raise InvalidInput(
-                "There is nothing to correct", hint="Give `text`, or set `action` to confirm."
+                "There is nothing to correct",
+                hint="Give `text`, or set `action` to confirm or retire.",
             )
         return _saved_text(memory, memory.revise(self.ids, **changes))
 
@@ -103,8 +111,11 @@ class Review(Tool):
 
 
 def budget_of(memory: Memory, asked: int | None) -> int:
-    return asked or int(memory.workspace().setting("recall.budget"))
+    return asked or max(MIN_BUDGET, int(memory.workspace().setting("recall.budget")))
 
 
 def _saved_text(memory: Memory, saved: Saved) -> str:
-    return fence(["\n".join(saved_lines(saved)), *saved.diagnostics], budget_of(memory, None)).text
+    outcome, *advice = saved_lines(saved)
+    # The outcome is outside the budget: the write has happened, and the caller must learn its id.
+    budget = budget_of(memory, None) + cost(outcome)
+    return fence([outcome, "\n".join(advice), *saved.diagnostics], budget).text

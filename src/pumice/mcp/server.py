@@ -79,7 +79,9 @@ def _answer(memory: Memory, name: str, arguments: Mapping[str, Any]) -> types.Ca
         if name not in TOOLS:
             raise InvalidInput(f"There is no tool {name}", hint=f"Use {', '.join(TOOLS)}.")
         text, failed = TOOLS[name].parse(arguments).run(memory), False
-    except (PumiceError, OSError) as error:
+    except Exception as error:
+        expected = isinstance(error, PumiceError | OSError)
+        cause = str(error) if expected else f"This is a bug in Pumice: {error!r}"
         # An error may quote a note or an argument.
-        text, failed = fence([redact(str(error)).text[:1000]]).text, True
+        text, failed = fence([redact(cause).text[:1000]]).text, True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

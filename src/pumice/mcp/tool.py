@@ -8,7 +8,8 @@ import msgspec
 from pumice.api import Memory
 from pumice.errors import InvalidInput
 
-Budget = Annotated[int, msgspec.Meta(ge=300, description="Most bytes to return")]
+MIN_BUDGET = 300
+Budget = Annotated[int, msgspec.Meta(ge=MIN_BUDGET, description="Most bytes to return")]
 
 
 def about(description: str) -> msgspec.Meta:
@@ -27,9 +28,11 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any]) -> Self:
-        given = {
-            cls.guesses.get(k, k): value for k, value in arguments.items() if value is not None
-        }
+        given = {name: value for name, value in arguments.items() if value is not None}
+        for guess, meant in cls.guesses.items():
+            # A guess beside the real name stays as it is, and is refused as unknown.
+            if guess in given and meant not in given:
+                given[meant] = given.pop(guess)
         for field in msgspec.structs.fields(cls):
             if isinstance(given.get(field.name), str) and "list[" in str(field.type):
                 given[field.name] = [given[field.name]]
