@@ -1,7 +1,8 @@
 """Getting memories back: by question, by file, or all of them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
@@ -12,9 +13,10 @@ from pumice.memory.records import KINDS
 from pumice.memory.results import Recalled
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
+from pumice.search.engine import Gate, ranked
 from pumice.search.index import Filter, Match
 
-_FIRST_PAGE = 50
+_FILE_RANKING_DEPTH = 100
 
 
 class Question(NamedTuple):
@@ -26,6 +28,7 @@ class Question(NamedTuple):
     limit: int | None = None
     budget: int | None = None
     explain: bool = False
+    gate: Gate = Gate.RECALL
 
 
 def recall(space: Workspace, question: Question) -> Recalled:
@@ -35,7 +38,7 @@ def recall(space: Workspace, question: Question) -> Recalled:
         raise InvalidInput(f"A limit of {limit} leaves room for nothing", hint="Give 1 or more.")
     served: dict[tuple[str, ...], tuple[Verdict, Match]] = {}
     held_back: list[Verdict] = []
-    for match in _candidates(space, question):
+    for match in _candidates(space, question, limit):
         verdict = space.verdict(match.key)
         if verdict is None or verdict.reason == "retired":
             continue
@@ -109,18 +112,20 @@ def relative_path(space: Workspace, file: str) -> str:
     return path
 
 
-def _candidates(space: Workspace, question: Question) -> Iterable[Match]:
-    search, where = space.catalog.search, question.where
-    ranked = _ranked(space, question) if question.query.strip() else None
+def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Match]:
+    search, query, where = space.catalog.search, question.query, question.where
     if not question.file:
-        return ranked or (Match(ref, 0.0, {}) for ref in search.newest(where))
+        if query.strip():
+            return ranked([search], query, where, question.gate, limit)
+        return (Match(ref, 0.0, {}) for ref in search.newest(where))
     refs = _concerning(space, relative_path(space, question.file))
     if refs and where != Filter():
         allowed = set(search.newest(where))
         refs = [ref for ref in refs if ref in allowed]
     matches = {ref: Match(ref, 0.0, {}) for ref in refs}
-    if ranked and matches:
-        matches |= {m.key: m for m in search.rank(question.query, where) if m.key in matches}
+    if query.strip() and len(matches) > 1:
+        best = islice(ranked([search], query, where, page=_FILE_RANKING_DEPTH), _FILE_RANKING_DEPTH)
+        matches |= {match.key: match for match in best if match.key in matches}
     return sorted(matches.values(), key=lambda match: -match.score)
 
 
@@ -129,16 +134,3 @@ def _concerning(space: Workspace, path: str) -> list[str]:
     names = ("/".join(parts[start:]) for start in range(len(parts)))
     mentions = [ref for name in names for ref in space.catalog.find("mention", name)]
     return list(dict.fromkeys([*anchored_to(space, path), *mentions]))
-
-
-def _ranked(space: Workspace, question: Question) -> Iterator[Match]:
-    """Yield ever more matches, as any number of the best may turn out to be withheld."""
-    seen: set[str] = set()
-    page = _FIRST_PAGE
-    while True:
-        matches = space.catalog.search.rank(question.query, question.where, page)
-        yield from (match for match in matches if match.key not in seen)
-        if len(matches) < page:
-            return
-        seen.update(match.key for match in matches)
-        page *= 8

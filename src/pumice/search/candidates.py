@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
-_FEWEST = 25
 # FTS5 scores every row that matches, so this is what a query's time depends on.
 _SCORED_ROWS = 3000
 _COMMON_TERMS = 6
@@ -17,11 +16,10 @@ def candidates(
     values: Sequence[bytes],
     limit: int,
 ) -> list[int]:
-    """Return the ids of promising documents that meet the condition: `limit` or more, if any.
+    """Return the ids of promising documents that meet the condition: `limit` at most.
 
     `holders` maps each term to the number of documents that hold it, rarest first.
     """
-    wanted = max(limit, _FEWEST)
     join = f"CROSS JOIN search_documents ON id = search_text.rowid AND {condition}" * bool(values)
     statement = f"""
         SELECT found FROM (
@@ -31,11 +29,11 @@ def candidates(
         ) ORDER BY cost, found DESC LIMIT ?"""
     found: dict[int, None] = {}
     for expression in _expressions(holders):
-        rows = db.execute(statement, [*values, expression, max(wanted, _SCORED_ROWS), wanted])
+        rows = db.execute(statement, [*values, expression, max(limit, _SCORED_ROWS), limit])
         found.update((row, None) for (row,) in rows)
-        if len(found) >= wanted:
+        if len(found) >= limit:
             break
-    return list(found)[:wanted]
+    return list(found)[:limit]
 
 
 def _expressions(holders: Mapping[str, int]) -> Iterator[str]:

@@ -32,3 +32,14 @@ IRREGULAR_FORMS = {
     for word, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())
     for form in forms.split(",")
 }
+
+# What people say to keep an agent going. These words are searched like any other, but they do
+# not make a prompt about anything.
+FILLER = """
+    ok okay yes yeah yep yup sure fine good great perfect nice cool awesome excellent right
+    correct wrong nope thanks thank please sorry hello hi hey hmm oh lgtm continue proceed go
+    ahead keep going carry next step stop wait hold try retry again done finish work works sounds
+    looks look seems makes sense make let see get got know think want need way thing one first
+    second last option rest else instead approve approved agree agreed undo revert redo never mind
+    ship now later much well really actually still go back start left anything everything
+"""

@@ -1,4 +1,4 @@
-"""The keyword index: FTS5 finds candidates, and `ranking` scores them."""
+"""The index as it is stored. `engine` ranks with it."""
 
 import sqlite3
 import unicodedata
@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from pumice.search.analysis import note_terms, query_terms
+from pumice.search.analysis import note_terms
 from pumice.search.candidates import candidates
-from pumice.search.ranking import Fields, Scorer, overlap
+from pumice.search.keywords import Fields
+from pumice.search.passages import headings, passages
 
-VERSION = 3
+VERSION = 4
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -28,11 +29,13 @@ SCHEMA: tuple[str, ...] = (
     "CREATE TABLE search_terms (term TEXT PRIMARY KEY, holders INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE search_totals (documents INTEGER NOT NULL, terms INTEGER NOT NULL)",
     "INSERT INTO search_totals VALUES (0, 0)",
+    """CREATE TABLE search_tokens (
+        id INTEGER PRIMARY KEY, tokens BLOB NOT NULL, lengths BLOB NOT NULL, norms BLOB NOT NULL
+    )""",
+    "CREATE TABLE search_signatures (block INTEGER PRIMARY KEY, signatures BLOB NOT NULL)",
 )
 
-_BATCH = 5000
-_QUERY_TERMS = 48
-_NEAR = 0.55
+_BATCH = 2000
 
 
 class Document(NamedTuple):
@@ -63,6 +66,17 @@ class Match(NamedTuple):
     key: str
     score: float
     signals: dict[str, float]
+    source: int = 0
+    """Which of the indexes that were searched holds it."""
+    passage: int = 0
+
+
+class Entry(NamedTuple):
+    """A document as it is stored."""
+
+    key: str
+    date: str
+    fields: Fields
 
 
 _EVERYTHING = Filter()
@@ -72,7 +86,7 @@ class SearchIndex:
     """The index in a connection that the caller owns; writes belong inside a transaction."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self.db = db
 
     def put(self, documents: Iterable[Document]) -> None:
         """Add the documents, replacing any that have the same key."""
@@ -88,71 +102,84 @@ class SearchIndex:
     def remove(self, keys: Iterable[str]) -> None:
         """Drop the documents; an unknown key is ignored."""
         lookup = "SELECT id FROM search_documents WHERE key = ?"
-        rows = sorted({row for key in keys for (row,) in self._db.execute(lookup, [_encode(key)])})
+        rows = sorted({row for key in keys for (row,) in self.db.execute(lookup, [_encode(key)])})
         if not rows:
             return
-        terms = self._count(map(self._fields, rows), -1)
-        self._db.executemany("DELETE FROM search_terms WHERE term = ? AND holders = 0", zip(terms))
-        self._db.executemany("DELETE FROM search_documents WHERE id = ?", zip(rows))
-        self._db.executemany("DELETE FROM search_tags WHERE document = ?", zip(rows))
-        self._db.executemany("DELETE FROM search_text WHERE rowid = ?", zip(rows))
+        from pumice.search import meaning
+
+        terms = self._count((self.entry(row).fields for row in rows), -1)
+        self.db.executemany("DELETE FROM search_terms WHERE term = ? AND holders = 0", zip(terms))
+        self.db.executemany("DELETE FROM search_documents WHERE id = ?", zip(rows))
+        self.db.executemany("DELETE FROM search_tags WHERE document = ?", zip(rows))
+        self.db.executemany("DELETE FROM search_text WHERE rowid = ?", zip(rows))
+        meaning.remove(self.db, rows)
 
     def scrub(self) -> None:
         """Leave no trace of removed documents, which FTS5 otherwise only marks as deleted."""
-        self._db.execute("INSERT INTO search_text (search_text) VALUES ('rebuild')")
+        self.db.execute("INSERT INTO search_text (search_text) VALUES ('rebuild')")
 
-    def rank(self, query: str, where: Filter = _EVERYTHING, limit: int = 50) -> list[Match]:
-        """Return the documents that share a term with the query, best first."""
-        terms = query_terms(query)
-        holders = self._rarest(terms)
-        documents, length = self._db.execute("SELECT * FROM search_totals").fetchone()
-        if not holders or not length:
-            return []
-        scorer = Scorer(terms, holders, documents, length)
-        matches = []
-        for key, fields in self._candidates(holders, where, limit):
-            signals = scorer.signals(fields)
-            matches.append(Match(key, sum(signals.values()), signals))
-        return _best(matches, limit)
+    def similar(self, document: Document) -> list[Match]:
+        from pumice.search.engine import similar
 
-    def similar(self, document: Document, limit: int = 5) -> list[Match]:
-        """Return other documents that say nearly the same, or its opposite, nearest first."""
-        ours = _analyse(document)
-        holders = self._rarest(ours.statement())
-        shares = (
-            (key, overlap(ours, theirs))
-            for key, theirs in self._candidates(holders, _EVERYTHING, limit + 1)
-            if key != document.key
-        )
-        near = [Match(key, share, {"overlap": share}) for key, share in shares if share >= _NEAR]
-        return _best(near, limit)
+        return similar(self, document)
+
+    def totals(self) -> tuple[int, int]:
+        """Return how many documents there are, and how many terms they have in all."""
+        documents, terms = self.db.execute("SELECT * FROM search_totals").fetchone()
+        return documents, terms
+
+    def holders(self, terms: Iterable[str]) -> dict[str, int]:
+        """Map those of the terms that are indexed to the number of documents that hold them."""
+        lookup = "SELECT term, holders FROM search_terms WHERE term = ?"
+        return dict(row for term in terms for row in self.db.execute(lookup, [term]))
+
+    def sharing_terms(self, holders: Mapping[str, int], where: Filter, limit: int) -> list[int]:
+        """Return the ids of the most promising documents, given the terms rarest first."""
+        return candidates(self.db, holders, *_condition(where), limit)
+
+    def allowed(self, where: Filter) -> list[int] | None:
+        """Return the ids that pass the filter, or None when it lets everything through."""
+        condition, values = _condition(where)
+        statement = f"SELECT id FROM search_documents WHERE {condition}"
+        return [id for (id,) in self.db.execute(statement, values)] if values else None
+
+    def entry(self, id: int) -> Entry:
+        key, date, *fields = self.db.execute(
+            "SELECT key, date, title, headings, body FROM search_documents"
+            " JOIN search_text ON search_text.rowid = id WHERE id = ?",
+            [id],
+        ).fetchone()
+        return Entry(_decode(key), _decode(date), Fields(*fields))
 
     def newest(self, where: Filter = _EVERYTHING) -> Iterator[str]:
         """Yield keys by date, newest first, and within a day the last put first."""
         condition, values = _condition(where)
-        rows = self._db.execute(
+        rows = self.db.execute(
             f"SELECT key FROM search_documents WHERE {condition} ORDER BY date DESC, id DESC",
             values,
         )
         return (_decode(key) for (key,) in rows.fetchall())
 
     def _insert(self, documents: list[Document]) -> None:
-        (last,) = self._db.execute("SELECT ifnull(max(id), 0) FROM search_documents").fetchone()
+        from pumice.search import meaning
+
+        (last,) = self.db.execute("SELECT ifnull(max(id), 0) FROM search_documents").fetchone()
         rows = list(enumerate(documents, last + 1))
-        analysed = list(map(_analyse, documents))
-        self._db.executemany(
+        analysed = list(map(analyse, documents))
+        self.db.executemany(
             "INSERT INTO search_documents VALUES (?, ?, ?, ?)",
             ((row, *map(_encode, (new.key, new.date, new.kind))) for row, new in rows),
         )
-        self._db.executemany(
+        self.db.executemany(
             "INSERT OR IGNORE INTO search_tags VALUES (?, ?)",
             ((row, name) for row, new in rows for tag in new.tags for name in _lineage(tag)),
         )
-        self._db.executemany(
+        self.db.executemany(
             "INSERT INTO search_text (rowid, title, headings, body) VALUES (?, ?, ?, ?)",
             ((row, *fields) for row, fields in enumerate(analysed, last + 1)),
         )
         self._count(analysed, +1)
+        meaning.store(self.db, {row: _runs(new) for row, new in rows})
 
     def _count(self, documents: Iterable[Fields], sign: int) -> Iterable[str]:
         """Add documents to the statistics, or take them out; return the terms they hold."""
@@ -162,45 +189,19 @@ class SearchIndex:
             terms = fields.terms()
             lengths.append(len(terms))
             holders.update(set(terms))
-        self._db.executemany(
+        self.db.executemany(
             "INSERT INTO search_terms VALUES (?, ?)"
             " ON CONFLICT (term) DO UPDATE SET holders = holders + excluded.holders",
             ((term, sign * holders[term]) for term in sorted(holders)),
         )
-        self._db.execute(
+        self.db.execute(
             "UPDATE search_totals SET documents = documents + ?, terms = terms + ?",
             (sign * len(lengths), sign * sum(lengths)),
         )
         return holders
 
-    def _fields(self, row: int) -> Fields:
-        return Fields(
-            *self._db.execute("SELECT * FROM search_text WHERE rowid = ?", [row]).fetchone()
-        )
 
-    def _rarest(self, terms: Iterable[str]) -> dict[str, int]:
-        """Map the rarest indexed terms to how many documents hold them, rarest first."""
-        lookup = "SELECT holders, term FROM search_terms WHERE term = ?"
-        known = sorted(row for term in set(terms) for row in self._db.execute(lookup, [term]))
-        return {term: holders for holders, term in known[:_QUERY_TERMS]}
-
-    def _candidates(
-        self, holders: Mapping[str, int], where: Filter, limit: int
-    ) -> list[tuple[str, Fields]]:
-        lookup = (
-            "SELECT key, title, headings, body FROM search_documents"
-            " JOIN search_text ON search_text.rowid = id WHERE id = ?"
-        )
-        return [
-            (_decode(key), Fields(*fields))
-            for row in candidates(self._db, holders, *_condition(where), limit)
-            for key, *fields in self._db.execute(lookup, [row])
-        ]
-
-
-def _analyse(document: Document) -> Fields:
-    from pumice.search.passages import headings, passages
-
+def analyse(document: Document) -> Fields:
     labels = " ".join((*document.tags, *document.paths))
     return Fields(
         f" {note_terms(' '.join((document.title, *document.aliases)))}",
@@ -209,8 +210,8 @@ def _analyse(document: Document) -> Fields:
     )
 
 
-def _best(matches: list[Match], limit: int) -> list[Match]:
-    return sorted(matches, key=lambda match: (-match.score, match.key))[:limit]
+def _runs(document: Document) -> list[str]:
+    return [" ".join((document.title, *document.aliases)), *passages(document.body)]
 
 
 def _condition(where: Filter) -> tuple[str, list[bytes]]:

@@ -1,0 +1,62 @@
+"""Text as the tokens that the static embeddings have vectors for."""
+
+import json
+import struct
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from pumice.errors import StorageError
+
+_WORD_START = "▁"
+_LONGEST_PIECE = 16
+_LONGEST_WORD = 48
+# The embeddings were trained on English, and would make any two Chinese texts look alike.
+_LAST_LATIN = "\u024f"
+_VOCABULARY_BYTES = 1 << 20
+
+
+def model_file(name: str) -> Path:
+    """Return a file of the wordllama wheel, without the 300 ms that importing it takes."""
+    spec = find_spec("wordllama")
+    if spec is None or spec.origin is None:
+        raise StorageError("The wordllama package is missing", hint="Install Pumice again.")
+    return Path(spec.origin).parent / name
+
+
+def tokens_of(text: str) -> bytes:
+    """Return the text's token ids, as little-endian 16-bit numbers."""
+    return b"".join(map(word_tokens, text.split()))
+
+
+@lru_cache(1 << 17)
+def word_tokens(word: str) -> bytes:
+    """Split a word into its longest known pieces.
+
+    That ranks as well as the model's own tokenizer, which takes over 100 ms to load.
+    """
+    word = word.partition("://")[0][:_LONGEST_WORD].lower()
+    if not word.isascii():
+        word = "".join(letter for letter in word.replace("’", "'") if letter <= _LAST_LATIN)
+    find, ids = _vocabulary().get, []
+    rest = word and _WORD_START + word
+    while rest:
+        piece = rest[:_LONGEST_PIECE]
+        while piece and (id := find(piece)) is None:
+            piece = piece[:-1]
+        if piece:
+            ids.append(id)
+        rest = rest[len(piece) or 1 :]
+    return struct.pack(f"<{len(ids)}H", *ids)
+
+
+@cache
+def _vocabulary() -> dict[str, int]:
+    # The merge rules, which follow the vocabulary and are most of the file, are not needed.
+    with model_file("tokenizers/l2_supercat_tokenizer_config.json").open("rb") as file:
+        data = file.read(_VOCABULARY_BYTES)
+    start = data.index(b"{", data.index(b'"vocab"'))
+    vocabulary: dict[str, int] = json.loads(
+        data[start : data.rindex(b"}", 0, data.index(b'"merges":')) + 1]
+    )
+    return vocabulary
