@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pumice.errors import StorageError
 
+_STAGED = ".pumice-{}.tmp"
 _HINTS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EDQUOT: "Free some space, then try again.",
@@ -30,7 +31,7 @@ def explained(action: str, path: Path) -> Iterator[None]:
 
 def stage(target: Path, data: bytes, mode: int = 0o666) -> Path:
     """Put the bytes on disk beside `target`, under a name that scans and Obsidian skip."""
-    temporary = target.with_name(f".pumice-{os.urandom(8).hex()}.tmp")
+    temporary = target.with_name(_STAGED.format(os.urandom(8).hex()))
     try:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             file.write(data)
@@ -89,6 +90,13 @@ def sync_folder(folder: Path) -> None:
                 raise
         finally:
             os.close(descriptor)
+
+
+def discard_staged(folder: Path) -> None:
+    """Remove what killed writers staged beneath the folder. No writer may be at work there."""
+    for leftover in folder.rglob(_STAGED.format("*")):
+        with explained("delete", leftover):
+            leftover.unlink(missing_ok=True)
 
 
 def discard(path: Path) -> None:

@@ -16,6 +16,12 @@ from pumice.notes.names import slug
 _LOCAL = "local:"
 _MAX_ID = 200
 _MAX_CLONE_HOPS = 3
+_SSH_HOSTS = {
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+    "altssh.bitbucket.org": "bitbucket.org",
+    "ssh.dev.azure.com": "dev.azure.com",
+}
 
 
 class Project(NamedTuple):
@@ -77,13 +83,18 @@ def normalise_remote(url: str) -> str:
     """Reduce a remote's URL to host and path, or to "" when it is a path on this machine."""
     scheme, separator, rest = url.strip().partition("://")
     if separator and scheme != "file":
-        authority, _, path = re.split("[?#]", rest.rpartition("@")[2])[0].partition("/")
+        # A password may hold any character. Without one, a later @ is part of the path.
+        rest = re.sub(r"^(?:[^/@:\[]*:(?!\d+/).*|[^/]*)@", "", rest)
+        authority, _, path = re.split("[?#]", rest)[0].partition("/")
         host = re.sub(r":\d*$", "", authority)
     elif not separator and (scp := re.fullmatch(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)", scheme)):
         host, path = scp.groups()
     else:
         return ""
-    return f"{host.lower()}/{re.sub(r'(?i)[.]git$', '', path.strip('/'))}"
+    host, path = _SSH_HOSTS.get(host.lower(), host.lower()), path.strip("/")
+    if host == "dev.azure.com":
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    return f"{host}/{re.sub(r'(?i)[.]git$', '', path)}"
 
 
 class Projects:
@@ -108,8 +119,8 @@ class Projects:
             checkout = Checkout(self._plain_root(start, explicit))
         folder = _explicit_folder(start, checkout, explicit) or _main_root(checkout)
         last = self._seen.get(str(folder), _Sighting([], "", "", "", ""))
-        stamp = _git_config_stamp(checkout)
-        origin = last.origin if stamp == last.git_config_stamp else _origin(checkout)
+        seen = _looked_at(checkout, last)
+        origin = seen.origin
 
         if str(folder) in explicit:
             current, source = explicit[str(folder)], "explicit"
@@ -119,7 +130,7 @@ class Projects:
         if earlier and current != last.ids[0] and not _holds(checkout, last.commit):
             # Another repository has taken the folder's place.
             earlier = []
-        self._seen[str(folder)] = _Sighting([current, *earlier], source, last.commit, origin, stamp)
+        self._seen[str(folder)] = seen._replace(ids=[current, *earlier], source=source)
         earlier += [id for id in self._ids_before_a_remote(current) if id not in earlier]
         return Project(current, source, folder, checkout, tuple(earlier))
 
@@ -144,6 +155,18 @@ class Projects:
             if str(folder) in explicit or (str(folder) in self._saved and folder not in too_wide):
                 return folder
         return start
+
+
+def _looked_at(checkout: Checkout, last: _Sighting) -> _Sighting:
+    """Return the last sighting with today's origin. Git is asked only when its config changed."""
+    stamp = _git_config_stamp(checkout)
+    if stamp == last.git_config_stamp:
+        return last
+    origin = _origin(checkout)
+    if not origin and checkout.git_dir and checkout.git("remote") is None:
+        # Git is missing or refuses this folder, which says nothing about the remote.
+        return last
+    return last._replace(origin=origin, commit=checkout.head(), git_config_stamp=stamp)
 
 
 def _explicit_folder(start: Path, checkout: Checkout, explicit: Mapping[str, str]) -> Path | None:

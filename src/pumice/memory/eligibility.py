@@ -161,7 +161,7 @@ def best_evidence(history: History, current: Sequence[Revision], world: World) -
     # Of two revisions that say the same, the one with anchors knows more.
     accepted = [entry for entry in accepted if entry[2]] or accepted
     tried = []
-    for _, commit, stored in sorted(accepted[::-1], key=lambda entry: entry[0], reverse=True):
+    for _, commit, stored in sorted(accepted, key=lambda entry: entry[0])[::-1]:
         anchors = tuple(map(parse_anchor, stored))
         evidence = Evidence(commit, anchors, tuple(world.check(a, commit) for a in anchors))
         if not evidence.broken:

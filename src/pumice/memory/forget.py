@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from pumice.database import discard_database, transaction
+from pumice.files import discard_staged
 from pumice.memory.authorship import sign
 from pumice.memory.catalog import Catalog
 from pumice.memory.history import History
 from pumice.memory.lookup import find_all
-from pumice.memory.records import PERSONAL, Copy, Mark, reference
+from pumice.memory.mounts import BUILT_IN
+from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import save
 from pumice.memory.workspace import Workspace
@@ -20,7 +22,7 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
     if ids is None:
         histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
     else:
-        histories = [named.verdict.history for named in find_all(space, ids)]
+        histories = _with_twins(space, [named.verdict.history for named in find_all(space, ids)])
     copies = [copy for history in histories for copy in _erasable(space, history)]
     result = Forgotten(
         forgotten=[history.memory for history in histories],
@@ -32,12 +34,47 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
         signature = sign(space)
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
         save(space, [signature.mark("erase", h)._replace(revisions=_ids(h)) for h in histories])
-        purge(space, copies)
+        _purge(space, copies, set(map(reference, histories)))
     return result
 
 
-def purge(space: Workspace, copies: Sequence[Copy]) -> None:
-    """Delete the files, and every trace of their text in the indexes."""
+def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
+    """Purge erased revisions that a crash left behind, or that have come back since."""
+    copies = [copy for ref in refs for copy in _erased_here(space, ref)]
+    if copies:
+        _purge(space, copies, {reference(copy.record) for copy in copies})
+
+
+def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]:
+    """Add the typed notes of the same text, which go by the same id."""
+    found = {reference(history): history for history in histories}
+    for history in histories:
+        for ref in (ref for id in history.heads for ref in space.catalog.find("id", id)):
+            twin = space.catalog.history(ref)
+            if twin and (twin.project == PERSONAL) == (history.project == PERSONAL):
+                found[ref] = twin
+    return list(found.values())
+
+
+def _erased_here(space: Workspace, ref: str) -> list[Copy]:
+    copies = space.catalog.copies(ref)
+    erased = {
+        id
+        for vault, _, mark in copies
+        if vault == BUILT_IN and isinstance(mark, Mark) and mark.mark == "erase"
+        for id in mark.revisions
+    }
+    # A typed note may have been typed again, so it goes only when it is asked for.
+    return [
+        copy
+        for copy in copies
+        if isinstance(copy.record, Revision) and copy.record.id in erased and not copy.record.typed
+    ]
+
+
+def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> None:
+    """Delete the files, and every trace of these memories' text in the indexes."""
+    discard_staged(space.home.vault)
     for copy in copies:
         space.mount(copy.vault).store.delete(copy.path)
     try:
@@ -49,7 +86,7 @@ def purge(space: Workspace, copies: Sequence[Copy]) -> None:
         busy = True
     if busy:
         discard_database(space.catalog_file)
-    _discard_other_catalogs(space, {reference(copy.record) for copy in copies})
+    _discard_other_catalogs(space, refs)
 
 
 def _ids(history: History) -> tuple[str, ...]:

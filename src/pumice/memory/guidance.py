@@ -22,6 +22,11 @@ def default_title(body: str) -> str:
     return f"{(start.rpartition(' ')[0] or start).rstrip(',;:')}…"
 
 
+def title_digest(title: str) -> str:
+    """Digest a default title, so that a person's edit to it can be told."""
+    return digest_of(unicodedata.normalize("NFC", title))[:8]
+
+
 def text_digest(revision: Revision) -> str:
     """Digest what a person may edit, less what Obsidian and git rewrite by themselves."""
     body = "\n".join(line.rstrip() for line in without_link_targets(revision.body).split("\n"))
@@ -38,6 +43,7 @@ def sealed(revision: Revision) -> Revision:
 def wording(body: str) -> str:
     """Digest a text so that only spacing, the opening capital and a final stop are ignored."""
     # Indentation is meaning in code, and case is meaning in `-v` and `-V`.
-    text = unicodedata.normalize("NFC", body if "```" in body else one_line(body))
+    may_be_code = re.search(r"```|~~~|\n[ \t]", body)
+    text = unicodedata.normalize("NFC", body if may_be_code else one_line(body))
     text = re.sub(r"(?<=[\w`)])\.$", "", text)
     return digest_of(re.sub(r"^\w(?=[^\W\d_A-Z]*[ ,])", lambda first: first[0].lower(), text))

@@ -5,7 +5,8 @@ import re
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
 from pumice.errors import InvalidNote, PumiceError
-from pumice.memory.guidance import sealed, text_digest
+from pumice.memory.claims import redacted_value
+from pumice.memory.guidance import default_title, sealed, text_digest, title_digest
 from pumice.memory.mounts import MARKS_FOLDER, ids_in_name
 from pumice.memory.records import (
     ACTIVE,
@@ -22,7 +23,7 @@ from pumice.memory.records import (
     Revision,
     derived_id,
 )
-from pumice.memory.writing import END, FORMAT_VERSION, MARKER_LOOKALIKE, START
+from pumice.memory.writing import END, FORMAT_VERSION, LINE_START, MARKER_LOOKALIKE, START
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import Properties, list_of, read_properties, split_note, text_of
 from pumice.notes.hidden import unescape_hidden, visible_text
@@ -102,7 +103,13 @@ def _revision(properties: Properties, body: str) -> Revision:
         properties,
     )
     written = text_of(properties, "digest")
-    return _redacted(revision._replace(digest=text_digest(revision), written_digest=written))
+    auto_title = text_of(properties, "auto_title") == title_digest(revision.title)
+    revision = revision._replace(digest=text_digest(revision), written_digest=written)
+    revision = _redacted(revision._replace(auto_title=auto_title))
+    if auto_title and revision.status == ACTIVE and revision.digest != written:
+        # The title still quotes the text from before the edit.
+        return revision._replace(title=default_title(revision.body))
+    return revision
 
 
 def _typed(path: str, properties: Properties, body: str, project: str) -> Revision | None:
@@ -131,9 +138,8 @@ def _described(revision: Revision, properties: Properties) -> Revision:
     expires = text_of(properties, "expires")
     if (day := parse_day(expires)) is None and expires:
         raise _invalid("Its `expires` is not a date such as 2027-03-01")
-    created = text_of(properties, "created")
     return revision._replace(
-        created=created if parse_day(created) else "",
+        created=_created(properties),
         expires=day.isoformat() if day else "",
         tags=tuple(tag.removeprefix("#") for tag in list_of(properties, "tags")),
         key=text_of(properties, "key"),
@@ -150,7 +156,7 @@ def _mark(properties: Properties) -> Mark:
         memory=_id(properties, "memory"),
         project=_required(properties, "project"),
         mark=_choice(properties, "mark", MARKS),
-        created=text_of(properties, "created"),
+        created=_created(properties),
         revisions=_ids(properties, "revisions"),
         replaces=_ids(properties, "replaces"),
         anchors=_anchors(properties),
@@ -163,23 +169,25 @@ def _mark(properties: Properties) -> Mark:
 
 def _guidance(body: str) -> str:
     lines = body.split("\n")
-    markers = [(line.strip(), n) for n, line in enumerate(lines) if line.strip() in (START, END)]
+    bare = (line.strip(" \t") for line in lines)
+    markers = [(line, n) for n, line in enumerate(bare) if line in (START, END)]
     if [marker for marker, _ in markers] != [START, END]:
         raise _invalid("It needs one pumice:start line and, after it, one pumice:end line")
     text = unescape_hidden(visible_text("\n".join(lines[markers[0][1] + 1 : markers[1][1]])))
-    if not (text := re.sub(rf"(?m)^([ \t]*)\\(?={MARKER_LOOKALIKE})", r"\1", text).strip()):
+    if not (text := re.sub(rf"{LINE_START}\\(?={MARKER_LOOKALIKE})", r"\1", text).strip()):
         raise _invalid("Its guidance is empty")
     return text
 
 
 def _redacted(revision: Revision) -> Revision:
     """Remove credentials that a person typed, before any index or agent sees them."""
+    key = redact(revision.key).text
     return revision._replace(
         title=redact(revision.title).text,
         body=redact(revision.body).text,
         tags=tuple(redact(tag).text for tag in revision.tags),
-        key=redact(revision.key).text,
-        value=redact(revision.value).text,
+        key=key,
+        value=redacted_value(key, redact(revision.value).text).text,
         author=redact(revision.author).text,
         agent=redact(revision.agent).text,
     )
@@ -190,6 +198,11 @@ def _anchors(properties: Properties) -> tuple[str, ...]:
     if len(anchors) > MAX_ANCHORS:
         raise _invalid(f"It is over the limit of {MAX_ANCHORS} anchors")
     return tuple(str(parse_anchor(anchor)) for anchor in anchors)
+
+
+def _created(properties: Properties) -> str:
+    created = text_of(properties, "created")
+    return created if parse_day(created) else ""
 
 
 def _commit(properties: Properties) -> str:

@@ -41,6 +41,8 @@ class Revision(NamedTuple):
     agent: str = ""
     commit: str = ""
     local: bool = False
+    auto_title: bool = False
+    """The title was cut from the guidance, so it must not outlive that text."""
     adopts: str = ""
     """The path of the typed note that this revision takes over."""
     typed: bool = False

@@ -8,8 +8,9 @@ from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, InvalidInput, PumiceError
 from pumice.memory import views
 from pumice.memory.authorship import sign
+from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft, cleaned
-from pumice.memory.eligibility import Verdict, statement
+from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import wording
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
@@ -38,13 +39,13 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     for number, draft in enumerate(drafts, 1):
         with _numbered(number, len(drafts)):
             draft, redactions = cleaned(draft)
-            planned.append((batch.add(draft), redactions))
+            planned.append((batch.add(draft), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
     diagnostics = space.diagnostics()
     receipts = save(space, [*batch.revisions.values(), *batch.marks])
     results = []
-    for (ref, duplicate, hint), redactions in planned:
+    for (ref, duplicate, hint), value, redactions in planned:
         revision, receipt = batch.result(ref, receipts)
         similar, hints = advice.get(ref, ([], []))
         results.append(
@@ -56,7 +57,7 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
                 file=space.location(receipt.copy),
                 publication=receipt.publication,
                 duplicate=duplicate,
-                redactions=redactions,
+                redactions=[*redactions, *redacted_value(revision.key, value).kinds],
                 similar=similar,
                 hints=[*filter(None, [hint]), *hints],
                 diagnostics=diagnostics,
@@ -112,16 +113,18 @@ class _Batch:
         """Fold a second saving into the first, without losing anything that it adds."""
         ref = reference(old.history)
         fresh = {parse_anchor(anchor).target for anchor in new.anchors}
-        checks = old.evidence.checks
+        expired = old.reason == "expired"
+        current = [version.revision for version in old.versions]
+        checks = best_evidence(old.history, current, self._space.world).checks
         stale = {c.anchor.target for c in checks if c.state != "match"}
-        if stale and not fresh:
+        if stale and not fresh and not expired:
             self._unchanged[ref] = old
             hint = f"It is withheld, as {old.detail}. Confirm it if it is still true."
             return _Outcome(ref, duplicate=True, hint=hint)
-        holding = tuple(str(c.anchor) for c in checks if c.state == "match")
+        holding = tuple(str(c.anchor) for c in checks if c.state == "match" or not fresh)
         today = old.revision._replace(anchors=holding)
         combined = _combined(today, new, draft)
-        moved_on = old.reason == "expired" or (draft.local and not old.history.knowledge.local)
+        moved_on = expired or (draft.local and not old.history.knowledge.local)
         same_places = fresh <= {c.anchor.target for c in checks} and stale <= fresh
         if moved_on or not same_places or combined._replace(anchors=holding) != today:
             draft = draft._replace(body=None, title=None, tags=combined.tags, anchors=[])
@@ -163,6 +166,10 @@ class _Batch:
 def _is_repeat(new: Revision, old: Revision) -> bool:
     """Tell whether two revisions of the same wording are the same guidance."""
     if (new.project == PERSONAL) != (old.project == PERSONAL):
+        return False
+    # Under two titles, one text can say two things: "Staging port", "Production port".
+    both_titled = not (new.auto_title or old.auto_title)
+    if both_titled and wording(new.title) != wording(old.title):
         return False
     if len({*old.anchors, *new.anchors}) > MAX_ANCHORS:
         return False
@@ -209,6 +216,8 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
             f"{', '.join(rivals)} gives `{revision.key}` another value. "
             "Both are withheld until one is revised or retired."
         )
+    if is_expired(revision, space.world.today):
+        hints.append(f"It expired on {revision.expires}, so it will not be recalled.")
     return similar, hints
 
 

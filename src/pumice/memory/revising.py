@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pumice.code.anchors import Anchor, parse_anchor
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
 from pumice.memory.authorship import Signature
+from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft
-from pumice.memory.eligibility import Verdict, best_evidence, is_expired
+from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import default_title, sealed
 from pumice.memory.records import (
     ACTIVE,
@@ -45,9 +46,10 @@ def next_revision(
             hint="Remember it with --personal, and retire this one.",
         )
     parent = _parent(space, verdict)
+    statements = {statement(version.revision) for version in verdict.versions}
     if draft.status == RETIRED:
-        draft = draft._replace(body=draft.body or _RETIREMENT, title=draft.title or parent.title)
-    elif draft.body is None and (len(verdict.versions) > 1 or parent.status != ACTIVE):
+        draft = draft._replace(body=draft.body or _RETIREMENT)
+    elif draft.body is None and (len(statements) > 1 or parent.status != ACTIVE):
         raise InvalidInput("There is no one text to keep", hint="Give the new text with --text.")
     typed = [version.copies[0].path for version in verdict.versions if version.revision.typed]
     erasers = {mark for mark, _ in history.knowledge.erased}
@@ -94,12 +96,22 @@ def _parent(space: Workspace, verdict: Verdict) -> Revision:
     return max(past, key=lambda r: len(r.replaces), default=blank)._replace(title="", body="")
 
 
+def _titled(base: Revision, draft: Draft, body: str) -> tuple[str, bool]:
+    """Return the title, and whether it was cut from guidance."""
+    if draft.title:
+        return draft.title, draft.title == default_title(body)
+    was_cut = not base.title or base.auto_title or base.title == default_title(base.body)
+    # A title that was cut from the old text would keep that text alive.
+    if not base.title or (was_cut and draft.status == ACTIVE):
+        return default_title(body), True
+    return base.title, was_cut
+
+
 def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signature) -> Revision:
     body = draft.body or base.body
     if not body:
         raise InvalidInput("Its text is not on this machine", hint="Give the new text with --text.")
-    # A title that was cut from the old text would keep that text alive.
-    kept_title = "" if body != base.body and base.title == default_title(base.body) else base.title
+    title, auto_title = _titled(base, draft, body)
     key = base.key if draft.key is None else draft.key
     value = base.value if draft.value is None and key == base.key else draft.value or ""
     if bool(key) != bool(value):
@@ -114,14 +126,15 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
         )
     return sealed(
         base._replace(
-            title=draft.title or kept_title or default_title(body),
+            title=title,
+            auto_title=auto_title,
             body=body,
             kind=draft.kind or base.kind,
             status=draft.status,
             anchors=stored,
             tags=base.tags if draft.tags is None else tuple(draft.tags),
             key=key,
-            value=value,
+            value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,
             local=base.local or draft.local,
             created=by.created,

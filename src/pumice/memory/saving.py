@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pumice.errors import StorageError
+from pumice.files import explained, make_folders
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import Copy, Mark, Revision, reference
 from pumice.memory.workspace import Workspace
@@ -28,6 +29,8 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         for record in records
     }
     if notes and not space.dry_run:
+        with explained("write", space.home.vault):
+            make_folders(space.home.vault, 0o700)
         mount.store.create({copy.path: data for copy, data in notes.items()})
         note_changes(space, notes)
     return {copy.record.id: Receipt(copy, "local", data) for copy, data in notes.items()}

@@ -10,13 +10,16 @@ from pumice.stores.port import UNSETTLED, Stamp
 
 
 def strays(
-    mount: Mount, at_home: Mapping[str, Stamp], known: Mapping[str, Stamp], catalog: Catalog
+    mount: Mount,
+    at_home: Mapping[str, Stamp],
+    known: Mapping[str, Stamp],
+    catalog: Catalog,
+    *,
+    searching: bool,
 ) -> dict[str, Stamp]:
     """Return the notes outside the mount's folders that are records of its projects."""
     elsewhere = {p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in at_home}
-    lost = bool(known.keys() - at_home.keys() - elsewhere.keys()) or bool(
-        catalog.find("missing from", mount.id)
-    )
+    lost = searching or bool(known.keys() - at_home.keys() - elsewhere.keys())
     passed = catalog.bookmark(f"passed {mount.id}", {})
     found, examined = {}, {}
     for path, stamp in elsewhere.items():

@@ -22,6 +22,13 @@ class Survey:
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Take in every change. `thorough` also looks for revisions filed outside their folder."""
+        missing = self._catalog.handles("missing from")
+        self._compare(thorough)
+        if not thorough and set(self._catalog.handles("missing from")) - set(missing):
+            # The ledger expects a note that this catalog never saw, and it may only have moved.
+            self._compare(thorough=True)
+
+    def _compare(self, thorough: bool) -> None:
         catalog = self._catalog
         current = (self._ledger.serial(), [mount.id for mount in self._mounts])
         stale = catalog.bookmark("position", None) != current
@@ -67,9 +74,9 @@ class Survey:
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:
             listing |= mount.store.list(folder)
-        missing = bool(self._catalog.find("missing from", mount.id))
-        if known is not None and not (thorough or missing) and known.keys() <= listing.keys():
+        searching = thorough or bool(self._catalog.find("missing from", mount.id))
+        if known is not None and not searching and known.keys() <= listing.keys():
             return listing
         from pumice.memory.strays import strays
 
-        return listing | strays(mount, listing, known or {}, self._catalog)
+        return listing | strays(mount, listing, known or {}, self._catalog, searching=searching)

@@ -105,7 +105,7 @@ class Workspace:
                     stack.enter_context(exclusive(self.home.state / "write.lock"))
                 except sqlite3.Error as error:
                     raise self._unusable(error) from error
-            result = self.read(operation, thorough=thorough)
+            result = self.read(lambda _: self._tidily(operation), thorough=thorough)
             self._save_project(self.project.checkout.head())
             return result
 
@@ -145,6 +145,16 @@ class Workspace:
         if len(self._damaged) > _MAX_NAMED_FILES:
             lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
         return lines
+
+    def _tidily(self, operation: Callable[["Workspace"], T]) -> T:
+        result = operation(self)
+        # The operation's notes are durable, so nothing here may fail it or have it run again.
+        with suppress(sqlite3.Error, StorageError):
+            if not self.dry_run and (erased := self.catalog.find("state", "erased")):
+                from pumice.memory.forget import finish_erasing
+
+                finish_erasing(self, erased)
+        return result
 
     def _open(self, stack: ExitStack, in_memory: set[str]) -> None:
         home, scratch = self.home, "catalog" in in_memory

@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 
 from pumice.errors import LimitExceeded
+from pumice.memory.guidance import title_digest
 from pumice.memory.records import MAX_FILE_BYTES, Mark, Revision
 from pumice.notes.frontmatter import write_properties
 from pumice.notes.hidden import escape_hidden
+from pumice.privacy.credentials import redact
 
 FORMAT_VERSION = 1
 START, END = "<!-- pumice:start -->", "<!-- pumice:end -->"
 # Lines of a user's text that would otherwise read as our markers or as git's, even in code.
+LINE_START = "(?m)^([ \t\ufeff]*)"
 MARKER_LOOKALIKE = r"\\*(?:<\\*!-- pumice:|<{7}|>{7}|={7}|\|{7})"
 
 
@@ -50,17 +53,24 @@ def _revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "value": revision.value,
             "local": revision.local or "",
             "agent_written": True,
+            "auto_title": title_digest(revision.title) if revision.auto_title else "",
             "digest": revision.digest,
         }
     )
-    guidance = re.sub(rf"(?m)^([ \t]*)(?={MARKER_LOOKALIKE})", r"\1\\", revision.body)
+    guidance = re.sub(f"{LINE_START}(?={MARKER_LOOKALIKE})", r"\1\\", revision.body)
     names = (path.rpartition("/")[2][: -len(".md")] for path in replaced_paths)
-    links = [f"[[{name}]]" for name in names if not re.search(r"[][#^|]|%%|<!--", name)]
+    links = [f"[[{name}]]" for name in names if _can_be_linked(name)]
     history = f"Replaces {', '.join(links)}.\n\n" if links else ""
     return (
         f"{properties}# {escape_hidden(revision.title)}\n\n"
         f"{START}\n{escape_hidden(guidance)}\n{END}\n\n{history}## Personal annotations\n"
     )
+
+
+def _can_be_linked(name: str) -> bool:
+    # A person may have given the note any name that their file system allows.
+    odd = not name.isprintable() or re.search(r"[][#^|]|%%|<!--", name)
+    return not odd and not redact(name).kinds
 
 
 def _mark(mark: Mark) -> str:

@@ -16,7 +16,6 @@ from pumice.files import (
     rename_new,
     stage,
     sync_folder,
-    write_file,
 )
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
@@ -81,7 +80,7 @@ class FolderStore:
                         rename_new(staged[path], target)
                         created.append(target)
                     except FileExistsError:
-                        if self.read(path) != notes[path]:
+                        if not self._holds(path, notes[path]):
                             raise NoteExists(path) from None
                         discard(staged[path])
             for folder in {target.parent for target in created}:
@@ -93,11 +92,23 @@ class FolderStore:
             raise
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
-        if self.read(path) != old:
-            raise NoteChanged(path)
-        file = Path(self._locate(path))
+        file = Path(self._locate(path)).resolve()
+        if not file.is_file():
+            raise NoSuchNote(path)
         with explained("write", file):
-            write_file(file, new, stat.S_IMODE(file.stat().st_mode))
+            mode = stat.S_IMODE(file.stat().st_mode)
+            temporary = stage(file, new, mode)
+            try:
+                # The umask may have narrowed the mode, and some file systems have none.
+                with suppress(OSError):
+                    temporary.chmod(mode)
+                # Staging waits for the disk, so an editor's save is looked for after it.
+                if not self._holds(path, old):
+                    raise NoteChanged(path)
+                temporary.replace(file)
+            finally:
+                discard(temporary)
+            sync_folder(file.parent)
 
     def move(self, source: str, target: str) -> None:
         old, new = Path(self._locate(source)), Path(self._locate(target))
@@ -120,6 +131,12 @@ class FolderStore:
 
     def file(self, path: str) -> Path:
         return self.root / path
+
+    def _holds(self, path: str, data: bytes) -> bool:
+        try:
+            return self.read(path, len(data)) == data
+        except (NoSuchNote, NoteTooLarge):
+            return False
 
     def _locate(self, path: str) -> str:
         location = os.path.join(self._prefix, checked_path(path))
