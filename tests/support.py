@@ -54,7 +54,13 @@ def snapshot(folder):
 
 
 PUMICE = [sys.executable, "-m", "pumice"]
-MONEY = "def to_cents(amount):\n    return round(amount * 100)\n\n\ndef label(cents):\n    return cents\n"
+MONEY = """def to_cents(amount):
+    return round(amount * 100)
+
+
+def label(cents):
+    return cents
+"""
 
 
 class Outcome(NamedTuple):

@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 from pumice import __version__
 from pumice.api import Memory
 from pumice.errors import InvalidInput, PumiceError
+from pumice.mcp.closing import answering_all
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.tool import Tool
 from pumice.privacy.credentials import redact
@@ -54,11 +55,11 @@ def build_server(folder: Path) -> Server[Any]:
 
 
 def serve_stdio(folder: Path) -> None:
-    """Serve until standard input closes."""
+    """Serve until standard input closes and what was asked has been answered."""
 
     async def serve() -> None:
         server = build_server(folder)
-        async with stdio_server() as (reading, writing):
+        async with stdio_server() as streams, answering_all(*streams) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(serve)

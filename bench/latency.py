@@ -1,0 +1,72 @@
+"""Time cold commands as ratios within one run, and exit 1 if a target is missed.
+
+    python bench/latency.py
+
+The baseline is `python -c "import json, sqlite3, numpy"`; for the import, the smaller import.
+"""
+
+import argparse
+import itertools
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from harness import PUMICE, Project, Row, anchor, guidance, report
+
+QUESTIONS = (
+    "how often is a payment retried?",
+    "when does a session expire?",
+    "why are invoice writes batched?",
+)
+SETTLING_SECONDS = 3
+
+
+def recalling(project):
+    questions = itertools.cycle(QUESTIONS)
+    return lambda: project.time(PUMICE, "recall", next(questions), expect="anchored to")
+
+
+def remembering(project):
+    numbers = itertools.count()
+
+    def remember():
+        n = next(numbers)
+        text = guidance(1_000_000 + n)
+        return project.time(PUMICE, "remember", text, "--anchor", anchor(n), expect="Saved as")
+
+    return remember
+
+
+def rows(folder, size, rounds):
+    """Yield the cases in order: each may rely on what the earlier ones left."""
+    small, large = Project(folder / "small", size), Project(folder / "large", size * 10)
+    few, many = f"{size:,} memories", f"{size * 10:,} memories"
+    python = partial(small.time, sys.executable, "-c", "import json, sqlite3, numpy")
+    # Whatever runs first compiles bytecode.
+    python()
+    small.import_afresh()
+    yield Row(f"import, {many}", large.import_afresh, small.import_afresh, 15, 1)
+    # Files that were only just written are read again by every command.
+    time.sleep(SETTLING_SECONDS)
+    for recall in map(recalling, (small, large)):
+        for _ in QUESTIONS:
+            recall()
+    yield Row(f"recall, {few}", recalling(small), python, 2, rounds)
+    yield Row(f"recall, {many}", recalling(large), python, 2.5, rounds)
+    yield Row(f"anchored remember, {few}", remembering(small), python, 3, rounds)
+    yield Row(f"anchored remember, {many}", remembering(large), python, 3, rounds)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--size", type=int, default=1000, help="memories in the smaller project")
+    parser.add_argument("--rounds", type=int, default=15, help="runs of each cold command")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="pumice-latency-") as folder:
+        return 0 if report(rows(Path(folder), options.size, options.rounds)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
