@@ -1,58 +1,64 @@
-"""Measure ranking on labelled sets, beside plain FTS5 BM25.
+"""Measure `Vault.search` on labelled sets, beside plain FTS5 BM25.
+
+Each collection becomes a folder of notes whose file names say nothing. Exits 1 if mean recall@5
+is under the target, or if a set is clearly below BM25.
 
     python bench/retrieval.py DATA
-
-DATA/retrieval/<set>/ holds `notes.jsonl` (id, title, body, collection) and `queries.jsonl`
-(query, relevant, collection). A query is searched within its collection.
 """
 
-import argparse
-import json
+import os
 import re
 import sqlite3
-from collections import defaultdict
-from contextlib import closing
+import sys
+import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from pumice.database import transaction
+from labelled import sets_from_arguments
+
+import pumice
+from pumice.notes.frontmatter import write_properties
 from pumice.search.english import STOP_WORDS
-from pumice.search.index import SCHEMA, Document, SearchIndex
 
-DEPTH = 50
-
-
-def pumice(db, notes):
-    """Index the notes with Pumice, and return a function from a query to ids, best first."""
-    index = SearchIndex(db)
-    with transaction(db):
-        for statement in SCHEMA:
-            db.execute(statement)
-        index.put(Document(note["id"], note["title"], note["body"]) for note in notes)
-    return lambda query: [match.key for match in index.rank(query, limit=DEPTH)]
+DEPTH = 10
+TARGET = 0.845
+# The least sampling error of one set's recall.
+CLEARLY = 0.02
 
 
-def plain_bm25(db, notes):
+@contextmanager
+def vault_search(notes):
+    """Save the notes as a vault, and yield a function from a query to ids, best first."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        os.environ["PUMICE_HOME"] = str(Path(scratch, "home"))
+        folder = Path(scratch, "vault")
+        folder.mkdir()
+        ids = {}
+        for number, note in enumerate(notes):
+            name = f"n{number:06}.md"
+            ids[name] = note.id
+            properties = write_properties({"title": note.title, "date": note.date})
+            (folder / name).write_text(properties + note.body, encoding="utf-8")
+        vault = pumice.Vault(folder)
+        yield lambda query: [ids[hit.path] for hit in vault.search(query, limit=DEPTH).results]
+
+
+@contextmanager
+def plain_bm25(notes):
     """Do the same with FTS5 as it comes: Porter stems, and any word that is no stop word."""
-    with transaction(db):
-        db.execute("CREATE VIRTUAL TABLE t USING fts5 (id UNINDEXED, title, body, tokenize=porter)")
-        db.executemany("INSERT INTO t VALUES (:id, :title, :body)", notes)
 
     def search(query):
-        words = sorted(set(re.findall(r"\w+", query.lower())) - STOP_WORDS)
+        # Quoted whole, an identifier with underscores would match only as a phrase.
+        words = [word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS]
         expression = " OR ".join(f'"{word}"' for word in words) or '""'
         rows = db.execute("SELECT id FROM t(?) ORDER BY rank LIMIT ?", (expression, DEPTH))
         return [note for (note,) in rows]
 
-    return search
-
-
-def by_collection(path):
-    collections = defaultdict(list)
-    with path.open(encoding="utf-8") as lines:
-        for record in map(json.loads, lines):
-            collections[record["collection"]].append(record)
-    return collections
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE t USING fts5 (id UNINDEXED, title, body, tokenize=porter)")
+        db.executemany("INSERT INTO t VALUES (?, ?, ?)", ((n.id, n.title, n.body) for n in notes))
+        yield search
 
 
 def judge(found, relevant):
@@ -61,14 +67,12 @@ def judge(found, relevant):
     return sum(rank <= 5 for rank in ranks) / len(relevant), 1 / ranks[0] if ranks else 0
 
 
-def measure(engine, folder):
+def measure(engine, collections):
     """Return the mean recall@5 and reciprocal rank over one set."""
-    notes = by_collection(folder / "notes.jsonl")
     results = []
-    for collection, queries in by_collection(folder / "queries.jsonl").items():
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-            search = engine(db, notes[collection])
-            results += [judge(search(query["query"]), set(query["relevant"])) for query in queries]
+    for notes, queries in collections:
+        with engine(notes) as search:
+            results += [judge(search(query.text), query.relevant) for query in queries]
     return means(results)
 
 
@@ -77,23 +81,25 @@ def means(rows):
 
 
 def show(name, figures):
-    print(f"{name:16}" + "".join(f"{figure:>14.3f}" for figure in figures))
+    print(f"{name:16}" + "".join(f"{figure:>15.3f}" for figure in figures), flush=True)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds retrieval/<set>/")
-    data = parser.parse_args().data
-    folders = sorted(path.parent for path in data.glob("retrieval/*/queries.jsonl"))
-    if not folders:
-        parser.error(f"{data} has no retrieval/<set>/queries.jsonl")
-    columns = ("Pumice R@5", "Pumice MRR", "BM25 R@5", "BM25 MRR")
-    print(f"{'set':16}" + "".join(f"{column:>14}" for column in columns))
-    rows = []
-    for folder in folders:
-        rows.append(measure(pumice, folder) + measure(plain_bm25, folder))
-        show(folder.name, rows[-1])
+    sets = sets_from_arguments(__doc__)
+    columns = ("Pumice R@5", f"Pumice MRR@{DEPTH}", "BM25 R@5", f"BM25 MRR@{DEPTH}")
+    print(f"{'set':16}" + "".join(f"{column:>15}" for column in columns))
+    rows, misses = [], []
+    for name, collections in sets.items():
+        ours, plain = measure(vault_search, collections), measure(plain_bm25, collections)
+        rows.append(ours + plain)
+        show(name, rows[-1])
+        if ours[0] < plain[0] - CLEARLY:
+            misses.append(f"{name} is clearly below BM25")
     show("mean", means(rows))
+    if means(rows)[0] < TARGET:
+        misses.append(f"mean recall@5 is under {TARGET}")
+    if misses:
+        sys.exit(f"Missed: {'; '.join(misses)}")
 
 
 if __name__ == "__main__":
