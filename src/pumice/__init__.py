@@ -3,17 +3,18 @@
 from pumice.errors import PumiceError
 
 __version__ = "0.1.0"
-__all__ = ["Memory", "PumiceError"]
+__all__ = ["Memory", "PumiceError", "Vault"]
 
 # Every entry point imports this module first, so it loads nothing, `typing` included.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pumice.api import Memory
+    from pumice.vault import Vault
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'pumice' has no attribute {name!r}")
-        from pumice import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(import_module("pumice.vault" if name == "Vault" else "pumice.api"), name)

@@ -32,6 +32,7 @@ SETTINGS = {
     "brief.budget": Setting(6000, "The size of the brief, in bytes."),
     "recall.budget": Setting(8000, "The size of an answer to an agent, in bytes."),
     "recall.limit": Setting(10, "The most memories that one recall returns."),
+    "search.include": Setting([], "More folders to search: in your vault, or absolute."),
 }
 
 _TYPE_NAMES = {

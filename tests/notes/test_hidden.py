@@ -64,3 +64,14 @@ def test_saved_text_comes_back_whole():
         text = "".join(generator.choices(pieces, k=generator.randint(1, 20)))
 
         assert unescape_hidden(visible_text(escape_hidden(text))) == text
+
+
+def test_text_that_needs_no_parsing_loses_the_same_comments_as_text_that_does():
+    pieces = [*"`%-\\\n\n a>\t\r", "%%", "%%", "<!--", "-->", "\n\n", "   ", "- ", "~~~", "<div>"]
+    # An escaped opener sends the whole text through the parser.
+    escaped = "\\%% \n\n"
+    generator = random.Random(2)
+    for _ in range(5000):
+        text = "".join(generator.choices(pieces, k=generator.randint(1, 12)))
+
+        assert escaped + visible_text(text) == visible_text(escaped + text)

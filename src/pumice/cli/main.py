@@ -20,6 +20,7 @@ from pumice.errors import PumiceError
 _MODULES = {
     "saving": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
     "recalling": ("recall", "brief", "list", "show"),
+    "searching": ("search", "read"),
     "reviewing": ("review",),
     "settings": ("status", "project", "config"),
     "serving": ("mcp",),
@@ -95,6 +96,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Start-up allocates much and frees little, so looking for cycles then is wasted time.
     gc.set_threshold(200_000)
+    # The matrices are small, and starting threads for them costs more than it saves.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:

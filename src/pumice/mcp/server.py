@@ -15,12 +15,13 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput, PumiceError
 from pumice.mcp.closing import answering_all
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
+from pumice.mcp.note_tools import Read, Search
 from pumice.mcp.tool import Tool
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 
 TOOLS: dict[str, type[Tool]] = {
-    tool.__name__.lower(): tool for tool in (Recall, Remember, Revise, Review)
+    tool.__name__.lower(): tool for tool in (Recall, Remember, Revise, Review, Search, Read)
 }
 _INSTRUCTIONS = (
     "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"

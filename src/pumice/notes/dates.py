@@ -5,6 +5,11 @@ from datetime import UTC, date, datetime
 
 # fromisoformat alone would also take 20270102 and 2027-W01-6.
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?[0-5]\d)?)?)?"
+# 2026-03-01, 2026/03/01, 20260301, and a Zettelkasten's 202603011200.
+_DAY_IN_PATH = (
+    r"(?<![0-9])(?P<year>(?:19|20)[0-9]{2})(?P<gap>[-_./]?)(?P<month>[01][0-9])(?P=gap)"
+    r"(?P<day>[0-3][0-9])(?:[0-9]{4}|[0-9]{6})?(?![0-9])"
+)
 
 
 def parse_day(text: str) -> date | None:
@@ -16,6 +21,14 @@ def parse_day(text: str) -> date | None:
         return datetime.fromisoformat(text).date()
     except ValueError:
         return None
+
+
+def day_in_path(path: str) -> date | None:
+    """Return the day in a file's name, else in the nearest folder that names one."""
+    for found in reversed(list(re.finditer(_DAY_IN_PATH, path))):
+        if day := parse_day(f"{found['year']}-{found['month']}-{found['day']}"):
+            return day
+    return None
 
 
 def timestamp() -> str:

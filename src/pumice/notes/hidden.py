@@ -4,21 +4,32 @@ import re
 from collections.abc import Callable
 from itertools import accumulate
 
-from pumice.notes.layout import Layout, Span, is_escaped, layout_of, span_at, without_spans
+from pumice.notes.layout import (
+    Layout,
+    Span,
+    is_escaped,
+    layout_of,
+    possible_code,
+    span_at,
+    without_spans,
+)
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
 _OPENER = r"%%|<!--"
+_COMMENT = r"%%(?:[^%]++|%(?!%))*+(?:%%)?|<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?"
 # The place inside an opener where a backslash disarms it, with the backslashes already there.
 _GAP = r"((?<=%)\\*+(?=%)|(?<=<)\\*+(?=!--))"
 # Crafted text could ask for a parse per comment. Past this many, nothing counts as code.
 _MAX_PARSES = 8
-_NO_CODE = Layout([], [], [])
+_NO_CODE = Layout([], [], [], [])
 
 
 def visible_text(markdown: str) -> str:
     """Return the text less its `%%` and HTML comments. An unclosed one runs to the end."""
-    if not any(opener in markdown for opener in _CLOSERS):
+    if not _has_opener(markdown):
         return markdown
+    if not _needs_parsing(markdown):
+        return re.sub(_COMMENT, "", markdown)
     layout = layout_of(markdown)
     parses = 1
     comments: list[Span] = []
@@ -43,6 +54,17 @@ def unescape_hidden(text: str) -> str:
     if "%\\" not in text and "<\\" not in text:
         return text
     return _with_gaps_changed(text, lambda gap: gap[1:])
+
+
+def _has_opener(text: str) -> bool:
+    return "%%" in text or "<!--" in text
+
+
+def _needs_parsing(markdown: str) -> bool:
+    """Tell whether some opener may be escaped or lie in code."""
+    if "\\" in markdown and ("\\%%" in markdown or "\\<!--" in markdown):
+        return True
+    return any(_has_opener(markdown[start:end]) for start, end in possible_code(markdown))
 
 
 def _next_comment(markdown: str, position: int, layout: Layout) -> Span | None:

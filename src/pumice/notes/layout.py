@@ -1,7 +1,8 @@
 """Where code, HTML and links lie in a Markdown text."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 
@@ -19,6 +20,7 @@ class Layout(NamedTuple):
     html_blocks: list[Span]
     # What stands between the brackets of `[label](target "title")`, images included.
     destinations: list[Span]
+    headings: list[Span]
 
 
 def layout_of(markdown: str) -> Layout:
@@ -28,7 +30,7 @@ def layout_of(markdown: str) -> Layout:
     # The parser counts bytes. A comma is one byte, and means as little as any non-ASCII character.
     source = re.sub(r"[^\x01-\x7f]", ",", markdown)
     events: Any = pyromark.events_with_range(source, options=pyromark.Options.ENABLE_TABLES)
-    layout = Layout([], [], [])
+    layout = Layout([], [], [], [])
     open_links: list[str] = []
     label_end = 0
     for event, place in events:
@@ -39,6 +41,8 @@ def layout_of(markdown: str) -> Layout:
             layout.code.append(span)
         elif (kind, tag) == ("Start", "HtmlBlock"):
             layout.html_blocks.append(span)
+        elif (kind, tag) == ("Start", "Heading"):
+            layout.headings.append(span)
         elif tag in ("Link", "Image"):
             if kind == "Start":
                 open_links.append(fields["link_type"])
@@ -46,6 +50,30 @@ def layout_of(markdown: str) -> Layout:
                 layout.destinations.append(Span(source.find("](", label_end) + 2, span.end - 1))
         label_end = span.start if kind == "Start" else span.end
     return layout
+
+
+def possible_code(markdown: str) -> Iterator[Span]:
+    """Yield spans that cover all code and more, at a small part of the cost of parsing."""
+    for fence in ("```", "~~~"):
+        if fence[0] in markdown and (start := markdown.find(fence)) >= 0:
+            yield Span(start, len(markdown))
+    for mark, boundary in (("`", "\n\n"), ("\t", "\n"), ("    ", "\n")):
+        end = 0
+        while (start := markdown.find(mark, end)) >= 0:
+            if (end := markdown.find(boundary, start)) < 0:
+                end = len(markdown)
+            yield Span(start, markdown.rfind(mark, start, end) if mark == "`" else end)
+
+
+def outside_code(markdown: str, found: Iterable[re.Match[str]]) -> list[re.Match[str]]:
+    """Return the matches, given in order, that start neither in code nor after a backslash."""
+    matches = [match for match in found if not is_escaped(markdown, match.start())]
+    starts = [match.start() for match in matches]
+    doubtful = possible_code(markdown) if matches else ()
+    if all(bisect_left(starts, start) == bisect_left(starts, end) for start, end in doubtful):
+        return matches
+    code = layout_of(markdown).code
+    return [match for match in matches if not span_at(code, match.start())]
 
 
 def span_at(spans: list[Span], position: int) -> Span | None:

@@ -1,0 +1,43 @@
+"""The tools about notes. Neither can leave this project's scope."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+import msgspec
+
+from pumice.api import Memory
+from pumice.library.wording import found_text, reading_text
+from pumice.mcp.tool import Budget, Tool, about
+from pumice.vault import Vault
+
+Day = Annotated[str, about("YYYY-MM-DD")]
+
+
+class Search(Tool):
+    """Search this project's memories, handoffs and sessions, and the user's own notes.
+
+    Returns paths and excerpts; open one with `read`.
+    """
+
+    guesses: ClassVar[Mapping[str, str]] = {"q": "query", "text": "query", "tag": "tags"}
+    query: str
+    tags: list[str] | None = None
+    since: Day | None = None
+    until: Day | None = None
+    limit: Annotated[int, msgspec.Meta(ge=1, le=50)] | None = None
+
+    def run(self, memory: Memory) -> str:
+        return found_text(Vault(project=memory.path).search(**self.given()))
+
+
+class Read(Tool):
+    """Read a note that `search` found, or one section of it, with its links and backlinks."""
+
+    guesses: ClassVar[Mapping[str, str]] = {"file": "path", "note": "path", "heading": "section"}
+    path: str
+    section: Annotated[str, about("A heading, or Parent#Heading")] | None = None
+    offset: Annotated[int, about("Where the last answer said to go on")] | None = None
+    budget: Budget | None = None
+
+    def run(self, memory: Memory) -> str:
+        return reading_text(Vault(project=memory.path).read(**self.given()))

@@ -1,0 +1,78 @@
+"""`pumice.Vault`: notes of every kind, for the command line, the MCP server and programs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pumice.errors import InvalidInput
+from pumice.library.results import Found, Reading
+from pumice.library.scope import Scope, in_folder, in_project
+from pumice.library.shelf import Progress
+
+T = TypeVar("T")
+SEARCH_LIMIT = 10
+READ_BUDGET = 16_000
+
+
+class Vault:
+    """Any folder of Markdown, which is only read; with no path, the user's own notes.
+
+    Those are the notes of the project that the folder `project` belongs to, the personal ones,
+    and the folders in `search.include`. Indexes stay open, so later calls are faster.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        project: str | os.PathLike[str] = ".",
+        progress: Progress | None = None,
+    ) -> None:
+        self.path = None if path is None else Path(path).expanduser().absolute()
+        self.project = Path(project).expanduser().absolute()
+        self.progress = progress
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        limit: int | None = None,
+        tags: str | Sequence[str] = (),
+        since: str | None = None,
+        until: str | None = None,
+        all_projects: bool = False,
+        explain: bool = False,
+    ) -> Found:
+        """Return the notes and memories that best match the query."""
+        from pumice.library.searching import search
+        from pumice.memory.recall import make_filter
+
+        most = SEARCH_LIMIT if limit is None else limit
+        if most < 1:
+            raise InvalidInput(f"A limit of {most} leaves room for nothing", hint="Give 1 or more.")
+        tags = [tags] if isinstance(tags, str) else tags
+        where = make_filter("", tags, str(since or ""), str(until or ""))
+        return self._open(lambda scope: search(scope, query, where, most, explain), all_projects)
+
+    def read(
+        self,
+        path: str | os.PathLike[str],
+        section: str | None = None,
+        *,
+        offset: int = 0,
+        budget: int = READ_BUDGET,
+        all_projects: bool = False,
+    ) -> Reading:
+        """Return up to `budget` bytes of a note or one section, with its links and backlinks."""
+        from pumice.library.reader import read
+
+        name, heading = os.fspath(path), section or ""
+        return self._open(lambda scope: read(scope, name, heading, offset, budget), all_projects)
+
+    def _open(self, operation: Callable[[Scope], T], all_projects: bool) -> T:
+        if self.path is not None:
+            return in_folder(self.path, operation, self.progress)
+        return in_project(self.project, operation, self.progress, all_projects=all_projects)

@@ -1,0 +1,147 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from pumice import Vault
+from pumice.library import shelf
+
+
+def cold_paths(folder, query):
+    command = [sys.executable, "-m", "pumice", "search", query, "--json", "--vault", folder]
+    done = subprocess.run(command, check=True, capture_output=True, timeout=60)
+    return sorted(result["path"] for result in json.loads(done.stdout)["results"])
+
+
+def fill(notes, count):
+    for number in range(count):
+        notes.write(f"Filler/{number}.md", f"Invoice {number} was paid.")
+
+
+def settled_paths(notes, query, expected):
+    deadline = time.monotonic() + 10
+    while (paths := sorted(notes.paths(query))) != expected and time.monotonic() < deadline:
+        pass
+    return paths
+
+
+@pytest.fixture
+def watched(notes):
+    """Enough notes, searched often enough, for a watcher to take over from listing."""
+    fill(notes, 250)
+    notes.write("Zoo/a.md", "walrus")
+    for _ in range(3):
+        notes.search("walrus")
+    return notes
+
+
+def test_a_cold_command_sees_edits_renames_and_deletions(notes):
+    edited, renamed, deleted = (notes.write(f"{name}.md", "walrus") for name in "abc")
+    other = notes.write("d.md", "pencil")
+    assert cold_paths(notes.root, "walrus") == ["a.md", "b.md", "c.md"]
+
+    for file, text in ((edited, b"pencil"), (other, b"walrus")):
+        before = file.stat()
+        file.write_bytes(text)
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    renamed.rename(notes.root / "e.md")
+    deleted.unlink()
+
+    assert cold_paths(notes.root, "walrus") == ["d.md", "e.md"]
+
+
+def test_a_resident_process_follows_files_and_folders(watched):
+    watched.write("New/Deep/b.md", "walrus")
+    watched.write(".trash/c.md", "walrus")
+    expected = ["New/Deep/b.md", "Zoo/a.md"]
+    assert settled_paths(watched, "walrus", expected) == expected
+
+    (watched.root / "Zoo").rename(watched.root / "Park")
+    shutil.rmtree(watched.root / "New")
+    assert settled_paths(watched, "walrus", ["Park/a.md"]) == ["Park/a.md"]
+
+    watched.write("Park/a.md", "narwhal")
+    assert settled_paths(watched, "narwhal", ["Park/a.md"]) == ["Park/a.md"]
+
+
+def test_a_resident_process_follows_a_vault_that_was_replaced(watched, tmp_path):
+    watched.root.rename(tmp_path / "old")
+    watched.write("b.md", "walrus")
+
+    assert watched.paths("walrus") == ["b.md"]
+
+
+def test_results_are_checked_against_their_files_when_events_are_lost(watched, monkeypatch):
+    monkeypatch.setattr(shelf.Watcher, "changes", lambda _: set())
+    watched.write("Zoo/a.md", "Invoice unpaid.")
+
+    assert watched.paths("walrus") == []
+
+
+def test_a_watching_process_exits(watched):
+    script = "import pumice, sys\nfor _ in range(3): pumice.Vault(sys.argv[1]).search('walrus')"
+
+    done = subprocess.run(
+        [sys.executable, "-c", script, watched.root], capture_output=True, timeout=60
+    )
+
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_an_interrupted_first_index_resumes(notes, monkeypatch):
+    monkeypatch.setattr(shelf, "_BATCH_NOTES", 10)
+    fill(notes, 30)
+    time.sleep(0.05)  # A file is read again until the clock has moved past its time.
+
+    def interrupt(done, total):
+        if done == 25:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Vault(notes.root, progress=interrupt).search("invoice")
+    totals = set()
+    resumed = Vault(notes.root, progress=lambda done, total: totals.add(total))
+
+    assert len(resumed.search("invoice", limit=50).results) == 30
+    assert totals == {10}
+
+
+def test_a_search_succeeds_while_another_process_indexes(notes, monkeypatch):
+    monkeypatch.setattr(shelf, "_BATCH_NOTES", 10)
+    fill(notes, 30)
+    notes.write("Zoo.md", "walrus")
+    meanwhile = []
+
+    def search_midway(done, total):
+        if done == 15:
+            meanwhile.extend(cold_paths(notes.root, "walrus"))
+
+    found = Vault(notes.root, progress=search_midway).search("invoice", limit=50)
+
+    assert meanwhile == ["Zoo.md"]
+    assert sum(result.path.startswith("Filler/") for result in found.results) == 30
+
+
+@pytest.mark.parametrize("intact", [0, 4096, 40960])
+def test_a_damaged_index_is_rebuilt(notes, home, intact):
+    notes.write("a.md", "walrus")
+    cold_paths(notes.root, "walrus")
+    [file] = (home / "cache" / "notes").glob("*.sqlite")
+    file.write_bytes(file.read_bytes()[:intact].ljust(file.stat().st_size, b"x"))
+
+    assert notes.paths("walrus") == ["a.md"]
+
+
+def test_an_unwritable_cache_costs_only_a_diagnostic(notes, home):
+    notes.write("a.md", "walrus")
+    home.mkdir()
+    (home / "cache").write_bytes(b"")
+
+    found = notes.search("walrus")
+
+    assert [result.path for result in found.results] == ["a.md"]
+    assert "cannot be saved" in found.diagnostics[0]
