@@ -8,7 +8,7 @@ import time
 import pytest
 
 from pumice import Vault
-from pumice.library import shelf
+from pumice.library import intake, shelf
 
 
 def cold_paths(folder, query):
@@ -93,12 +93,12 @@ def test_a_watching_process_exits(watched):
 
 
 def test_an_interrupted_first_index_resumes(notes, monkeypatch):
-    monkeypatch.setattr(shelf, "_BATCH_NOTES", 10)
+    monkeypatch.setattr(intake, "_FIRST_BATCH", 10)
     fill(notes, 30)
     time.sleep(0.05)  # A file is read again until the clock has moved past its time.
 
     def interrupt(done, total):
-        if done == 25:
+        if done > 10:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -107,17 +107,17 @@ def test_an_interrupted_first_index_resumes(notes, monkeypatch):
     resumed = Vault(notes.root, progress=lambda done, total: totals.add(total))
 
     assert len(resumed.search("invoice", limit=50).results) == 30
-    assert totals == {10}
+    assert totals == {5}
 
 
 def test_a_search_succeeds_while_another_process_indexes(notes, monkeypatch):
-    monkeypatch.setattr(shelf, "_BATCH_NOTES", 10)
+    monkeypatch.setattr(intake, "_FIRST_BATCH", 10)
     fill(notes, 30)
     notes.write("Zoo.md", "walrus")
     meanwhile = []
 
     def search_midway(done, total):
-        if done == 15:
+        if done == 10:
             meanwhile.extend(cold_paths(notes.root, "walrus"))
 
     found = Vault(notes.root, progress=search_midway).search("invoice", limit=50)
@@ -145,3 +145,14 @@ def test_an_unwritable_cache_costs_only_a_diagnostic(notes, home):
 
     assert [result.path for result in found.results] == ["a.md"]
     assert "cannot be saved" in found.diagnostics[0]
+
+
+@pytest.mark.parametrize("python", [sys.executable, "python-that-is-missing"])
+def test_a_large_vault_is_indexed_whole_with_or_without_a_second_process(
+    notes, monkeypatch, python
+):
+    monkeypatch.setattr(sys, "executable", python)
+    fill(notes, 1100)
+
+    assert len(notes.paths("", limit=2000)) == 1100
+    assert notes.paths("invoice 1099")[0] == "Filler/1099.md"

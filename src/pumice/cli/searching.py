@@ -13,8 +13,6 @@ from pumice.library.results import Found, Reading
 from pumice.library.wording import abridged, found_text, reading_text, result_text, surroundings
 from pumice.vault import READ_BUDGET, Vault
 
-_PROGRESS_STEP = 250
-
 _reach = options(
     click.option("--vault", metavar="DIR", help="Any folder of Markdown, which is only read."),
     click.option("--all-projects", is_flag=True, help="Other projects' notes too."),
@@ -54,10 +52,7 @@ def _vault(call: Invocation, folder: str | None) -> Vault:
 
 def _progress(done: int, total: int) -> None:
     line = f"Indexing {done:,} of {total:,} notes"
-    if done == total >= _PROGRESS_STEP:
-        click.echo(f"\r{' ' * len(line)}\r", nl=False, err=True)
-    elif done % _PROGRESS_STEP == 0:
-        click.echo(f"\r{line}", nl=False, err=True)
+    click.echo(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", nl=False, err=True)
 
 
 def _print_found(found: Found) -> None:

@@ -1,5 +1,6 @@
 """A file's bytes as a note that is fit to be indexed and shown. Pure."""
 
+import json
 import re
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from pumice.memory.mounts import ids_in_name
 from pumice.memory.records import ID_PATTERN, PERSONAL
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import Properties, read_properties, split_note
-from pumice.notes.hidden import visible_text
+from pumice.notes.hidden import comment_spans, visible_text
+from pumice.notes.layout import Span, without_spans
 from pumice.notes.markdown import first_heading, one_line
 from pumice.notes.names import original_name
 from pumice.notes.tags import inline_tags
@@ -31,8 +33,8 @@ class Card(NamedTuple):
     projects: str = ""
     """The projects that it belongs to, one a line. A note without any is personal."""
     problem: str = ""
-    start: int = 0
-    """Where the body begins, which spares showing a result the parsing of YAML."""
+    unshown: str = "[]"
+    """The spans that are no part of the body, in JSON. They spare a result all parsing."""
     has_secrets: bool = False
 
 
@@ -50,7 +52,8 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
     properties, problem = _properties(block)
     if properties is None:
         properties, body = {}, text
-    shown, secrets = redact(_visible(text, body))
+    unshown = _unshown(text, len(text) - len(body))
+    shown, secrets = redact(without_spans(text, unshown))
     name = original_name(path.rpartition("/")[2])[: -len(".md")].encode("utf-8", "replace").decode()
     title = " ".join(_texts(properties, "title")) or first_heading(shown)[0]
     title = _label(title)[:_MAX_TITLE] or _label(name)
@@ -70,13 +73,12 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
     if not properties and (in_root or _is_ours(text)):
         claimed = re.findall(_PROJECT_LINE, text)[:1]
     projects = _projects(path, claimed, in_root)
-    return Note(Card(title, projects, problem, len(text) - len(body), bool(secrets)), document)
+    return Note(Card(title, projects, problem, json.dumps(unshown), bool(secrets)), document)
 
 
 def body_of(data: bytes, card: Card) -> str:
     """Return the body that `read_note` gave for these same bytes, at less cost."""
-    text = _decoded(data)
-    shown = _visible(text, text[card.start :])
+    shown = without_spans(_decoded(data), json.loads(card.unshown))
     return redact(shown).text if card.has_secrets else shown
 
 
@@ -89,10 +91,12 @@ def _is_ours(text: str) -> bool:
     return "pumice" in text and bool(re.search(_OURS, text))
 
 
-def _visible(text: str, body: str) -> str:
-    if _is_ours(text):
-        body = re.split(_ANNOTATIONS, body, maxsplit=1)[0]
-    return visible_text(body)
+def _unshown(text: str, start: int) -> list[Span]:
+    """Return where the properties, the comments and any personal annotations lie."""
+    annotations = _is_ours(text) and re.compile(_ANNOTATIONS).search(text, start)
+    end = annotations.start() if annotations else len(text)
+    comments = (Span(start + first, start + last) for first, last in comment_spans(text[start:end]))
+    return [Span(0, start), *comments, Span(end, len(text))]
 
 
 def _properties(block: str | None) -> tuple[Properties | None, str]:

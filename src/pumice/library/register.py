@@ -12,7 +12,7 @@ from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 from pumice.stores.port import Stamp
 
-VERSION = f"1.{index.VERSION}"
+VERSION = f"2.{index.VERSION}"
 _CARD = ", ".join(Card._fields)
 # Paths are bytes, because a file name can hold lone surrogates.
 _SCHEMA = (
@@ -36,6 +36,8 @@ class Entry(NamedTuple):
     card: Card = Card()
     document: Document | None = None
     links: frozenset[str] = frozenset()
+    only_touched: bool = False
+    """Its bytes are the indexed ones, so they were not parsed."""
 
 
 class Register:
@@ -58,10 +60,10 @@ class Register:
         rows = self.db.execute("SELECT path, stamp FROM notes WHERE path > ? AND path < ?", bounds)
         return {os.fsdecode(path): stamp for path, stamp in rows}
 
-    def version(self, path: str) -> tuple[Stamp | None, bytes]:
-        """Return the stamp and the digest that a file had when it was last read."""
-        lookup = "SELECT stamp, digest FROM notes WHERE path = ?"
-        return self.db.execute(lookup, [os.fsencode(path)]).fetchone() or (None, b"")
+    def digest(self, path: str) -> bytes:
+        """Return the digest that a file had when it was last read."""
+        rows = self.db.execute("SELECT digest FROM notes WHERE path = ?", [os.fsencode(path)])
+        return next((digest for (digest,) in rows.fetchall()), b"")
 
     def card(self, path: str) -> Card | None:
         """Return the card of a note that can be found."""
@@ -81,24 +83,26 @@ class Register:
         lookup = "SELECT 1 FROM notes WHERE NOT searchable AND problem = '' LIMIT 1"
         return bool(self.db.execute(lookup).fetchall())
 
-    def store(self, entries: Mapping[str, Entry | None], restamped: Mapping[str, Stamp]) -> None:
-        """Take in changed files, gone ones (None) and merely touched ones, all or nothing."""
-        found = {path: entry for path, entry in entries.items() if entry}
-        documents = {path: entry.document for path, entry in found.items() if entry.document}
+    def store(self, entries: Mapping[str, Entry | None]) -> None:
+        """Take in files as they were read, and gone ones (None), all or nothing."""
+        gone = [path for path, entry in entries.items() if entry is None]
         with transaction(self.db):
+            found, restamped = {}, []
+            for path, entry in entries.items():
+                # Another process may have indexed the same bytes in the meantime.
+                if entry and entry.digest and entry.digest == self.digest(path):
+                    restamped.append((entry.stamp, os.fsencode(path)))
+                elif entry and not entry.only_touched:
+                    found[path] = entry
+            documents = {path: entry.document for path, entry in found.items() if entry.document}
             self.db.execute("DELETE FROM listing")
-            self.db.executemany(
-                "DELETE FROM notes WHERE path = ?", zip(map(os.fsencode, entries.keys() - found))
-            )
-            self.db.executemany(
-                "UPDATE notes SET stamp = ? WHERE path = ?",
-                zip(restamped.values(), map(os.fsencode, restamped), strict=True),
-            )
+            self.db.executemany("DELETE FROM notes WHERE path = ?", zip(map(os.fsencode, gone)))
+            self.db.executemany("UPDATE notes SET stamp = ? WHERE path = ?", restamped)
             self.db.executemany(
                 f"REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?{', ?' * len(Card._fields)})",
                 (_row(path, entry) for path, entry in found.items()),
             )
-            if unsearchable := entries.keys() - documents:
+            if unsearchable := [*gone, *(found.keys() - documents)]:
                 self.search.remove(unsearchable)
             if documents:
                 self.search.put(documents.values())

@@ -4,24 +4,21 @@ import marshal
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
-from hashlib import sha256
+from contextlib import closing
 from pathlib import Path
 
 from pumice.database import discard_database, is_corruption
-from pumice.errors import PumiceError, StorageError, Unavailable
+from pumice.errors import PumiceError, StorageError
 from pumice.library.extent import Extent
+from pumice.library.intake import Change, batches, digest
 from pumice.library.note import Card, body_of, read_note
-from pumice.library.register import Entry, Register
+from pumice.library.register import Register
 from pumice.library.watcher import Watcher
-from pumice.notes.links import linked_names
-from pumice.notes.names import original_name
-from pumice.stores.port import UNSETTLED, NoSuchNote, NoteTooLarge, Stamp
+from pumice.stores.port import UNSETTLED, Stamp
 
 Progress = Callable[[int, int], None]
 """Is told how many notes are indexed, and how many there are to index."""
 
-_BATCH_NOTES = 2000
-_BATCH_CHARACTERS = 8_000_000
 # Listing fewer notes than this costs no more than asking a watcher.
 _WORTH_WATCHING = 200
 
@@ -66,7 +63,7 @@ class Shelf:
         except PumiceError:
             self.outdated.add(path)
             return None
-        if _digest(data) == self.register.version(path)[1]:
+        if digest(data) == self.register.digest(path):
             return card, body_of(data, card)
         self.outdated.add(path)
         note = read_note(path, data, in_root=self.extent.in_root(path))
@@ -115,12 +112,12 @@ class Shelf:
         listing = self.extent.list()
         self._size = len(listing)
         # Later versions of the format depend on which objects happen to be shared.
-        digest = _digest(marshal.dumps(listing, 2))
-        if outdated or not self.register.matches_listing(digest):
+        fingerprint = digest(marshal.dumps(listing, 2))
+        if outdated or not self.register.matches_listing(fingerprint):
             changes = dict.fromkeys(outdated & listing.keys(), UNSETTLED)
             changes_found = _differences(listing, self.register.stamps())
             if self._take_in({**changes_found, **changes}, progress):
-                self.register.set_listing(digest)
+                self.register.set_listing(fingerprint)
 
     def _changes_at(self, touched: Iterable[str]) -> dict[str, Stamp | None]:
         changes: dict[str, Stamp | None] = {}
@@ -135,50 +132,19 @@ class Shelf:
 
     def _take_in(self, changes: Mapping[str, Stamp | None], progress: Progress | None) -> bool:
         """Commit in batches, so that an interruption loses one. Tell whether all has settled."""
-        entries: dict[str, Entry | None] = {}
-        restamped: dict[str, Stamp] = {}
-        characters, settled = 0, True
-        for done, (path, stamp) in enumerate(changes.items(), 1):
-            known_stamp, known_digest = self.register.version(path)
-            # Another process may have got to this note first.
-            if stamp != known_stamp or stamp == UNSETTLED:
-                entry = None if stamp is None else self._read(path, stamp, known_digest)
-                settled &= entry.stamp != UNSETTLED if entry else stamp is None
-                if not (entry and entry.digest and entry.digest == known_digest):
-                    entries[path] = entry
-                    characters += len(entry.document.body) if entry and entry.document else 0
-                elif entry.stamp != known_stamp:
-                    restamped[path] = entry.stamp
-            full = len(entries) >= _BATCH_NOTES or characters >= _BATCH_CHARACTERS
-            if (entries or restamped) and (full or done == len(changes)):
-                self.register.store(entries, restamped)
-                entries, restamped, characters = {}, {}, 0
-            if progress:
-                progress(done, len(changes))
+        work = [Change(path, stamp, self.register.digest(path)) for path, stamp in changes.items()]
+        done, settled = 0, True
+        with closing(batches(self.extent, work)) as reading:
+            for batch in reading:
+                self.register.store(batch)
+                settled &= all(
+                    entry.stamp != UNSETTLED if entry else changes[path] is None
+                    for path, entry in batch.items()
+                )
+                done += len(batch)
+                if progress:
+                    progress(done, len(work))
         return settled
-
-    def _read(self, path: str, stamp: Stamp, known_digest: bytes) -> Entry | None:
-        if self.extent.holds_memories(path):
-            return Entry(stamp)
-        try:
-            data = self.extent.store.read(path)
-        except NoSuchNote:
-            return None
-        except Unavailable:
-            raise
-        except NoteTooLarge:
-            return Entry(stamp, card=Card(problem="It is over the limit of 10 MiB"))
-        except PumiceError as error:
-            cause = error.message.rpartition(": ")[2].encode("utf-8", "replace").decode()
-            return Entry(UNSETTLED, card=Card(problem=f"It cannot be read ({cause})"))
-        if (digest := _digest(data)) == known_digest:
-            return Entry(stamp, digest)
-        if (note := read_note(path, data, in_root=self.extent.in_root(path))) is None:
-            return Entry(stamp, digest)
-        card, document = note
-        if original_name(path) != path:
-            card = card._replace(problem="It is a conflict copy: merge it into the original")
-        return Entry(stamp, digest, card, document, frozenset(linked_names(document.body)))
 
 
 def _differences(
@@ -190,7 +156,3 @@ def _differences(
         if stamp == UNSETTLED or known.get(path) != stamp:
             changes[path] = stamp
     return changes
-
-
-def _digest(data: bytes) -> bytes:
-    return sha256(data).digest()[:16]

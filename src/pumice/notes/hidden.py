@@ -26,10 +26,13 @@ _NO_CODE = Layout([], [], [], [])
 
 def visible_text(markdown: str) -> str:
     """Return the text less its `%%` and HTML comments. An unclosed one runs to the end."""
-    if not _has_opener(markdown):
-        return markdown
+    return without_spans(markdown, comment_spans(markdown)) if _has_opener(markdown) else markdown
+
+
+def comment_spans(markdown: str) -> list[Span]:
+    """Return what `visible_text` leaves out, in order."""
     if not _needs_parsing(markdown):
-        return re.sub(_COMMENT, "", markdown)
+        return [Span(*comment.span()) for comment in re.finditer(_COMMENT, markdown)]
     layout = layout_of(markdown)
     parses = 1
     comments: list[Span] = []
@@ -41,7 +44,7 @@ def visible_text(markdown: str) -> str:
             # A backtick or fence inside the comment was taken to open code that outlasts it.
             parses += 1
             layout = _layout_around(markdown, comments) if parses <= _MAX_PARSES else _NO_CODE
-    return without_spans(markdown, comments)
+    return comments
 
 
 def escape_hidden(text: str) -> str:
