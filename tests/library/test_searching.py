@@ -47,6 +47,14 @@ def test_the_excerpt_is_bounded_and_holds_the_match(notes, text, query, word):
     assert len(result.excerpt) <= EXCERPT_CHARACTERS + 2
 
 
+def test_an_excerpt_shows_an_address_only_when_that_is_the_match(notes):
+    text = "See [the walrus](https://example.com/narwhal)."
+    notes.write("a.md", text)
+
+    assert notes.search("walrus").results[0].excerpt == "See the walrus."
+    assert notes.search("narwhal").results[0].excerpt == text
+
+
 def test_tags_and_dates_narrow_a_search(notes):
     notes.write("a.md", "---\ntags: [work/ops]\ndate: 2026-03-01\n---\nwalrus")
     notes.write("2026/04/02/b.md", "walrus #work")

@@ -9,6 +9,9 @@ from pumice.search.passages import passages
 
 EXCERPT_CHARACTERS = 280
 _LONGEST_WORD = 40
+_WEB_LINK = r"!?\[([^\[\]]*+)\]\(\w++://[^()]*+\)"
+
+Sighting = tuple[int, int, str]
 
 
 class Excerpter:
@@ -23,9 +26,10 @@ class Excerpter:
         """Return a stretch of the passage, centred where most of the query's terms meet."""
         parts = passages(body)
         text = one_line(parts[passage if 0 <= passage < len(parts) else 0]) if parts else ""
+        text, sightings = self._readable(text)
         if len(text) <= EXCERPT_CHARACTERS:
             return text
-        first, last = _densest(self._sightings(text))
+        first, last = _densest(sightings)
         start = (first + last - EXCERPT_CHARACTERS) // 2
         start = max(0, min(start, len(text) - EXCERPT_CHARACTERS))
         end = start + EXCERPT_CHARACTERS
@@ -35,7 +39,18 @@ class Excerpter:
             end = gap
         return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
 
-    def _sightings(self, text: str) -> list[tuple[int, int, str]]:
+    def _readable(self, text: str) -> tuple[str, list[Sighting]]:
+        """Show web links by their labels, unless their addresses hold more of the query."""
+        plain = re.sub(_WEB_LINK, r"\1", text) if "](" in text else text
+        sightings = self._sightings(plain)
+        seen = {term for _, _, term in sightings}
+        if plain != text and seen != self._terms:
+            written = self._sightings(text)
+            if not seen.issuperset(term for _, _, term in written):
+                return text, written
+        return plain, sightings
+
+    def _sightings(self, text: str) -> list[Sighting]:
         """Return (start, end, term) for each term of the query in the text, in order."""
         found = []
         probe = re.compile("|".join([r"[^ -~]", *map(re.escape, sorted(self._starts))]), re.I)
@@ -52,7 +67,7 @@ class Excerpter:
         return sorted(found)
 
 
-def _densest(sightings: Sequence[tuple[int, int, str]]) -> tuple[int, int]:
+def _densest(sightings: Sequence[Sighting]) -> tuple[int, int]:
     """Return the first of the stretches that fit an excerpt and hold the most distinct terms."""
     best, most = (0, 0), 0
     for position, (start, _, _) in enumerate(sightings):
