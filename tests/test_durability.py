@@ -74,7 +74,6 @@ def test_a_full_disk_refuses_a_batch_whole(pumice, pumice_process, home, room):
     assert len(pumice.json("list")["results"]) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="an empty write-ahead log is taken for one to replay")
 def test_recall_works_on_a_full_disk(pumice, pumice_process, shop):
     pumice.json("remember", "Prices are cents.", "--anchor", "money.py::to_cents")
 

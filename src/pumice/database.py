@@ -105,7 +105,8 @@ def _copy_into_memory(path: Path) -> sqlite3.Connection:
     copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     if path.exists():
         # Without a log to replay the file is whole, and `immutable` reads it on a read-only disk.
-        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        log = Path(f"{path}-wal")
+        mode = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
         source = sqlite3.connect(f"{path.as_uri()}?{mode}", BUSY_SECONDS, uri=True)
         try:
             source.backup(copy)

@@ -1,9 +1,19 @@
 from contextlib import closing
+from itertools import islice
 
 import pytest
 
 from pumice.database import open_database, transaction
-from pumice.search.index import SCHEMA, SearchIndex
+from pumice.search import engine
+from pumice.search.index import SCHEMA, Filter, SearchIndex
+
+
+class Searchable(SearchIndex):
+    def rank(self, query, where=None, limit=50, gate=engine.Gate.SEARCH):
+        return list(islice(engine.ranked([self], query, where or Filter(), gate, limit), limit))
+
+    def similar(self, document):
+        return engine.similar(self, document)
 
 
 @pytest.fixture
@@ -19,6 +29,6 @@ def indexed(db):
     def put(*documents):
         with transaction(db):
             SearchIndex(db).put(documents)
-        return SearchIndex(db)
+        return Searchable(db)
 
     return put

@@ -49,7 +49,8 @@ from pumice.search.passages import headings, passages
 def test_a_query_finds_another_spelling(indexed, query, text):
     index = indexed(Document("note", "", text), Document("other", "", "Lunch is at noon."))
 
-    assert [match.key for match in index.rank(query)] == ["note"]
+    assert [match.key for match in index.rank(query) if match.signals["keywords"]] == ["note"]
+    assert index.rank(query)[0].key == "note"
 
 
 @pytest.mark.parametrize(

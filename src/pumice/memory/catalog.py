@@ -110,7 +110,9 @@ class Catalog:
                 revisions.append(history.last)
             created = max((revision.created for revision in revisions), default="")
             self.db.execute(
-                "REPLACE INTO memories VALUES (?, ?, ?)", (ref, created, pack_history(history))
+                "INSERT INTO memories VALUES (?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET created = excluded.created, history = excluded.history",
+                (ref, created, pack_history(history)),
             )
             self.db.execute("DELETE FROM handles WHERE ref = ?", (ref,))
             self.db.executemany(

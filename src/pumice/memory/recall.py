@@ -47,7 +47,8 @@ def recall(space: Workspace, question: Question) -> Recalled:
             continue
         # Two machines may each have saved the same guidance.
         revision = verdict.revision
-        served.setdefault((revision.body, revision.key, revision.value), (verdict, match))
+        title = "" if revision.auto_title else revision.title
+        served.setdefault((title, revision.body, revision.key, revision.value), (verdict, match))
         if len(served) == limit:
             break
     hits = views.hits(space, [verdict for verdict, _ in served.values()])

@@ -19,6 +19,7 @@ from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
 from pumice.memory.saving import Receipt, receipt_for, save
 from pumice.memory.workspace import Workspace
+from pumice.search import engine
 from pumice.search.index import Document
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
@@ -200,9 +201,8 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     """Return the near memories, and what else the caller should know about a new revision."""
     if revision.status != ACTIVE:
         return [], []
-    near = space.catalog.search.similar(
-        Document(reference(revision), revision.title, revision.body)
-    )
+    document = Document(reference(revision), revision.title, revision.body)
+    near = engine.similar(space.catalog.search, document)
     verdicts = [v for match in near if (v := space.verdict(match.key)) and v.reason != "retired"]
     similar = [Similar(views.current_id(v), v.history.memory, views.title(v)) for v in verdicts]
     hints = [

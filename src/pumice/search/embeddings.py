@@ -2,7 +2,7 @@
 
 import json
 import mmap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -30,15 +30,18 @@ class Encoded(NamedTuple):
 
 
 class Nearness(NamedTuple):
-    """One value for each document."""
+    """How near one document is to a query."""
 
-    cosine: Floats
-    """Between the query and the nearest passage."""
-    passage_match: Floats
-    """How well one passage has a token for each of the query's."""
-    window_match: Floats
+    cosine: float = 0.0
+    """Of the nearest passage."""
+    lead_cosine: float = 0.0
+    """Of the first passage."""
+    passage_match: float = 0.0
+    """How well one passage, with the title, has a token for each of the query's."""
+    window_match: float = 0.0
     """The same within forty tokens."""
-    best_run: NDArray[np.intp]
+    title_match: float = 0.0
+    best_run: int = 0
 
 
 class Probe(NamedTuple):
@@ -68,14 +71,15 @@ def encode(documents: Sequence[Sequence[bytes]]) -> list[tuple[Encoded, Floats]]
     return encoded
 
 
-def probe(words: Sequence[tuple[bytes, float]]) -> Probe:
-    """Prepare a query from each word's tokens and the word's importance."""
+def probe(words: Sequence[tuple[bytes, float]], rarity_of: Callable[[int], float]) -> Probe:
+    """Prepare a query from each word's tokens and emphasis."""
     tokens = np.frombuffer(b"".join(word for word, _ in words), TOKEN)
-    importance = np.repeat([weight for _, weight in words], [len(word) // 2 for word, _ in words])
-    ids, rows = np.unique(tokens, return_inverse=True)
-    vectors = _table()[ids].astype(np.float32)
+    emphases = np.repeat([weight for _, weight in words], [len(word) // 2 for word, _ in words])
+    vectors, rows = _distinct_vectors(tokens)
+    ids = np.empty(len(vectors), TOKEN)
+    ids[rows] = tokens
     norms = _norms(vectors)
-    totals = np.bincount(rows, importance)
+    totals = np.bincount(rows, emphases) * [rarity_of(id) for id in ids.tolist()]
     direction = totals.astype(np.float32) @ vectors
     # A vector's length says how much its token tells.
     weights = totals / np.sqrt(np.bincount(rows)) * np.sqrt(norms)
@@ -87,7 +91,7 @@ def probe(words: Sequence[tuple[bytes, float]]) -> Probe:
     )
 
 
-def nearness(query: Probe, documents: Sequence[Encoded]) -> Nearness:
+def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
     """Compare the query with every passage of the documents, all at once."""
     tokens = np.concatenate([document.tokens for document in documents])
     lengths = np.concatenate([document.lengths for document in documents]).astype(np.intp)
@@ -116,12 +120,15 @@ def nearness(query: Probe, documents: Sequence[Encoded]) -> Nearness:
 
     merit = cosines + passages
     bounds = pairwise([*titles.tolist(), len(merit)])
-    return Nearness(
-        np.maximum.reduceat(cosines, titles),
-        np.maximum.reduceat(passages, titles),
-        np.maximum.reduceat(windows, first_stride[titles]),
-        np.array([merit[start:end].argmax() for start, end in bounds]),
+    columns = (
+        np.maximum.reduceat(cosines, titles).tolist(),
+        cosines[titles + (np.array(run_counts) > 1)].tolist(),
+        np.maximum.reduceat(passages, titles).tolist(),
+        np.maximum.reduceat(windows, first_stride[titles]).tolist(),
+        passages[titles].tolist(),
+        [int(merit[start:end].argmax()) for start, end in bounds],
     )
+    return [Nearness(*row) for row in zip(*columns, strict=True)]
 
 
 def abridged(
@@ -134,7 +141,7 @@ def abridged(
     worth[query.ids] = query.weights
     starts = _starts(document.lengths.astype(np.intp))
     promise = np.add.reduceat(worth.take(document.tokens), starts)
-    promise[[0, favourite]] = np.inf
+    promise[[0, 1, favourite]] = np.inf
     runs = sorted(np.argpartition(promise, -keep)[-keep:].tolist())
     pieces = [document.tokens[starts[run] :][: document.lengths[run]] for run in runs]
     return Encoded(np.concatenate(pieces), document.lengths[runs], document.norms[runs]), runs

@@ -50,7 +50,7 @@ def ranked(
             if (name := (evidence.source, evidence.entry.key)) not in seen:
                 seen.add(name)
                 passage = query.scorer.best_passage(evidence.entry.fields)
-                passage = evidence.nearest_passage if passage is None else passage
+                passage = max(evidence.nearness.best_run - 1, 0) if passage is None else passage
                 yield Match(name[1], sum(signals.values()), signals, name[0], passage)
         if passed < depth * 2 // 3:
             return
@@ -68,7 +68,7 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
     for evidence in query.gather(Filter(), 2 * limit, 2 * limit):
         signals = {
             "overlap": overlap(ours, evidence.entry.fields) / _NEAR_OVERLAP,
-            "meaning": evidence.cosine * query.embedded / _NEAR_COSINE,
+            "meaning": evidence.nearness.cosine * query.embedded / _NEAR_COSINE,
         }
         if max(signals.values()) >= 1 and evidence.entry.key != document.key:
             near.append(Match(evidence.entry.key, sum(signals.values()), signals))
@@ -91,5 +91,5 @@ def _scored(
         )
     if not found:
         return []
-    scored = zip(found, fused(found, query.embedded, period), strict=True)
+    scored = zip(found, fused(found, query, period), strict=True)
     return sorted(scored, key=lambda pair: (-sum(pair[1].values()), pair[0].entry.key))

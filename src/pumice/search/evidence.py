@@ -15,7 +15,7 @@ _QUERY_CHARACTERS = 20_000
 _QUERY_TERMS = 48
 _EMBEDDED_WORDS = 80
 _COMPARED_RUNS = 12
-_STOP_WORD_WEIGHT = 0.15
+_STOP_WORD_WEIGHT = 0.7
 # As if the index had this many more documents: among two, no word is rare or common.
 _IMAGINED_DOCUMENTS = 10
 
@@ -24,10 +24,7 @@ class Evidence(NamedTuple):
     source: int
     entry: Entry
     keywords: Keywords
-    cosine: float = 0.0
-    passage_match: float = 0.0
-    window_match: float = 0.0
-    nearest_passage: int = 0
+    nearness: embeddings.Nearness = embeddings.Nearness()
 
 
 class Query:
@@ -51,15 +48,25 @@ class Query:
 
         weighted, position, covered = [], 0, 0
         for word, own in words:
-            weight = max(map(rarities.__getitem__, own), default=0.0)
             if tokens := word_tokens(word):
-                weight = weight or _STOP_WORD_WEIGHT * rarity(1, population)
-                weighted.append((tokens, weight * emphasis(position)))
-                covered += sum(term.isascii() for term in own)
+                weighted.append((tokens, emphasis(position) * (1 if own else _STOP_WORD_WEIGHT)))
+                covered += sum(term.isascii() and term.isalpha() and len(term) > 1 for term in own)
             position += len(own)
         self.embedded = covered / len(terms) if terms else 0.0
-        """The share of the terms that the embeddings cover."""
-        self._probe = embeddings.probe(weighted[:_EMBEDDED_WORDS]) if covered else None
+        """The share of the terms that the embeddings cover: words, not versions or symbols."""
+        self.foreign = sum(not term.isascii() for term in terms) / (len(terms) or 1)
+        self.names_something = any(
+            len(own) > 1 or not "".join(own).isalpha() for _, own in words if own
+        )
+        """It has a path, a version, a code or an identifier."""
+        counts = [meaning.token_holders(index.db) for index in indexes]
+
+        def token_rarity(token: int) -> float:
+            return rarity(sum(int(count[token]) for count in counts), population)
+
+        self._probe = (
+            embeddings.probe(weighted[:_EMBEDDED_WORDS], token_rarity) if covered else None
+        )
 
     def gather(self, where: Filter, by_keyword: int, by_meaning: int) -> list[Evidence]:
         """Return evidence on the best documents by either measure, from every index."""
@@ -81,10 +88,8 @@ class Query:
             return found
         near = embeddings.nearness(probe, [document for document, _ in encoded])
         return [
-            Evidence(source, entry, keywords, cosine, passage, window, max(runs[best] - 1, 0))
-            for (source, entry, keywords, *_), (_, runs), cosine, passage, window, best in zip(
-                found, encoded, *(column.tolist() for column in near), strict=True
-            )
+            evidence._replace(nearness=values._replace(best_run=runs[values.best_run]))
+            for evidence, values, (_, runs) in zip(found, near, encoded, strict=True)
         ]
 
 

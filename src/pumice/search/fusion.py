@@ -5,23 +5,27 @@ from math import log
 
 import numpy as np
 
-from pumice.search.evidence import Evidence
+from pumice.search.evidence import Evidence, Query
 from pumice.search.periods import Period
 
 # Weights are fitted by `bench/fit.py`. A spread never counts as less than its floor, or the
 # least difference between two candidates would weigh as much as the greatest.
 SIGNALS = {
-    "keywords": (0.55, 0.3),
-    "phrases": (0.12, 0.3),
-    "title": (0.2, 0.1),
+    "keywords": (0.46, 0.3),
+    "phrases": (0.13, 0.3),
+    "title": (0.38, 0.1),
     "opening": (0.1, 0.3),
-    "meaning": (0.45, 0.03),
-    "passage": (0.25, 0.03),
-    "window": (0.35, 0.03),
-    "brevity": (0.12, 0.5),
+    "meaning": (0.28, 0.03),
+    "lead": (0.2, 0.03),
+    "passage": (0.28, 0.03),
+    "window": (0.41, 0.03),
+    # Most of the others count the title, and this takes back what they count twice.
+    "title overlap": (-0.29, 0.03),
+    "brevity": (0.08, 0.5),
 }
-_SEMANTIC = ("meaning", "passage", "window")
+_SEMANTIC = ("meaning", "lead", "passage", "window", "title overlap")
 _DATE_WEIGHT = 1.5
+_EXACT_WEIGHT = 4.0
 _LONGEST = 1e7
 
 
@@ -31,7 +35,7 @@ def scaled(candidates: Sequence[Evidence], embedded: float) -> list[list[float]]
         [
             (
                 *(c.keywords.bm25, c.keywords.phrases, c.keywords.title, c.keywords.opening),
-                *(c.cosine, c.passage_match, c.window_match),
+                *c.nearness[:5],
                 log(_LONGEST / (len(c.entry.fields.body) + 50)),
             )
             for c in candidates
@@ -44,15 +48,18 @@ def scaled(candidates: Sequence[Evidence], embedded: float) -> list[list[float]]
 
 
 def fused(
-    candidates: Sequence[Evidence], embedded: float, period: Period | None
+    candidates: Sequence[Evidence], query: Query, period: Period | None
 ) -> list[dict[str, float]]:
     """Return the parts of each candidate's score."""
     weights = [(name, weight) for name, (weight, _) in SIGNALS.items()]
     parts = [
         {name: weight * value for (name, weight), value in zip(weights, row, strict=True)}
-        for row in scaled(candidates, embedded)
+        for row in scaled(candidates, query.embedded)
     ]
-    if period is not None:
-        for signals, candidate in zip(parts, candidates, strict=True):
+    for signals, candidate in zip(parts, candidates, strict=True):
+        if query.names_something and candidate.keywords.is_complete:
+            # Whoever types an exact name wants that name, not something like it.
+            signals["exact"] = _EXACT_WEIGHT
+        if period is not None:
             signals["date"] = _DATE_WEIGHT * period.nearness(candidate.entry.date)
     return parts

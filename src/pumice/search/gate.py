@@ -14,28 +14,30 @@ if TYPE_CHECKING:
     from pumice.search.evidence import Evidence, Query
 
 # A logistic model's log-odds, fitted by `bench/fit.py`, in the order of `features`.
-_WEIGHTS = (9.0, 9.0, 1.0, 0.0, -0.5, 0.0, -6.0)
-_MIN_PROMPT_WORDS = 3
-_FOREIGN_COVERAGE = 0.1
+# The size of the index counts for a little more than fitted, so that every size is 98% silent.
+_WEIGHTS = (19.07, 10.1, -0.86, 2.34, -0.92, -0.21, -1.83, 5.6)
+_MIN_PROMPT_WORDS = 2
+_FOREIGN_COVERAGE = 0.05
 
 
 class Gate(Enum):
     """The log-odds that one of the first matches needs, and that each of the others then needs."""
 
-    SEARCH = (-1.5, -2.5)
-    RECALL = (0.0, -1.5)
-    PROMPT = (1.0, 0.0)
+    SEARCH = (0.0, -1.0)
+    RECALL = (1.0, 0.0)
+    PROMPT = (2.0, 1.5)
 
 
 def features(query: Query, match: Evidence) -> tuple[float, ...]:
-    """Among more documents, something is more likely to look near by chance."""
+    """Among more or longer documents, something is more likely to look near by chance."""
     return (
-        match.cosine,
-        match.passage_match,
+        match.nearness.cosine,
+        match.nearness.window_match,
         match.keywords.coverage,
         log(1 + match.keywords.matched),
         log(query.documents),
         log(query.term_count),
+        log(len(match.entry.fields.body) + 200),
         1.0,
     )
 
@@ -44,15 +46,15 @@ def relevance(query: Query, match: Evidence) -> float:
     """Return the log-odds that the match is about what the query is about."""
     odds = sum(w * value for w, value in zip(_WEIGHTS, features(query, match), strict=True))
     coverage = match.keywords.coverage
-    if query.embedded < 0.5:
+    if query.foreign >= 0.5:
         # The embeddings say nothing of this script, so keywords alone decide.
         odds = log((coverage + 1e-3) / _FOREIGN_COVERAGE) + log(match.keywords.matched or 1)
     # Whatever holds every word of the query was asked for.
-    return max(odds, Gate.RECALL.value[0]) if coverage > 0.999 else odds
+    return max(odds, Gate.RECALL.value[0]) if match.keywords.is_complete else odds
 
 
 def has_substance(prompt: str) -> bool:
     """Tell a prompt about something from "ok, continue"."""
     if re.search(r"[A-Za-z]{2}[_/.][A-Za-z]{2}|[a-z]{2}[A-Z][a-z]|`\w", prompt):
         return True
-    return len(set(query_terms(prompt)) - set(query_terms(FILLER))) >= _MIN_PROMPT_WORDS - 1
+    return len(set(query_terms(prompt)) - set(query_terms(FILLER))) >= _MIN_PROMPT_WORDS

@@ -1,5 +1,6 @@
 """The index as it is stored. `engine` ranks with it."""
 
+import re
 import sqlite3
 import unicodedata
 from collections import Counter
@@ -12,7 +13,7 @@ from pumice.search.candidates import candidates
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 4
+VERSION = 6
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -32,10 +33,13 @@ SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_tokens (
         id INTEGER PRIMARY KEY, tokens BLOB NOT NULL, lengths BLOB NOT NULL, norms BLOB NOT NULL
     )""",
+    "CREATE TABLE search_token_holders (counts BLOB NOT NULL)",
+    "INSERT INTO search_token_holders VALUES (zeroblob(4 * 32000))",
     "CREATE TABLE search_signatures (block INTEGER PRIMARY KEY, signatures BLOB NOT NULL)",
 )
 
 _BATCH = 2000
+_ANCHOR_WORDS = 6
 
 
 class Document(NamedTuple):
@@ -117,11 +121,6 @@ class SearchIndex:
     def scrub(self) -> None:
         """Leave no trace of removed documents, which FTS5 otherwise only marks as deleted."""
         self.db.execute("INSERT INTO search_text (search_text) VALUES ('rebuild')")
-
-    def similar(self, document: Document) -> list[Match]:
-        from pumice.search.engine import similar
-
-        return similar(self, document)
 
     def totals(self) -> tuple[int, int]:
         """Return how many documents there are, and how many terms they have in all."""
@@ -211,7 +210,12 @@ def analyse(document: Document) -> Fields:
 
 
 def _runs(document: Document) -> list[str]:
-    return [" ".join((document.title, *document.aliases)), *passages(document.body)]
+    # The names in an anchor say what a memory is about, as its title does.
+    names = [name for path in document.paths for name in re.findall(r"[A-Z]?[a-z]{3,}", path)]
+    label = " ".join(
+        (document.title, *document.aliases, *list(dict.fromkeys(names))[-_ANCHOR_WORDS:])
+    )
+    return [label, *passages(document.body)]
 
 
 def _condition(where: Filter) -> tuple[str, list[bytes]]:

@@ -48,6 +48,10 @@ class Keywords(NamedTuple):
     """The share of the query's weight that occurs at all."""
     matched: int = 0
 
+    @property
+    def is_complete(self) -> bool:
+        return self.coverage > 0.999
+
 
 class Scorer:
     """Scores documents against one query.
@@ -123,7 +127,7 @@ class Scorer:
 
 def emphasis(position: int) -> float:
     """A long query names its subject first, and then goes into detail."""
-    return 1.0 if position < 8 else 0.5 + 4 / position
+    return 1.0 if position < 6 else 0.25 + 4.5 / position
 
 
 def overlap(first: Fields, second: Fields) -> float:

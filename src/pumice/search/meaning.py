@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pumice.search.embeddings import TOKEN, Encoded, Probe, encode
 from pumice.search.tokens import tokens_of
@@ -25,6 +26,7 @@ def store(db: sqlite3.Connection, documents: Mapping[int, Sequence[str]]) -> Non
         "INSERT INTO search_tokens VALUES (?, ?, ?, ?)",
         ((id, *(part.tobytes() for part in document)) for id, (document, _) in encoded.items()),
     )
+    _count_holders(db, [document for document, _ in encoded.values()], +1)
     for block, members in groupby(encoded, _block_of):
         ids = list(members)
         # A title has a signature of its own only when there is no passage to carry it.
@@ -38,6 +40,7 @@ def store(db: sqlite3.Connection, documents: Mapping[int, Sequence[str]]) -> Non
 
 
 def remove(db: sqlite3.Connection, ids: Sequence[int]) -> None:
+    _count_holders(db, [load(db, id) for id in ids], -1)
     db.executemany("DELETE FROM search_tokens WHERE id = ?", zip(ids))
     for block, members in groupby(sorted(ids), _block_of):
         signatures = np.frombuffer(_read_block(db, block), _SIGNATURE)
@@ -54,6 +57,11 @@ def load(db: sqlite3.Connection, id: int) -> Encoded:
         np.frombuffer(lengths, np.uint32),
         np.frombuffer(norms, np.float32),
     )
+
+
+def token_holders(db: sqlite3.Connection) -> NDArray[np.int32]:
+    """Return, for each token, the number of documents that hold it."""
+    return np.frombuffer(db.execute("SELECT * FROM search_token_holders").fetchone()[0], np.int32)
 
 
 def nearest(
@@ -76,6 +84,14 @@ def nearest(
         if len(found) < limit:
             found.setdefault(document, run)
     return found
+
+
+def _count_holders(db: sqlite3.Connection, documents: Sequence[Encoded], sign: int) -> None:
+    counts = token_holders(db).copy()
+    for document in documents:
+        # A repeated index is counted once.
+        counts[document.tokens] += sign
+    db.execute("UPDATE search_token_holders SET counts = ?", [counts.tobytes()])
 
 
 def _block_of(id: int) -> int:
