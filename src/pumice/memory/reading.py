@@ -23,11 +23,12 @@ from pumice.memory.records import (
     Revision,
     derived_id,
 )
-from pumice.memory.writing import END, FORMAT_VERSION, LINE_START, MARKER_LOOKALIKE, START
+from pumice.memory.writing import FORMAT_VERSION
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import Properties, list_of, read_properties, split_note, text_of
-from pumice.notes.hidden import unescape_hidden, visible_text
+from pumice.notes.hidden import visible_text
 from pumice.notes.markdown import first_heading, has_merge_markers, one_line
+from pumice.notes.marked import START, read_marked
 from pumice.notes.names import original_name
 from pumice.privacy.credentials import redact
 
@@ -92,7 +93,7 @@ def _revision(properties: Properties, body: str) -> Revision:
             memory=_id(properties, "memory"),
             project=_required(properties, "project"),
             title=one_line(_required(properties, "title")),
-            body=_guidance(body),
+            body=read_marked(body),
             kind=_choice(properties, "kind", KINDS),
             status=STATUSES[_choice(properties, "status", tuple(STATUSES))],
             replaces=replaces,
@@ -113,7 +114,7 @@ def _revision(properties: Properties, body: str) -> Revision:
 
 
 def _typed(path: str, properties: Properties, body: str, project: str) -> Revision | None:
-    shown = _guidance(body) if START in body else visible_text(body)
+    shown = read_marked(body) if START in body else visible_text(body)
     heading, rest = first_heading(re.split(r"(?im)^#+ personal annotations *$", shown)[0])
     if not (text := rest.strip() or heading):
         return None
@@ -165,18 +166,6 @@ def _mark(properties: Properties) -> Mark:
         commit=_commit(properties),
         user=text_of(properties, "user"),
     )
-
-
-def _guidance(body: str) -> str:
-    lines = body.split("\n")
-    bare = (line.strip(" \t") for line in lines)
-    markers = [(line, n) for n, line in enumerate(bare) if line in (START, END)]
-    if [marker for marker, _ in markers] != [START, END]:
-        raise _invalid("It needs one pumice:start line and, after it, one pumice:end line")
-    text = unescape_hidden(visible_text("\n".join(lines[markers[0][1] + 1 : markers[1][1]])))
-    if not (text := re.sub(rf"{LINE_START}\\(?={MARKER_LOOKALIKE})", r"\1", text).strip()):
-        raise _invalid("Its guidance is empty")
-    return text
 
 
 def _redacted(revision: Revision) -> Revision:

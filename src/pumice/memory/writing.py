@@ -8,13 +8,10 @@ from pumice.memory.guidance import title_digest
 from pumice.memory.records import MAX_FILE_BYTES, Mark, Revision
 from pumice.notes.frontmatter import write_properties
 from pumice.notes.hidden import escape_hidden
+from pumice.notes.marked import write_marked
 from pumice.privacy.credentials import redact
 
 FORMAT_VERSION = 1
-START, END = "<!-- pumice:start -->", "<!-- pumice:end -->"
-# Lines of a user's text that would otherwise read as our markers or as git's, even in code.
-LINE_START = "(?m)^([ \t\ufeff]*)"
-MARKER_LOOKALIKE = r"\\*(?:<\\*!-- pumice:|<{7}|>{7}|={7}|\|{7})"
 
 
 def render(record: Revision | Mark, replaced_paths: Sequence[str] = ()) -> bytes:
@@ -57,13 +54,12 @@ def _revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "digest": revision.digest,
         }
     )
-    guidance = re.sub(f"{LINE_START}(?={MARKER_LOOKALIKE})", r"\1\\", revision.body)
     names = (path.rpartition("/")[2][: -len(".md")] for path in replaced_paths)
     links = [f"[[{name}]]" for name in names if _can_be_linked(name)]
     history = f"Replaces {', '.join(links)}.\n\n" if links else ""
     return (
         f"{properties}# {escape_hidden(revision.title)}\n\n"
-        f"{START}\n{escape_hidden(guidance)}\n{END}\n\n{history}## Personal annotations\n"
+        f"{write_marked(revision.body)}\n{history}## Personal annotations\n"
     )
 
 
