@@ -11,7 +11,8 @@ from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.guidance import sealed
 from pumice.memory.reading import read_record
 from pumice.memory.records import Mark, Revision
-from pumice.memory.writing import END, START, render
+from pumice.memory.writing import render
+from pumice.notes.marked import END, START
 
 TEXT = "Money is integer cents."
 ID = "k3v9x2m7q4ta"
