@@ -14,6 +14,8 @@ from pumice.memory.workspace import Workspace
 if TYPE_CHECKING:
     from pumice.memory import results
     from pumice.memory.drafts import Draft
+    from pumice.memory.handoffs import HandedOver, OpenHandoffs
+    from pumice.memory.home import HomePage
 
 Texts = str | Sequence[str]
 
@@ -48,12 +50,13 @@ class Memory:
         expires: str | None = None,
         personal: bool = False,
         local: bool = False,
+        learned: bool = False,
     ) -> results.Saved:
         """Save guidance. Saving it again leaves one memory."""
         from pumice.memory.drafts import Draft
 
         draft = Draft(text, title, kind, _listed(anchors), _listed(tags), key, value, expires)
-        return self._save([draft._replace(personal=personal, local=local)])[0]
+        return self._save([draft._replace(personal=personal, local=local, learned=learned)])[0]
 
     def remember_many(
         self, items: Sequence[Mapping[str, Any]], **defaults: Any
@@ -181,6 +184,98 @@ class Memory:
         from pumice.memory.inspection import status
 
         return self.workspace().read(status, thorough=True)
+
+    def connect(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        obsidian: str | None = None,
+        key: str = "",
+        certificate: str = "",
+        default: bool = False,
+        project_id: str | None = None,
+        publish_learnings: bool = False,
+        root: str | None = None,
+    ) -> results.Connected:
+        """Share new memories through a vault: a folder, or Obsidian's Local REST API."""
+        from pumice.memory.connecting import Request, connect
+        from pumice.memory.connections import FOLDER, OBSIDIAN
+
+        if bool(folder) == bool(obsidian):
+            raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
+        kind, target = (OBSIDIAN, obsidian) if obsidian else (FOLDER, os.fspath(folder or ""))
+        request = Request(kind, target, default, project_id, publish_learnings, root)
+        space = self.workspace()
+        with space.locked():
+            return connect(space, request._replace(certificate=certificate, key=key))
+
+    def disconnect(self, *, default: bool = False) -> results.Disconnected:
+        """Stop sharing. Every note stays where it is."""
+        from pumice.memory.connecting import disconnect
+
+        space = self.workspace()
+        with space.locked():
+            return disconnect(space, default=default)
+
+    def publish(
+        self, ids: Texts = (), *, all: bool = False, allow_private: bool = False
+    ) -> results.Published:
+        """Share memories or handoffs that are local or blocked, or were deleted from the vault."""
+        from pumice.memory.publishing import publish
+
+        if ids and all:
+            raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
+        named = None if all else _listed(ids)
+        return self.workspace().write(
+            lambda space: publish(space, named, allow_private=allow_private), thorough=True
+        )
+
+    def retry(self) -> results.Published:
+        """Try again to publish what waits in the outbox."""
+        from pumice.memory.publishing import retry
+
+        return self.workspace().write(retry)
+
+    def handoff(
+        self,
+        title: str,
+        summary: str,
+        next_steps: Texts,
+        blockers: Texts = (),
+        sources: Texts = (),
+        request_id: str | None = None,
+    ) -> HandedOver:
+        """Leave word for the next session, on this machine or another."""
+        from pumice.memory.handoffs import leave
+
+        steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
+        return self.workspace().write(
+            lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id)
+        )
+
+    def handoff_many(self, items: Sequence[Mapping[str, Any]]) -> builtins.list[HandedOver]:
+        """Leave handoffs given as objects with the keys of `handoff --input`."""
+        from pumice.memory.handoffs import leave_many
+
+        return self.workspace().write(lambda space: leave_many(space, items))
+
+    def finish_handoff(self, id: str) -> HandedOver:
+        """Close a handoff."""
+        from pumice.memory.handoffs import finish
+
+        return self.workspace().write(lambda space: finish(space, id))
+
+    def handoffs(self) -> OpenHandoffs:
+        """Return the open handoffs, newest first."""
+        from pumice.memory.handoffs import open_handoffs
+
+        return self.workspace().read(open_handoffs)
+
+    def home(self) -> HomePage:
+        """Refresh the project's page in its vault."""
+        from pumice.memory.home import refresh_home
+
+        return self.workspace().write(refresh_home, thorough=True)
 
     def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
         from pumice.memory.remember import remember

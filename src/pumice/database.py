@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from pumice.errors import StorageError
+
 BUSY_SECONDS = 120.0
 _NOT_THE_FILES_FAULT = (
     sqlite3.SQLITE_BUSY,
@@ -54,6 +56,17 @@ def exclusive(path: Path) -> Iterator[None]:
         db.execute("PRAGMA journal_mode = OFF")
         db.execute("BEGIN IMMEDIATE")
         yield
+
+
+@contextmanager
+def irreplaceable(path: Path, hint: str) -> Iterator[None]:
+    """Report damage to a file that is no cache, so that nobody rebuilds it unasked."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        if not is_corruption(error):
+            raise
+        raise StorageError(f"{path} is damaged: {error}", hint=hint) from error
 
 
 def is_corruption(error: sqlite3.Error) -> bool:

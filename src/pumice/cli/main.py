@@ -22,6 +22,8 @@ _MODULES = {
     "recalling": ("recall", "brief", "list", "show"),
     "searching": ("search", "read"),
     "reviewing": ("review",),
+    "sharing": ("connect", "disconnect", "publish", "retry"),
+    "handing_over": ("handoff", "home"),
     "settings": ("status", "project", "config"),
     "serving": ("mcp",),
     "demo": ("demo",),

@@ -11,6 +11,7 @@ from pumice.memory.results import ProjectInfo, Status
 _SOURCES = {
     "explicit": "it was set with `pumice project set-id`",
     "origin": "that is the repository's origin",
+    "connection": "it was connected to a vault under that id",
     "path": "there is no origin to go by, so the folder's path stands in",
 }
 _for_project = click.option("--project", is_flag=True, help="For this project only.")
@@ -140,5 +141,16 @@ def _print_status(status: Status) -> None:
     say(f"Project   {status.project.id}")
     say(f"Vault     {status.vault}")
     say(f"Memories  {', '.join([f'{counts.eligible} current', *reasons])}")
+    for name, link in (("Shared", status.connection), ("Personal", status.own_connection)):
+        if link is not None:
+            say(f"{name:<9} {link.target} ({link.state})")
+    if status.outbox.queued or status.outbox.blocked:
+        say(f"Outbox    {status.outbox.queued} queued, {status.outbox.blocked} blocked")
+    for item in status.outbox.items:
+        say(f"{item.id}  {item.reason}", style="yellow")
+    if status.outbox.queued:
+        say("Run `pumice retry` to send what is queued; the next write does that too.")
+    elif counts.unpublished > status.outbox.blocked:
+        say(f"Run `pumice publish --all` to share the {counts.unpublished} that are only here.")
     if any(reason in NEEDS_REVIEW for reason in counts.reasons):
         say("Run `pumice review` to settle what is withheld.")

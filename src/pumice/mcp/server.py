@@ -14,6 +14,7 @@ from pumice import __version__
 from pumice.api import Memory
 from pumice.errors import InvalidInput, PumiceError
 from pumice.mcp.closing import answering_all
+from pumice.mcp.handoff_tool import Handoff
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.note_tools import Read, Search
 from pumice.mcp.tool import Tool
@@ -21,7 +22,8 @@ from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 
 TOOLS: dict[str, type[Tool]] = {
-    tool.__name__.lower(): tool for tool in (Recall, Remember, Revise, Review, Search, Read)
+    tool.__name__.lower(): tool
+    for tool in (Recall, Remember, Revise, Review, Handoff, Search, Read)
 }
 _INSTRUCTIONS = (
     "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"

@@ -9,6 +9,7 @@ from pumice.memory.recall import checked_day
 from pumice.memory.records import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES
 from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
+from pumice.privacy.places import mask_places
 
 _MAX_TAGS = 50
 
@@ -29,6 +30,7 @@ class Draft(NamedTuple):
     status: str = "active"
     personal: bool = False
     local: bool = False
+    learned: bool = False
 
 
 def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
@@ -38,7 +40,9 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
     def text(name: str, value: object, limit: int, *, line: bool = True) -> str:
         result = redact(checked_text(name, value, limit, line=line))
         removed.extend(result.kinds)
-        return checked_text(name, result.text, limit, line=line)
+        # Nobody vets what is captured automatically, so private places go at once.
+        kept = mask_places(result.text) if draft.learned else result.text
+        return checked_text(name, kept, limit, line=line)
 
     def optional(name: str, value: object, limit: int, *, line: bool = True) -> str | None:
         return None if value is None else text(name, value, limit, line=line)
@@ -48,10 +52,12 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
         raise InvalidInput("The text is empty", hint="Say what should be remembered.")
     key, value = optional("key", draft.key, MAX_TITLE), optional("value", draft.value, MAX_TITLE)
     tags = [
-        text("tag", tag, MAX_TITLE).lstrip("#") for tag in _items("tags", draft.tags, _MAX_TAGS)
+        text("tag", tag, MAX_TITLE).lstrip("#")
+        for tag in checked_items("tags", draft.tags, _MAX_TAGS)
     ]
     anchors = [
-        checked_text("anchor", a, 1000) for a in _items("anchors", draft.anchors, MAX_ANCHORS)
+        checked_text("anchor", a, 1000)
+        for a in checked_items("anchors", draft.anchors, MAX_ANCHORS)
     ]
     expires = draft.expires
     if expires is not None:
@@ -66,7 +72,9 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
         key=key,
         value=value,
         expires=expires,
-        supersedes=[checked_text("id", id, 100) for id in _items("ids", draft.supersedes, 1000)],
+        supersedes=[
+            checked_text("id", id, 100) for id in checked_items("ids", draft.supersedes, 1000)
+        ],
         status=STATUSES[_choice("status", draft.status, tuple(STATUSES))],
     )
     return draft, removed
@@ -87,7 +95,7 @@ def checked_text(name: str, value: object, limit: int, *, line: bool = True) -> 
     return one_line(value) if line else value
 
 
-def _items(name: str, values: Sequence[str] | None, limit: int) -> Sequence[str]:
+def checked_items(name: str, values: Sequence[str] | None, limit: int) -> Sequence[str]:
     if values is not None and not isinstance(values, list | tuple):
         raise InvalidInput(f"The {name} are {type(values).__name__}", hint="Give them as a list.")
     if values and len(values) > limit:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.sources import Check
 from pumice.memory.history import History, Version
-from pumice.memory.records import ACTIVE, Damage, Revision
+from pumice.memory.records import ACTIVE, PERSONAL, Damage, Revision
 
 NEEDS_REVIEW = ("damaged", "deleted", "forked", "conflict", "source-changed", "source-missing")
 
@@ -78,6 +78,20 @@ def judge(history: History, world: World) -> Verdict | None:
             detail = f"{', '.join(broken)} {wording}"
             return verdict._replace(reason=f"source-{state}", detail=detail)
     return verdict
+
+
+def rivals_among(revision: Revision, histories: Sequence[History], today: str) -> list[str]:
+    """Return the revisions of other active memories that give this one's key another value."""
+    return sorted(
+        claim.id
+        for history in histories
+        if (history.project == PERSONAL) == (revision.project == PERSONAL)
+        and history.memory != revision.memory
+        for claim, _ in history.versions
+        if (claim.key == revision.key and claim.value != revision.value)
+        and (claim.status == ACTIVE and not is_expired(claim, today))
+        and not history.erasers(claim.id, claim.replaces)
+    )
 
 
 def is_expired(revision: Revision, today: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from pumice.database import discard_database, transaction
+from pumice.errors import PumiceError, Unavailable
 from pumice.files import discard_staged
 from pumice.memory.authorship import sign
 from pumice.memory.catalog import Catalog
@@ -27,20 +28,25 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
     result = Forgotten(
         forgotten=[history.memory for history in histories],
         files=[space.location(copy) for copy in copies],
-        shared=[],
-        diagnostics=space.diagnostics(),
+        shared=sorted({space.mount(c.vault).label for c in copies if c.vault != BUILT_IN}),
+        diagnostics=[],
     )
     if histories and not space.dry_run:
         signature = sign(space)
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
         save(space, [signature.mark("erase", h)._replace(revisions=_ids(h)) for h in histories])
         _purge(space, copies, set(map(reference, histories)))
-    return result
+    for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
+        label = space.mount(vault).label
+        space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
+    return result._replace(diagnostics=space.diagnostics())
 
 
 def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     """Purge erased revisions that a crash left behind, or that have come back since."""
-    copies = [copy for ref in refs for copy in _erased_here(space, ref)]
+    user = sign(space).user
+    copies = [copy for ref in refs for copy in _erased_by(space, ref, user)]
+    copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
     if copies:
         _purge(space, copies, {reference(copy.record) for copy in copies})
 
@@ -56,19 +62,26 @@ def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]
     return list(found.values())
 
 
-def _erased_here(space: Workspace, ref: str) -> list[Copy]:
+def _erased_by(space: Workspace, ref: str, user: str) -> list[Copy]:
+    """Return what this user erased, here or on another machine. A teammate's erase only retires."""
     copies = space.catalog.copies(ref)
-    erased = {
-        id
+    own = [
+        mark
         for vault, _, mark in copies
-        if vault == BUILT_IN and isinstance(mark, Mark) and mark.mark == "erase"
-        for id in mark.revisions
-    }
+        if isinstance(mark, Mark)
+        and mark.mark == "erase"
+        and (PERSONAL in space.mount(vault).projects or (user and mark.user == user))
+    ]
+
+    def is_erased(revision: Revision) -> bool:
+        line = {revision.id, *revision.replaces}
+        return any(line.intersection(mark.revisions) and mark.id not in line for mark in own)
+
     # A typed note may have been typed again, so it goes only when it is asked for.
     return [
         copy
         for copy in copies
-        if isinstance(copy.record, Revision) and copy.record.id in erased and not copy.record.typed
+        if isinstance(copy.record, Revision) and not copy.record.typed and is_erased(copy.record)
     ]
 
 
@@ -76,7 +89,16 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
     """Delete the files, and every trace of these memories' text in the indexes."""
     discard_staged(space.home.vault)
     for copy in copies:
-        space.mount(copy.vault).store.delete(copy.path)
+        try:
+            if copy.vault not in space.survey.unreachable:
+                space.mount(copy.vault).store.delete(copy.path)
+        except Unavailable as error:
+            space.survey.unreachable[copy.vault] = error
+    ids = {copy.record.id for copy in copies}
+    if unsent := [entry for entry in space.waiting() if entry.id in ids]:
+        space.outbox.update(remove=unsent)
+    if len(space.mounts) > 1 or unsent:
+        space.outbox.scrub()
     try:
         space.survey.record({}, copies)
         with transaction(space.catalog.db):
@@ -87,6 +109,12 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
     if busy:
         discard_database(space.catalog_file)
     _discard_other_catalogs(space, refs)
+    from pumice.memory.home import refresh_home
+
+    try:
+        refresh_home(space, only_if_present=True)
+    except (PumiceError, sqlite3.Error) as error:
+        space.notice(f"The project's page may still show the title: {error}")
 
 
 def _ids(history: History) -> tuple[str, ...]:

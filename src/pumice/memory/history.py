@@ -75,6 +75,12 @@ class History(NamedTuple):
         lifted = {pin for mark in self.marks("unpin") for pin in mark.replaces}
         return sorted({mark.id for mark in self.marks("pin")} - lifted)
 
+    @property
+    def awaits_keeping(self) -> bool:
+        """Tell whether an agent learned the current text, and no person has looked at it."""
+        kept = {id for mark in self.marks("keep") for id in mark.revisions}
+        return any(revision.learned and revision.id not in kept for revision, _ in self.versions)
+
     def marks(self, kind: str) -> list[Mark]:
         records = (copy.record for copy in self.copies)
         return [mark for mark in records if isinstance(mark, Mark) and mark.mark == kind]

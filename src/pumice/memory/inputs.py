@@ -30,6 +30,7 @@ class _Item(msgspec.Struct, forbid_unknown_fields=True):
     status: str | None = None
     personal: bool | None = None
     local: bool | None = None
+    learned: bool | None = None
 
 
 def drafts_from(items: Sequence[Any], defaults: Draft) -> list[Draft]:

@@ -5,8 +5,10 @@ from collections import Counter
 from pumice.code.project import Project
 from pumice.memory import views
 from pumice.memory.lookup import find
-from pumice.memory.records import Revision, reference
-from pumice.memory.results import Counts, OutboxCounts, ProjectInfo, Shown, Status
+from pumice.memory.mounts import Mount
+from pumice.memory.publishing import is_publishable
+from pumice.memory.records import PERSONAL, Revision, reference
+from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
 from pumice.memory.workspace import Workspace
 
 
@@ -48,16 +50,27 @@ def show(space: Workspace, id: str) -> Shown:
 
 
 def status(space: Workspace) -> Status:
-    reasons = Counter(verdict.reason for verdict in space.verdicts())
+    verdicts = list(space.verdicts())
+    reasons = Counter(verdict.reason for verdict in verdicts)
     eligible = reasons.pop("", 0)
+    unpublished = sum(is_publishable(space, verdict) for verdict in verdicts)
     return Status(
         project=project_info(space.project),
         vault=str(space.home.vault),
-        connection=None,
-        memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons)),
-        outbox=OutboxCounts(0, 0),
+        connection=_connection_info(space, space.destination(space.project.key)),
+        own_connection=_connection_info(space, space.destination(PERSONAL)),
+        memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons), unpublished),
+        outbox=views.outbox_state(space),
         diagnostics=space.diagnostics(),
     )
+
+
+def _connection_info(space: Workspace, mount: Mount | None) -> ConnectionInfo | None:
+    if mount is None:
+        return None
+    state = "unavailable" if mount.id in space.survey.unreachable else "connected"
+    default = PERSONAL in mount.projects
+    return ConnectionInfo(mount.label, mount.root, default, mount.mirrors_learnings, state)
 
 
 def project_info(project: Project) -> ProjectInfo:

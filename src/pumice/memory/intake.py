@@ -27,6 +27,7 @@ class Intake:
         # Any difference counts: a sync client can deliver new text with an older time.
         changed = [p for p, stamp in listing.items() if not stamp or known.get(p) != stamp]
         try:
+            mount.store.read_ahead(changed)
             for path in [*(known.keys() - listing.keys()), *sorted(changed)]:
                 stamp = self._take_file(mount, path, listing.get(path, UNSETTLED))
                 if stamp is None:

@@ -1,17 +1,16 @@
 """The durable record of corrections seen, so that losing a file never revives old text."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pumice.database import is_corruption, open_database, transaction
-from pumice.errors import StorageError
+from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.history import History, Knowledge, merged, settle
 from pumice.memory.packing import pack_knowledge, unpack_knowledge
 from pumice.memory.records import PERSONAL, Copy
 
+_RECOVERY = "Restore it from a backup, or delete it to relearn it from the notes."
 _SCHEMA = (
     """CREATE TABLE knowledge (
         serial INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -29,7 +28,7 @@ class Ledger:
     def __init__(self, file: Path, keys: Sequence[str], *, scratch: bool) -> None:
         self._file = file
         self._keys = keys
-        with self._guarded():
+        with irreplaceable(self._file, _RECOVERY):
             self._db = open_database(file, _SCHEMA, durable=True, scratch=scratch)
 
     def close(self) -> None:
@@ -55,7 +54,7 @@ class Ledger:
         rows = self._query("SELECT project, facts FROM knowledge WHERE memory = ?", history.memory)
         for project, facts in rows:
             if project in projects:
-                with self._guarded():
+                with irreplaceable(self._file, _RECOVERY):
                     known = merged(known, unpack_knowledge(facts))
         history = settle(history._replace(knowledge=merged(known, history.knowledge)), copies)
         if history.knowledge != known:
@@ -66,17 +65,5 @@ class Ledger:
         return history
 
     def _query(self, statement: str, *values: object) -> list[Any]:
-        with self._guarded():
+        with irreplaceable(self._file, _RECOVERY):
             return self._db.execute(statement, values).fetchall()
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            if not is_corruption(error):
-                raise
-            raise StorageError(
-                f"{self._file} is damaged: {error}",
-                hint="Restore it from a backup, or delete it to relearn it from the notes.",
-            ) from error

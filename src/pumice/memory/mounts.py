@@ -20,6 +20,8 @@ class Mount(NamedTuple):
     root: str
     projects: tuple[str, ...]
     """Project keys, and PERSONAL if this is the user's own vault."""
+    label: str = ""
+    mirrors_learnings: bool = False
 
     @property
     def folders(self) -> dict[str, str]:
@@ -27,15 +29,24 @@ class Mount(NamedTuple):
         return {self.folder(project): project for project in self.projects}
 
     def folder(self, project: str) -> str:
-        return f"{self.root}/Memories/{'Personal' if project == PERSONAL else project}"
+        return f"{self.root}/{_folder(project)}"
 
     def project_at(self, path: str) -> str:
         """Return the project in whose folder the path lies, or "" for a path elsewhere."""
         return next((p for folder, p in self.folders.items() if path.startswith(f"{folder}/")), "")
 
     def path_for(self, record: Revision | Mark) -> str:
-        name = f"{MARKS_FOLDER}/{record.mark}" if isinstance(record, Mark) else slug(record.title)
-        return f"{self.folder(record.project)}/{name}--{record.memory}-{record.id}.md"
+        return f"{self.root}/{place_of(record)}"
+
+
+def place_of(record: Revision | Mark) -> str:
+    """Return where a record belongs, relative to the root folder."""
+    name = f"{MARKS_FOLDER}/{record.mark}" if isinstance(record, Mark) else slug(record.title)
+    return f"{_folder(record.project)}/{name}--{record.memory}-{record.id}.md"
+
+
+def _folder(project: str) -> str:
+    return f"Memories/{'Personal' if project == PERSONAL else project}"
 
 
 def ids_in_name(path: str) -> tuple[str, str] | None:

@@ -10,6 +10,7 @@ from pumice.memory.guidance import default_title, sealed, text_digest, title_dig
 from pumice.memory.mounts import MARKS_FOLDER, ids_in_name
 from pumice.memory.records import (
     ACTIVE,
+    FORMAT_VERSION,
     ID_PATTERN,
     KINDS,
     MARKS,
@@ -23,7 +24,6 @@ from pumice.memory.records import (
     Revision,
     derived_id,
 )
-from pumice.memory.writing import FORMAT_VERSION
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import Properties, list_of, read_properties, split_note, text_of
 from pumice.notes.hidden import visible_text
@@ -53,7 +53,7 @@ def damage(path: str, problem: str, project: str, last: Record | None, data: byt
         memory, id, project = memory or last.memory, id or last.id, last.project
     name = re.search(rf"/{MARKS_FOLDER}/(\w+)--[^/]*$", path)
     mark = last.mark if isinstance(last, Mark) else name and name[1]
-    harmless = mark in ("confirm", "pin", "unpin")
+    harmless = mark in ("confirm", "pin", "unpin", "keep")
     return Damage(id or derived_id(path), memory, project, redact(problem).text, harmless)
 
 
@@ -78,27 +78,27 @@ def _read(path: str, text: str, project: str, last: Record | None) -> Record | N
         return _typed(path, properties, body, project)
     if text_of(properties, "pumice") != str(FORMAT_VERSION):
         raise _invalid("It is in a newer format, so upgrade Pumice to read it")
-    if _choice(properties, "type", ("memory", "mark")) == "mark":
+    if choice_of(properties, "type", ("memory", "mark")) == "mark":
         return _mark(properties)
     return _revision(properties, body)
 
 
 def _revision(properties: Properties, body: str) -> Revision:
-    id, replaces = _id(properties, "id"), _ids(properties, "replaces")
+    id, replaces = id_of(properties, "id"), _ids(properties, "replaces")
     if id in replaces:
         raise _invalid("It replaces itself")
     revision = _described(
         Revision(
             id=id,
-            memory=_id(properties, "memory"),
-            project=_required(properties, "project"),
-            title=one_line(_required(properties, "title")),
+            memory=id_of(properties, "memory"),
+            project=required(properties, "project"),
+            title=one_line(required(properties, "title")),
             body=read_marked(body),
-            kind=_choice(properties, "kind", KINDS),
-            status=STATUSES[_choice(properties, "status", tuple(STATUSES))],
+            kind=choice_of(properties, "kind", KINDS),
+            status=STATUSES[choice_of(properties, "status", tuple(STATUSES))],
             replaces=replaces,
-            anchors=_anchors(properties),
-            commit=_commit(properties),
+            anchors=anchors_of(properties),
+            commit=commit_of(properties),
             adopts=text_of(properties, "adopts"),
         ),
         properties,
@@ -148,22 +148,23 @@ def _described(revision: Revision, properties: Properties) -> Revision:
         author=one_line(", ".join(list_of(properties, "author"))),
         agent=one_line(text_of(properties, "agent")),
         local=text_of(properties, "local").lower() not in ("", "false"),
+        learned=text_of(properties, "learned").lower() not in ("", "false"),
     )
 
 
 def _mark(properties: Properties) -> Mark:
     return Mark(
-        id=_id(properties, "id"),
-        memory=_id(properties, "memory"),
-        project=_required(properties, "project"),
-        mark=_choice(properties, "mark", MARKS),
+        id=id_of(properties, "id"),
+        memory=id_of(properties, "memory"),
+        project=required(properties, "project"),
+        mark=choice_of(properties, "mark", MARKS),
         created=_created(properties),
         revisions=_ids(properties, "revisions"),
         replaces=_ids(properties, "replaces"),
-        anchors=_anchors(properties),
+        anchors=anchors_of(properties),
         author=redact(text_of(properties, "author")).text,
         agent=redact(text_of(properties, "agent")).text,
-        commit=_commit(properties),
+        commit=commit_of(properties),
         user=text_of(properties, "user"),
     )
 
@@ -182,7 +183,7 @@ def _redacted(revision: Revision) -> Revision:
     )
 
 
-def _anchors(properties: Properties) -> tuple[str, ...]:
+def anchors_of(properties: Properties) -> tuple[str, ...]:
     anchors = list_of(properties, "anchors")
     if len(anchors) > MAX_ANCHORS:
         raise _invalid(f"It is over the limit of {MAX_ANCHORS} anchors")
@@ -190,29 +191,33 @@ def _anchors(properties: Properties) -> tuple[str, ...]:
 
 
 def _created(properties: Properties) -> str:
+    return created if parse_day(created) else ""
+
+
+def created_of(properties: Properties) -> str:
     created = text_of(properties, "created")
     return created if parse_day(created) else ""
 
 
-def _commit(properties: Properties) -> str:
+def commit_of(properties: Properties) -> str:
     commit = text_of(properties, "commit")
     return commit if is_commit(commit) else ""
 
 
-def _required(properties: Properties, name: str) -> str:
+def required(properties: Properties, name: str) -> str:
     if not (value := text_of(properties, name).strip()):
         raise _invalid(f"Its `{name}` is missing")
     return value
 
 
-def _choice(properties: Properties, name: str, choices: tuple[str, ...]) -> str:
-    if (value := _required(properties, name).lower()) not in choices:
+def choice_of(properties: Properties, name: str, choices: tuple[str, ...]) -> str:
+    if (value := required(properties, name).lower()) not in choices:
         raise _invalid(f"Its `{name}` is not one of {', '.join(choices)}")
     return value
 
 
-def _id(properties: Properties, name: str) -> str:
-    if not re.fullmatch(ID_PATTERN, id := _required(properties, name)):
+def id_of(properties: Properties, name: str) -> str:
+    if not re.fullmatch(ID_PATTERN, id := required(properties, name)):
         raise _invalid(f"Its `{name}` is not an id")
     return id
 

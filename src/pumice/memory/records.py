@@ -4,9 +4,10 @@ import os
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
+FORMAT_VERSION = 1
 PERSONAL = "personal"
 KINDS = ("decision", "pitfall", "convention", "fact", "preference", "pattern")
-MARKS = ("confirm", "withdraw", "erase", "pin", "unpin")
+MARKS = ("confirm", "withdraw", "erase", "pin", "unpin", "keep")
 ACTIVE, RETIRED = "active", "retired"
 STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RETIRED}
 
@@ -41,6 +42,8 @@ class Revision(NamedTuple):
     agent: str = ""
     commit: str = ""
     local: bool = False
+    learned: bool = False
+    """An agent saved it of its own accord."""
     auto_title: bool = False
     """The title was cut from the guidance, so it must not outlive that text."""
     adopts: str = ""

@@ -14,6 +14,7 @@ from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statem
 from pumice.memory.guidance import wording
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
+from pumice.memory.outbox import QUEUED
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
@@ -43,8 +44,8 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
             planned.append((batch.add(draft), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
-    diagnostics = space.diagnostics()
     receipts = save(space, [*batch.revisions.values(), *batch.marks])
+    diagnostics = space.diagnostics()
     results = []
     for (ref, duplicate, hint), value, redactions in planned:
         revision, receipt = batch.result(ref, receipts)
@@ -55,12 +56,12 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
                 memory=revision.memory,
                 title=revision.title,
                 path=receipt.copy.path,
-                file=space.location(receipt.copy),
+                file=space.file_of(receipt.copy),
                 publication=receipt.publication,
                 duplicate=duplicate,
                 redactions=[*redactions, *redacted_value(revision.key, value).kinds],
                 similar=similar,
-                hints=[*filter(None, [hint]), *hints],
+                hints=[*filter(None, [hint, _publication_hint(receipt)]), *hints],
                 diagnostics=diagnostics,
                 preview=receipt.note.decode() if space.dry_run else "",
             )
@@ -93,7 +94,7 @@ class _Batch:
         if ref in self.revisions:
             return self.revisions[ref], receipts[self.revisions[ref].id]
         revision, copies = self._unchanged[ref].versions[0]
-        return revision, receipt_for(copies)
+        return revision, receipt_for(self._space, copies)
 
     def _start(self, draft: Draft) -> _Outcome:
         space = self._space
@@ -113,6 +114,10 @@ class _Batch:
     def _repeat(self, old: Verdict, new: Revision, draft: Draft) -> _Outcome:
         """Fold a second saving into the first, without losing anything that it adds."""
         ref = reference(old.history)
+        if draft.learned:
+            # An agent that repeats what it was told has learned nothing, and vouches for nothing.
+            self._unchanged[ref] = old
+            return _Outcome(ref, duplicate=True)
         fresh = {parse_anchor(anchor).target for anchor in new.anchors}
         expired = old.reason == "expired"
         current = [version.revision for version in old.versions]
@@ -162,6 +167,12 @@ class _Batch:
         if revision.status == ACTIVE:
             self._wordings.setdefault(wording(revision.body), []).append(ref)
         return _Outcome(ref)
+
+
+def _publication_hint(receipt: Receipt) -> str:
+    if receipt.publication == QUEUED:
+        return "It is saved here, and queued until the vault can be reached."
+    return receipt.reason and f"It is saved here, but not published. {receipt.reason}"
 
 
 def _is_repeat(new: Revision, old: Revision) -> bool:

@@ -166,7 +166,7 @@ class ProjectInfo(NamedTuple):
     id: str
     key: str
     source: str
-    """`explicit`, `origin` or `path`."""
+    """`explicit`, `origin`, `path` or `connection`."""
     root: str
     earlier: list[str]
 
@@ -175,19 +175,68 @@ class Counts(NamedTuple):
     eligible: int
     withheld: int
     reasons: dict[str, int]
+    unpublished: int
+    """How many `publish --all` would send."""
 
 
-class OutboxCounts(NamedTuple):
+class Publication(NamedTuple):
+    id: str
+    memory: str
+    path: str
+    file: str
+    publication: str
+    reason: str
+    """Why it is blocked, and how to go on."""
+
+
+class OutboxState(NamedTuple):
     queued: int
     blocked: int
+    items: list[Publication]
+    """The blocked ones."""
+
+
+class Published(NamedTuple):
+    results: list[Publication]
+    outbox: OutboxState
+    diagnostics: list[str]
+
+
+class Connected(NamedTuple):
+    target: str
+    root: str
+    default: bool
+    publish_learnings: bool
+    project: str
+    key: str
+    projects: list[str]
+    """The keys of the projects that the vault already holds."""
+    diagnostics: list[str]
+
+
+class Disconnected(NamedTuple):
+    target: str
+    default: bool
+
+
+class ConnectionInfo(NamedTuple):
+    target: str
+    root: str
+    default: bool
+    publish_learnings: bool
+    state: str
+    """`connected` or `unavailable`."""
 
 
 class Status(NamedTuple):
     project: ProjectInfo
     vault: str
-    connection: None
+    connection: ConnectionInfo | None
+    """Where this project's memories are shared."""
+    own_connection: ConnectionInfo | None
+    """Where the personal ones are."""
     memories: Counts
-    outbox: OutboxCounts
+    outbox: OutboxState
     diagnostics: list[str]
 
 

@@ -137,6 +137,7 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
             value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,
             local=base.local or draft.local,
+            learned=draft.learned,
             created=by.created,
             author=by.author,
             agent=by.agent,

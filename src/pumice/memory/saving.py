@@ -1,52 +1,121 @@
-"""The one way in which records reach the disk."""
+"""The one way in which records reach the disk: the outbox, the built-in vault, the connection."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pumice.errors import StorageError
 from pumice.files import explained, make_folders
-from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import Copy, Mark, Revision, reference
+from pumice.memory.delivery import Delivery, is_due
+from pumice.memory.marker import check_format
+from pumice.memory.mounts import BUILT_IN, place_of
+from pumice.memory.outbox import LOCAL, MARK, PUBLISHED, QUEUED, REVISION, WITHDRAWAL, Entry
+from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 
 
 class Receipt(NamedTuple):
-    """Where a record went."""
+    """Where a record went, and if it is blocked, why."""
 
     copy: Copy
     publication: str
+    reason: str = ""
     note: bytes = b""
 
 
 def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Receipt]:
     """Write all of the records or none, and return a receipt for each id."""
-    mount = space.built_in
+    waiting = space.waiting()
+    pending = {entry.id: entry for entry in waiting if entry.kind == REVISION}
     notes = {
-        Copy(BUILT_IN, mount.path_for(record), record): render(record, _replaced(space, record))
-        for record in records
+        Copy(BUILT_IN, space.built_in.path_for(r), r): render(r, _replaced(space, r))
+        for r in records
     }
+    entries = [entry for r in records if (entry := _entry(space, r, pending))]
+    store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
+    # A write to a memory may be what its blocked revision was waiting for.
+    touched = set(map(reference, records))
+    again = [e for e in waiting if is_due(space, e) or reference(e) in touched]
+    delivery = Delivery(space, notes)
+    if any(isinstance(record, Mark) for record in records) and again:
+        delivery.index()
+    delivery.run([*again, *entries])
+    intended = {entry.id: entry for entry in entries} | delivery.outcomes
+    return {
+        copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
+        for copy, note in notes.items()
+    }
+
+
+def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequence[Entry]) -> None:
+    """Put notes in the built-in vault. The intent to share goes first, lest a crash lose it."""
+    if entries:
+        try:
+            space.outbox.update(put=entries)
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"Cannot write to the outbox in {space.home.state}: {error}",
+                hint="Make sure that its disk is writable and has space, then try again.",
+            ) from error
     if notes and not space.dry_run:
+        check_format(space.built_in)
         with explained("write", space.home.vault):
             make_folders(space.home.vault, 0o700)
-        mount.store.create({copy.path: data for copy, data in notes.items()})
-        note_changes(space, notes)
-    return {copy.record.id: Receipt(copy, "local", data) for copy, data in notes.items()}
+        space.built_in.store.create(notes)
 
 
-def receipt_for(copies: Sequence[Copy]) -> Receipt:
+def receipt_for(space: Workspace, copies: Sequence[Copy]) -> Receipt:
     """Return the receipt of a revision that was saved before."""
-    return Receipt(copies[0], "local" if copies[0].vault == BUILT_IN else "published")
+    if copies[0].vault != BUILT_IN:
+        return Receipt(copies[0], PUBLISHED)
+    return _receipt(space, copies[0], space.waiting_entry(copies[0].record.id))
 
 
-def note_changes(
-    space: Workspace, written: Mapping[Copy, bytes], deleted: Iterable[Copy] = ()
-) -> None:
-    """Tell the catalog. The notes are already durable, so the next command can do it instead."""
-    with suppress(sqlite3.Error, StorageError):
-        space.survey.record(written, deleted)
+def addressed(
+    space: Workspace, record: Revision | Mark, connection: str, links: Sequence[str] = ()
+) -> Entry:
+    """Return the entry that takes a record to a connection, under the project's present key."""
+    record = record if record.project == PERSONAL else record._replace(project=space.project.key)
+    kind = MARK if isinstance(record, Mark) else REVISION
+    path, note = place_of(record), render(record, links)
+    return Entry(record.id, kind, record.project, record.memory, connection, path, note)
+
+
+def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]) -> Entry | None:
+    """Return the outbox entry for a new record, or None if nothing of it is to be shared."""
+    mount = space.destination(record.project)
+    if mount is None and space.connections_known:
+        return None
+    history = space.catalog.history(reference(record))
+    vaults = {vault for _, vault in history.knowledge.held} - {BUILT_IN} if history else set()
+    # With the settings broken, a correction still waits for the vault that has the old text.
+    connection = mount.id if mount else min(vaults, default="")
+    if not connection:
+        return None
+    copies = space.catalog.copies(reference(record)) if history else []
+    heads = history.heads if history else []
+    queued = [pending[id] for id in heads if id in pending and pending[id].state == QUEUED]
+    paths = {copy.record.id: copy.path for copy in copies if copy.vault == connection}
+    is_shared = bool(paths or connection in vaults or any(id in pending for id in heads))
+    if isinstance(record, Mark):
+        return addressed(space, record, connection) if is_shared else None
+    if record.status != ACTIVE and not is_shared:
+        return None
+    # A link would give away the title of a revision that the vault does not have.
+    links = [*(paths[id] for id in heads if id in paths), *(entry.path for entry in queued)]
+    entry = addressed(space, record, connection, links)
+    if record.local or (record.learned and not (mount and mount.mirrors_learnings)):
+        return entry._replace(kind=WITHDRAWAL, path="", note=b"") if is_shared else None
+    return entry
+
+
+def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
+    if entry is None or entry.kind == WITHDRAWAL:
+        return Receipt(copy, LOCAL)
+    if entry.state == PUBLISHED and (mount := space.destination(entry.project)):
+        copy = Copy(mount.id, f"{mount.root}/{entry.path}", copy.record)
+    return Receipt(copy, entry.state, entry.reason)
 
 
 def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
@@ -54,4 +123,5 @@ def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
     if isinstance(record, Mark) or not record.replaces:
         return []
     history = space.catalog.history(reference(record))
-    return [version.copies[0].path for version in history.versions] if history else []
+    versions = history.versions if history else []
+    return [c.path for version in versions for c in version.copies[-1:] if c.vault == BUILT_IN]

@@ -21,14 +21,17 @@ def strays(
     elsewhere = {p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in at_home}
     lost = searching or bool(known.keys() - at_home.keys() - elsewhere.keys())
     passed = catalog.bookmark(f"passed {mount.id}", {})
-    found, examined = {}, {}
+    found, examined, unread = {}, {}, {}
     for path, stamp in elsewhere.items():
         if path in known:
             found[path] = stamp
         elif stamp != UNSETTLED and passed.get(path) == stamp:
             examined[path] = stamp
         elif _is_worth_reading(mount, path, lost, catalog):
-            (found if _is_ours(mount, path) else examined)[path] = stamp
+            unread[path] = stamp
+    mount.store.read_ahead(unread)
+    for path, stamp in unread.items():
+        (found if _is_ours(mount, path) else examined)[path] = stamp
     if examined != passed:
         catalog.set_bookmark(f"passed {mount.id}", examined)
     return found

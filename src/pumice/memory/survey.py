@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from pumice.database import transaction
-from pumice.errors import Unavailable
+from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.memory.catalog import Catalog
 from pumice.memory.ledger import Ledger
-from pumice.memory.mounts import Mount
+from pumice.memory.marker import check_format
+from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import Copy
 from pumice.stores.port import UNSETTLED, Stamp
 
@@ -18,7 +19,7 @@ class Survey:
         self._catalog = catalog
         self._ledger = ledger
         self._mounts = mounts
-        self.unreachable: dict[str, Unavailable] = {}
+        self.unreachable: dict[str, PumiceError] = {}
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Take in every change. `thorough` also looks for revisions filed outside their folder."""
@@ -33,14 +34,13 @@ class Survey:
         current = (self._ledger.serial(), [mount.id for mount in self._mounts])
         stale = catalog.bookmark("position", None) != current
         listings = {}
-        for mount in self._mounts:
+        for mount in (mount for mount in self._mounts if mount.id not in self.unreachable):
             try:
                 known = catalog.bookmark(f"listing {mount.id}", None)
                 listing = self._list(mount, known, thorough)
-            except Unavailable as error:
+            except StorageError as error:
                 self.unreachable[mount.id] = error
                 continue
-            self.unreachable.pop(mount.id, None)
             if listing != known or UNSETTLED in listing.values():
                 listings[mount.id] = listing
         if stale or listings:
@@ -71,6 +71,11 @@ class Survey:
     def _list(
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
     ) -> dict[str, Stamp]:
+        if not check_format(mount) and mount.id != BUILT_IN and not mount.store.list(mount.root):
+            raise Unavailable(
+                f"The vault is unavailable: {mount.label} has nothing in {mount.root}",
+                hint="Mount its drive or open the right vault, or run `pumice connect` again.",
+            )
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:
             listing |= mount.store.list(folder)

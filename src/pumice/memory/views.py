@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from pumice.code.anchors import parse_anchor
 from pumice.memory.eligibility import Verdict
+from pumice.memory.obstacles import lost_connection
+from pumice.memory.outbox import BLOCKED, NOTE, PUBLISHED, REVISION, Entry
 from pumice.memory.records import PERSONAL, Copy, Revision
-from pumice.memory.results import Hit, Side, Withheld
+from pumice.memory.results import Hit, OutboxState, Publication, Side, Withheld
 from pumice.memory.workspace import Workspace
 
 
@@ -37,6 +39,26 @@ def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> 
         file=space.location(copy),
         current=current,
     )
+
+
+def publication(space: Workspace, entry: Entry) -> Publication:
+    mount = (entry.state == PUBLISHED and space.destination(entry.project)) or space.built_in
+    path = f"{mount.root}/{entry.path}"
+    file = str(mount.store.file(path) or "")
+    return Publication(entry.id, entry.memory, path, file, entry.state, entry.reason)
+
+
+def outbox_state(space: Workspace) -> OutboxState:
+    """Count the outbox. An entry whose connection is gone is blocked, even before a retry."""
+    waiting, blocked = space.waiting(), []
+    for entry in waiting:
+        mount = space.destination(entry.project)
+        if entry.kind in (REVISION, NOTE) and space.connections_known:
+            reason = lost_connection(entry, mount) or entry.reason
+            entry = entry._replace(state=BLOCKED, reason=reason) if reason else entry
+        if entry.state == BLOCKED:
+            blocked.append(publication(space, entry))
+    return OutboxState(len(waiting) - len(blocked), len(blocked), blocked)
 
 
 def current_id(verdict: Verdict) -> str:

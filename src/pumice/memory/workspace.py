@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,10 +13,13 @@ from pumice.config import SETTINGS, Config, find_home
 from pumice.database import discard_database, exclusive, is_corruption
 from pumice.errors import InvalidConfig, InvalidInput, StorageError
 from pumice.memory.catalog import VERSION, Catalog
-from pumice.memory.eligibility import Verdict, World, is_expired, judge
+from pumice.memory.connections import as_connected, connected_mounts
+from pumice.memory.eligibility import Verdict, World, judge, rivals_among
+from pumice.memory.history import History
 from pumice.memory.ledger import Ledger
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.memory.records import ACTIVE, PERSONAL, Copy, Damage, Revision, digest_of, reference
+from pumice.memory.outbox import Entry, Outbox
+from pumice.memory.records import PERSONAL, Copy, Damage, Revision, digest_of
 from pumice.memory.survey import Survey
 from pumice.stores.folder import FolderStore
 
@@ -31,6 +34,7 @@ class Workspace:
     survey: Survey
     sources: Sources
     world: World
+    _outbox: Outbox | None
 
     def __init__(self, start: Path, *, agent: str = "", dry_run: bool = False) -> None:
         if not start.is_dir():
@@ -51,17 +55,26 @@ class Workspace:
 
     def identify(self, explicit: Mapping[str, str] | None) -> None:
         """Settle which project this is, given the folders that were named by hand."""
-        self.project = project = self._projects.identify(self.start, explicit)
-        projects = (*project.keys, PERSONAL)
-        self.built_in = Mount(BUILT_IN, FolderStore(self.home.vault), DEFAULT_ROOT, projects)
-        self.mounts = [self.built_in]
+        self.project = project = as_connected(
+            self._projects.identify(self.start, explicit), self.config
+        )
+        store, projects = FolderStore(self.home.vault), (*project.keys, PERSONAL)
+        self.built_in = Mount(BUILT_IN, store, DEFAULT_ROOT, projects, str(self.home.vault))
+        self.connections_known = explicit is not None
+        try:
+            self.mounts = [self.built_in, *connected_mounts(self.config, self.home, project)]
+        except InvalidConfig as error:
+            self.mounts, self.connections_known = [self.built_in], False
+            self.notice(str(error))
         # A plain folder claims its subfolders, so it becomes a project only by being written to.
         if project.checkout.git_dir is not None or project.source == "explicit":
             self._save_project()
 
     @property
     def catalog_file(self) -> Path:
-        view = digest_of(*self.project.keys)[:6]
+        # A vault's rows depend on which projects are read from it.
+        narrowed = [m.id for m in self.mounts if self.project.key not in m.projects]
+        view = digest_of(*self.project.keys, *narrowed)[:6]
         return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
 
     def setting(self, name: str) -> Any:
@@ -99,52 +112,100 @@ class Workspace:
 
     def write(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
         """Like `read`, while no other Pumice process on this machine writes."""
+        with self.locked():
+            result = self.read(lambda _: self._tidily(operation), thorough=thorough)
+            self.claim_folder()
+            return result
+
+    def claim_folder(self) -> None:
+        """Record that this folder is the project's, at this commit."""
+        self._save_project(self.project.checkout.head())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         with ExitStack() as stack:
             if not self.dry_run:
                 try:
                     stack.enter_context(exclusive(self.home.state / "write.lock"))
                 except sqlite3.Error as error:
                     raise self._unusable(error) from error
-            result = self.read(lambda _: self._tidily(operation), thorough=thorough)
-            self._save_project(self.project.checkout.head())
-            return result
+            yield
 
     def refresh(self, *, thorough: bool = False) -> None:
         self.survey.refresh(thorough=thorough)
         unreachable = set(self.survey.unreachable)
         self._damaged = self.catalog.damaged()
-        self.world = World(
-            today=date.today().isoformat(),
-            reachable={mount.id for mount in self.mounts} - unreachable,
-            unreachable=unreachable,
-            obscured={(c.vault, c.record.project) for c in self._damaged if _obscures(c)},
-            rivals=self._rivals,
-            check=self.sources.check,
-        )
+        obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
+
+        def world_of(project: str) -> World:
+            vaults = {mount.id for mount in self.mounts if project in mount.projects}
+            reachable, today = vaults - unreachable, date.today().isoformat()
+            return World(
+                today, reachable, vaults - reachable, obscured, self._rivals, self.sources.check
+            )
+
+        self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
 
     def verdict(self, ref: str) -> Verdict | None:
         history = self.catalog.history(ref)
-        return history and judge(history, self.world)
+        return history and self._judge(history)
 
     def verdicts(self) -> Iterator[Verdict]:
         """Judge every memory, newest first."""
-        return filter(None, (judge(history, self.world) for history in self.catalog.histories()))
+        return filter(None, map(self._judge, self.catalog.histories()))
 
     def mount(self, id: str) -> Mount:
         return next(mount for mount in self.mounts if mount.id == id)
+
+    def destination(self, project: str) -> Mount | None:
+        """Return the connection that a project's records go to, or with PERSONAL the user's."""
+        key = PERSONAL if project == PERSONAL else self.project.key
+        return next((mount for mount in self.mounts[1:] if key in mount.projects), None)
+
+    @property
+    def outbox(self) -> Outbox:
+        if self._outbox is None:
+            opened = Outbox(self.home.state / "outbox.sqlite", scratch=self._state_in_memory)
+            self._outbox = self._stack.enter_context(closing(opened))
+        return self._outbox
+
+    def waiting(self) -> list[Entry]:
+        """Return this project's outbox entries, and the personal ones."""
+        if self._outbox is None and not (self.home.state / "outbox.sqlite").exists():
+            return []
+        return self.outbox.entries(self.built_in.projects)
+
+    def waiting_entry(self, id: str) -> Entry | None:
+        if self._outbox is None and not self.waiting():
+            return None
+        return self.outbox.entry(self.built_in.projects, id)
+
+    def note_changes(self, written: Mapping[Copy, bytes]) -> None:
+        """Tell the catalog. The notes are durable, so the next command can do it instead."""
+        with suppress(sqlite3.Error, StorageError):
+            self.survey.record(written)
+
+    def file_of(self, copy: Copy) -> str:
+        """Return a file on this machine for a record that was written here."""
+        file = self.mount(copy.vault).store.file(copy.path)
+        own = isinstance(copy.record, Revision) and self.built_in.path_for(copy.record)
+        return str(file or (self.built_in.store.file(own) if own else copy.path))
 
     def location(self, copy: Copy) -> str:
         """Return the file's absolute path, or its path in a vault that is not on this machine."""
         return str(self.mount(copy.vault).store.file(copy.path) or copy.path)
 
     def diagnostics(self) -> list[str]:
-        lines = [*self._notices, *map(str, self.survey.unreachable.values())]
+        lines = [*self._notices, *dict.fromkeys(map(str, self.survey.unreachable.values()))]
         for copy in self._damaged[:_MAX_NAMED_FILES]:
             if isinstance(copy.record, Damage):
                 lines.append(f"{self.location(copy)}: {copy.record.problem}.")
         if len(self._damaged) > _MAX_NAMED_FILES:
             lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
         return lines
+
+    def _judge(self, history: History) -> Verdict | None:
+        return judge(history, self._personal_world if history.project == PERSONAL else self.world)
 
     def _tidily(self, operation: Callable[["Workspace"], T]) -> T:
         result = operation(self)
@@ -166,27 +227,15 @@ class Workspace:
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         self.survey = Survey(self.catalog, ledger, self.mounts)
-        self._claims: dict[str, list[Revision]] = {}
+        self._stack, self._state_in_memory = stack, "ledger" in in_memory
+        self._outbox = None
+        self._claims: dict[str, list[History]] = {}
 
     def _rivals(self, revision: Revision) -> list[str]:
         if revision.key not in self._claims:
             histories = map(self.catalog.history, self.catalog.find("key", revision.key))
-            self._claims[revision.key] = [
-                claim
-                for history in histories
-                if history is not None
-                for claim, _ in history.versions
-                if claim.status == ACTIVE
-                and not is_expired(claim, self.world.today)
-                and not history.erasers(claim.id, claim.replaces)
-            ]
-        return sorted(
-            claim.id
-            for claim in self._claims[revision.key]
-            if (claim.key == revision.key and claim.value != revision.value)
-            and (claim.project == PERSONAL) == (revision.project == PERSONAL)
-            and reference(claim) != reference(revision)
-        )
+            self._claims[revision.key] = [history for history in histories if history is not None]
+        return rivals_among(revision, self._claims[revision.key], self.world.today)
 
     def _save_project(self, commit: str | None = None) -> None:
         if not self.dry_run:

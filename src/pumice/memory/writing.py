@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from pumice.errors import LimitExceeded
 from pumice.memory.guidance import title_digest
-from pumice.memory.records import MAX_FILE_BYTES, Mark, Revision
+from pumice.memory.records import FORMAT_VERSION, MAX_FILE_BYTES, Mark, Revision
 from pumice.notes.frontmatter import write_properties
 from pumice.notes.hidden import escape_hidden
 from pumice.notes.marked import write_marked
 from pumice.privacy.credentials import redact
-
-FORMAT_VERSION = 1
 
 
 def render(record: Revision | Mark, replaced_paths: Sequence[str] = ()) -> bytes:
@@ -49,9 +47,10 @@ def _revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "key": revision.key,
             "value": revision.value,
             "local": revision.local or "",
+            "learned": revision.learned or "",
             "agent_written": True,
             "auto_title": title_digest(revision.title) if revision.auto_title else "",
-            "digest": revision.digest,
+            "digest": revision.written_digest or revision.digest,
         }
     )
     names = (path.rpartition("/")[2][: -len(".md")] for path in replaced_paths)

@@ -44,7 +44,11 @@ class Query:
         telling = sorted(rarities, key=lambda term: (not holders[term], holders[term], term))
         self._telling = telling[:_QUERY_TERMS]
         mean_length = sum(length for _, length in totals) / (self.documents or 1)
-        self.scorer = Scorer(terms, {t: rarities[t] for t in self._telling}, mean_length or 1)
+        # A word with several terms ends with the one for all of it.
+        names = {term for term in terms if not term.isalpha() and not term.isdecimal()}
+        names.update(own[-1] for _, own in words if len(own) > 1 and own[-1].isascii())
+        telling_rarities = {term: rarities[term] for term in self._telling}
+        self.scorer = Scorer(terms, telling_rarities, names, mean_length or 1)
 
         weighted, position, covered = [], 0, 0
         for word, own in words:
@@ -55,10 +59,6 @@ class Query:
         self.embedded = covered / len(terms) if terms else 0.0
         """The share of the terms that the embeddings cover: words, not versions or symbols."""
         self.foreign = sum(not term.isascii() for term in terms) / (len(terms) or 1)
-        self.names_something = any(
-            len(own) > 1 or not "".join(own).isalpha() for _, own in words if own
-        )
-        """It has a path, a version, a code or an identifier."""
         counts = [meaning.token_holders(index.db) for index in indexes]
 
         def token_rarity(token: int) -> float:

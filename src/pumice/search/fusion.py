@@ -25,7 +25,7 @@ SIGNALS = {
 }
 _SEMANTIC = ("meaning", "lead", "passage", "window", "title overlap")
 _DATE_WEIGHT = 1.5
-_EXACT_WEIGHT = 4.0
+_EXACT_WEIGHT = 6.0
 _LONGEST = 1e7
 
 
@@ -57,9 +57,9 @@ def fused(
         for row in scaled(candidates, query.embedded)
     ]
     for signals, candidate in zip(parts, candidates, strict=True):
-        if query.names_something and candidate.keywords.is_complete:
+        if exactness := candidate.keywords.names * candidate.keywords.coverage:
             # Whoever types an exact name wants that name, not something like it.
-            signals["exact"] = _EXACT_WEIGHT
+            signals["exact"] = _EXACT_WEIGHT * exactness**2
         if period is not None:
             signals["date"] = _DATE_WEIGHT * period.nearness(candidate.entry.date)
     return parts

@@ -1,6 +1,6 @@
 """Keyword scores, as pure functions of analysed text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice, pairwise
 from math import log, sqrt
 from typing import NamedTuple
@@ -47,6 +47,8 @@ class Keywords(NamedTuple):
     coverage: float = 0.0
     """The share of the query's weight that occurs at all."""
     matched: int = 0
+    names: float = 0.0
+    """The share of the query's paths, versions, codes and identifiers that occur."""
 
     @property
     def is_complete(self) -> bool:
@@ -60,7 +62,11 @@ class Scorer:
     """
 
     def __init__(
-        self, terms: Sequence[str], rarities: Mapping[str, float], mean_length: float
+        self,
+        terms: Sequence[str],
+        rarities: Mapping[str, float],
+        names: Collection[str],
+        mean_length: float,
     ) -> None:
         """`rarities` has the terms that count, indexed or not, the most telling first."""
         emphases = dict.fromkeys(rarities, 0.0)
@@ -74,6 +80,7 @@ class Scorer:
             for first, second in pairwise(f" {term} " for term in terms)
             if first in self._weights and second in self._weights
         }
+        self._names = [f" {name} " for name in names]
         self._mean_length = mean_length
 
     def score(self, fields: Fields) -> Keywords:
@@ -97,6 +104,7 @@ class Scorer:
             opening=sum(self._weights[term] for term in counts if term in opening),
             coverage=sum(self._weights[term] for term in counts) / self._total,
             matched=len(counts),
+            names=sum(name in counts for name in self._names) / (len(self._names) or 1),
         )
 
     def best_passage(self, fields: Fields) -> int | None:

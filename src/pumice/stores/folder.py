@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,6 +63,9 @@ class FolderStore:
         except OSError:
             with explained("read", Path(location)):
                 raise
+
+    def read_ahead(self, paths: Collection[str]) -> None:
+        pass
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         targets = {path: Path(self._locate(path)) for path in notes}

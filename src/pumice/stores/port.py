@@ -1,6 +1,6 @@
 """The one port through which notes are listed, read and written."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -24,6 +24,9 @@ class Store(Protocol):
 
     def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
         """Return a note's bytes. Raises NoSuchNote, or NoteTooLarge past the limit."""
+
+    def read_ahead(self, paths: Collection[str]) -> None:
+        """Hear that these notes are about to be read, which a remote store can do all at once."""
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         """Add all of the notes or none. Raises NoteExists when a path holds other bytes."""

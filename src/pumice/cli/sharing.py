@@ -1,0 +1,116 @@
+"""Commands that connect vaults and publish to them."""
+
+import os
+from typing import Any
+
+import click
+
+from pumice.cli.invocation import Invocation, command
+from pumice.cli.output import is_interactive, say
+from pumice.errors import InvalidInput
+from pumice.memory.results import Connected, Published
+from pumice.stores.discovery import obsidian_vaults
+
+_default = click.option(
+    "--default",
+    is_flag=True,
+    help="Your own vault: for personal memories, and projects with no connection of their own.",
+)
+
+
+@command(writes=True)
+@click.argument("target", required=False)
+@_default
+@click.option("--project-id", metavar="ID", help="The project's id or key on your other machines.")
+@click.option("--publish-learnings", is_flag=True, help="Also share what agents learn unasked.")
+@click.option("--root", metavar="FOLDER", help="Pumice's folder in the vault. Default: Pumice.")
+@click.option("--obsidian", metavar="URL", help="Go through the Local REST API plugin.")
+@click.option("--certificate", metavar="FILE", default="", help="The plugin's own certificate.")
+def connect(call: Invocation, target: str | None, obsidian: str | None, **request: Any) -> None:
+    """Share this project's new memories through a vault.
+
+    TARGET is the vault's folder. Without it, Obsidian's vaults on this computer are offered.
+    Existing memories stay local until you publish them. A key is read from PUMICE_TOKEN, or
+    asked for.
+    """
+    if target and obsidian:
+        raise click.UsageError("Give either TARGET or --obsidian")
+    if request["certificate"] and not obsidian:
+        raise click.UsageError("--certificate goes with --obsidian")
+    if obsidian:
+        result = call.memory.connect(obsidian=obsidian, key=_key(), **request)
+    else:
+        result = call.memory.connect(target or _chosen_vault(), **request)
+    call.answer(result, lambda _: _print_connected(call, result))
+
+
+@command(writes=True)
+@_default
+def disconnect(call: Invocation, default: bool) -> None:
+    """Stop sharing. Every note stays where it is."""
+    verb = call.verb("Disconnected", "disconnect")
+    result = call.memory.disconnect(default=default)
+    call.answer(result, lambda _: say(f"{verb} {result.target or 'it'}. Every note is kept."))
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.option("--all", "everything", is_flag=True, help="Everything current that may be shared.")
+@click.option("--allow-private", is_flag=True, help="Even with a private address or home path.")
+def publish(call: Invocation, ids: list[str], everything: bool, allow_private: bool) -> None:
+    """Share memories or handoffs that are local or blocked.
+
+    Only the current text goes, never earlier revisions or personal annotations.
+    """
+    if bool(ids) == everything:
+        raise click.UsageError("Give either ids or --all")
+    result = call.memory.publish(ids, all=everything, allow_private=allow_private)
+    call.answer(result, lambda _: _print_published(call, result))
+
+
+@command(writes=True)
+def retry(call: Invocation) -> None:
+    """Try again to publish what waits in the outbox."""
+    result = call.memory.retry()
+    call.answer(result, lambda _: _print_published(call, result))
+
+
+def _key() -> str:
+    key = os.environ.get("PUMICE_TOKEN", "")
+    if not key and is_interactive():
+        key = click.prompt("API key", hide_input=True, err=True)
+    return key.strip()
+
+
+def _chosen_vault() -> str:
+    vaults = [str(path) for path in obsidian_vaults()]
+    if not vaults or not is_interactive():
+        listed = f"Obsidian lists {', '.join(vaults)}" if vaults else "Obsidian lists no vault here"
+        raise InvalidInput(listed, hint="Name one: `pumice connect FOLDER`.")
+    for number, vault in enumerate(vaults, 1):
+        say(f"{number}  {vault}", error=True)
+    choice: int = click.prompt("Which vault", type=click.IntRange(1, len(vaults)), err=True)
+    return vaults[choice - 1]
+
+
+def _print_connected(call: Invocation, result: Connected) -> None:
+    whose = "your own vault" if result.default else f"the vault of {result.project}"
+    say(f"{call.verb('Connected', 'connect')} {result.target} as {whose}.")
+    if result.key in result.projects:
+        say(f"It already holds this project, as {result.key}.")
+    elif result.projects:
+        say(f"It holds {', '.join(result.projects)}, and this project is {result.key}.")
+        say("If one of those is this project, disconnect and connect with --project-id KEY.")
+    else:
+        say(f"On another machine, connect with --project-id {result.key}.")
+    say("New memories are shared from now on. `pumice publish --all` shares the earlier ones.")
+
+
+def _print_published(call: Invocation, result: Published) -> None:
+    for item in result.results:
+        state = call.verb("published", "be published") if item.publication == "published" else ""
+        style = "yellow" if item.reason else ""
+        say(f"{item.id}  {state or item.publication}  {item.reason or item.path}", style=style)
+    if not result.results:
+        waiting = result.outbox.queued
+        say(f"{waiting} still queued." if waiting else "Nothing is waiting to be published.")

@@ -1,0 +1,172 @@
+"""Making and dropping connections. Neither exports, changes or removes a memory."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pumice.code.project import key_of, valid_id
+from pumice.config import Config
+from pumice.errors import Conflict, InvalidConfig, InvalidInput, NotFound
+from pumice.files import discard, write_file
+from pumice.memory.connections import (
+    DEFAULT_TABLE,
+    FOLDER,
+    Connection,
+    project_table,
+    read_connection,
+)
+from pumice.memory.marker import check_format, write_marker
+from pumice.memory.mounts import DEFAULT_ROOT, Mount
+from pumice.memory.records import new_id
+from pumice.memory.results import Connected, Disconnected
+from pumice.memory.workspace import Workspace
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import Store, checked_path
+
+
+class Request(NamedTuple):
+    """None keeps what an earlier connection had."""
+
+    kind: str
+    target: str
+    default: bool = False
+    project_id: str | None = None
+    publish_learnings: bool = False
+    root: str | None = None
+    certificate: str = ""
+    key: str = ""
+
+
+def connect(space: Workspace, request: Request) -> Connected:
+    """Connect this project, or with `default` the user, to a vault."""
+    config = Config.load(space.home.config)
+    project_id = _project_id(space, config, request)
+    table = DEFAULT_TABLE if request.default else project_table(project_id)
+    earlier = _existing(config, table)
+    connection = _connection(space, request, earlier)
+    store, warnings = _opened(connection, request.key)
+    mount = Mount(connection.id, store, connection.root, (), connection.target)
+    marked = check_format(mount)
+    notes = store.list(connection.root)
+    if earlier is not None and earlier.id == connection.id and not (marked or notes):
+        raise Conflict(
+            f"{connection.target} no longer has its {connection.root} folder",
+            hint="Mount its drive. To start afresh there, run `pumice disconnect` first.",
+        )
+    if not space.dry_run:
+        if not marked:
+            write_marker(mount)
+        if connection.kind != FOLDER:
+            write_file(connection.key_file(space.home), request.key.encode())
+        if project_id != space.project.id:
+            config.store(["folders", str(space.project.folder)], project_id)
+        config.store(table, {name: value for name, value in connection._asdict().items() if value})
+        space.claim_folder()
+        if earlier is not None and earlier.id != connection.id:
+            discard(earlier.key_file(space.home))
+    return Connected(
+        target=connection.target,
+        root=connection.root,
+        default=request.default,
+        publish_learnings=connection.publish_learnings,
+        project=project_id,
+        key=key_of(project_id),
+        projects=_projects_among(list(notes), connection.root),
+        diagnostics=warnings,
+    )
+
+
+def disconnect(space: Workspace, *, default: bool) -> Disconnected:
+    """Drop the project's connection, or the user's. Every note stays where it is."""
+    config = Config.load(space.home.config)
+    table = DEFAULT_TABLE if default else project_table(space.project.id)
+    if config.lookup(*table) is None:
+        has_default = config.lookup(*DEFAULT_TABLE) is not None
+        raise NotFound(
+            "There is no default connection" if default else "This project has no connection",
+            hint="It uses your default one; add --default to drop that."
+            if has_default
+            else "Run `pumice status` to see where its memories are.",
+        )
+    connection = _existing(config, table)
+    if not space.dry_run:
+        config.store(table, None)
+        if connection is not None:
+            discard(connection.key_file(space.home))
+    return Disconnected(connection.target if connection else "", default)
+
+
+def require_unconnected(space: Workspace, config: Config, new_id: str) -> None:
+    """Refuse to rename a connected project, whose other machines would go on under the old name."""
+    connected = config.lookup(*project_table(space.project.id)) is not None
+    if connected and key_of(new_id) != space.project.key:
+        raise Conflict(
+            f"This project is connected as {space.project.id}",
+            hint="Run `pumice disconnect` before you give it another id.",
+        )
+
+
+def _project_id(space: Workspace, config: Config, request: Request) -> str:
+    if request.project_id is None:
+        return space.project.id
+    wanted = valid_id(request.project_id)
+    require_unconnected(space, config, wanted)
+    return space.project.id if key_of(wanted) == space.project.key else wanted
+
+
+def _existing(config: Config, table: tuple[str, ...]) -> Connection | None:
+    """Return the connection unless it is broken, which replacing or dropping it will mend."""
+    with suppress(InvalidConfig):
+        return read_connection(config, table)
+    return None
+
+
+def _connection(space: Workspace, request: Request, earlier: Connection | None) -> Connection:
+    root = request.root or (earlier.root if earlier else DEFAULT_ROOT)
+    root = checked_path(root.replace("\\", "/").rstrip("/"))
+    target, certificate = request.target.rstrip("/"), request.certificate
+    if request.kind == FOLDER:
+        target = str(_vault_folder(space, request.target))
+    if certificate:
+        certificate = str((space.start / Path(certificate).expanduser()).resolve())
+    same = earlier is not None and (earlier.target, earlier.root) == (target, root)
+    id = earlier.id if earlier and same else new_id()
+    return Connection(id, request.kind, target, root, request.publish_learnings, certificate)
+
+
+def _vault_folder(space: Workspace, target: str) -> Path:
+    if "://" in target:
+        raise InvalidInput(
+            "A vault is a folder on this machine",
+            hint="For Obsidian's Local REST API, use --obsidian URL.",
+        )
+    folder = (space.start / Path(target).expanduser()).resolve()
+    if not os.path.isdir(folder):
+        raise InvalidInput(f"{folder} is not a folder", hint="Create it, or mount its drive.")
+    checkout = space.project.checkout
+    if checkout.git_dir is not None and folder.is_relative_to(checkout.root):
+        is_vault = any(os.path.isdir(above / ".obsidian") for above in (folder, checkout.root))
+        if not is_vault:
+            raise InvalidInput(
+                f"{folder} is inside the repository, where Pumice writes nothing",
+                hint="Choose a folder outside it.",
+            )
+    if folder.is_relative_to(space.home.vault.resolve()):
+        raise InvalidInput("That is the built-in vault", hint="Choose another folder.")
+    return folder
+
+
+def _opened(connection: Connection, key: str) -> tuple[Store, list[str]]:
+    if connection.kind == FOLDER:
+        return FolderStore(Path(connection.target)), []
+    if not key:
+        raise InvalidInput("The plugin's API key is needed", hint="Put it in PUMICE_TOKEN.")
+    store = connection.remote_store(key)
+    return store, store.verify()
+
+
+def _projects_among(paths: list[str], root: str) -> list[str]:
+    places = (path.removeprefix(f"{root}/").split("/") for path in paths)
+    folders = {p[1] for p in places if len(p) > 2 and p[0] in ("Memories", "Handoffs")}
+    return sorted(folder for folder in folders if key_of(folder) == folder)

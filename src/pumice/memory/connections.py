@@ -1,0 +1,102 @@
+"""Connections as the settings hold them, and the mounts that they become."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from pumice.code.project import Project
+from pumice.config import Config, Home
+from pumice.errors import InvalidConfig, InvalidInput, Unavailable
+from pumice.memory.mounts import DEFAULT_ROOT, Mount
+from pumice.memory.records import PERSONAL, digest_of
+from pumice.stores.connected import ConnectedFolder
+from pumice.stores.deferred import DeferredStore
+from pumice.stores.port import Store, checked_path
+
+if TYPE_CHECKING:
+    from pumice.stores.obsidian import ObsidianStore
+
+FOLDER, OBSIDIAN = "folder", "obsidian"
+DEFAULT_TABLE = ("connection",)
+
+
+class Connection(NamedTuple):
+    """`id` is new for every connection made, so that a queued note goes only where it was meant."""
+
+    id: str
+    kind: str
+    target: str
+    root: str = DEFAULT_ROOT
+    publish_learnings: bool = False
+    certificate: str = ""
+
+    def mount(self, home: Home, projects: Sequence[str]) -> Mount:
+        store: Store
+        if self.kind == FOLDER:
+            store = ConnectedFolder(Path(self.target).expanduser(), self.root)
+        else:
+            store = DeferredStore(lambda: self.remote_store(self.stored_key(home)))
+        return Mount(
+            self.id, store, self.root, tuple(projects), self.target, self.publish_learnings
+        )
+
+    def remote_store(self, key: str) -> "ObsidianStore":
+        from pumice.stores.obsidian import ObsidianStore
+
+        return ObsidianStore(self.target, key, self.root, self.certificate)
+
+    def key_file(self, home: Home) -> Path:
+        return home.state / "keys" / digest_of(self.id)
+
+    def stored_key(self, home: Home) -> str:
+        try:
+            return self.key_file(home).read_text(encoding="utf-8").strip()
+        except (OSError, ValueError) as error:
+            raise Unavailable(
+                f"The key for {self.target} is not on this machine",
+                hint="Run `pumice connect` again.",
+            ) from error
+
+
+def connected_mounts(config: Config, home: Home, project: Project) -> list[Mount]:
+    """Return the project's connection, which may be a team's, and then the user's own."""
+    shared = read_connection(config, project_table(project.id))
+    own = read_connection(config, DEFAULT_TABLE)
+    mounts = [shared.mount(home, [project.key])] if shared else []
+    if own is not None:
+        mounts.append(own.mount(home, [PERSONAL] if shared else [*project.keys, PERSONAL]))
+    return mounts
+
+
+def as_connected(project: Project, config: Config) -> Project:
+    """Keep the id that a project was connected under, as its other machines still use that."""
+    with suppress(InvalidConfig):
+        for id in project.ids if project.source != "explicit" else ():
+            if config.lookup(*project_table(id)) is not None:
+                others = tuple(other for other in project.ids if other != id)
+                source = project.source if id == project.id else "connection"
+                return project._replace(id=id, source=source, earlier=others)
+    return project
+
+
+def project_table(project_id: str) -> tuple[str, ...]:
+    return "projects", project_id, "connection"
+
+
+def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
+    """Return the connection in this table of the settings, if there is one."""
+    fields = config.lookup(*table)
+    if fields is None:
+        return None
+    try:
+        connection = Connection(**{"id": digest_of(fields["target"]), "kind": FOLDER, **fields})
+        example = Connection("", "", "")
+        usable = all(type(a) is type(b) for a, b in zip(connection, example, strict=True))
+        if usable and connection.kind in (FOLDER, OBSIDIAN) and checked_path(connection.root):
+            return connection
+    except (TypeError, LookupError, InvalidInput):
+        pass
+    raise InvalidConfig(
+        f"The connection in {config.file} cannot be used", hint="Run `pumice connect` again."
+    )

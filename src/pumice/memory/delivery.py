@@ -1,0 +1,210 @@
+"""Emptying the outbox. It never refreshes a fingerprint, picks a winner or overwrites a note."""
+
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from pumice.errors import PumiceError, StorageError
+from pumice.memory.mounts import BUILT_IN, Mount, place_of
+from pumice.memory.obstacles import obstacle
+from pumice.memory.outbox import (
+    BLOCKED,
+    LOCAL,
+    MARK,
+    NOTE,
+    PUBLISHED,
+    QUEUED,
+    REVISION,
+    WITHDRAWAL,
+    Entry,
+)
+from pumice.memory.records import Copy, Mark, Record, Revision, derived_id, reference
+from pumice.memory.workspace import Workspace
+from pumice.memory.writing import render
+from pumice.stores.port import NoSuchNote, NoteExists
+
+
+class Delivery:
+    """One pass over some entries. `outcomes` has each one's new state, by id."""
+
+    def __init__(self, space: Workspace, unindexed: Mapping[Copy, bytes] | None = None) -> None:
+        """`unindexed` are records that were just saved, which the catalog does not have yet."""
+        self._space = space
+        self._new = {copy.record.id: copy.record for copy in unindexed or ()}
+        self._newly_replaced = _replaced_by(self._new.values())
+        self._sent: dict[str, list[Record]] = {}
+        self._written: dict[Copy, bytes] = dict(unindexed or {})
+        self.outcomes: dict[str, Entry] = {}
+
+    def run(self, entries: Sequence[Entry]) -> None:
+        """Send what can be sent. The records are safe in the built-in vault, whatever happens."""
+        with suppress(sqlite3.Error, StorageError):
+            # A correction goes before what it corrects, and a mark after its revision.
+            revisions = [entry for entry in reversed(entries) if entry.kind in (REVISION, NOTE)]
+            current = [entry for entry in revisions if not self._is_replaced(entry)]
+            self._send(current)
+            self._send([entry for entry in revisions if entry.id not in self.outcomes])
+            for entry in entries:
+                self._withdraw(entry)
+            self._send([entry for entry in entries if entry.kind == MARK])
+            changed = [self.outcomes[e.id] for e in entries if self.outcomes.get(e.id, e) != e]
+            if changed:
+                self._space.outbox.update(
+                    put=[entry for entry in changed if entry.state in (QUEUED, BLOCKED)],
+                    remove=[entry for entry in changed if entry.state in (LOCAL, PUBLISHED)],
+                )
+        self.index()
+
+    def index(self) -> None:
+        """Tell the catalog of what has been written so far."""
+        if self._written and not self._space.dry_run:
+            self._space.note_changes(self._written)
+        self._written = {}
+
+    def _send(self, entries: Sequence[Entry]) -> None:
+        ready: list[tuple[Mount, Entry]] = []
+        for entry in entries:
+            mount = self._space.destination(entry.project)
+            state, reason = self._clearance(entry, mount)
+            self.outcomes[entry.id] = entry._replace(state=state or QUEUED, reason=reason)
+            if mount is not None and not state:
+                ready.append((mount, entry))
+        for _, pairs in groupby(ready, lambda pair: pair[0].id):
+            mounts, batch = zip(*pairs, strict=True)
+            self._publish(mounts[0], batch)
+
+    def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
+        """Return the state in which the entry rests and why, or no state if it may go now."""
+        space, record = self._space, self._record(entry)
+        if record is None and not (entry.kind == NOTE and self._is_saved(entry)):
+            # It was never acknowledged, or it has been deleted since.
+            return LOCAL, ""
+        if mount is None and not space.connections_known:
+            return entry.state, entry.reason
+        there = self._held(entry, mount)
+        if any(held.id == entry.id for held in there):
+            return PUBLISHED, ""
+        reachable = mount is not None and mount.id not in space.survey.unreachable
+        if isinstance(record, Mark):
+            return self._mark_clearance(entry, record, there, reachable or mount is None)
+        revision = record if isinstance(record, Revision) else None
+        if record is not None and revision is None:
+            return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
+        verdict = (
+            space.verdict(reference(entry)) if revision and entry.id not in self._new else None
+        )
+        reason = obstacle(entry, mount, revision, verdict)
+        if self._is_replaced(entry):
+            # It is only history now, and follows its successor or stays behind.
+            if reason or (reachable and entry.id not in _replaced_by(there)):
+                return LOCAL, ""
+        elif reason:
+            return BLOCKED, reason
+        return ("" if reachable else QUEUED), ""
+
+    def _mark_clearance(
+        self, entry: Entry, mark: Mark, there: Sequence[Record], answered: bool
+    ) -> tuple[str, str]:
+        """A mark holds no guidance, so it goes to whichever vault has what it is about."""
+        if not answered:
+            return QUEUED, ""
+        present = {record.id for record in there if not isinstance(record, Mark)}
+        if present.intersection(mark.revisions) if mark.mark == "confirm" else present:
+            return "", ""
+        # An erase must also reach machines that are sent the text later, or hold it already.
+        was_shared = mark.mark == "erase" and self._space.destination(entry.project) is not None
+        return ("" if was_shared else LOCAL), ""
+
+    def _withdraw(self, entry: Entry) -> None:
+        """Tell the vault what a revision replaces, when the revision itself cannot go."""
+        outcome, revision = self.outcomes.get(entry.id, entry), self._record(entry)
+        if entry.kind != WITHDRAWAL and (entry.kind != REVISION or outcome.state != BLOCKED):
+            return
+        mount = self._space.destination(entry.project)
+        if (
+            mount.id in self._space.survey.unreachable
+            if mount
+            else not self._space.connections_known
+        ):
+            return
+        there = self._held(entry, mount)
+        live = {r.id for r in there if not isinstance(r, Mark)} - _replaced_by(there)
+        if mount and isinstance(revision, Revision) and live.intersection(revision.replaces):
+            id = derived_id("withdraw", revision.id)
+            mark = Mark(id, revision.memory, entry.project, "withdraw", revision.created)
+            mark = mark._replace(revisions=revision.replaces, author=revision.author)
+            self._new[id] = mark
+            path = place_of(mark)
+            self._publish(mount, [entry._replace(id=id, kind=MARK, path=path, note=render(mark))])
+            if self.outcomes.pop(id, entry).state != PUBLISHED:
+                return
+        if entry.kind == WITHDRAWAL:
+            self.outcomes[entry.id] = entry._replace(state=LOCAL)
+
+    def _publish(self, mount: Mount, entries: Sequence[Entry]) -> None:
+        try:
+            if not self._space.dry_run and mount.id not in self._space.survey.unreachable:
+                mount.store.create({f"{mount.root}/{e.path}": e.note for e in entries})
+        except NoteExists as error:
+            if len(entries) == 1:
+                self.outcomes[entries[0].id] = entries[0]._replace(state=BLOCKED, reason=str(error))
+            for entry in entries if len(entries) > 1 else ():
+                self._publish(mount, [entry])
+            return
+        except PumiceError as error:
+            self._space.survey.unreachable[mount.id] = error
+        if mount.id in self._space.survey.unreachable:
+            return
+        for entry in entries:
+            self.outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
+            if (record := self._record(entry)) is not None:
+                self._sent.setdefault(reference(entry), []).append(record)
+                # What was queued earlier may differ from the note as it is now, so it is read back.
+                if entry.id in self._new:
+                    copy = Copy(mount.id, f"{mount.root}/{entry.path}", record)
+                    self._written[copy] = entry.note
+
+    def _record(self, entry: Entry) -> Record | None:
+        if entry.kind == NOTE or entry.id in self._new:
+            return self._new.get(entry.id)
+        copies = self._space.catalog.copies(reference(entry))
+        return next((r for vault, _, r in copies if vault == BUILT_IN and r.id == entry.id), None)
+
+    def _held(self, entry: Entry, mount: Mount | None) -> list[Record]:
+        """Return the records of the entry's memory that the vault has."""
+        if mount is None or entry.kind == NOTE:
+            return []
+        copies = self._space.catalog.copies(reference(entry))
+        records = [record for vault, _, record in copies if vault == mount.id]
+        return records + self._sent.get(reference(entry), [])
+
+    def _is_replaced(self, entry: Entry) -> bool:
+        if entry.kind != REVISION or entry.id in self._new:
+            return False
+        history = self._space.catalog.history(reference(entry))
+        if history is not None and entry.id in history.knowledge.replaced:
+            return True
+        return entry.id in self._newly_replaced
+
+    def _is_saved(self, entry: Entry) -> bool:
+        built_in = self._space.built_in
+        try:
+            return self._space.dry_run or bool(built_in.store.read(f"{built_in.root}/{entry.path}"))
+        except NoSuchNote:
+            return False
+
+
+def is_due(space: Workspace, entry: Entry) -> bool:
+    """Tell whether a write about something else should take this entry along."""
+    return entry.state == QUEUED and entry.connection not in space.survey.unreachable
+
+
+def _replaced_by(records: Collection[Record]) -> set[str]:
+    replaced: set[str] = set()
+    for record in records:
+        if isinstance(record, Revision):
+            replaced.update(record.replaces)
+        elif isinstance(record, Mark) and record.mark == "withdraw":
+            replaced.update(record.revisions)
+    return replaced

@@ -1,0 +1,52 @@
+"""Why a queued record may not be published, and how to go on. Pure."""
+
+from pumice.memory.eligibility import Verdict
+from pumice.memory.mounts import Mount
+from pumice.memory.outbox import REVISION, Entry
+from pumice.memory.records import Revision
+
+PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
+_MAX_NAMED_PLACES = 3
+
+
+def obstacle(
+    entry: Entry, mount: Mount | None, revision: Revision | None, verdict: Verdict | None
+) -> str:
+    """Return the reason to block an entry, or "". Without a verdict, the entry is brand new."""
+    from pumice.privacy.places import private_places
+
+    id, waived = entry.id, entry.waived.split()
+    if (reason := lost_connection(entry, mount)) or mount is None:
+        return reason
+    if PRIVACY not in waived and (places := private_places(entry.note.decode("utf-8", "replace"))):
+        named = ", ".join(places[:_MAX_NAMED_PLACES])
+        mend = "Revise it, or" if entry.kind == REVISION else "If that may be shared,"
+        return (
+            f"It names a private address or home folder ({named})."
+            f" {mend} run `pumice publish {id} --allow-private`."
+        )
+    if revision is None:
+        return ""
+    if revision.learned and not mount.mirrors_learnings and MIRRORING not in waived:
+        return f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
+    if verdict is None or id not in verdict.heads:
+        return ""
+    erased = verdict.history.erasers(id, revision.replaces)
+    if (erased or verdict.reason == "forked") and HISTORY not in waived:
+        return (
+            "The memory's history changed before this was published. Run `pumice review`,"
+            f" or `pumice publish {id}` to share it as it is."
+        )
+    if verdict.evidence.broken:
+        return (
+            "The code that it describes changed before it was published."
+            f" Confirm or revise {id}, or restore the code and run `pumice retry`."
+        )
+    return ""
+
+
+def lost_connection(entry: Entry, mount: Mount | None) -> str:
+    if mount is not None and mount.id == entry.connection:
+        return ""
+    send = "Connect a vault, then run" if mount is None else "To send it to this one, run"
+    return f"The connection that it was meant for is gone. {send} `pumice publish {entry.id}`."

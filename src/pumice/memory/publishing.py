@@ -1,0 +1,169 @@
+"""Sharing on a person's word: `publish` and `retry`."""
+
+from collections.abc import Sequence
+
+from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.memory import views
+from pumice.memory.authorship import sign
+from pumice.memory.delivery import Delivery
+from pumice.memory.drafts import Draft
+from pumice.memory.eligibility import Verdict
+from pumice.memory.lookup import find_all
+from pumice.memory.mounts import BUILT_IN, Mount
+from pumice.memory.obstacles import HISTORY, MIRRORING, PRIVACY
+from pumice.memory.outbox import LOCAL, MARK, WITHDRAWAL, Entry
+from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
+from pumice.memory.results import Published
+from pumice.memory.revising import next_revision
+from pumice.memory.saving import addressed, store_locally
+from pumice.memory.sending import Parcel, entry_for
+from pumice.memory.workspace import Workspace
+from pumice.memory.writing import render
+
+
+def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool) -> Published:
+    """Share the named memories and handoffs, or with None all that may be shared."""
+    from pumice.memory import handoffs
+
+    parcels, mount = handoffs.parcels(space), space.destination(space.project.key)
+    if ids is None:
+        mount = _destination(space, space.project.key)
+        verdicts = [verdict for verdict in space.verdicts() if is_publishable(space, verdict)]
+        waived = [MIRRORING]
+    else:
+        parcels, verdicts = _named(space, ids, parcels)
+        mount = _destination(space, space.project.key) if parcels else mount
+        waived = [MIRRORING, HISTORY]
+    shipment = _Shipment(space)
+    for verdict in verdicts:
+        shipment.add(verdict, named=ids is not None)
+    entries = [*shipment.entries, *(entry_for(parcel, mount.id) for parcel in parcels if mount)]
+    waiting = {entry.id: entry for entry in space.waiting()}
+    for number, entry in enumerate(entries):
+        before = waiting.pop(entry.id, entry)
+        allowed = allow_private or (PRIVACY in before.waived and before.note == entry.note)
+        entries[number] = entry._replace(waived=" ".join([*waived, *[PRIVACY] * allowed]))
+    store_locally(space, {copy.path: note for copy, note in shipment.restored.items()}, entries)
+    delivery = Delivery(space, shipment.restored)
+    delivery.run([*waiting.values(), *entries])
+    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in entries])
+
+
+def retry(space: Workspace) -> Published:
+    """Try everything in the outbox again."""
+    waiting, delivery = space.waiting(), Delivery(space)
+    delivery.run(waiting)
+    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in waiting])
+
+
+def is_publishable(space: Workspace, verdict: Verdict) -> bool:
+    """Tell whether `publish --all` would send a memory that its vault lacks."""
+    history, mount = verdict.history, space.destination(verdict.history.project)
+    if mount is None or history.knowledge.local or not verdict.versions:
+        return False
+    lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
+    if not lacking or verdict.reason in ("damaged", "unavailable", "deleted"):
+        return False
+    if verdict.reason == "retired":
+        return any(copy.vault == mount.id for copy in space.catalog.copies(reference(history)))
+    return mount.mirrors_learnings or not history.awaits_keeping
+
+
+class _Shipment:
+    """The entries for some memories, and the notes that the built-in vault must have first."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self.entries: list[Entry] = []
+        self.restored: dict[Copy, bytes] = {}
+
+    def add(self, verdict: Verdict, *, named: bool) -> None:
+        space, history = self._space, verdict.history
+        mount = _destination(space, history.project)
+        revisions = [revision for revision, _ in verdict.versions] or [
+            *filter(None, [history.last])
+        ]
+        if named:
+            _require_shareable(verdict, revisions)
+        there = {
+            (copy.record.id, copy.record.digest if isinstance(copy.record, Revision) else "")
+            for copy in history.copies
+            if copy.vault == mount.id
+        }
+        lacking = [r for r in revisions if (r.id, r.digest) not in there]
+        if len(revisions) == 1 and any(r.typed or r.id in dict(there) for r in lacking):
+            # A typed note has no ids yet, and an edit cannot overwrite the vault's copy.
+            anchors = revisions[0].anchors
+            draft = Draft(revisions[0].body, anchors=[], status=revisions[0].status)
+            revisions = [
+                next_revision(space, verdict, draft, sign(space))._replace(anchors=anchors)
+            ]
+        marks = [m for kind in ("confirm", "pin", "unpin", "keep") for m in history.marks(kind)]
+        here = {copy.record.id for copy in history.copies if copy.vault == BUILT_IN}
+        records: list[Revision | Mark] = [*revisions, *(m for m in marks if m.id in here)]
+        for record in records:
+            if isinstance(record, Revision) and record.typed:
+                continue
+            self.entries.append(addressed(space, record, mount.id, self._links(record, mount)))
+            if record.id not in here:
+                self.restored[Copy(BUILT_IN, space.built_in.path_for(record), record)] = render(
+                    record
+                )
+
+    def _links(self, record: Revision | Mark, mount: Mount) -> list[str]:
+        if isinstance(record, Mark) or not record.replaces:
+            return []
+        earlier = [
+            (len(copy.record.replaces), copy.path)
+            for copy in self._space.catalog.copies(reference(record))
+            if copy.vault == mount.id
+            and isinstance(copy.record, Revision)
+            and copy.record.id in record.replaces
+        ]
+        return [max(earlier)[1]] if earlier else []
+
+
+def _named(
+    space: Workspace, ids: Sequence[str], parcels: Sequence[Parcel]
+) -> tuple[list[Parcel], list[Verdict]]:
+    """Sort ids into handoffs and memories."""
+    chosen, others = [], []
+    for id in ids:
+        fitting = [parcel for parcel in parcels if id and parcel.id.startswith(id.lower())]
+        if len(fitting) + bool(fitting and space.catalog.handles("id", id.lower())) > 1:
+            raise InvalidInput(f"{id!r} starts several ids", hint="Type more of it.")
+        chosen += fitting
+        others += [] if fitting else [id]
+    return chosen, [named.verdict for named in find_all(space, others)] if others or not ids else []
+
+
+def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
+    id = views.current_id(verdict)
+    if verdict.history.knowledge.local:
+        raise Conflict(
+            f"{id} was saved with --local, so it never leaves this machine",
+            hint="Retire it, and remember the text again without --local.",
+        )
+    outdated = verdict.history.knowledge.outdated
+    if verdict.reason == "damaged" or all((r.id, r.digest) in outdated for r in revisions):
+        raise Conflict(
+            f"The current text of {id} cannot be read on this machine",
+            hint="Publish it from a machine that has it, or revise it.",
+        )
+
+
+def _destination(space: Workspace, project: str) -> Mount:
+    if (mount := space.destination(project)) is not None:
+        return mount
+    if project == PERSONAL:
+        raise NotFound(
+            "A personal memory goes only to your own vault, and none is connected",
+            hint="Run `pumice connect FOLDER --default`.",
+        )
+    raise NotFound("This project has no connection", hint="Run `pumice connect FOLDER` first.")
+
+
+def _report(space: Workspace, entries: Sequence[Entry]) -> Published:
+    told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL) and e.state != LOCAL]
+    results = [views.publication(space, entry) for entry in told]
+    return Published(results, views.outbox_state(space), space.diagnostics())
