@@ -140,7 +140,7 @@ def _described(revision: Revision, properties: Properties) -> Revision:
     if (day := parse_day(expires)) is None and expires:
         raise _invalid("Its `expires` is not a date such as 2027-03-01")
     return revision._replace(
-        created=_created(properties),
+        created=created_of(properties),
         expires=day.isoformat() if day else "",
         tags=tuple(tag.removeprefix("#") for tag in list_of(properties, "tags")),
         key=text_of(properties, "key"),
@@ -158,7 +158,7 @@ def _mark(properties: Properties) -> Mark:
         memory=id_of(properties, "memory"),
         project=required(properties, "project"),
         mark=choice_of(properties, "mark", MARKS),
-        created=_created(properties),
+        created=created_of(properties),
         revisions=_ids(properties, "revisions"),
         replaces=_ids(properties, "replaces"),
         anchors=anchors_of(properties),
@@ -188,10 +188,6 @@ def anchors_of(properties: Properties) -> tuple[str, ...]:
     if len(anchors) > MAX_ANCHORS:
         raise _invalid(f"It is over the limit of {MAX_ANCHORS} anchors")
     return tuple(str(parse_anchor(anchor)) for anchor in anchors)
-
-
-def _created(properties: Properties) -> str:
-    return created if parse_day(created) else ""
 
 
 def created_of(properties: Properties) -> str:
