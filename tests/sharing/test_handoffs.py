@@ -127,6 +127,8 @@ def test_closing_a_handoff_that_was_never_shared_stays_local(memory, vault):
 
     assert left.publication == "blocked"
     assert memory.finish_handoff(left.id).publication == "local"
+    memory.publish(all=True, allow_private=True)
+    assert memory.status().outbox.blocked == 0
     assert holders(vault, left.id) == []
 
 
@@ -193,8 +195,10 @@ def test_a_long_handoff_is_shortened_and_leaves_room_for_memories(memory, budget
     ],
 )
 def test_one_bad_item_refuses_the_whole_batch(memory, change, error, words):
+    items = [WORK | {"request_id": "r1"}, WORK | change]
+
     with pytest.raises(error, match=f"Item 2: .*{words}"):
-        memory.handoff_many([WORK | {"request_id": "r1"}, WORK | change])
+        memory.handoff_many(items)
 
     assert titles(memory) == []
 

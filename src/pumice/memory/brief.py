@@ -5,9 +5,14 @@ from typing import NamedTuple
 
 from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
+from pumice.memory.handoff_briefing import open_text
+from pumice.memory.handoffs import described, open_files
 from pumice.memory.results import Brief
 from pumice.memory.workspace import Workspace
 from pumice.privacy.fence import cost, fence, overhead
+
+_HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
+_HANDOFF_WEIGHT = 4
 
 
 class Section(NamedTuple):
@@ -20,7 +25,8 @@ class Section(NamedTuple):
 
 
 def brief(space: Workspace, budget: int | None = None) -> Brief:
-    """Return the user's preferences, the project's memories and what awaits review."""
+    """Return the newest handoff, the user's and the project's memories, and what awaits review."""
+    handoffs = open_files(space)
     verdicts = list(space.verdicts())
     hits = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
     hits.sort(key=lambda hit: not hit.pinned)
@@ -37,6 +43,10 @@ def brief(space: Workspace, budget: int | None = None) -> Brief:
         Section("## Diagnostics", 1, space.diagnostics()),
     ]
     budget = space.setting("brief.budget") if budget is None else budget
+    if handoffs:
+        room = _handoff_room(sections, budget - overhead())
+        text = open_text(described(space, handoffs[0]), room, others=len(handoffs) - 1)
+        sections.insert(0, Section(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
     return Brief(compose(sections, budget), space.diagnostics())
 
 
@@ -53,6 +63,17 @@ def compose(sections: Sequence[Section], budget: int) -> str:
     ]
     left_out = sum(len(section.items) for section in sections) - len(items)
     return fence(items, budget, left_out=left_out).text
+
+
+def _handoff_room(others: Sequence[Section], room: int) -> int:
+    """Return the bytes for the handoff's text: its share, or all that the others leave."""
+    others = [section for section in others if section.items]
+    weights = _HANDOFF_WEIGHT + sum(section.weight for section in others)
+    spare = room
+    for item in (item for section in others for item in (section.heading, *section.items)):
+        if (spare := spare - cost(item)) < 0:
+            break
+    return max(room * _HANDOFF_WEIGHT // weights, spare) - cost(_HANDOFF_HEADING)
 
 
 def _choose(sections: Sequence[Section], room: int) -> list[set[int]]:

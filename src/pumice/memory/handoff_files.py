@@ -1,0 +1,118 @@
+"""The handoff notes that the vaults hold, each read again only when its file changes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pumice.errors import PumiceError, StorageError, Unavailable
+from pumice.files import write_file
+from pumice.memory.handoff_notes import MAX_HANDOFF_BYTES, HandoffNote, folder_of, read_handoff
+from pumice.memory.mounts import BUILT_IN, Mount
+from pumice.memory.workspace import Workspace
+from pumice.privacy.credentials import redact
+from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
+
+_MAX_NAMED_FILES = 20
+# What a file says is the fields of its note, a problem, or None. The catalog stores plain values.
+_Readings = dict[str, tuple[Stamp, Any]]
+
+
+class Filed(NamedTuple):
+    """A note as one file of one vault holds it."""
+
+    mount: Mount
+    path: str
+    note: HandoffNote
+    in_reach: bool = True
+    """False for what was last read from a vault that cannot be reached now."""
+
+    @property
+    def file(self) -> str:
+        return str(self.mount.store.file(self.path) or self.path)
+
+
+def filed_in(space: Workspace, mount: Mount) -> list[Filed]:
+    """Return this project's notes in one vault. A damaged one costs a notice."""
+    bookmark = f"handoffs {mount.id}"
+    readings: _Readings = space.catalog.bookmark(bookmark, {})
+    in_reach = mount.id in space.world.reachable
+    if in_reach:
+        try:
+            known, readings = readings, _read_changes(space, mount, readings)
+        except StorageError as error:
+            in_reach = False
+            space.notice(str(error))
+        else:
+            if readings != known:
+                space.catalog.set_bookmark(bookmark, readings)
+    filed, problems = [], []
+    for path, (_, said) in readings.items():
+        if isinstance(said, tuple):
+            filed.append(Filed(mount, path, HandoffNote(*said), in_reach))
+        elif said and in_reach:
+            problems.append(f"{mount.store.file(path) or path}: {said}.")
+    for problem in problems[:_MAX_NAMED_FILES]:
+        space.notice(problem)
+    if len(problems) > _MAX_NAMED_FILES:
+        space.notice(f"{len(problems) - _MAX_NAMED_FILES} more handoffs cannot be read.")
+    return filed
+
+
+def still_open(filed: Iterable[Filed], closed: Iterable[str] = ()) -> list[Filed]:
+    """Return one file for each handoff that nothing closes, newest first."""
+    ordered = sorted(filed, key=precedence)
+    closed = {*closed, *(found.note.closes for found in ordered)}
+    handoffs: dict[tuple[str, str], Filed] = {}
+    for found in ordered:
+        if found.in_reach and not found.note.closes and found.note.id not in closed:
+            handoffs.setdefault((found.note.id, found.note.request), found)
+    return sorted(handoffs.values(), key=lambda f: (f.note.order, f.note.created), reverse=True)
+
+
+def precedence(found: Filed) -> tuple[bool, bool, bool, int, int, str]:
+    """Order the copies of a handoff: a person's edit, then the shared, first and shortest named."""
+    mount, path, note, in_reach = found
+    return not in_reach, not note.edited, mount.id == BUILT_IN, note.order, len(path), path
+
+
+def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
+    """Return the handoffs seen closed, now or before, so that losing a vault reopens none."""
+    files = [space.home.state / "closed-handoffs" / f"{key}.json" for key in space.project.keys]
+    known: set[str] = set()
+    for file in files:
+        with suppress(OSError, ValueError, TypeError):
+            known.update(map(str, json.loads(file.read_bytes())))
+    closed = known | {found.note.closes for found in filed if found.note.closes}
+    if closed != known and not space.dry_run:
+        # The records themselves still say it, and the next command tries again.
+        with suppress(StorageError):
+            write_file(files[0], json.dumps(sorted(closed)).encode())
+    return closed
+
+
+def _read_changes(space: Workspace, mount: Mount, known: _Readings) -> _Readings:
+    keys = [key for key in space.project.keys if key in mount.projects]
+    listing: dict[str, Stamp] = {}
+    for key in keys:
+        listing |= mount.store.list(f"{mount.root}/{folder_of(key)}")
+    readings = {p: known[p] for p, at in listing.items() if at and p in known and known[p][0] == at}
+    changed = sorted(listing.keys() - readings.keys())
+    if changed:
+        mount.store.read_ahead(changed)
+    for path in changed:
+        try:
+            note = read_handoff(path, mount.store.read(path, MAX_HANDOFF_BYTES))
+        except NoSuchNote:
+            continue
+        except Unavailable:
+            raise
+        except PumiceError as error:
+            stamp = UNSETTLED if isinstance(error, StorageError) else listing[path]
+            readings[path] = stamp, redact(error.message).text
+            continue
+        if note and note.project not in keys:
+            readings[path] = listing[path], "It belongs to another project, so it is ignored here"
+        else:
+            readings[path] = listing[path], note and tuple(note)
+    return dict(sorted(readings.items()))

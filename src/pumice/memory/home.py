@@ -1,0 +1,211 @@
+"""A project's home page, which says nothing that its own vault does not hold."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pumice.errors import InvalidNote, PumiceError, Unavailable
+from pumice.memory.eligibility import NEEDS_REVIEW, Verdict, judge, rivals_among
+from pumice.memory.handoff_files import Filed, filed_in, still_open
+from pumice.memory.history import History, Knowledge, settle
+from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
+from pumice.memory.records import FORMAT_VERSION, KINDS, PERSONAL, Copy
+from pumice.memory.workspace import Workspace
+from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
+from pumice.notes.names import original_name
+from pumice.notes.pages import has_block, inline_text, link, new_page, refreshed
+from pumice.stores.port import NoSuchNote, NoteTooLarge
+
+_REASONS = {
+    "damaged": "it, or a note beside it, cannot be read",
+    "deleted": "its current text is gone",
+    "forked": "it has several current texts",
+    "conflict": "another memory gives its key another value",
+    "source-changed": "its code has changed",
+    "source-missing": "its code is gone",
+}
+
+
+class HomePage(NamedTuple):
+    """Where the page is. `path` and `file` are empty if there is none and none was to be made."""
+
+    path: str
+    file: str
+    changed: bool
+    preview: str
+    """In a dry run, the page."""
+    diagnostics: list[str]
+
+
+def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage:
+    """Bring the project's page up to date, in its connection or else in the built-in vault.
+
+    With `only_if_present`, refresh every copy of the page in every vault in reach, and create
+    none. What stands in the way is then a diagnostic.
+    """
+    if only_if_present:
+        return _refresh_present(space)
+    mount = space.destination(space.project.key) or space.built_in
+    if mount.id not in space.world.reachable:
+        raise space.survey.unreachable[mount.id]
+    paths = list(mount.store.list(f"{mount.root}/Projects"))
+    pages = _pages(space, mount, paths)
+    path = next(iter(pages), "") or _new_path(space, mount, paths)
+    return _write(space, mount, path, pages.get(path))
+
+
+def _refresh_present(space: Workspace) -> HomePage:
+    result = HomePage("", "", False, "", [])
+    for mount in (mount for mount in space.mounts if mount.id in space.world.reachable):
+        try:
+            pages = _pages(space, mount, list(mount.store.list(f"{mount.root}/Projects")))
+        except PumiceError as error:
+            space.notice(f"The home page was not refreshed: {error}")
+            continue
+        for path, page in reversed(pages.items()):
+            try:
+                result = _write(space, mount, path, page) if has_block(page) else result
+            except PumiceError as error:
+                space.notice(f"The home page may still show erased titles: {error}")
+    return result._replace(diagnostics=space.diagnostics())
+
+
+def _write(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePage:
+    content = _content(space, mount)
+    page = new_page(_head(space), content) if old is None else refreshed(old, content, path)
+    if page != old and not space.dry_run:
+        if old is None:
+            mount.store.create({path: page.encode()})
+        else:
+            mount.store.replace(path, _as_bytes(old), _as_bytes(page))
+    preview = _as_bytes(page).decode("utf-8-sig", "replace") if space.dry_run else ""
+    file = str(mount.store.file(path) or path)
+    return HomePage(path, file, page != old, preview, space.diagnostics())
+
+
+def _as_bytes(page: str) -> bytes:
+    return page.encode("utf-8", "surrogateescape")
+
+
+def _pages(space: Workspace, mount: Mount, paths: Sequence[str]) -> dict[str, str]:
+    """Return the project's pages by path: the page itself first, then any copies of it."""
+    mount.store.read_ahead(paths)
+    pages = {}
+    for path in paths:
+        try:
+            # Bytes that are not UTF-8 pass through unchanged.
+            page = mount.store.read(path).decode("utf-8", "surrogateescape")
+        except (NoSuchNote, NoteTooLarge):
+            continue
+        if any(key in page and _is_home(page, key) for key in space.project.keys):
+            pages[path] = page
+    order = sorted(pages, key=lambda p: (not has_block(pages[p]), original_name(p) != p, len(p), p))
+    return {path: pages[path] for path in order}
+
+
+def _is_home(page: str, key: str) -> bool:
+    # The generated block names the key too, so mangled properties do not lose the page.
+    if has_block(page) and re.search(rf"(?m)^    pumice connect .* {key}\s*$", page):
+        return True
+    try:
+        properties = read_properties(split_note(page)[0] or "") or {}
+        return "project" in list_of(properties, "type") and key in list_of(properties, "project")
+    except InvalidNote:
+        return False
+
+
+def _name(space: Workspace) -> str:
+    return space.project.key.rpartition("--")[0]
+
+
+def _new_path(space: Workspace, mount: Mount, paths: Sequence[str]) -> str:
+    taken = {path.rpartition("/")[2].casefold() for path in paths}
+    key = space.project.key
+    names = (_name(space), key, *(f"{key}-{n}" for n in range(2, len(taken) + 2)))
+    name = next(name for name in names if f"{name}.md".casefold() not in taken)
+    return f"{mount.root}/Projects/active/{name}.md"
+
+
+def _head(space: Workspace) -> str:
+    key = space.project.key
+    properties = {"type": "project", "project": key, "status": "active"}
+    return f"{write_properties({'pumice': FORMAT_VERSION, **properties})}# {_name(space)}\n"
+
+
+def _content(space: Workspace, mount: Mount) -> str:
+    filed = filed_in(space, mount)
+    if not all(found.in_reach for found in filed):
+        raise Unavailable("The vault's handoffs cannot be read", hint="Run `pumice status`.")
+    verdicts = _verdicts(space, mount)
+    current = [verdict for verdict in verdicts if not verdict.reason]
+    by_kind = {
+        f"### {kind.capitalize()}s": sorted(
+            (f"- {_links(verdict)}" for verdict in current if verdict.revision.kind == kind),
+            key=lambda line: (line.partition("|")[2].casefold(), line),
+        )
+        for kind in KINDS
+    }
+    waiting = [f"- {_links(v)}: {_REASONS[v.reason]}" for v in verdicts if v.reason in NEEDS_REVIEW]
+    return _sections(
+        {
+            "## Open handoffs": [*map(_handoff_line, still_open(filed))] or ["None."],
+            "## Needs review": sorted(waiting) or ["Nothing."],
+            "## Current memories": [_sections(by_kind) or "None yet."],
+            "## Continue on another computer": _directions(space, mount),
+        }
+    )
+
+
+def _sections(sections: Mapping[str, Sequence[str]]) -> str:
+    return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
+
+
+def _verdicts(space: Workspace, mount: Mount) -> list[Verdict]:
+    """Judge the vault's files as a machine would that has seen nothing else."""
+    memories: dict[str, list[Copy]] = {}
+    for copy in space.catalog.copies_in(mount.id):
+        if copy.record.memory and copy.record.project != PERSONAL:
+            memories.setdefault(copy.record.memory, []).append(copy)
+    histories = [
+        settle(History(memory, copies[0].record.project, (), Knowledge()), copies)
+        for memory, copies in memories.items()
+    ]
+    by_key: dict[str, list[History]] = {}
+    for history in histories:
+        for key in {version.revision.key for version in history.versions}:
+            by_key.setdefault(key, []).append(history)
+    world = space.world._replace(
+        rivals=lambda revision: rivals_among(revision, by_key[revision.key], space.world.today)
+    )
+    return [verdict for history in histories if (verdict := judge(history, world))]
+
+
+def _links(verdict: Verdict) -> str:
+    """Link each current text of a memory, or else the files that should hold one."""
+    history = verdict.history
+    links = [
+        link(copies[0].path, revision.title)
+        for revision, copies in verdict.versions[: None if verdict.reason else 1]
+        if not history.erasers(revision.id, revision.replaces)
+    ]
+    return ", ".join(links) or link(history.copies[0].path, f"Memory {history.memory}")
+
+
+def _handoff_line(found: Filed) -> str:
+    note = found.note
+    facts = inline_text(", ".join(filter(None, (note.created[:10], note.author, note.agent))))
+    return f"- {link(found.path, note.title)} ({facts}) `{note.id}`"
+
+
+def _directions(space: Workspace, mount: Mount) -> list[str]:
+    root = "" if mount.root == DEFAULT_ROOT else f" --root {shlex.quote(mount.root)}"
+    connect = f"    pumice connect VAULT{root} --project-id {space.project.key}"
+    if mount.id == BUILT_IN:
+        lead = (
+            "This vault stays on one computer. With the folder of a synced vault in place of "
+            "VAULT, run this in the project's checkout on both:"
+        )
+        return [lead, "", connect, "", "Then run `pumice publish --all` here."]
+    lead = "In the project's checkout there, run this with this vault in place of VAULT:"
+    return [lead, "", connect, "", "`pumice brief` then starts with the newest open handoff."]
