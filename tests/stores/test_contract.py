@@ -1,20 +1,20 @@
-"""What every Store does. A new one joins by adding a fixture and naming it in `store`."""
+"""What every Store does. A new one joins in the `store` fixture."""
 
 import pytest
+from obsidian_server import VERSIONS, ObsidianServer
 
 from pumice.errors import InvalidInput
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, NoSuchNote, NoteChanged, NoteExists, NoteTooLarge
 
 
-@pytest.fixture
-def folder_store(tmp_path):
-    return FolderStore(tmp_path / "vault")
-
-
-@pytest.fixture(params=["folder_store"])
-def store(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture(params=["folder", "4.0.0", *VERSIONS])
+def store(request, tmp_path):
+    if request.param == "folder":
+        yield FolderStore(tmp_path / "vault")
+    else:
+        with ObsidianServer(tmp_path / "vault", request.param, tls=True) as server:
+            yield server.store()
 
 
 def contents(store):
@@ -28,6 +28,16 @@ def test_names_and_bytes_come_back_exactly(store):
     store.create(notes)
 
     assert contents(store) == notes
+
+
+def test_reading_ahead_changes_no_answer(store):
+    notes = {f"{n}.md": data for n, data in enumerate([b"", b"\xff", b"a\r\n", b"\xef\xbb\xbf"])}
+    store.create(notes)
+
+    store.read_ahead([*notes, "absent.md"])
+    store.replace("0.md", b"", b"new")
+
+    assert contents(store) == notes | {"0.md": b"new"}
 
 
 def test_a_listing_holds_what_is_beneath_the_folder_and_nothing_else(store):
