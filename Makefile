@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-e2e lint
 
 demo: $(VENV)/.run
 	$(BIN)/pumice demo
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -n auto
+
+test-e2e: $(VENV)/.dev
+	$(BIN)/python -m pytest -q tests/e2e
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
