@@ -154,7 +154,17 @@ def _distinct_vectors(tokens: Tokens) -> tuple[Floats, NDArray[np.intp]]:
     ids = np.flatnonzero(present)
     rows = np.empty(len(present), np.intp)
     rows[ids] = np.arange(len(ids))
-    return _table().take(ids, axis=0).astype(np.float32), rows.take(tokens)
+    return _widened(_table().take(ids, axis=0)), rows.take(tokens)
+
+
+def _widened(halves: NDArray[np.float16]) -> Floats:
+    """Convert to single precision, exactly, and several times faster than `astype` does."""
+    bits = np.left_shift(halves.view(np.int16), 13, dtype=np.int32)
+    # Keep the sign where the shift has copied it to, and then correct the exponent's bias.
+    bits &= np.int32(-0x70000001)
+    floats: Floats = bits.view(np.float32)
+    floats *= np.float32(2.0**112)
+    return floats
 
 
 def _starts(lengths: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -14,7 +14,7 @@ from pumice.search.tokens import word_tokens
 _QUERY_CHARACTERS = 20_000
 _QUERY_TERMS = 48
 _EMBEDDED_WORDS = 80
-_COMPARED_RUNS = 12
+_COMPARED_RUNS = 9
 _STOP_WORD_WEIGHT = 0.7
 # As if the index had this many more documents: among two, no word is rare or common.
 _IMAGINED_DOCUMENTS = 10

@@ -13,7 +13,7 @@ from pumice.search.candidates import candidates
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 6
+VERSION = 7
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (

@@ -1,6 +1,7 @@
 """Text as the tokens that the static embeddings have vectors for."""
 
 import json
+import re
 import struct
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ _LONGEST_PIECE = 16
 _LONGEST_WORD = 48
 # The embeddings were trained on English, and would make any two Chinese texts look alike.
 _LAST_LATIN = "\u024f"
+_RUN = re.compile(r"[^\W\d_]+|\d|[\W_]+")
 _VOCABULARY_BYTES = 1 << 20
 
 
@@ -31,22 +33,28 @@ def tokens_of(text: str) -> bytes:
 
 @lru_cache(1 << 17)
 def word_tokens(word: str) -> bytes:
-    """Split a word into its longest known pieces.
-
-    That ranks as well as the model's own tokenizer, which takes over 100 ms to load.
-    """
+    """Return the tokens of what stands between two spaces. An address has none."""
     word = word.partition("://")[0][:_LONGEST_WORD].lower()
     if not word.isascii():
         word = "".join(letter for letter in word.replace("’", "'") if letter <= _LAST_LATIN)
+    runs = _RUN.findall(word)
+    return b"".join(map(_run_tokens, [_WORD_START + runs[0], *runs[1:]])) if runs else b""
+
+
+@lru_cache(1 << 17)
+def _run_tokens(run: str) -> bytes:
+    """Split a run into its longest known pieces.
+
+    That ranks as well as the model's own tokenizer, which takes over 100 ms to load.
+    """
     find, ids = _vocabulary().get, []
-    rest = word and _WORD_START + word
-    while rest:
-        piece = rest[:_LONGEST_PIECE]
+    while run:
+        piece = run[:_LONGEST_PIECE]
         while piece and (id := find(piece)) is None:
             piece = piece[:-1]
         if piece:
             ids.append(id)
-        rest = rest[len(piece) or 1 :]
+        run = run[len(piece) or 1 :]
     return struct.pack(f"<{len(ids)}H", *ids)
 
 
