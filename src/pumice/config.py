@@ -25,14 +25,26 @@ class Setting(NamedTuple):
 
     default: Value
     meaning: str
+    choices: tuple[str, ...] = ()
 
 
 SETTINGS = {
     "author": Setting("", "The name on what you save. Empty means git's user.name."),
     "brief.budget": Setting(6000, "The size of the brief, in bytes."),
+    "check_commands": Setting([], "More commands that, on passing, prove an agent's edits."),
+    "enabled": Setting(True, "Whether hooks do anything. PUMICE_OFF=1 also turns them off."),
+    "learning": Setting(
+        "agent",
+        "Who saves decisions once checks pass: the agent, a separate model, or nobody.",
+        ("agent", "model", "off"),
+    ),
+    "learning_daily_cap": Setting(20, "The most model calls in a day, with learning = model."),
+    "learning_model": Setting("", "The model's name, with learning = model."),
+    "learning_url": Setting("", "An OpenAI-compatible base URL. Empty means the host's own CLI."),
     "recall.budget": Setting(8000, "The size of an answer to an agent, in bytes."),
     "recall.limit": Setting(10, "The most memories that one recall returns."),
     "search.include": Setting([], "More folders to search: in your vault, or absolute."),
+    "session_notes": Setting(True, "Whether hooks keep a note of each session in your vault."),
 }
 
 _TYPE_NAMES = {
@@ -122,19 +134,19 @@ class Config:
         self._tables = document.unwrap()
 
     def _first(self, name: str, tables: Sequence[Sequence[str]]) -> Any:
-        default = setting_named(name).default
+        setting = setting_named(name)
         for table in tables:
             if (value := self.lookup(*table, *name.split("."))) is not None:
-                if not _fits(value, default):
-                    kind = _TYPE_NAMES[type(default)]
-                    raise _unusable(self.file, f"must give {name} as {kind}")
+                if not _fits(value, setting):
+                    raise _unusable(self.file, f"must give {name} as {_expected(setting)}")
                 return value
         return None
 
 
 def parse_setting(name: str, text: str) -> Value:
     """Turn what a user typed into a value of the setting's type."""
-    default = setting_named(name).default
+    setting = setting_named(name)
+    default = setting.default
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise InvalidConfig("The value holds bytes that are not text", hint="Pass it as UTF-8.")
     value: Value = text
@@ -144,10 +156,8 @@ def parse_setting(name: str, text: str) -> Value:
         value = int(text)
     elif isinstance(default, list):
         value = [item.strip() for item in text.split(",") if item.strip()]
-    if not _fits(value, default):
-        raise InvalidConfig(
-            f"{name} cannot be {text!r}", hint=f"Give {_TYPE_NAMES[type(default)]}."
-        )
+    if not _fits(value, setting):
+        raise InvalidConfig(f"{name} cannot be {text!r}", hint=f"Give {_expected(setting)}.")
     return value
 
 
@@ -158,8 +168,12 @@ def setting_named(name: str) -> Setting:
     return SETTINGS[name]
 
 
-def _fits(value: object, default: Value) -> bool:
-    if type(value) is not type(default):
+def _expected(setting: Setting) -> str:
+    return " or ".join(setting.choices) or _TYPE_NAMES[type(setting.default)]
+
+
+def _fits(value: object, setting: Setting) -> bool:
+    if type(value) is not type(setting.default) or value not in (setting.choices or [value]):
         return False
     if isinstance(value, list):
         return all(isinstance(item, str) for item in value)

@@ -1,0 +1,55 @@
+"""What a host tells a hook, in terms that all hosts share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+START, PROMPT, TOOL, TURN_END, SESSION_END = "start", "prompt", "tool", "turn-end", "session-end"
+
+
+class Event:
+    """A plain class, as building a NamedTuple would cost a silent hook a twentieth of its time."""
+
+    kind = ""
+    prompt = ""
+    read: tuple[str, ...] = ()
+    edited: Mapping[str, "Edit"] = {}
+    command = ""
+    passed: bool | None = None
+    """Whether the command exited with 0, where the host lets us know."""
+    output = ""
+    takes_context = True
+    """The host shows the model what a hook answers to this event."""
+
+    def __init__(self, host: str, payload: Mapping[str, Any]) -> None:
+        self.host = host
+        self.name = text(payload, "hook_event_name")
+        self.session = text(payload, "session_id")
+        self.subagent = text(payload, "agent_id")
+        self.cwd = text(payload, "cwd")
+        self.transcript = text(payload, "transcript_path")
+        self.model = text(payload, "model")
+
+
+class Edit:
+    """What a payload tells of a file before it was edited."""
+
+    def __init__(self, original: str | None = None, *swaps: tuple[str, str]) -> None:
+        self._original = original
+        self._swaps = swaps
+
+    def undone(self, edited: str) -> str | None:
+        """Return the text before the edit, or None if the payload does not say."""
+        if self._original is not None or not self._swaps:
+            return self._original
+        for old, new in reversed(self._swaps):
+            if not new or edited.count(new) != 1:
+                return None
+            edited = edited.replace(new, old)
+        return edited
+
+
+def text(payload: Any, *keys: str) -> str:
+    """Return the text under these nested keys, or "" if there is anything else."""
+    for key in keys:
+        payload = payload.get(key) if isinstance(payload, dict) else None
+    return payload if isinstance(payload, str) else ""

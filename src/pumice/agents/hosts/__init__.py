@@ -1,0 +1,1 @@
+"""One small module for each host: its payloads in, its answers out."""

@@ -1,0 +1,1 @@
+"""The journal in the user's own vault."""
