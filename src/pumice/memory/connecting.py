@@ -26,7 +26,7 @@ from pumice.stores.port import Store, checked_path
 
 
 class Request(NamedTuple):
-    """None keeps what an earlier connection had."""
+    """Without `project_id` or `root`, the present ones are kept."""
 
     kind: str
     target: str
@@ -42,7 +42,7 @@ def connect(space: Workspace, request: Request) -> Connected:
     """Connect this project, or with `default` the user, to a vault."""
     config = Config.load(space.home.config)
     project_id = _project_id(space, config, request)
-    table = DEFAULT_TABLE if request.default else project_table(project_id)
+    table = DEFAULT_TABLE if request.default else project_table(config, project_id)
     earlier = _existing(config, table)
     connection = _connection(space, request, earlier)
     store, warnings = _opened(connection, request.key)
@@ -80,7 +80,7 @@ def connect(space: Workspace, request: Request) -> Connected:
 def disconnect(space: Workspace, *, default: bool) -> Disconnected:
     """Drop the project's connection, or the user's. Every note stays where it is."""
     config = Config.load(space.home.config)
-    table = DEFAULT_TABLE if default else project_table(space.project.id)
+    table = DEFAULT_TABLE if default else project_table(config, space.project.id)
     if config.lookup(*table) is None:
         has_default = config.lookup(*DEFAULT_TABLE) is not None
         raise NotFound(
@@ -99,7 +99,7 @@ def disconnect(space: Workspace, *, default: bool) -> Disconnected:
 
 def require_unconnected(space: Workspace, config: Config, new_id: str) -> None:
     """Refuse to rename a connected project, whose other machines would go on under the old name."""
-    connected = config.lookup(*project_table(space.project.id)) is not None
+    connected = config.lookup(*project_table(config, space.project.id)) is not None
     if connected and key_of(new_id) != space.project.key:
         raise Conflict(
             f"This project is connected as {space.project.id}",
@@ -127,32 +127,32 @@ def _connection(space: Workspace, request: Request, earlier: Connection | None) 
     root = checked_path(root.replace("\\", "/").rstrip("/"))
     target, certificate = request.target.rstrip("/"), request.certificate
     if request.kind == FOLDER:
-        target = str(_vault_folder(space, request.target))
+        target = str(_vault_folder(space, request.target, root))
     if certificate:
-        certificate = str((space.start / Path(certificate).expanduser()).resolve())
+        certificate = str((space.start / os.path.expanduser(certificate)).resolve())
     same = earlier is not None and (earlier.target, earlier.root) == (target, root)
     id = earlier.id if earlier and same else new_id()
     return Connection(id, request.kind, target, root, request.publish_learnings, certificate)
 
 
-def _vault_folder(space: Workspace, target: str) -> Path:
+def _vault_folder(space: Workspace, target: str, root: str) -> Path:
     if "://" in target:
         raise InvalidInput(
             "A vault is a folder on this machine",
             hint="For Obsidian's Local REST API, use --obsidian URL.",
         )
-    folder = (space.start / Path(target).expanduser()).resolve()
+    folder = (space.start / os.path.expanduser(target)).resolve()
     if not os.path.isdir(folder):
         raise InvalidInput(f"{folder} is not a folder", hint="Create it, or mount its drive.")
-    checkout = space.project.checkout
-    if checkout.git_dir is not None and folder.is_relative_to(checkout.root):
-        is_vault = any(os.path.isdir(above / ".obsidian") for above in (folder, checkout.root))
-        if not is_vault:
+    checkout, place = space.project.checkout, (folder / root).resolve()
+    if checkout.git_dir is not None and place.is_relative_to(checkout.root):
+        vaults = (above for above in (folder, checkout.root) if above.is_relative_to(checkout.root))
+        if not any(os.path.isdir(vault / ".obsidian") for vault in vaults):
             raise InvalidInput(
-                f"{folder} is inside the repository, where Pumice writes nothing",
-                hint="Choose a folder outside it.",
+                f"{place} is inside the repository, where Pumice writes nothing",
+                hint="Choose a folder outside it, or another --root.",
             )
-    if folder.is_relative_to(space.home.vault.resolve()):
+    if place.is_relative_to(space.home.vault.resolve()):
         raise InvalidInput("That is the built-in vault", hint="Choose another folder.")
     return folder
 

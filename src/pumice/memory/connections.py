@@ -1,14 +1,15 @@
 """Connections as the settings hold them, and the mounts that they become."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pumice.code.project import Project
+from pumice.code.project import Project, key_of
 from pumice.config import Config, Home
 from pumice.errors import InvalidConfig, InvalidInput, Unavailable
-from pumice.memory.mounts import DEFAULT_ROOT, Mount
+from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.records import PERSONAL, digest_of
 from pumice.stores.connected import ConnectedFolder
 from pumice.stores.deferred import DeferredStore
@@ -34,7 +35,7 @@ class Connection(NamedTuple):
     def mount(self, home: Home, projects: Sequence[str]) -> Mount:
         store: Store
         if self.kind == FOLDER:
-            store = ConnectedFolder(Path(self.target).expanduser(), self.root)
+            store = ConnectedFolder(Path(os.path.expanduser(self.target)), self.root)
         else:
             store = DeferredStore(lambda: self.remote_store(self.stored_key(home)))
         return Mount(
@@ -61,7 +62,7 @@ class Connection(NamedTuple):
 
 def connected_mounts(config: Config, home: Home, project: Project) -> list[Mount]:
     """Return the project's connection, which may be a team's, and then the user's own."""
-    shared = read_connection(config, project_table(project.id))
+    shared = read_connection(config, project_table(config, project.id))
     own = read_connection(config, DEFAULT_TABLE)
     mounts = [shared.mount(home, [project.key])] if shared else []
     if own is not None:
@@ -73,14 +74,21 @@ def as_connected(project: Project, config: Config) -> Project:
     """Keep the id that a project was connected under, as its other machines still use that."""
     with suppress(InvalidConfig):
         for id in project.ids if project.source != "explicit" else ():
-            if config.lookup(*project_table(id)) is not None:
+            if config.lookup(*project_table(config, id)) is not None:
                 others = tuple(other for other in project.ids if other != id)
                 source = project.source if id == project.id else "connection"
                 return project._replace(id=id, source=source, earlier=others)
     return project
 
 
-def project_table(project_id: str) -> tuple[str, ...]:
+def project_table(config: Config, project_id: str) -> tuple[str, ...]:
+    """Return where a project's connection stands. Ids that share a key are one project."""
+    tables = config.lookup("projects")
+    listed = tables.items() if isinstance(tables, dict) else ()
+    connected = [id for id, table in listed if isinstance(table, dict) and "connection" in table]
+    if connected and project_id not in connected:
+        key = key_of(project_id)
+        project_id = next((id for id in connected if key_of(id) == key), project_id)
     return "projects", project_id, "connection"
 
 
@@ -91,12 +99,22 @@ def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
         return None
     try:
         connection = Connection(**{"id": digest_of(fields["target"]), "kind": FOLDER, **fields})
-        example = Connection("", "", "")
-        usable = all(type(a) is type(b) for a, b in zip(connection, example, strict=True))
-        if usable and connection.kind in (FOLDER, OBSIDIAN) and checked_path(connection.root):
+        if _is_usable(connection):
             return connection
     except (TypeError, LookupError, InvalidInput):
         pass
     raise InvalidConfig(
         f"The connection in {config.file} cannot be used", hint="Run `pumice connect` again."
     )
+
+
+def _is_usable(connection: Connection) -> bool:
+    example = Connection("", "", "")
+    if any(type(a) is not type(b) for a, b in zip(connection, example, strict=True)):
+        return False
+    if connection.id in ("", BUILT_IN) or "\0" in connection.target:
+        return False
+    checked_path(connection.root)
+    # A relative path would start in whichever repository a command is run from.
+    is_absolute = os.path.isabs(os.path.expanduser(connection.target))
+    return connection.kind == OBSIDIAN or (connection.kind == FOLDER and is_absolute)

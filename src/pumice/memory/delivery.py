@@ -19,7 +19,7 @@ from pumice.memory.outbox import (
     WITHDRAWAL,
     Entry,
 )
-from pumice.memory.records import Copy, Mark, Record, Revision, derived_id, reference
+from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 from pumice.stores.port import NoSuchNote, NoteExists
@@ -45,7 +45,8 @@ class Delivery:
             current = [entry for entry in revisions if not self._is_replaced(entry)]
             self._send(current)
             self._send([entry for entry in revisions if entry.id not in self.outcomes])
-            for entry in entries:
+            # What was blocked while its vault was away still owes that vault a withdrawal.
+            for entry in self._space.waiting():
                 self._withdraw(entry)
             self._send([entry for entry in entries if entry.kind == MARK])
             changed = [self.outcomes[e.id] for e in entries if self.outcomes.get(e.id, e) != e]
@@ -77,6 +78,8 @@ class Delivery:
     def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
         """Return the state in which the entry rests and why, or no state if it may go now."""
         space, record = self._space, self._record(entry)
+        if BUILT_IN in space.survey.unreachable and entry.id not in self._new:
+            return entry.state, entry.reason
         if record is None and not (entry.kind == NOTE and self._is_saved(entry)):
             # It was never acknowledged, or it has been deleted since.
             return LOCAL, ""
@@ -87,10 +90,12 @@ class Delivery:
             return PUBLISHED, ""
         reachable = mount is not None and mount.id not in space.survey.unreachable
         if isinstance(record, Mark):
-            return self._mark_clearance(entry, record, there, reachable or mount is None)
+            return self._mark_state(entry, record, mount, there), ""
         revision = record if isinstance(record, Revision) else None
         if record is not None and revision is None:
             return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
+        if revision is not None and revision.local:
+            return LOCAL, ""
         verdict = (
             space.verdict(reference(entry)) if revision and entry.id not in self._new else None
         )
@@ -103,36 +108,35 @@ class Delivery:
             return BLOCKED, reason
         return ("" if reachable else QUEUED), ""
 
-    def _mark_clearance(
-        self, entry: Entry, mark: Mark, there: Sequence[Record], answered: bool
-    ) -> tuple[str, str]:
+    def _mark_state(
+        self, entry: Entry, mark: Mark, mount: Mount | None, there: Sequence[Record]
+    ) -> str:
         """A mark holds no guidance, so it goes to whichever vault has what it is about."""
-        if not answered:
-            return QUEUED, ""
+        if mount is None:
+            return QUEUED if mark.mark == "erase" else LOCAL
+        if mount.id in self._space.survey.unreachable:
+            return QUEUED
+        if entry.project not in mount.projects:
+            return LOCAL
         present = {record.id for record in there if not isinstance(record, Mark)}
         if present.intersection(mark.revisions) if mark.mark == "confirm" else present:
-            return "", ""
+            return ""
         # An erase must also reach machines that are sent the text later, or hold it already.
-        was_shared = mark.mark == "erase" and self._space.destination(entry.project) is not None
-        return ("" if was_shared else LOCAL), ""
+        return "" if mark.mark == "erase" and entry.connection == mount.id else LOCAL
 
     def _withdraw(self, entry: Entry) -> None:
         """Tell the vault what a revision replaces, when the revision itself cannot go."""
-        outcome, revision = self.outcomes.get(entry.id, entry), self._record(entry)
+        space, outcome = self._space, self.outcomes.get(entry.id, entry)
         if entry.kind != WITHDRAWAL and (entry.kind != REVISION or outcome.state != BLOCKED):
             return
-        mount = self._space.destination(entry.project)
-        if (
-            mount.id in self._space.survey.unreachable
-            if mount
-            else not self._space.connections_known
-        ):
+        mount = space.destination(entry.project)
+        if mount is None or space.survey.unreachable.keys() & {mount.id, BUILT_IN}:
             return
-        there = self._held(entry, mount)
+        there, revision = self._held(entry, mount), self._record(entry)
         live = {r.id for r in there if not isinstance(r, Mark)} - _replaced_by(there)
-        if mount and isinstance(revision, Revision) and live.intersection(revision.replaces):
-            id = derived_id("withdraw", revision.id)
-            mark = Mark(id, revision.memory, entry.project, "withdraw", revision.created)
+        if isinstance(revision, Revision) and live.intersection(revision.replaces):
+            id, project = derived_id("withdraw", revision.id), present_key(space, entry.project)
+            mark = Mark(id, revision.memory, project, "withdraw", revision.created)
             mark = mark._replace(revisions=revision.replaces, author=revision.author)
             self._new[id] = mark
             path = place_of(mark)
@@ -198,6 +202,11 @@ class Delivery:
 def is_due(space: Workspace, entry: Entry) -> bool:
     """Tell whether a write about something else should take this entry along."""
     return entry.state == QUEUED and entry.connection not in space.survey.unreachable
+
+
+def present_key(space: Workspace, project: str) -> str:
+    """Return the key under which a record is shared, as a vault is not told of earlier ones."""
+    return PERSONAL if project == PERSONAL else space.project.key
 
 
 def _replaced_by(records: Collection[Record]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from pumice.database import discard_database, transaction
-from pumice.errors import PumiceError, Unavailable
+from pumice.errors import PumiceError
 from pumice.files import discard_staged
 from pumice.memory.authorship import sign
 from pumice.memory.catalog import Catalog
@@ -39,6 +39,8 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
     for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
         label = space.mount(vault).label
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
+    if any(_is_beyond_reach(space, history) for history in histories):
+        space.notice("A vault that this project was connected to before may still have the text.")
     return result._replace(diagnostics=space.diagnostics())
 
 
@@ -49,6 +51,13 @@ def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
     if copies:
         _purge(space, copies, {reference(copy.record) for copy in copies})
+
+
+def _is_beyond_reach(space: Workspace, history: History) -> bool:
+    """Tell whether a current text was shared, but not through the present connection."""
+    mount, held = space.destination(history.project), history.knowledge.held
+    shared = {id for id, vault in held if vault != BUILT_IN}
+    return any(mount is None or (id, mount.id) not in held for id in shared)
 
 
 def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]:
@@ -92,7 +101,9 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         try:
             if copy.vault not in space.survey.unreachable:
                 space.mount(copy.vault).store.delete(copy.path)
-        except Unavailable as error:
+        except PumiceError as error:
+            if copy.vault == BUILT_IN:
+                raise
             space.survey.unreachable[copy.vault] = error
     ids = {copy.record.id for copy in copies}
     if unsent := [entry for entry in space.waiting() if entry.id in ids]:

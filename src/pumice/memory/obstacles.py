@@ -31,6 +31,8 @@ def obstacle(
         return f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
     if verdict is None or id not in verdict.heads:
         return ""
+    if _is_overtaken(entry, verdict):
+        return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
     erased = verdict.history.erasers(id, revision.replaces)
     if (erased or verdict.reason == "forked") and HISTORY not in waived:
         return (
@@ -43,6 +45,16 @@ def obstacle(
             f" Confirm or revise {id}, or restore the code and run `pumice retry`."
         )
     return ""
+
+
+def _is_overtaken(entry: Entry, verdict: Verdict) -> bool:
+    """Tell whether a person has edited away the text that the entry holds."""
+    if not (outdated := verdict.history.knowledge.outdated):
+        return False
+    from pumice.memory.reading import read_record
+
+    queued = read_record(entry.path, entry.note, entry.project, None)
+    return isinstance(queued, Revision) and (queued.id, queued.digest) in outdated
 
 
 def lost_connection(entry: Entry, mount: Mount | None) -> str:

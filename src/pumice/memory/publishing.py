@@ -39,11 +39,15 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
         shipment.add(verdict, named=ids is not None)
     entries = [*shipment.entries, *(entry_for(parcel, mount.id) for parcel in parcels if mount)]
     waiting = {entry.id: entry for entry in space.waiting()}
+    rekeyed = []
     for number, entry in enumerate(entries):
         before = waiting.pop(entry.id, entry)
+        rekeyed += [before] if before.project != entry.project else []
         allowed = allow_private or (PRIVACY in before.waived and before.note == entry.note)
         entries[number] = entry._replace(waived=" ".join([*waived, *[PRIVACY] * allowed]))
     store_locally(space, {copy.path: note for copy, note in shipment.restored.items()}, entries)
+    if rekeyed:
+        space.outbox.update(remove=rekeyed)
     delivery = Delivery(space, shipment.restored)
     delivery.run([*waiting.values(), *entries])
     return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in entries])

@@ -14,7 +14,7 @@ from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statem
 from pumice.memory.guidance import wording
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
-from pumice.memory.outbox import QUEUED
+from pumice.memory.outbox import LOCAL, QUEUED
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
@@ -50,6 +50,8 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     for (ref, duplicate, hint), value, redactions in planned:
         revision, receipt = batch.result(ref, receipts)
         similar, hints = advice.get(ref, ([], []))
+        if duplicate and receipt.publication == LOCAL and _could_be_shared(space, revision):
+            hints = [f"It is only on this machine. `pumice publish {revision.id}` shares it."]
         results.append(
             Saved(
                 id=revision.id,
@@ -173,6 +175,11 @@ def _publication_hint(receipt: Receipt) -> str:
     if receipt.publication == QUEUED:
         return "It is saved here, and queued until the vault can be reached."
     return receipt.reason and f"It is saved here, but not published. {receipt.reason}"
+
+
+def _could_be_shared(space: Workspace, revision: Revision) -> bool:
+    stays = revision.local or revision.learned or revision.status != ACTIVE
+    return not stays and space.destination(revision.project) is not None
 
 
 def _is_repeat(new: Revision, old: Revision) -> bool:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from pumice.errors import StorageError
 from pumice.files import explained, make_folders
-from pumice.memory.delivery import Delivery, is_due
+from pumice.memory.delivery import Delivery, is_due, present_key
 from pumice.memory.marker import check_format
-from pumice.memory.mounts import BUILT_IN, place_of
+from pumice.memory.mounts import BUILT_IN, Mount, place_of
+from pumice.memory.obstacles import obstacle
 from pumice.memory.outbox import LOCAL, MARK, PUBLISHED, QUEUED, REVISION, WITHDRAWAL, Entry
-from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
+from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 
@@ -76,7 +77,12 @@ def addressed(
     space: Workspace, record: Revision | Mark, connection: str, links: Sequence[str] = ()
 ) -> Entry:
     """Return the entry that takes a record to a connection, under the project's present key."""
-    record = record if record.project == PERSONAL else record._replace(project=space.project.key)
+    record = record._replace(project=present_key(space, record.project))
+    if isinstance(record, Revision) and record.adopts:
+        copies = space.catalog.copies(reference(record))
+        # The name of a typed note is its title, which a vault that lacks the note must not learn.
+        if (connection, record.adopts) not in {(copy.vault, copy.path) for copy in copies}:
+            record = record._replace(adopts="")
     kind = MARK if isinstance(record, Mark) else REVISION
     path, note = place_of(record), render(record, links)
     return Entry(record.id, kind, record.project, record.memory, connection, path, note)
@@ -85,29 +91,42 @@ def addressed(
 def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]) -> Entry | None:
     """Return the outbox entry for a new record, or None if nothing of it is to be shared."""
     mount = space.destination(record.project)
-    if mount is None and space.connections_known:
-        return None
-    history = space.catalog.history(reference(record))
-    vaults = {vault for _, vault in history.knowledge.held} - {BUILT_IN} if history else set()
-    # With the settings broken, a correction still waits for the vault that has the old text.
-    connection = mount.id if mount else min(vaults, default="")
+    is_first = isinstance(record, Revision) and not record.replaces
+    history = None if is_first else space.catalog.history(reference(record))
+    heads, held = (history.heads, history.knowledge.held) if history else ([], frozenset())
+    unsent = [pending[id] for id in heads if id in pending]
+    vaults = [*(e.connection for e in unsent), *sorted({v for _, v in held} - {BUILT_IN})]
+    # With no connection at hand, a correction still waits for the vault that has the old text.
+    connection = mount.id if mount else next(iter(vaults), "")
     if not connection:
         return None
     copies = space.catalog.copies(reference(record)) if history else []
-    heads = history.heads if history else []
-    queued = [pending[id] for id in heads if id in pending and pending[id].state == QUEUED]
-    paths = {copy.record.id: copy.path for copy in copies if copy.vault == connection}
-    is_shared = bool(paths or connection in vaults or any(id in pending for id in heads))
+    there = [copy for copy in copies if copy.vault == connection]
+    is_shared = bool(there or unsent or connection in vaults)
     if isinstance(record, Mark):
         return addressed(space, record, connection) if is_shared else None
-    if record.status != ACTIVE and not is_shared:
-        return None
-    # A link would give away the title of a revision that the vault does not have.
-    links = [*(paths[id] for id in heads if id in paths), *(entry.path for entry in queued)]
-    entry = addressed(space, record, connection, links)
-    if record.local or (record.learned and not (mount and mount.mirrors_learnings)):
+    # A link would give away the title of a revision that the vault is not sure to get.
+    paths = {e.id: e.path for e in unsent if _is_sure_to_go(e, mount, copies)}
+    paths |= {copy.record.id: copy.path for copy in there}
+    stays = (
+        record.local
+        or (record.learned and not (mount and mount.mirrors_learnings))
+        or (mount is None and space.connections_known)
+    )
+    if record.status != ACTIVE and not all(id in paths or (id, connection) in held for id in heads):
+        # A retirement repeats the title and the value of what it retires.
+        told = {(r.title, r.value) for _, _, r in there if isinstance(r, Revision)}
+        stays = stays or (record.title, record.value) not in told
+    entry = addressed(space, record, connection, [paths[id] for id in heads if id in paths])
+    if stays:
         return entry._replace(kind=WITHDRAWAL, path="", note=b"") if is_shared else None
     return entry
+
+
+def _is_sure_to_go(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> bool:
+    """Tell whether a waiting revision will follow its successor. Mirroring may yet be stopped."""
+    learned = any(isinstance(r, Revision) and r.id == entry.id and r.learned for _, _, r in copies)
+    return entry.state == QUEUED and not learned and not obstacle(entry, mount, None, None)
 
 
 def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:

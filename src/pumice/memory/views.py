@@ -50,15 +50,18 @@ def publication(space: Workspace, entry: Entry) -> Publication:
 
 def outbox_state(space: Workspace) -> OutboxState:
     """Count the outbox. An entry whose connection is gone is blocked, even before a retry."""
-    waiting, blocked = space.waiting(), []
-    for entry in waiting:
+    queued, blocked = 0, []
+    for entry in space.waiting():
         mount = space.destination(entry.project)
         if entry.kind in (REVISION, NOTE) and space.connections_known:
             reason = lost_connection(entry, mount) or entry.reason
             entry = entry._replace(state=BLOCKED, reason=reason) if reason else entry
         if entry.state == BLOCKED:
             blocked.append(publication(space, entry))
-    return OutboxState(len(waiting) - len(blocked), len(blocked), blocked)
+        # A mark that waits in case its vault is ever connected again is no business of the user's.
+        elif mount is not None or not space.connections_known:
+            queued += 1
+    return OutboxState(queued, len(blocked), blocked)
 
 
 def current_id(verdict: Verdict) -> str:
