@@ -24,6 +24,7 @@ _MODULES = {
     "reviewing": ("review",),
     "sharing": ("connect", "disconnect", "publish", "retry"),
     "handing_over": ("handoff", "home"),
+    "journaling": ("log",),
     "settings": ("status", "project", "config"),
     "serving": ("mcp",),
     "demo": ("demo",),
