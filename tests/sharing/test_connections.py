@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -205,3 +206,21 @@ def test_a_stalling_server_is_tried_once_a_command(unconnected, tmp_path, monkey
         unconnected.brief()
 
         assert len(calls) == 3
+
+
+def test_a_slow_server_delays_a_write_only_so_long_and_retry_waits_for_it(
+    unconnected, laptop, vault, monkeypatch
+):
+    with ObsidianServer(vault) as server:
+        unconnected.connect(obsidian=server.url, key=KEY)
+        monkeypatch.setattr("pumice.remote.CALL_SECONDS", 0.7)
+        server.before = lambda method, _: time.sleep(0.4 * (method != "POST"))
+        assert unconnected.remember("Money is cents.").publication == "queued"
+        unconnected.retry()
+
+    assert (laptop.told(), unconnected.waiting()) == (["Money is cents."], (0, 0))
+
+
+def test_pumices_own_folder_is_not_taken_for_a_vault(desktop, vault):
+    with pytest.raises(InvalidInput, match="within a vault"):
+        desktop.connect(vault / "Pumice")

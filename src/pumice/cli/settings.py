@@ -151,6 +151,6 @@ def _print_status(status: Status) -> None:
     if status.outbox.queued:
         say("Run `pumice retry` to send what is queued; the next write does that too.")
     elif counts.unpublished > status.outbox.blocked:
-        say(f"Run `pumice publish --all` to share the {counts.unpublished} that are only here.")
+        say(f"Run `pumice publish --all` to share what is only here ({counts.unpublished}).")
     if any(reason in NEEDS_REVIEW for reason in counts.reasons):
         say("Run `pumice review` to settle what is withheld.")

@@ -103,6 +103,8 @@ def _print_connected(call: Invocation, result: Connected) -> None:
         say("If one of those is this project, disconnect and connect with --project-id KEY.")
     else:
         say(f"On another machine, connect with --project-id {result.key}.")
+    if result.default:
+        say("Your personal memories go there too, so it should not be a team's.")
     say("New memories are shared from now on. `pumice publish --all` shares the earlier ones.")
 
 

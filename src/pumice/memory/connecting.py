@@ -154,6 +154,10 @@ def _vault_folder(space: Workspace, target: str, root: str) -> Path:
             )
     if place.is_relative_to(space.home.vault.resolve()):
         raise InvalidInput("That is the built-in vault", hint="Choose another folder.")
+    if os.path.isfile(folder / "Vault.md") and folder.name == root and not os.path.isdir(place):
+        raise InvalidInput(
+            f"{folder} is Pumice's folder within a vault", hint=f"Connect {folder.parent}."
+        )
     return folder
 
 

@@ -70,6 +70,13 @@ def connected_mounts(config: Config, home: Home, project: Project) -> list[Mount
     return mounts
 
 
+def be_patient(mounts: Sequence[Mount]) -> None:
+    """Wait for slow servers, in a command whose whole purpose is to reach them."""
+    for mount in mounts:
+        if isinstance(mount.store, DeferredStore):
+            mount.store.be_patient()
+
+
 def as_connected(project: Project, config: Config) -> Project:
     """Keep the id that a project was connected under, as its other machines still use that."""
     with suppress(InvalidConfig):

@@ -9,6 +9,7 @@ from pumice.errors import PumiceError
 from pumice.files import discard_staged
 from pumice.memory.authorship import sign
 from pumice.memory.catalog import Catalog
+from pumice.memory.connections import be_patient
 from pumice.memory.history import History
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN
@@ -20,6 +21,7 @@ from pumice.memory.workspace import Workspace
 
 def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
     """Erase the named memories, or with None all of the project's. Personal ones must be named."""
+    be_patient(space.mounts)
     if ids is None:
         histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
     else:

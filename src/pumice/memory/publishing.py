@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.memory import views
 from pumice.memory.authorship import sign
+from pumice.memory.connections import be_patient
 from pumice.memory.delivery import Delivery
 from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict
@@ -25,6 +26,7 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
     """Share the named memories and handoffs, or with None all that may be shared."""
     from pumice.memory import handoffs
 
+    be_patient(space.mounts)
     parcels, mount = handoffs.parcels(space), space.destination(space.project.key)
     if ids is None:
         mount = _destination(space, space.project.key)
@@ -55,6 +57,7 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
 
 def retry(space: Workspace) -> Published:
     """Try everything in the outbox again."""
+    be_patient(space.mounts)
     waiting, delivery = space.waiting(), Delivery(space)
     delivery.run(waiting)
     return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in waiting])
