@@ -59,10 +59,14 @@ class History(NamedTuple):
             revision = copy.record
             if isinstance(revision, Revision) and revision.id not in self.knowledge.replaced:
                 texts.setdefault((revision.id, revision.digest), []).append((revision, copy))
+        # Edits that lie side by side all count, as each machine met them in an order of its own.
+        edits = texts.keys() & self.knowledge.edits
+        ids = [id for id, _ in edits]
+        outdated = self.knowledge.outdated - {edit for edit in edits if ids.count(edit[0]) > 1}
         return [
             Version(found[0][0], tuple(copy for _, copy in found))
             for text, found in sorted(texts.items())
-            if text not in self.knowledge.outdated
+            if text not in outdated
         ]
 
     @property

@@ -75,7 +75,9 @@ def _read(path: str, text: str, project: str, last: Record | None) -> Record | N
         still_broken = isinstance(last, Damage) and last.memory not in ("", typed_memory_id(path))
         if was_ours or still_broken or ids_in_name(path) or re.search(r"(?m)^pumice: *\d", text):
             raise _invalid("Its properties are missing or cut short")
-        return _typed(path, properties, body, project)
+        # So little of a record has arrived that it says no more than an empty file.
+        barely_begun = "---\npumice: ".startswith(text)
+        return None if barely_begun else _typed(path, properties, body, project)
     if text_of(properties, "pumice") != str(FORMAT_VERSION):
         raise _invalid("It is in a newer format, so upgrade Pumice to read it")
     if choice_of(properties, "type", ("memory", "mark")) == "mark":
