@@ -1,0 +1,96 @@
+"""What machines may say, worked out from what was done. It uses none of Pumice's code."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+
+class Text(NamedTuple):
+    id: str
+    title: str
+    body: str
+    status: str
+
+
+def field(note, name):
+    found = re.search(rf"(?m)^{name}: (.*)$", note)
+    return found[1].strip("\"'") if found else ""
+
+
+def text_in(data):
+    """Return the text of a whole memory note, or None for any other note."""
+    note = data.decode()
+    body = re.search(r"pumice:start -->\n(.*)\n", note)
+    return body and Text(field(note, "id"), field(note, "title"), body[1], field(note, "status"))
+
+
+class Witness:
+    """The corrections that one machine has had before its eyes."""
+
+    def __init__(self):
+        self.replaced = set()
+        self.texts = set()
+        self.edited_away = set()
+
+
+class Oracle:
+    """A record of every acknowledged write and every hand edit."""
+
+    def __init__(self):
+        self.written = {}
+        self.memory_of = {}
+        self.replaces = {}
+        self.edited_from = defaultdict(set)
+
+    def acknowledge(self, witness, memory, text, named):
+        """A revision replaces those that it names, and those its writer knew to be replaced."""
+        earlier = {id for id in witness.replaced if self.memory_of.get(id) == memory}
+        self.written[text.id], self.memory_of[text.id] = text, memory
+        self.replaces[text.id] = {*named, *earlier}
+        witness.replaced |= self.replaces[text.id]
+
+    def note_edit(self, old, new):
+        self.edited_from[new] |= {old, *self.edited_from[old]}
+
+    def show(self, witness, files):
+        """Record that a command ran while these files were whole and within reach."""
+        texts = set(filter(None, map(text_in, files)))
+        for text in texts:
+            witness.replaced |= self.replaces[text.id]
+            if text != self.written[text.id]:
+                witness.edited_away.add(self.written[text.id])
+                # No file says which of two edits came first: only seeing one give way tells.
+                witness.edited_away |= (self.edited_from[text] & witness.texts) - texts
+        witness.texts |= texts
+        for note in map(bytes.decode, files):
+            if field(note, "mark") == "withdraw":
+                listed = re.search(r"(?ms)^revisions:(.*?)^[a-z-]{3}", note)[1]
+                witness.replaced.update(re.findall(r"\w+", listed))
+
+    def check_answer(self, witness, hits):
+        for hit in hits:
+            text = Text(hit.id, hit.title, hit.body, "active")
+            assert text == self.written.get(hit.id) or self.edited_from[text], f"made up {text}"
+            assert hit.id not in witness.replaced, f"returned the replaced {text}"
+            assert text not in witness.edited_away, f"returned the edited {text}"
+
+    def outcome(self, files):
+        """Return each memory's state, current revisions and any guidance, once all has arrived."""
+        replaced = set().union(*self.replaces.values())
+        texts = set(filter(None, map(text_in, files)))
+        current = defaultdict(set)
+        for id in self.written.keys() - replaced:
+            copies = {text for text in texts if text.id == id}
+            assert copies, f"the vault lacks {self.written[id]}"
+            current[self.memory_of[id]] |= copies - {self.written[id]} or copies
+        return {memory: _state(texts) for memory, texts in current.items()}
+
+
+def _state(texts):
+    ids = sorted({text.id for text in texts})
+    if all(text.status == "retired" for text in texts):
+        return "retired", ids
+    if len(texts) > 1:
+        return "forked", ids
+    [text] = texts
+    return text.title, text.body, text.id
