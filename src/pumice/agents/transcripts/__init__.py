@@ -1,0 +1,45 @@
+"""Hosts' transcripts. Each host's module turns one record into facts."""
+
+import os
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import BinaryIO, TypeAlias
+
+from pumice.agents.transcripts.facts import Fact, Prompt, Record, Reply, without_injected
+from pumice.agents.transcripts.lines import records
+
+Reader: TypeAlias = Callable[[Record], Iterator[Fact]]
+
+HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
+MAX_MESSAGE = 8000
+_TAILS = (2**18, 2**21, 2**24, 2**26)
+
+
+def reader_for(host: str) -> Reader:
+    read: Reader = import_module(f"{__name__}.{host.replace('-', '_')}").read
+    return read
+
+
+def last_turn(host: str, path: str) -> tuple[str, str]:
+    """Return the last prompt that a person typed and the last reply to it, each "" if unknown."""
+    asked = answered = ""
+    if host in HOSTS and os.path.isfile(path):
+        with open(path, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            for tail in _TAILS:
+                file.seek(max(0, size - tail))
+                asked, answered = _last_from_here(file, reader_for(host))
+                if asked or tail >= size:
+                    break
+    return asked[:MAX_MESSAGE], without_injected(answered)[:MAX_MESSAGE]
+
+
+def _last_from_here(file: BinaryIO, read: Reader) -> tuple[str, str]:
+    asked = answered = ""
+    for record, _ in records(file):
+        for fact in read(record):
+            if isinstance(fact, Prompt):
+                asked, answered = fact.text, ""
+            elif isinstance(fact, Reply):
+                answered = fact.text
+    return asked, answered
