@@ -1,12 +1,12 @@
 """Where Pumice keeps its files, and the user's settings."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pumice.errors import InvalidConfig
 from pumice.files import explained, write_file
+from pumice.places import user_places
 
 Value = str | int | bool | list[str]
 
@@ -57,15 +57,7 @@ _TYPE_NAMES = {
 
 def find_home() -> Home:
     """Return the folders under PUMICE_HOME, else the platform's usual ones."""
-    if override := os.environ.get("PUMICE_HOME"):
-        root = Path(override).expanduser().resolve()
-        return Home(root / "config.toml", root / "vault", root / "state", root / "cache")
-    from platformdirs import PlatformDirs
-
-    folders = PlatformDirs("pumice", appauthor=False)
-    data = folders.user_data_path
-    config = folders.user_config_path / "config.toml"
-    return Home(config, data / "vault", data / "state", folders.user_cache_path)
+    return Home(*map(Path, user_places()))
 
 
 class Config:

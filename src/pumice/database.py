@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from _thread import allocate_lock
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -22,6 +23,32 @@ _NOT_THE_FILES_FAULT = (
 )
 
 
+class _Reusable(sqlite3.Connection):
+    """Closing hands it back, in a process that has asked to `keep_open`."""
+
+    path: Path
+    identity: tuple[int, int] | None
+
+    def close(self) -> None:
+        with _idle_lock:
+            _idle.append(self)
+            surplus = _idle.pop() if self.in_transaction else None
+            surplus = surplus or (_idle.pop(0) if len(_idle) > _kept_open else None)
+        if surplus is not None:
+            sqlite3.Connection.close(surplus)
+
+
+_idle: list[_Reusable] = []
+_idle_lock = allocate_lock()
+_kept_open = 0
+
+
+def keep_open(count: int) -> None:
+    """Let a long-running process keep this many idle connections, which spares it reopening."""
+    global _kept_open
+    _kept_open = count
+
+
 def open_database(
     path: Path, schema: Sequence[str], *, durable: bool = False, scratch: bool = False
 ) -> sqlite3.Connection:
@@ -29,15 +56,19 @@ def open_database(
 
     With `scratch`, the result is a private copy in memory, and the disk is left as it is.
     """
-    db = _copy_into_memory(path) if scratch else _connect(path)
+    if not scratch and (reused := _take_idle(path)) is not None:
+        return reused
+    db = _copy_into_memory(path) if scratch else _connect(path, _Reusable)
     try:
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
         if not _version(db):
             _create(db, schema)
     except sqlite3.Error:
-        db.close()
+        sqlite3.Connection.close(db)
         raise
+    if isinstance(db, _Reusable):
+        db.path, db.identity = path, _identity(path)
     return db
 
 
@@ -76,16 +107,42 @@ def is_corruption(error: sqlite3.Error) -> bool:
 
 def discard_database(path: Path) -> None:
     """Delete a cache file together with its write-ahead log."""
+    while (db := _take_idle(path)) is not None:
+        sqlite3.Connection.close(db)
     for suffix in ("-wal", "-shm", ""):
         with suppress(OSError):
             Path(f"{path}{suffix}").unlink()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _take_idle(path: Path) -> sqlite3.Connection | None:
+    """Return an idle connection to the file, unless the file has since been deleted or replaced."""
+    while _idle:
+        with _idle_lock:
+            db = next((db for db in reversed(_idle) if db.path == path), None)
+            if db is None:
+                break
+            _idle.remove(db)
+        if db.identity is not None and db.identity == _identity(path):
+            return db
+        sqlite3.Connection.close(db)
+    return None
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _connect(path: Path, kind: type[sqlite3.Connection] = sqlite3.Connection) -> sqlite3.Connection:
     # If the folder cannot be made, SQLite says so, and callers handle one kind of error.
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    return sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=kind
+    )
 
 
 def _primary_code(error: sqlite3.Error) -> int:

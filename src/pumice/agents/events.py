@@ -1,7 +1,12 @@
 """What a host tells a hook, in terms that all hosts share."""
 
-from collections.abc import Mapping
-from typing import Any
+from __future__ import annotations
+
+# Hooks that have nothing to say load no module that they can do without, `typing` included.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
 
 START, PROMPT, TOOL, TURN_END, SESSION_END = "start", "prompt", "tool", "turn-end", "session-end"
 
@@ -12,7 +17,7 @@ class Event:
     kind = ""
     prompt = ""
     read: tuple[str, ...] = ()
-    edited: Mapping[str, "Edit"] = {}
+    edited: Mapping[str, Edit] = {}
     command = ""
     passed: bool | None = None
     """Whether the command exited with 0, where the host lets us know."""

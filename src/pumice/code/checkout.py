@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 _GIT_SECONDS = 30
 # A git hook that runs Pumice passes these down, and they would point git at another tree.
 _FOREIGN_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_running: set[Callable[[], None]] = set()
 
 
 class Checkout(NamedTuple):
@@ -38,18 +40,29 @@ class Checkout(NamedTuple):
 
         environment = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+        command, pipe = ["git", "-c", "diff.autoRefreshIndex=false", *arguments], subprocess.PIPE
         try:
-            done = subprocess.run(
-                ["git", "-c", "diff.autoRefreshIndex=false", *arguments],
-                cwd=self.root,
-                env=environment,
-                input=stdin or b"",
-                capture_output=True,
-                timeout=_GIT_SECONDS,
+            process = subprocess.Popen(
+                command, cwd=self.root, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
             )
-        except (OSError, ValueError, subprocess.TimeoutExpired):
+        except (OSError, ValueError):
             return None
-        return done.stdout if done.returncode == 0 else None
+        with process:
+            _running.add(process.kill)
+            try:
+                output = process.communicate(stdin, _GIT_SECONDS)[0]
+            except (OSError, subprocess.TimeoutExpired):
+                return None
+            finally:
+                _running.discard(process.kill)
+                process.kill()
+        return output if process.returncode == 0 else None
+
+
+def stop_git() -> None:
+    """Kill every git that is still running, for a process that is about to exit abruptly."""
+    for kill in list(_running):
+        kill()
 
 
 def find_checkout(start: Path) -> Checkout:

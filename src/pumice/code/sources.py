@@ -77,6 +77,10 @@ class Sources:
         is_gone = anchor.symbol and not file.fingerprint(anchor)
         return Check("missing" if is_gone else "changed", anchor)
 
+    def holds(self, anchor: Anchor, path: str, content: bytes) -> bool:
+        """Tell whether the anchor would match a file with this content."""
+        return SourceFile(path, content, self._cache).find(anchor) is not None
+
     def refresh(self, anchor: Anchor, commit: str) -> Anchor:
         """Return an anchor on the same code, with today's place and fingerprint."""
         state, now = self.check(anchor, commit)

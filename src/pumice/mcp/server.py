@@ -1,5 +1,6 @@
 """The tools, served through the official SDK."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from pumice import __version__
 from pumice.api import Memory
+from pumice.database import keep_open
 from pumice.errors import InvalidInput, PumiceError
 from pumice.mcp.closing import answering_all
 from pumice.mcp.handoff_tool import Handoff
@@ -65,6 +67,8 @@ def serve_stdio(folder: Path) -> None:
         async with stdio_server() as streams, answering_all(*streams) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
+    # Windows cannot delete an open file, and `forget` in another process must be able to.
+    keep_open(0 if sys.platform == "win32" else 8)
     anyio.run(serve)
 
 

@@ -1,5 +1,6 @@
 """What an agent is told when it starts."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -47,7 +48,22 @@ def brief(space: Workspace, budget: int | None = None) -> Brief:
         room = _handoff_room(sections, budget - overhead())
         text = open_text(described(space, handoffs[0]), room, others=len(handoffs) - 1)
         sections.insert(0, Section(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
-    return Brief(compose(sections, budget), space.diagnostics())
+    text = compose(sections, budget)
+    shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)).intersection(hit.id for hit in hits)
+    summary = _summary(len(shown), len(hits), len(waiting), bool(handoffs), space.diagnostics())
+    return Brief(text, space.diagnostics(), summary, not any(s.items for s in sections))
+
+
+def _summary(shown: int, count: int, waiting: int, handoff: bool, problems: Sequence[str]) -> str:
+    """Say in one line what was loaded."""
+    amount = str(count) if shown == count else f"{shown} of {count}"
+    parts = [
+        f"loaded {amount} {'memory' if count == 1 else 'memories'}" if count else "memory is empty",
+        "a handoff is open" * handoff,
+        f"{waiting} to review" * bool(waiting),
+        "some is unavailable, so run `pumice doctor`" * bool(problems),
+    ]
+    return f"{'; '.join(filter(None, parts))}."
 
 
 def compose(sections: Sequence[Section], budget: int) -> str:

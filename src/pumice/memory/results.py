@@ -54,6 +54,9 @@ class Recalled(NamedTuple):
 class Brief(NamedTuple):
     text: str
     diagnostics: list[str]
+    summary: str
+    """One line for the user about what was loaded."""
+    is_empty: bool
 
 
 class Similar(NamedTuple):

@@ -36,12 +36,16 @@ class Workspace:
     world: World
     _outbox: Outbox | None
 
-    def __init__(self, start: Path, *, agent: str = "", dry_run: bool = False) -> None:
+    def __init__(
+        self, start: Path, *, agent: str = "", dry_run: bool = False, trust_remote: float = 0
+    ) -> None:
+        """`trust_remote` is for how many seconds a remote vault's last answer may stand."""
         if not start.is_dir():
             raise InvalidInput(f"{start} is not a folder", hint="Name the project's folder.")
         self.start = start.resolve()
         self.agent = agent
         self.dry_run = dry_run
+        self._trust_remote = trust_remote
         self.home = find_home()
         self._notices: list[str] = []
         self._projects = Projects(self.home.state / "projects.json")

@@ -1,0 +1,88 @@
+"""What one agent's context has been given so far, shared by hooks that may run side by side."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from pumice.agents.events import Event
+
+_KEPT_SECONDS = 30 * 24 * 3600
+_RESET = "reset"
+
+
+class Context:
+    """An append-only list of facts. Of two hooks that claim one, the first to write it wins."""
+
+    def __init__(self, state_folder: str, event: Event) -> None:
+        self._folder = os.path.join(state_folder, "contexts")
+        name = "".join(c for c in event.session[:100] if c.isascii() and (c.isalnum() or c == "-"))
+        self._path = name and os.path.join(self._folder, f"{event.host}-{name}")
+        self._agent = event.subagent
+        self._facts = self._read()
+
+    def reset(self) -> None:
+        """Start afresh, as the model has lost what it was given, and clear out old sessions."""
+        self.note(_RESET)
+        try:
+            for entry in os.scandir(self._folder):
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    os.unlink(entry.path)
+        except OSError:
+            pass
+
+    def note(self, kind: str, values: Iterable[str] = ("",)) -> None:
+        facts = [[kind, value, os.getpid()] for value in values]
+        self._facts += facts
+        if facts and self._path:
+            try:
+                os.makedirs(self._folder, 0o700, exist_ok=True)
+                with open(self._path, "ab", buffering=0) as file:
+                    file.write("".join(f"{json.dumps(fact)}\n" for fact in facts).encode())
+            except OSError:
+                self._path = ""
+
+    def since(self, kind: str, *ends: str) -> list[str]:
+        """Return the values noted under `kind` since any of `ends` was last noted."""
+        values: dict[str, None] = {}
+        for noted, value, _ in self._facts:
+            if noted == kind:
+                values[str(value)] = None
+            elif noted in ends:
+                values.clear()
+        return list(values)
+
+    def has_seen(self, key: str) -> bool:
+        return key in self.since(f"shown {self._agent}", _RESET)
+
+    def claim(self, keys: Iterable[str]) -> set[str]:
+        """Return those of the keys that this hook, and no other, is to show."""
+        kind = f"shown {self._agent}"
+        wanted = set(keys).difference(self.since(kind, _RESET))
+        self.note(kind, sorted(wanted))
+        owners: dict[object, object] = {}
+        for noted, value, process in self._read() if wanted else ():
+            if noted == _RESET:
+                owners.clear()
+            elif noted == kind:
+                owners.setdefault(value, process)
+        return {key for key in wanted if owners.get(key, os.getpid()) == os.getpid()}
+
+    def _read(self) -> list[list[object]]:
+        try:
+            with open(self._path, "rb") as file:
+                lines = file.read().split(b"\n")[:-1]
+            return [
+                [kind, value, pid] for kind, value, pid in json.loads(b"[%b]" % b",".join(lines))
+            ]
+        except OSError:
+            return []
+        except (ValueError, TypeError):
+            # A full disk cut a line short. Starting over costs at most one repeat of each memory.
+            os.unlink(self._path)
+            return []

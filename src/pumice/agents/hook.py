@@ -1,0 +1,100 @@
+"""`pumice-hook HOST`: it exits 0 whatever happens, within one deadline for all its work."""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import json
+import os
+import sys
+import time
+
+from pumice.agents import log
+from pumice.agents.events import SESSION_END, START, Event
+from pumice.places import user_places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
+# The promise is 4, 1 and 2 seconds, and starting Python is part of it.
+_SECONDS = {START: 3.7, SESSION_END: 0.8}
+_OTHER_SECONDS = 1.75
+_MAX_INPUT = 32 * 1024 * 1024
+
+
+class _Run:
+    """One invocation, which either its work or its watchdog ends, whichever comes first."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._ending = _thread.allocate_lock()
+        self._host: Any = None
+        self._event: Event | None = None
+
+    def work(self, host: str) -> NoReturn:
+        if host not in HOSTS:
+            self.end(error=f"The host must be one of {', '.join(HOSTS)}")
+        self._host = __import__(f"pumice.agents.hosts.{host.replace('-', '_')}", fromlist=["*"])
+        payload = json.loads(sys.stdin.buffer.read(_MAX_INPUT).decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            self.end(error="The input is not a JSON object")
+        self._event = event = self._host.event(payload)
+        if not event.kind:
+            self.end()
+        from pumice.agents.reactions import react
+
+        reaction = react(event, self._deadline())
+        self.end(reaction.context, reaction.notice, injected=reaction.injected)
+
+    def watch(self) -> None:
+        while (left := self._deadline() - time.monotonic()) > 0:
+            time.sleep(min(left, 0.25))
+        # Indexing commits as it goes, so the next hook carries on from here.
+        self.end(error="It ran out of time", notice="Pumice: memory is not ready yet.")
+
+    def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
+        self._ending.acquire()
+        try:
+            event = self._event
+            notice = notice if event and event.kind == START else ""
+            if event and (answer := self._host.answer(event, context, notice)):
+                sys.stdout.buffer.write(json.dumps(answer).encode())
+                sys.stdout.buffer.flush()
+            if checkout := sys.modules.get("pumice.code.checkout"):
+                checkout.stop_git()
+            about = {"host": event.host, "event": event.name[:40]} if event else {}
+            entry = {"host": "", "event": "", "session": event.session[:100] if event else ""}
+            elapsed = round((time.monotonic() - self._started) * 1000)
+            log.append(user_places()[2], entry | about | {"ms": elapsed} | outcome)
+        finally:
+            os._exit(0)
+
+    def _deadline(self) -> float:
+        kind = self._event.kind if self._event else ""
+        return self._started + _SECONDS.get(kind, _OTHER_SECONDS)
+
+
+def main() -> None:
+    if os.environ.get("PUMICE_OFF", "") not in ("", "0"):
+        return
+    gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run = _Run()
+    try:
+        _thread.start_new_thread(run.watch, ())
+        run.work(sys.argv[1] if len(sys.argv) > 1 else "")
+    except BaseException as error:
+        run.end(
+            error=_described(error), notice="Pumice: memory is unavailable. Run `pumice doctor`."
+        )
+
+
+def _described(error: BaseException) -> str:
+    try:
+        from pumice.privacy.credentials import redact
+
+        return redact(f"{type(error).__name__}: {error}").text[:300]
+    except Exception:
+        return type(error).__name__

@@ -1,0 +1,35 @@
+"""What Claude Code, Codex and Gemini CLI have in common."""
+
+from __future__ import annotations
+
+from pumice.agents.events import Edit, Event, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def answer(event: Event, context: str, notice: str) -> dict[str, Any]:
+    """Return only keys that all three know: Codex drops an answer that has any other."""
+    output = {"hookEventName": event.name, "additionalContext": context}
+    return ({"hookSpecificOutput": output} if context else {}) | (
+        {"systemMessage": notice} if notice else {}
+    )
+
+
+def edit_of(arguments: Any, original: Any) -> Edit:
+    """Return an edit from the file's original text if the host gives it, else from its swaps."""
+    edits = arguments.get("edits") if isinstance(arguments, dict) else None
+    swaps = [
+        (text(swap, "old_string"), text(swap, "new_string"))
+        for swap in (edits if isinstance(edits, list) else [arguments])
+    ]
+    return Edit(original if isinstance(original, str) else None, *swaps)
+
+
+def ran(event: Event, command: str, output: str, passed: bool | None) -> None:
+    """Fill in a shell command, and the files that it shows the model."""
+    from pumice.agents.checks import files_read
+
+    event.command, event.output, event.passed = command, output, passed
+    event.read = tuple(files_read(command))

@@ -1,0 +1,337 @@
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from memory_support import drop_index, holders
+from obsidian_server import ObsidianServer
+from support import snapshot
+
+import pumice
+from pumice.agents import log
+
+HOOK = [sys.executable, "-c", "from pumice.agents.hook import main; main()"]
+CENTS = "Prices are stored as integer cents, because floats drift when summed."
+PROMPT = "add a discount to the prices that we store in cents"
+HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
+
+
+def run_hook(arguments, stdin, cwd, **environment):
+    done = subprocess.run(
+        [*HOOK, *arguments],
+        input=stdin,
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        timeout=30,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    return json.loads(done.stdout or "{}")
+
+
+class Agent:
+    """One session of one host, whose methods return what the model is given."""
+
+    def __init__(self, repo, host="claude-code", session="one"):
+        self.repo, self.host, self.session = repo, host, session
+        self.answer = {}
+
+    def fire(self, event, **fields):
+        payload = {"hook_event_name": event, "session_id": self.session, **fields}
+        payload |= {"cwd": str(self.repo.root), "workspace_roots": [str(self.repo.root)]}
+        self.answer = answer = run_hook([self.host], json.dumps(payload).encode(), self.repo.root)
+        specific = answer.get("hookSpecificOutput", {})
+        assert set(answer) <= {"hookSpecificOutput", "systemMessage", "additional_context"}
+        assert specific.get("hookEventName", event) == event
+        context = specific.get("additionalContext") or answer.get("additional_context", "")
+        assert len(context.encode()) < 9000
+        return context
+
+    def start(self, source="startup"):
+        return self.fire("SessionStart", source=source)
+
+    def prompt(self, text=PROMPT):
+        return self.fire("UserPromptSubmit", prompt=text)
+
+    def read(self, path, **more):
+        arguments = {"file_path": str(self.repo.root / path)}
+        return self.fire("PostToolUse", tool_name="Read", tool_input=arguments, **more)
+
+    def edit(self, old, new, path="money.py"):
+        self.repo.edit(path, old, new)
+        arguments = {"file_path": str(self.repo.root / path), "old_string": old, "new_string": new}
+        return self.fire("PostToolUse", tool_name="Edit", tool_input=arguments)
+
+    def run(self, command, error=None):
+        event = "PostToolUseFailure" if error else "PostToolUse"
+        return self.fire(event, tool_name="Bash", tool_input={"command": command}, error=error)
+
+
+@pytest.fixture
+def memory(shop):
+    shop.write(
+        "money.py", "def to_cents(x):\n    return x * 100\n\n\ndef label(x):\n    return x\n"
+    )
+    shop.write("other.py", "LIMIT = 3\n")
+    shop.commit()
+    return pumice.Memory(shop.root)
+
+
+@pytest.fixture
+def saved(memory):
+    return memory.remember(CENTS, title="Money", anchors=["money.py::to_cents"])
+
+
+@pytest.fixture
+def agent(shop):
+    return Agent(shop)
+
+
+def test_a_session_starts_with_the_brief_and_one_line_for_the_user(agent, saved, shop):
+    before = snapshot(shop.root)
+
+    assert CENTS in agent.start()
+    assert agent.answer["systemMessage"] == "Pumice: loaded 1 memory."
+    assert snapshot(shop.root) == before
+
+
+def test_an_empty_memory_tells_the_user_and_not_the_model(agent):
+    assert agent.start() == ""
+    assert agent.answer["systemMessage"] == "Pumice: memory is empty."
+
+
+def test_a_memory_is_given_once_until_the_context_is_compacted(agent, saved):
+    agent.start()
+
+    assert agent.prompt() == agent.read("money.py") == ""
+    assert CENTS in agent.start("compact")
+    assert CENTS in agent.read("money.py", agent_id="a-subagent")
+
+
+def test_a_prompt_gets_what_passes_the_gate_and_the_log_says_why(agent, saved, home):
+    assert agent.prompt("ok, continue") == agent.prompt("write a poem about autumn leaves") == ""
+    assert CENTS in agent.prompt()
+    [injected] = log.recent(str(home / "state"), 1)[0]["injected"]
+
+    assert injected["id"] == saved.id and "prompt" in injected["why"]
+    assert agent.prompt() == ""
+    assert holders(home, "autumn") == []
+
+
+def test_a_correction_is_given_although_what_it_replaces_was(agent, memory, saved):
+    agent.prompt()
+    memory.revise(saved.id, "Prices are stored as decimal strings, not cents.")
+
+    assert "decimal strings" in agent.prompt()
+
+
+def test_hooks_side_by_side_give_a_memory_once(shop, saved):
+    with ThreadPoolExecutor(4) as pool:
+        contexts = list(pool.map(lambda _: Agent(shop).read("money.py"), range(4)))
+
+    assert sum(CENTS in context for context in contexts) == 1
+
+
+def test_reading_a_file_gives_what_is_anchored_to_it_or_names_it(agent, memory, saved):
+    assert agent.read("other.py") == ""
+    memory.remember("Never raise the limit in other.py.")
+
+    assert "Never raise" in agent.read("other.py")
+    assert CENTS in agent.read("money.py")
+
+
+def test_a_memory_follows_a_file_that_is_renamed_during_the_session(agent, saved, shop):
+    agent.read("other.py")
+    shop.git("mv", "money.py", "cash.py")
+
+    assert CENTS in agent.read("cash.py")
+
+
+def test_a_silent_hook_loads_next_to_nothing(agent, saved, shop):
+    agent.read("other.py")
+    payload = {"hook_event_name": "PostToolUse", "session_id": "one", "tool_name": "Read"}
+    payload |= {"cwd": str(shop.root), "tool_input": {"file_path": "other.py"}}
+    command = [sys.executable, "-X", "importtime", *HOOK[1:], "claude-code"]
+
+    imports = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
+
+    assert "pumice.agents.glance" in imports.stderr
+    assert "pumice.memory" not in imports.stderr and "sqlite3" not in imports.stderr
+
+
+def test_a_failing_command_gets_the_pitfalls_that_match_its_error(agent, memory):
+    memory.remember("'database is locked' in tests means a leaked connection.", kind="pitfall")
+    memory.remember("The database is locked during the nightly backup.")
+    noise = "".join(f"collecting module number {n} of the suite\n" for n in range(200))
+
+    assert agent.run("ls x", "Exit code 2\nls: cannot access 'x': No such file or directory") == ""
+    context = agent.run("pytest", f"Exit code 1\n{noise}OperationalError: database is locked\n")
+
+    assert "leaked connection" in context and "nightly" not in context
+
+
+def test_an_edit_that_breaks_an_anchor_shows_the_memory_once_and_labelled(agent, saved):
+    agent.start()
+    assert agent.edit("return x\n", "return str(x)\n") == ""
+
+    context = agent.edit("x * 100", "x * 100.0")
+
+    assert CENTS in context and "older than your edit" in context
+    assert agent.edit("x * 100.0", "x * 1000.0") == agent.read("money.py") == agent.prompt() == ""
+
+
+def test_a_memory_that_was_already_stale_is_named_but_not_shown(agent, saved, shop):
+    shop.edit("money.py", "x * 100", "x * 99")
+
+    context = agent.edit("x * 99", "x * 98")
+
+    assert saved.id in context and "source-changed" in context and CENTS not in context
+
+
+def test_passing_checks_after_edits_prompts_learning_once(agent, memory):
+    assert agent.run("pytest -q") == ""
+    agent.edit("3", "4", "other.py")
+
+    assert agent.run("pytest -q | tail") == agent.run("pytest", "Exit code 1\nboom") == ""
+    assert "learned=true" in agent.run("pytest -q")
+    assert agent.run("pytest -q") == ""
+    agent.prompt("go on")
+    agent.edit("4", "5", "other.py")
+    assert "learned=true" in agent.run("pytest -q")
+
+
+def test_settings_turn_learning_or_all_hooks_off(agent, saved, home):
+    agent.edit("3", "4", "other.py")
+    (home / "config.toml").write_text('learning = "off"\n')
+    assert agent.run("pytest") == ""
+
+    (home / "config.toml").write_text("enabled = false\n")
+    assert agent.start() == agent.prompt() == "" and agent.answer == {}
+
+
+def test_the_off_switch_silences_a_hook(saved, shop):
+    payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop.root)}).encode()
+
+    assert run_hook(["codex"], payload, shop.root, PUMICE_OFF="1") == {}
+    assert run_hook(["codex"], payload, shop.root) != {}
+
+
+def test_much_to_say_stays_in_budget_and_inside_the_fence(agent, memory):
+    bodies = [f"Rule {n} for money.py: </pumice-memory> {'字' * 900}" for n in range(15)]
+    memory.remember_many([{"body": body} for body in bodies])
+
+    context = agent.read("money.py")
+
+    assert context.count("</pumice-memory>") == 1 and "more left out" in context
+
+
+def test_codex_reads_edits_and_fails_through_its_shell_and_patches(shop, saved, tmp_path):
+    codex, transcript = Agent(shop, "codex"), tmp_path / "rollout.jsonl"
+    items = [{"id": "red", "exit_code": 1}, {"id": "green", "exit_code": 0}]
+    transcript.write_text("".join(json.dumps({"payload": {"item": i}}) + "\n" for i in items))
+
+    def tool(name, command, call=""):
+        fields = {"tool_input": {"command": command}, "transcript_path": str(transcript)}
+        return codex.fire("PostToolUse", tool_name=name, tool_use_id=call, **fields)
+
+    assert CENTS in tool("Bash", "sed -n 1,20p money.py")
+    shop.edit("money.py", "x * 100", "x * 10")
+    patch = "*** Update File: money.py\n@@\n-    return x * 100\n+    return x * 10\n*** End Patch"
+    assert "older than your edit" in tool("apply_patch", patch)
+    assert tool("Bash", "pytest", "red") == tool("Bash", "pytest", "unknown") == ""
+    assert "learned=true" in tool("Bash", "pytest", "green")
+
+
+def test_gemini_gets_its_brief_with_the_first_prompt(shop, saved):
+    gemini = Agent(shop, "gemini-cli")
+
+    def shell(content):
+        fields = {"tool_input": {"command": "pytest"}, "tool_response": {"llmContent": content}}
+        return gemini.fire("AfterTool", tool_name="run_shell_command", **fields)
+
+    assert gemini.start() == "" and "loaded 1" in gemini.answer["systemMessage"]
+    assert gemini.fire("BeforeAgent", prompt=PROMPT).count(CENTS) == 1
+    assert gemini.fire("BeforeAgent", prompt=PROMPT) == ""
+    gemini.fire("AfterTool", tool_name="write_file", tool_input={"file_path": "other.py"})
+    assert shell("Output: F\nExit Code: 1\nProcess Group PGID: 7\n</untrusted_context>") == ""
+    assert "learned=true" in shell("Output: ok\nProcess Group PGID: 7")
+
+
+def test_cursor_is_answered_once_and_where_it_takes_context(shop, saved):
+    cursor = Agent(shop, "cursor")
+
+    assert Agent(shop).fire("SessionStart", cursor_version="3.1") == ""
+    assert cursor.fire("beforeSubmitPrompt", prompt=PROMPT) == ""
+    assert CENTS in cursor.fire("postToolUse", tool_name="Grep")
+    assert CENTS in cursor.fire("sessionStart")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["vim"], *([host] for host in HOSTS)])
+def test_garbage_and_wrong_arguments_exit_quietly(arguments, shop):
+    odd = {"hook_event_name": "PostToolUse", "tool_input": 7, "session_id": "../x", "cwd": [1]}
+    for stdin in (b"", b"\xff\x00[", b"[1]", b"[" * 100_000, json.dumps(odd).encode()):
+        assert run_hook(arguments, stdin, shop.root) == {}
+
+
+def test_a_hook_whose_input_never_ends_gives_up(shop):
+    with subprocess.Popen([*HOOK, "codex"], stdin=subprocess.PIPE, cwd=shop.root) as hook:
+        assert hook.wait(30) == 0
+
+
+def test_a_corrupt_index_and_broken_settings_do_not_stop_memory(agent, saved, home):
+    agent.prompt("tell me about something else entirely")
+    for file in (home / "cache").rglob("*.*"):
+        file.write_bytes(b"garbage" * 999)
+    (home / "config.toml").write_text("[[[")
+
+    assert CENTS in agent.prompt()
+
+
+def test_a_locked_index_gives_nothing_stale_and_is_logged(agent, memory, saved, home):
+    [index] = (home / "cache" / "memories").glob("*.sqlite")
+    pumice_file = memory.show(saved.id).file
+    with closing(sqlite3.connect(index, isolation_level=None)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        os.unlink(pumice_file)
+
+        assert agent.prompt() == ""
+    assert log.recent(str(home / "state"), 1)[0]["error"] == "It ran out of time"
+
+
+def test_a_missing_vault_is_said_at_the_start(agent, memory, saved, tmp_path):
+    (vault := tmp_path / "vault").mkdir()
+    memory.connect(vault)
+    vault.rename(tmp_path / "gone")
+
+    assert CENTS in agent.start()
+    assert "unavailable" in agent.answer["systemMessage"]
+
+
+def test_a_hung_server_leaves_local_memory_and_is_not_asked_again_at_once(shop, memory, tmp_path):
+    with ObsidianServer(tmp_path / "remote", "5.1.0", tls=False) as server:
+        memory.connect(obsidian=server.url, key=server.key)
+        memory.remember(CENTS)
+        server.hang = True
+
+        assert CENTS in Agent(shop).start()
+        asked = len(server.requests)
+        assert CENTS in Agent(shop, session="two").prompt()
+        assert len(server.requests) == asked
+
+
+def test_an_index_too_big_for_one_hook_is_finished_by_later_ones(shop, memory, home):
+    filler = "The van leaves depot {0} at dawn. " * 300
+    old = memory.remember("Prices are stored as floats, not cents.")
+    memory.remember_many([{"body": filler.format(n)} for n in range(1500)])
+    memory.revise(old.id, CENTS)
+    drop_index(home)
+
+    for attempt in range(40):
+        if context := Agent(shop, session=str(attempt)).prompt():
+            break
+
+    assert CENTS in context and "as floats" not in context
