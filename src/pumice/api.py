@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pumice.memory.drafts import Draft
     from pumice.memory.handoffs import HandedOver, OpenHandoffs
     from pumice.memory.home import HomePage
+    from pumice.memory.marking import Kept
 
 Texts = str | Sequence[str]
 
@@ -62,12 +63,16 @@ class Memory:
         self, items: Sequence[Mapping[str, Any]], **defaults: Any
     ) -> builtins.list[results.Saved]:
         """Save objects with the keys of `remember --input`: all of them, or none."""
-        from pumice.memory.drafts import Draft
         from pumice.memory.inputs import drafts_from
 
-        draft = Draft(**defaults)
-        draft = draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags))
-        return self._save(drafts_from(builtins.list(items), draft))
+        return self._save(drafts_from(builtins.list(items), _draft(**defaults)))
+
+    def verified(self, feature: str, text: str, **fields: Any) -> results.Saved:
+        """Record that a feature works, with the options of `remember`. One memory a feature."""
+        from pumice.memory.features import record_verified
+
+        draft = _draft(body=text, **fields)
+        return self.workspace().write(lambda space: record_verified(space, feature, draft))
 
     def revise(
         self,
@@ -113,6 +118,12 @@ class Memory:
         if file is not None:
             return self.workspace().write(lambda space: confirm_file(space, os.fspath(file)))
         return self.workspace().write(lambda space: confirm(space, _listed(ids)))
+
+    def keep(self, ids: Texts) -> Kept:
+        """Accept, as a person, what an agent learned."""
+        from pumice.memory.marking import keep
+
+        return self.workspace().write(lambda space: keep(space, _listed(ids)))
 
     def pin(self, id: str) -> results.Pinned:
         """Keep a memory in the brief."""
@@ -173,11 +184,11 @@ class Memory:
 
         return self.workspace().read(lambda space: show(space, id))
 
-    def review(self) -> results.Review:
-        """Return what needs a decision, with code diffs and both sides of each fork."""
-        from pumice.memory.review import review
+    def review(self, *, learned: bool = False) -> results.Review:
+        """Return what needs a decision, or with `learned` what no person has kept yet."""
+        from pumice.memory.review import review, review_learned
 
-        return self.workspace().read(review, thorough=True)
+        return self.workspace().read(review_learned if learned else review, thorough=True)
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""
@@ -281,6 +292,13 @@ class Memory:
         from pumice.memory.remember import remember
 
         return self.workspace().write(lambda space: remember(space, drafts))
+
+
+def _draft(**fields: Any) -> Draft:
+    from pumice.memory.drafts import Draft
+
+    draft = Draft(**fields)
+    return draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags))
 
 
 def _listed(texts: Any) -> Any:

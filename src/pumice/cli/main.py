@@ -21,7 +21,7 @@ _MODULES = {
     "saving": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
     "recalling": ("recall", "brief", "list", "show"),
     "searching": ("search", "read"),
-    "reviewing": ("review",),
+    "reviewing": ("review", "keep"),
     "sharing": ("connect", "disconnect", "publish", "retry"),
     "handing_over": ("handoff", "home"),
     "journaling": ("log",),

@@ -7,18 +7,21 @@ from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.briefing import saved_lines
 from pumice.memory.results import Review, ReviewItem
+from pumice.memory.review import LEARNED
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_CHOICES = {"source-changed": ("confirm", "revise", "retire"), LEARNED: ("keep", "drop", "revise")}
 
 
 @command(writes=True)
 @click.option("--check", is_flag=True, help="Ask nothing, and exit 1 if anything needs review.")
-def review(call: Invocation, check: bool) -> None:
+@click.option("--learned", is_flag=True, help="Keep or drop what agents saved unasked.")
+def review(call: Invocation, check: bool, learned: bool) -> None:
     """Show what needs a decision, with code diffs.
 
     On a terminal, it asks whether to confirm, revise or retire each memory.
     """
-    result = call.memory.review()
+    result = call.memory.review(learned=learned)
     if result.items and is_interactive() and not (check or call.as_json):
         warn(result.diagnostics)
         _walk(call, result.items)
@@ -26,6 +29,14 @@ def review(call: Invocation, check: bool) -> None:
         call.answer(result, _print_review)
     if check and result.items:
         click.get_current_context().exit(1)
+
+
+@command(writes=True)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def keep(call: Invocation, ids: list[str]) -> None:
+    """Accept what an agent learned. To drop it, retire it."""
+    verb = call.verb("Kept", "keep")
+    call.answer(call.memory.keep(ids), lambda result: say(f"{verb} {', '.join(result.kept)}."))
 
 
 def _print_review(result: Review) -> None:
@@ -60,8 +71,7 @@ def _walk(call: Invocation, items: list[ReviewItem]) -> None:
         say(f"\n{number} of {len(items)}", style="dim")
         _print_item(item)
         while True:
-            choices = ["confirm"] * (item.reason == "source-changed")
-            choice = _choose([*choices, "revise", "retire", "skip", "quit"])
+            choice = _choose([*_CHOICES.get(item.reason, ("revise", "retire")), "skip", "quit"])
             if choice == "quit":
                 return
             try:
@@ -84,6 +94,12 @@ def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
     if choice == "confirm":
         call.memory.confirm(ids)
         say(f"{call.verb('Confirmed', 'confirm')} {item.id}.")
+    elif choice == "keep":
+        call.memory.keep(ids)
+        say(f"{call.verb('Kept', 'keep')} {item.id}.")
+    elif choice == "drop":
+        call.memory.retire(ids, "Dropped in review.")
+        say(f"{call.verb('Dropped', 'drop')} {item.id}.")
     elif choice == "retire":
         call.memory.retire(ids, _ask("Why (optional)"))
         say(f"{call.verb('Retired', 'retire')} {item.id}.")

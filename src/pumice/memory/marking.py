@@ -1,8 +1,9 @@
-"""Confirming and pinning: statements about a memory that leave its text alone."""
+"""Confirming, keeping and pinning: statements about a memory that leave its text alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from pumice.errors import Conflict, InvalidAnchor
+from pumice.errors import Conflict, InvalidAnchor, InvalidInput
 from pumice.memory import views
 from pumice.memory.authorship import Signature, sign
 from pumice.memory.eligibility import Verdict
@@ -15,6 +16,11 @@ from pumice.memory.saving import save
 from pumice.memory.workspace import Workspace
 
 _CONFIRMABLE = ("", "conflict", "source-changed", "source-missing")
+
+
+class Kept(NamedTuple):
+    kept: list[str]
+    diagnostics: list[str]
 
 
 def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
@@ -62,6 +68,33 @@ def confirmation(space: Workspace, verdict: Verdict, signature: Signature) -> Ma
     fresh = tuple(str(space.sources.refresh(anchor, commit)) for anchor in anchors)
     mark = signature.mark("confirm", verdict.history)
     return mark._replace(revisions=tuple(verdict.heads), anchors=fresh)
+
+
+def keep(space: Workspace, ids: Sequence[str]) -> Kept:
+    """Say that a person has read what an agent learned, and wants it."""
+    signature = sign(space)
+    if signature.agent:
+        raise InvalidInput(
+            f"Only a person can keep what was learned, and this is {signature.agent}",
+            hint="Ask the user to run `pumice review --learned` in their own terminal.",
+        )
+    memories = find_all(space, ids)
+    for named in memories:
+        require_current(named)
+        if (verdict := named.verdict).reason == "retired" or not verdict.versions:
+            raise Conflict(
+                f"{views.current_id(verdict)} is {verdict.reason}, so there is no text to keep",
+                hint=next_step(verdict),
+            )
+    verdicts = [named.verdict for named in memories]
+    marks = [
+        signature.mark("keep", verdict.history)._replace(revisions=tuple(verdict.heads))
+        for verdict in verdicts
+        if verdict.history.awaits_keeping
+    ]
+    result = Kept([views.current_id(verdict) for verdict in verdicts], space.diagnostics())
+    save(space, marks)
+    return result
 
 
 def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:

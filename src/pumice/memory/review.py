@@ -3,10 +3,12 @@
 from pumice.memory import views
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
 from pumice.memory.lookup import find
+from pumice.memory.records import reference
 from pumice.memory.results import Change, Review, ReviewItem
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
 
+LEARNED = "learned"
 _NEXT_STEPS = {
     "damaged": "Mend the file, or revise {ids}.",
     "unavailable": "Wait for the vault, or revise {ids}.",
@@ -17,12 +19,30 @@ _NEXT_STEPS = {
     "conflict": "Revise or retire one of them.",
     "source-changed": "If it is still true, confirm {ids}. Otherwise revise or retire it.",
     "source-missing": "Revise {ids} with a new anchor, or retire it.",
+    "": "Keep {ids}, or retire it.",
 }
 
 
 def review(space: Workspace) -> Review:
     waiting = [verdict for verdict in space.verdicts() if verdict.reason in NEEDS_REVIEW]
     return Review([review_item(space, verdict) for verdict in waiting], space.diagnostics())
+
+
+def review_learned(space: Workspace) -> Review:
+    """List what agents saved of their own accord, and no person has kept."""
+    refs = [reference(history) for history in space.catalog.histories() if history.awaits_keeping]
+    verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ("retired", "expired")]
+    return Review([_learned_item(space, verdict) for verdict in verdicts], space.diagnostics())
+
+
+def _learned_item(space: Workspace, verdict: Verdict) -> ReviewItem:
+    item = review_item(space, verdict)
+    if verdict.reason:
+        return item._replace(reason=LEARNED, detail=f"withheld, as {verdict.detail}")
+    side = item.sides[0]
+    anchored = f"anchored to {', '.join(side.anchors)}" * bool(side.anchors)
+    facts = filter(None, (side.created[:10], side.agent, anchored))
+    return item._replace(reason=LEARNED, detail=", ".join(facts))
 
 
 def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
