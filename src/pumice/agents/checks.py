@@ -111,9 +111,7 @@ def _succeeded(found: list[Command], options: str) -> list[tuple[list[str], str]
         if command.operator == "|":
             continue
         first = pipeline[0][0]
-        branches = branches or (
-            first[0] in ("if", "case", "while", "until", "exit") and joint != "||"
-        )
+        branches = branches or first[0] in ("if", "case", "while", "until")
         if joint == "||":
             chain = chain if _always_fails(first) else []
         elif first[0] != "!":
@@ -245,10 +243,10 @@ def _is_assignment(word: str) -> bool:
 def _past_options(words: list[str]) -> list[str]:
     at = 0
     while at < len(words) and words[at].startswith(("-", "+")):
-        # One letter takes a value in one tool and none in the next, and no value is a check.
+        # One letter takes a value in one tool and none in the next, and no value is a program.
         following = words[at + 1] if at + 1 < len(words) else ""
-        is_check = following in (*_CHECKERS, *_TASKS, *_RUN_VERBS)
-        at += 2 if words[at] in _VALUED_OPTIONS and (len(words[at]) > 2 or not is_check) else 1
+        runs = following in (*_CHECKERS, *_TASKS, *_RUN_VERBS, *_ENVIRONMENTS, *_INTERPRETERS)
+        at += 2 if words[at] in _VALUED_OPTIONS and (len(words[at]) > 2 or not runs) else 1
     return words[at:]
 
 

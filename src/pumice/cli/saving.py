@@ -34,8 +34,12 @@ _describing = options(
 @command(writes=True)
 @click.argument("text", required=False)
 @_describing
+@click.option("--learned", is_flag=True, help="An agent saves it of its own accord.")
+@click.option("--verified", "feature", metavar="FEATURE_ID", help="Record that a feature works.")
 @click.option("--input", "file", metavar="FILE", help="Read JSON or JSON Lines; - is stdin.")
-def remember(call: Invocation, text: str | None, file: str | None, **fields: Any) -> None:
+def remember(
+    call: Invocation, text: str | None, file: str | None, feature: str | None, **fields: Any
+) -> None:
     """Save a decision, a pitfall or a convention.
 
     An anchored memory is withheld once its code changes. With - as TEXT, the text is read from
@@ -43,6 +47,12 @@ def remember(call: Invocation, text: str | None, file: str | None, **fields: Any
     """
     if (text is None) == (file is None):
         raise click.UsageError("Give either TEXT or --input")
+    if feature is not None:
+        if file is not None:
+            raise click.UsageError("Give --verified with TEXT, not with --input")
+        saved = call.memory.verified(feature, _text(call, text) or "", **_given(fields))
+        call.answer(saved, print_saved)
+        return
     if file is None:
         call.answer(call.memory.remember(_text(call, text) or "", **_given(fields)), print_saved)
         return

@@ -55,6 +55,7 @@ class Remember(Tool):
     expires: Annotated[str, about("YYYY-MM-DD")] | None = None
     personal: Annotated[bool, about("True of the user in every project")] = False
     local: Annotated[bool, about("Never share it")] = False
+    learned: Annotated[bool, about("You chose to save it; the user did not ask")] = False
 
     def run(self, memory: Memory) -> str:
         return _saved_text(memory, memory.remember(**self.given()))
