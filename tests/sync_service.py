@@ -95,6 +95,11 @@ class SyncService:
             if random.random() < 0.85:
                 replica.incoming.remove(change)
 
+    def evict(self, replica, path):
+        """Take a file off one machine's disk, to fetch it again some day."""
+        replica.put(path, None)
+        replica.incoming.append(_latest(replica.changes[path])[0])
+
     def finish(self):
         while waiting := [replica for replica in self._replicas if replica.incoming]:
             for replica in waiting:

@@ -16,7 +16,7 @@ from sync_service import Replica, SyncService
 
 from pumice import Memory, PumiceError
 
-STEPS = 26
+STEPS = 27
 SEEDS_PER_TEST = 10
 
 
@@ -63,7 +63,8 @@ class Simulation:
             self.receive: 10,
             self.edit: 5,
             self.rename: 1.5,
-            self.leave_conflict_copy: 1,
+            self.leave_conflict_copy: 2,
+            self.evict: 2,
             self.unmount: 1,
             self.lose_index: 1,
         }
@@ -169,6 +170,12 @@ class Simulation:
         path, data = self.some_note(machine)
         if path is not None:
             self.sync.copy_as_conflict(machine.replica, path, data)
+
+    def evict(self, machine):
+        path, _ = self.some_note(machine)
+        if path is not None:
+            self.sync.evict(machine.replica, path)
+            self.listing(machine)
 
     def unmount(self, machine):
         machine.set_online(False)
