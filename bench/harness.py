@@ -13,6 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 PUMICE = shutil.which("pumice", path=Path(sys.executable).parent)
+HOOK = shutil.which("pumice-hook", path=Path(sys.executable).parent)
 FUNCTIONS_A_FILE = 20
 NOUNS = """invoice session token queue cache webhook export payment refund tenant upload report
 schedule address coupon ledger shipment search email account audit quota backup locale""".split()  # noqa: SIM905
@@ -61,6 +62,20 @@ class Project:
         seconds = time.perf_counter() - start
         if done.returncode or expect not in done.stdout:
             sys.exit(f"{command} did not answer as expected:\n{done.stdout}{done.stderr}")
+        return seconds
+
+    def time_to_answer(self, *command, expect, stdin=""):
+        """Return the seconds until a process prints its first line, which must hold `expect`."""
+        options = {"cwd": self.root, "env": self.environment, "encoding": "utf-8"}
+        start = time.perf_counter()
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options
+        ) as p:
+            print(stdin, file=p.stdin, flush=True)
+            line = p.stdout.readline()
+            seconds = time.perf_counter() - start
+        if expect not in line:
+            sys.exit(f"{command} did not answer as expected:\n{line}")
         return seconds
 
     def import_afresh(self):

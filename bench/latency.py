@@ -2,18 +2,20 @@
 
     python bench/latency.py
 
-The baseline is `python -c "import json, sqlite3, numpy"`; for the import, the smaller import.
+The baseline is `python -c "import json, sqlite3, numpy"`. For the import it is the
+smaller import, for the silent hook the same without numpy, and for the handshake the SDK's import.
 """
 
 import argparse
 import itertools
+import json
 import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
-from harness import PUMICE, Project, Row, anchor, guidance, report
+from harness import HOOK, PUMICE, Project, Row, anchor, guidance, report
 
 QUESTIONS = (
     "how often is a payment retried?",
@@ -39,6 +41,37 @@ def remembering(project):
     return remember
 
 
+def hooking(project, expect, **payload):
+    """Each run is a new session, as a memory is injected only once into one."""
+    sessions = itertools.count()
+
+    def hook():
+        fields = {"session_id": f"{id(hook)}-{next(sessions)}", "cwd": str(project.root), **payload}
+        return project.time(HOOK, "claude-code", stdin=json.dumps(fields), expect=expect)
+
+    hook()
+    return hook
+
+
+def handshake(project):
+    """Time a server from its start to its answer to `initialize`."""
+    client = {"name": "bench", "version": "0"}
+    parameters = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": parameters}
+    return project.time_to_answer(PUMICE, "mcp", stdin=json.dumps(request), expect="serverInfo")
+
+
+def connected(project, folder):
+    """Publish everything, so that a recall checks each revision in two vaults."""
+    folder.mkdir()
+    project.time(PUMICE, "connect", folder)
+    project.time(PUMICE, "publish", "--all", expect="published")
+    time.sleep(SETTLING_SECONDS)
+    recall = recalling(project)
+    recall()
+    return recall
+
+
 def rows(folder, size, rounds):
     """Yield the cases in order: each may rely on what the earlier ones left."""
     small, large = Project(folder / "small", size), Project(folder / "large", size * 10)
@@ -55,8 +88,19 @@ def rows(folder, size, rounds):
             recall()
     yield Row(f"recall, {few}", recalling(small), python, 2, rounds)
     yield Row(f"recall, {many}", recalling(large), python, 2.5, rounds)
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTIONS[0]}
+    for project, name, target in ((small, few, 2), (large, many, 2.5)):
+        hook = hooking(project, "anchored to", **prompt)
+        yield Row(f"prompt hook, {name}", hook, python, target, rounds)
+    read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "x"}}
+    bare = partial(small.time, sys.executable, "-c", "import json, sqlite3")
+    yield Row(f"silent hook, {many}", hooking(large, "", **read), bare, 2, rounds)
+    program = "import mcp.server; print('imported')"
+    sdk = partial(small.time_to_answer, sys.executable, "-c", program, expect="imported")
+    yield Row("MCP handshake", partial(handshake, small), sdk, 1.15, rounds)
     yield Row(f"anchored remember, {few}", remembering(small), python, 3, rounds)
     yield Row(f"anchored remember, {many}", remembering(large), python, 3, rounds)
+    yield Row(f"recall, {many}, connected", connected(large, folder / "vault"), python, 3, rounds)
 
 
 def main():

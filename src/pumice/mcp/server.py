@@ -1,7 +1,10 @@
 """The tools, served through the official SDK."""
 
 import sys
+import threading
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +36,7 @@ _INSTRUCTIONS = (
     " Call `remember` when a lasting decision is made or the user says to remember something,"
     " and anchor it to a symbol. Call `revise` when a memory is wrong, or is withheld yet true."
 )
+_HANDSHAKE_SECONDS = 0.5
 _AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cli"}
 
 
@@ -64,12 +68,20 @@ def serve_stdio(folder: Path) -> None:
 
     async def serve() -> None:
         server = build_server(folder)
+        threading.Thread(target=_finish_index, args=[folder], daemon=True).start()
         async with stdio_server() as streams, answering_all(*streams) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     # Windows cannot delete an open file, and `forget` in another process must be able to.
     keep_open(0 if sys.platform == "win32" else 8)
     anyio.run(serve)
+
+
+def _finish_index(folder: Path) -> None:
+    """Do what is too much for a hook, once the handshake has had the processor to itself."""
+    time.sleep(_HANDSHAKE_SECONDS)
+    with suppress(PumiceError, OSError):
+        Memory(folder).workspace().read(lambda _: None)
 
 
 def _described(name: str, tool: type[Tool]) -> types.Tool:

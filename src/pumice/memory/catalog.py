@@ -3,18 +3,18 @@
 import marshal
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from pumice.database import open_database
-from pumice.memory.history import History
+from pumice.memory.history import History, Knowledge
 from pumice.memory.packing import pack_history, pack_record, unpack_history, unpack_record
-from pumice.memory.records import ACTIVE, Copy, Damage, Record, Revision, reference
+from pumice.memory.records import ACTIVE, Copy, Damage, Owned, Record, Revision, reference
 from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 
-VERSION = f"2.{index.VERSION}"
+VERSION = f"3.{index.VERSION}"
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     """CREATE TABLE files (
@@ -25,6 +25,7 @@ _SCHEMA = (
     "CREATE INDEX files_by_ref ON files (ref)",
     "CREATE INDEX damaged_files ON files (ref) WHERE damaged",
     "CREATE TABLE memories (ref TEXT PRIMARY KEY, created TEXT NOT NULL, history TEXT NOT NULL)",
+    "CREATE TABLE unsettled (ref TEXT UNIQUE, memory TEXT NOT NULL, project TEXT NOT NULL)",
     # Ways to find a memory other than by search: by id, key, wording or source file.
     """CREATE TABLE handles (
         kind TEXT NOT NULL, handle TEXT NOT NULL, ref TEXT NOT NULL,
@@ -36,7 +37,7 @@ _SCHEMA = (
 
 
 class Catalog:
-    """Rows only. `Survey` decides what goes in, inside one transaction on `db`."""
+    """Rows only. `Intake` decides what goes in, inside transactions on `db`."""
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
@@ -98,6 +99,19 @@ class Catalog:
         rows = self.db.execute("SELECT history FROM memories ORDER BY created DESC, rowid DESC")
         return (unpack_history(text) for (text,) in rows.fetchall())
 
+    def unsettle(self, memories: Iterable[Owned]) -> None:
+        """Note that these memories' files have changed since their histories were stored."""
+        rows = ((reference(owned), owned.memory, owned.project) for owned in memories)
+        self.db.executemany("INSERT OR IGNORE INTO unsettled VALUES (?, ?, ?)", rows)
+
+    def unsettled(self, limit: int) -> list[History]:
+        """Return a blank history for each of the first such memories."""
+        query = "SELECT memory, project FROM unsettled ORDER BY rowid LIMIT ?"
+        return [
+            History(memory, project, (), Knowledge())
+            for memory, project in self.db.execute(query, [limit])
+        ]
+
     def put_histories(self, histories: Mapping[str, History]) -> None:
         """Store settled histories, with their handles and their searchable text."""
         from pumice.memory.findability import document_of, handles_of
@@ -114,6 +128,7 @@ class Catalog:
                 " ON CONFLICT DO UPDATE SET created = excluded.created, history = excluded.history",
                 (ref, created, pack_history(history)),
             )
+            self.db.execute("DELETE FROM unsettled WHERE ref = ?", (ref,))
             self.db.execute("DELETE FROM handles WHERE ref = ?", (ref,))
             self.db.executemany(
                 "INSERT OR IGNORE INTO handles VALUES (?, ?, ?)",

@@ -1,8 +1,12 @@
-"""One transaction's worth of changed files, from bytes to settled histories."""
+"""Changed files, from bytes to settled histories."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 
+from pumice.database import transaction
 from pumice.errors import PumiceError, Unavailable
 from pumice.memory.catalog import Catalog
 from pumice.memory.history import History, Knowledge
@@ -11,9 +15,17 @@ from pumice.memory.mounts import Mount
 from pumice.memory.records import MAX_FILE_BYTES, Copy, Damage, Owned, Record, Revision, reference
 from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
 
+# A hook may be killed at any moment, and keeps what it has committed.
+_SLICE_SECONDS = 0.25
+_FILES_AT_A_TIME, _MEMORIES_AT_A_TIME = 500, 100
+
 
 class Intake:
-    """Collects the memories that changes touch, then settles each of them once."""
+    """Reads every changed file, and only then settles each memory that they touch, once.
+
+    Long work is committed in slices. What is left to settle stays in the catalog, so that any
+    process that comes next finishes it before it serves anything.
+    """
 
     def __init__(self, catalog: Catalog, ledger: Ledger, mounts: Sequence[Mount]) -> None:
         self._catalog = catalog
@@ -26,54 +38,77 @@ class Intake:
         known = self._catalog.bookmark(f"listing {mount.id}", {})
         # Any difference counts: a sync client can deliver new text with an older time.
         changed = [p for p, stamp in listing.items() if not stamp or known.get(p) != stamp]
-        try:
-            mount.store.read_ahead(changed)
-            for path in [*(known.keys() - listing.keys()), *sorted(changed)]:
-                stamp = self._take_file(mount, path, listing.get(path, UNSETTLED))
-                if stamp is None:
-                    known.pop(path, None)
-                else:
-                    known[path] = stamp
-        finally:
-            self._catalog.set_bookmark(f"listing {mount.id}", known)
+        paths = deque([*(known.keys() - listing.keys()), *sorted(changed)])
+        while True:
+            with self._slice(mount) as (known, is_over):
+                while paths and not is_over():
+                    batch = [paths.popleft() for _ in range(min(len(paths), _FILES_AT_A_TIME))]
+                    mount.store.read_ahead([path for path in batch if path in listing])
+                    for path in batch:
+                        stamp = self._take_file(mount, path, listing.get(path, UNSETTLED))
+                        _restamp(known, path, stamp)
+            if not paths:
+                return
 
     def take_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
-        known = self._catalog.bookmark(f"listing {mount.id}", {})
-        for copy, data in changes.items():
-            self._put(mount, copy.path, None if data is None else copy.record, data or b"")
-            if data is None:
-                known.pop(copy.path, None)
-            else:
-                known[copy.path] = UNSETTLED
-        self._catalog.set_bookmark(f"listing {mount.id}", known)
+        with self._slice(mount) as (known, _):
+            for copy, data in changes.items():
+                self._put(mount, copy.path, None if data is None else copy.record, data or b"")
+                _restamp(known, copy.path, None if data is None else UNSETTLED)
 
     def settle(self) -> None:
         """Recompute the touched memories. The ledger commits first, as it must not miss one."""
         catalog, mounted = self._catalog, [mount.id for mount in self._mounts]
+        while True:
+            with transaction(catalog.db), self._ledger.writing():
+                self._catch_up(mounted)
+                end = time.monotonic() + _SLICE_SECONDS
+                while (batch := self._next_unsettled()) and time.monotonic() < end:
+                    self._retie_typed_notes(self._settled(batch))
+                catalog.set_bookmark("position", (self._ledger.serial(), mounted))
+            if not batch:
+                return
+
+    @contextmanager
+    def _slice(self, mount: Mount) -> Iterator[tuple[dict[str, Stamp], Callable[[], bool]]]:
+        """Yield the mount's stamps to update, and a test of whether it is time to commit."""
+        with transaction(self._catalog.db):
+            known = self._catalog.bookmark(f"listing {mount.id}", {})
+            end = time.monotonic() + _SLICE_SECONDS
+            try:
+                yield known, lambda: time.monotonic() > end
+                self._catalog.unsettle(self._touched.values())
+            finally:
+                self._touched = {}
+            self._catalog.set_bookmark(f"listing {mount.id}", known)
+
+    def _catch_up(self, mounted: Sequence[str]) -> None:
+        """Touch what a vault's removal, or another project's catalog, has changed."""
+        catalog = self._catalog
         serial, vaults = catalog.bookmark("position", (0, []))
         for vault in set(vaults) - set(mounted):
             for copy in catalog.copies_in(vault):
                 catalog.remove_file(vault, copy.path)
                 self._touch(copy.record)
             catalog.set_bookmark(f"listing {vault}", {})
-        with self._ledger.writing():
-            if serial > self._ledger.serial():
-                # The ledger was deleted, so it relearns what the catalog knows.
-                for history in catalog.histories():
-                    self._touch(history)
-            for project, memory in self._ledger.changed_since(serial):
-                self._touch(History(memory, project, (), Knowledge()))
-            self._retie_typed_notes(self._settle_touched())
-            self._settle_touched()
-            catalog.set_bookmark("position", (self._ledger.serial(), mounted))
+        if serial > self._ledger.serial():
+            # The ledger was deleted, so it relearns what the catalog knows.
+            for history in catalog.histories():
+                self._touch(history)
+        for project, memory in self._ledger.changed_since(serial):
+            self._touch(History(memory, project, (), Knowledge()))
 
-    def _settle_touched(self) -> list[History]:
+    def _next_unsettled(self) -> list[History]:
+        self._catalog.unsettle(self._touched.values())
+        self._touched = {}
+        return self._catalog.unsettled(_MEMORIES_AT_A_TIME)
+
+    def _settled(self, batch: Sequence[History]) -> list[History]:
         histories = {}
-        for ref, owned in self._touched.items():
-            blank = History(owned.memory, owned.project, (), Knowledge())
+        for blank in batch:
+            ref = reference(blank)
             before = self._catalog.history(ref) or blank
             histories[ref] = self._ledger.witness(before, self._catalog.copies(ref))
-        self._touched = {}
         self._catalog.put_histories(histories)
         return list(histories.values())
 
@@ -137,6 +172,13 @@ class Intake:
                         self._catalog.put_file(Copy(vault, path, moved), content)
                         self._touch(note)
                         self._touch(moved)
+
+
+def _restamp(known: dict[str, Stamp], path: str, stamp: Stamp | None) -> None:
+    if stamp is None:
+        known.pop(path, None)
+    else:
+        known[path] = stamp
 
 
 def _digest(data: bytes) -> str:

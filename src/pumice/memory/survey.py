@@ -1,8 +1,8 @@
 """Keeping the catalog equal to the vaults: a diff of each listing against the last one."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from pumice.database import transaction
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.memory.catalog import Catalog
 from pumice.memory.ledger import Ledger
@@ -15,10 +15,13 @@ from pumice.stores.port import UNSETTLED, Stamp
 class Survey:
     """Brings one catalog up to date. With nothing changed, it costs one listing of each vault."""
 
-    def __init__(self, catalog: Catalog, ledger: Ledger, mounts: Sequence[Mount]) -> None:
+    def __init__(
+        self, catalog: Catalog, ledger: Ledger, mounts: Sequence[Mount], trust_seconds: float = 0
+    ) -> None:
         self._catalog = catalog
         self._ledger = ledger
         self._mounts = mounts
+        self._trust_seconds = trust_seconds
         self.unreachable: dict[str, PumiceError] = {}
 
     def refresh(self, *, thorough: bool = False) -> None:
@@ -32,9 +35,10 @@ class Survey:
     def _compare(self, thorough: bool) -> None:
         catalog = self._catalog
         current = (self._ledger.serial(), [mount.id for mount in self._mounts])
-        stale = catalog.bookmark("position", None) != current
+        stale = catalog.bookmark("position", None) != current or catalog.unsettled(1)
+        asked = [m for m in self._mounts if m.id not in self.unreachable and not self._trusts(m)]
         listings = {}
-        for mount in (mount for mount in self._mounts if mount.id not in self.unreachable):
+        for mount in asked:
             try:
                 known = catalog.bookmark(f"listing {mount.id}", None)
                 listing = self._list(mount, known, thorough)
@@ -45,6 +49,22 @@ class Survey:
                 listings[mount.id] = listing
         if stale or listings:
             self._take_in(listings, {})
+        for mount in asked:
+            if mount.store.file("") is None:
+                failure = self.unreachable.get(mount.id)
+                answer = (time.time(), failure and (failure.message, failure.hint))
+                catalog.set_bookmark(f"answer {mount.id}", answer)
+
+    def _trusts(self, mount: Mount) -> bool:
+        """Tell whether a remote vault's last answer, good or bad, may stand."""
+        if not self._trust_seconds:
+            return False
+        when, failure = self._catalog.bookmark(f"answer {mount.id}", (0.0, None))
+        if not 0 <= time.time() - when < self._trust_seconds:
+            return False
+        if failure:
+            self.unreachable[mount.id] = Unavailable(failure[0], hint=failure[1])
+        return True
 
     def record(self, written: Mapping[Copy, bytes], deleted: Iterable[Copy] = ()) -> None:
         """Take in this process's own changes, without listing or parsing anything."""
@@ -55,18 +75,16 @@ class Survey:
     ) -> None:
         from pumice.memory.intake import Intake
 
-        with transaction(self._catalog.db):
-            intake = Intake(self._catalog, self._ledger, self._mounts)
-            for mount in self._mounts:
-                changes = {copy: data for copy, data in own.items() if copy.vault == mount.id}
-                try:
-                    if mount.id in listings:
-                        intake.take_listing(mount, listings[mount.id])
-                    if changes:
-                        intake.take_own(mount, changes)
-                except Unavailable as error:
-                    self.unreachable[mount.id] = error
-            intake.settle()
+        intake = Intake(self._catalog, self._ledger, self._mounts)
+        for mount in self._mounts:
+            if changes := {copy: data for copy, data in own.items() if copy.vault == mount.id}:
+                intake.take_own(mount, changes)
+            try:
+                if mount.id in listings:
+                    intake.take_listing(mount, listings[mount.id])
+            except Unavailable as error:
+                self.unreachable[mount.id] = error
+        intake.settle()
 
     def _list(
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool

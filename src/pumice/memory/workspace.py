@@ -230,7 +230,7 @@ class Workspace:
         self.catalog = stack.enter_context(closing(Catalog(self.catalog_file, scratch=scratch)))
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
-        self.survey = Survey(self.catalog, ledger, self.mounts)
+        self.survey = Survey(self.catalog, ledger, self.mounts, self._trust_remote)
         self._stack, self._state_in_memory = stack, "ledger" in in_memory
         self._outbox = None
         self._claims: dict[str, list[History]] = {}
