@@ -26,6 +26,7 @@ _MODULES = {
     "handing_over": ("handoff", "home"),
     "journaling": ("log",),
     "settings": ("status", "project", "config"),
+    "wiring": ("setup", "doctor"),
     "serving": ("mcp",),
     "demo": ("demo",),
 }

@@ -1,0 +1,171 @@
+"""Finding out why memory does not arrive. Every problem comes with its fix."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from pumice.agents import log
+from pumice.agents.setup.hook_table import EVENTS
+from pumice.agents.setup.hosts import Host
+from pumice.agents.setup.launcher import REINSTALL, find_launcher
+from pumice.agents.setup.receipt import portable, receipt_file
+from pumice.agents.setup.wiring import Plan, installed_hosts
+from pumice.config import SETTINGS, Config, find_home
+from pumice.errors import PumiceError
+from pumice.memory.inspection import status
+from pumice.memory.workspace import Workspace
+
+_RUNS_READ, _RUNS_SHOWN = 200, 5
+_START_SECONDS = 20
+
+
+class Check(NamedTuple):
+    name: str
+    detail: str
+    fix: str = ""
+    """Empty unless this is a problem."""
+
+
+class Timing(NamedTuple):
+    host: str
+    event: str
+    runs: int
+    median_ms: int
+    max_ms: int
+
+
+class Report(NamedTuple):
+    ok: bool
+    checks: list[Check]
+    timings: list[Timing]
+    failures: list[dict[str, Any]]
+    injections: list[dict[str, Any]]
+
+
+def examine(folder: Path) -> Report:
+    """Check the hosts, the settings and this folder's project, and sum up the hooks' log."""
+    space = Workspace(folder)
+    runs = log.recent(str(find_home().state), _RUNS_READ)
+    by_event: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for run in runs:
+        by_event.setdefault((run["host"], run["event"]), []).append(run)
+    checks = [*_hosts(), *_settings(space), *_memory(space)]
+    timings = []
+    for (host, event), alike in sorted(by_event.items()):
+        times = [run["ms"] for run in alike]
+        timings.append(Timing(host, event, len(times), round(median(times)), round(max(times))))
+        # A failure is over once the same hook has succeeded. One with no event never can.
+        if event and (error := alike[-1]["error"]):
+            fix = "Mend that and any problem above. This clears when the hook next succeeds."
+            checks.append(Check(host, f"The last {event} hook failed: {error}", fix))
+    return Report(
+        ok=not any(check.fix for check in checks),
+        checks=checks,
+        timings=timings,
+        failures=[run for run in runs if run["error"]][-_RUNS_SHOWN:],
+        injections=[run for run in runs if run["injected"]][-_RUNS_SHOWN:],
+    )
+
+
+def _hosts() -> Iterator[Check]:
+    unwired = []
+    hosts = installed_hosts()
+    for host in hosts:
+        try:
+            if receipt_file(host).exists() or host.has_plugin():
+                yield _wiring(host)
+            else:
+                unwired.append(host.name)
+        except PumiceError as error:
+            yield Check(host.name, error.message, error.hint)
+    # Wiring only some hosts is a choice.
+    fix = "Run `pumice setup`." if len(unwired) == len(hosts) else ""
+    yield from (Check(name, "Installed, but not set up", fix) for name in unwired)
+    if not hosts:
+        yield Check("agents", "No coding agent was found", "Run `pumice setup --host HOST`.")
+
+
+def _wiring(host: Host) -> Check:
+    launcher = find_launcher()
+    if changes := Plan(host, launcher).changes:
+        files = ", ".join(portable(Path(change.file)) for change in changes)
+        fix = f"Run `pumice setup --host {host.name}`."
+        return Check(host.name, f"Missing, or made for another installation: {files}", fix)
+    if switch := host.hooks_switch():
+        return Check(host.name, "All hooks are turned off", f"Remove {switch}.")
+    hook = shutil.which("pumice-hook") if host.has_plugin() else launcher.hook
+    if hook is None:
+        fix = f"Add {launcher.hook.parent} to PATH."
+        return Check(host.name, "The plugin cannot find `pumice-hook`", fix)
+    commands = [[str(launcher.pumice), "--version"]]
+    if host.name in EVENTS:
+        commands.append([str(hook), host.name])
+    for command in commands:
+        if failure := _failure(command):
+            return Check(host.name, f"{command[0]} does not run: {failure}", REINSTALL)
+    return Check(host.name, f"Wired. {host.approval}".rstrip(". "))
+
+
+def _failure(command: list[str]) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            input=b"{}",
+            capture_output=True,
+            env=os.environ | {"PUMICE_OFF": "1"},
+            timeout=_START_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return (last_line or f"exit status {done.returncode}") if done.returncode else ""
+
+
+def _settings(space: Workspace) -> Iterator[Check]:
+    try:
+        config = Config.load(space.home.config)
+        values = {name: config.get(name, space.project.ids) for name in SETTINGS}
+    except PumiceError as error:
+        yield Check("settings", error.message, error.hint)
+        return
+    if os.environ.get("PUMICE_OFF") == "1":
+        yield Check("settings", "PUMICE_OFF turns the hooks off", "Unset it.")
+    elif not values["enabled"]:
+        scope = " --project" if config.override("enabled", space.project.ids) is False else ""
+        fix = f"Run `pumice config set{scope} enabled true`."
+        yield Check("settings", "The hooks are turned off", fix)
+    else:
+        yield Check("settings", portable(config.file))
+
+
+def _memory(space: Workspace) -> Iterator[Check]:
+    try:
+        state = space.read(status, thorough=True)
+    except PumiceError as error:
+        yield Check("index", error.message, error.hint)
+        return
+    connections = dict.fromkeys(filter(None, (state.connection, state.own_connection)))
+    for connection in connections:
+        is_down = connection.state == "unavailable"
+        option = " --default" if connection.default else ""
+        fix = f"Bring it back, or run `pumice disconnect{option}`." if is_down else ""
+        yield Check("connection", f"{connection.target} is {connection.state}", fix)
+    if not connections:
+        yield Check("connection", "None, so memories stay on this machine")
+    if state.outbox.queued:
+        yield Check("outbox", f"{state.outbox.queued} queued", "Run `pumice retry`.")
+    for item in state.outbox.items:
+        fix = f"Revise it, or run `pumice publish {item.id} --allow-private`."
+        yield Check("outbox", f"{item.id} is blocked: {item.reason.rstrip('.')}", fix)
+    if not state.outbox.queued and not state.outbox.items:
+        yield Check("outbox", "Empty")
+    counts = f"{state.memories.eligible} memories in use, {state.memories.withheld} withheld"
+    yield Check("index", f"{counts}, in {state.project.id}")
+    told = [str(error) for error in space.survey.unreachable.values()]
+    for line in state.diagnostics:
+        if str(space.home.config) not in line and not (connections and line in told):
+            yield Check("index", line.rstrip("."), "Mend what it names, then run this again.")
