@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-e2e lint
+.PHONY: plugin demo test test-e2e lint
 
 demo: $(VENV)/.run
 	$(BIN)/pumice demo
@@ -18,6 +18,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+plugin: $(VENV)/.run
+	$(BIN)/python plugins/generate.py --zip dist/pumice.plugin
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
