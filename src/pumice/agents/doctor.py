@@ -132,7 +132,7 @@ def _settings(space: Workspace) -> Iterator[Check]:
     except PumiceError as error:
         yield Check("settings", error.message, error.hint)
         return
-    if os.environ.get("PUMICE_OFF") == "1":
+    if os.environ.get("PUMICE_OFF", "") not in ("", "0"):
         yield Check("settings", "PUMICE_OFF turns the hooks off", "Unset it.")
     elif not values["enabled"]:
         scope = " --project" if config.override("enabled", space.project.ids) is False else ""

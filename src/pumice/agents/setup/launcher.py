@@ -43,7 +43,10 @@ def find_launcher() -> Launcher:
         folders.insert(0, str(Path(sys.argv[0]).absolute().parent))
     pumice, hook = (_program(name, os.pathsep.join(folders)) for name in ("pumice", "pumice-hook"))
     home = str(find_home().config.parent) if os.environ.get("PUMICE_HOME") else ""
-    return Launcher(pumice, hook, Path(sys.executable), home, sys.platform == "win32")
+    # One name for the interpreter, however it was started: Codex asks again if a hook changes.
+    python = Path(sys.executable).with_name("python3")
+    python = python if python.exists() else Path(sys.executable)
+    return Launcher(pumice, hook, python, home, sys.platform == "win32")
 
 
 def runs_hook(command: object) -> bool:
