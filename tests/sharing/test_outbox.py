@@ -221,3 +221,17 @@ def test_the_work_of_a_batch_grows_in_step_with_its_size(desktop, vault, monkeyp
 
     monkeypatch.setattr(sqlite3, "connect", counted)
     assert work(110) * 8 > work(440)
+
+
+def test_retiring_a_fork_whose_own_side_is_blocked_reaches_the_others(desktop, laptop, vault):
+    first = desktop.remember("Money is floats.")
+    theirs = laptop.revise(first.id, "Money is decimals.")
+    with away(vault):
+        ours = desktop.revise(first.id, "Money is cents.")
+    assert desktop.retry().outbox.blocked == 1
+
+    with away(vault):
+        assert desktop.retire([ours.id, theirs.id]).publication == "queued"
+    desktop.retry()
+
+    assert [item.reason for item in laptop.list(all=True).withheld] == ["retired"]

@@ -106,14 +106,16 @@ def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entr
     if isinstance(record, Mark):
         return addressed(space, record, connection) if is_shared else None
     # A link would give away the title of a revision that the vault is not sure to get.
-    paths = {e.id: e.path for e in unsent if _is_sure_to_go(e, mount, copies)}
+    shareable = [entry for entry in unsent if _may_be_seen(entry, mount, copies)]
+    paths = {entry.id: entry.path for entry in shareable if entry.state == QUEUED}
     paths |= {copy.record.id: copy.path for copy in there}
     stays = (
         record.local
         or (record.learned and not (mount and mount.mirrors_learnings))
         or (mount is None and space.connections_known)
     )
-    if record.status != ACTIVE and not all(id in paths or (id, connection) in held for id in heads):
+    known = {*paths, *(entry.id for entry in shareable)}
+    if record.status != ACTIVE and not all(id in known or (id, connection) in held for id in heads):
         # A retirement repeats the title and the value of what it retires.
         told = {(r.title, r.value) for _, _, r in there if isinstance(r, Revision)}
         stays = stays or (record.title, record.value) not in told
@@ -123,10 +125,10 @@ def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entr
     return entry
 
 
-def _is_sure_to_go(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> bool:
-    """Tell whether a waiting revision will follow its successor. Mirroring may yet be stopped."""
+def _may_be_seen(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> bool:
+    """Tell whether a waiting revision's text is fit for the vault. Mirroring may yet stop."""
     learned = any(isinstance(r, Revision) and r.id == entry.id and r.learned for _, _, r in copies)
-    return entry.state == QUEUED and not learned and not obstacle(entry, mount, None, None)
+    return not learned and not obstacle(entry, mount, None, None)
 
 
 def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
