@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pumice.errors import InvalidInput
 from pumice.library.results import Found, Reading
 from pumice.library.scope import Scope, in_folder, in_project
 from pumice.library.shelf import Progress
+
+if TYPE_CHECKING:
+    from pumice.journal.own_vault import Written
 
 T = TypeVar("T")
 SEARCH_LIMIT = 10
@@ -18,10 +21,12 @@ READ_BUDGET = 16_000
 
 
 class Vault:
-    """Any folder of Markdown, which is only read; with no path, the user's own notes.
+    """Any folder of Markdown; with no path, the user's own notes.
 
     Those are the notes of the project that the folder `project` belongs to, the personal ones,
     and the folders in `search.include`. Indexes stay open, so later calls are faster.
+    Only the `write_` methods change anything, and only beneath the Pumice folder.
+    An included folder is not asked for new notes again within `lag` seconds.
     """
 
     def __init__(
@@ -30,10 +35,12 @@ class Vault:
         *,
         project: str | os.PathLike[str] = ".",
         progress: Progress | None = None,
+        lag: float = 0.0,
     ) -> None:
         self.path = None if path is None else Path(path).expanduser().absolute()
         self.project = Path(project).expanduser().absolute()
         self.progress = progress
+        self.lag = lag
 
     def search(
         self,
@@ -48,13 +55,17 @@ class Vault:
     ) -> Found:
         """Return the notes and memories that best match the query."""
         from pumice.library.searching import search
-        from pumice.memory.recall import make_filter
+        from pumice.search.index import Filter
 
         most = SEARCH_LIMIT if limit is None else limit
         if most < 1:
             raise InvalidInput(f"A limit of {most} leaves room for nothing", hint="Give 1 or more.")
         tags = [tags] if isinstance(tags, str) else tags
-        where = make_filter("", tags, str(since or ""), str(until or ""))
+        where = Filter(tags=tuple(tags))
+        if since or until:
+            from pumice.memory.recall import make_filter
+
+            where = make_filter("", tags, str(since or ""), str(until or ""))
         return self._open(lambda scope: search(scope, query, where, most, explain), all_projects)
 
     def read(
@@ -72,7 +83,16 @@ class Vault:
         name, heading = os.fspath(path), section or ""
         return self._open(lambda scope: read(scope, name, heading, offset, budget), all_projects)
 
+    def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
+        """Create a session's note, or update the one that has its `agent_type` and `session_id`."""
+        from pumice.journal.session_input import log_sessions
+        from pumice.memory.workspace import Workspace
+
+        return log_sessions(Workspace(self.project, dry_run=dry_run), [session], self.path)[0]
+
     def _open(self, operation: Callable[[Scope], T], all_projects: bool) -> T:
         if self.path is not None:
             return in_folder(self.path, operation, self.progress)
-        return in_project(self.project, operation, self.progress, all_projects=all_projects)
+        return in_project(
+            self.project, operation, self.progress, all_projects=all_projects, lag=self.lag
+        )

@@ -1,21 +1,19 @@
 """A project's home page, which says nothing that its own vault does not hold."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pumice.errors import InvalidNote, PumiceError, Unavailable
+from pumice.errors import PumiceError, Unavailable
+from pumice.memory import project_pages
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict, judge, rivals_among
 from pumice.memory.handoff_files import Filed, filed_in, still_open
 from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.memory.records import FORMAT_VERSION, KINDS, PERSONAL, Copy
+from pumice.memory.project_pages import page_bytes
+from pumice.memory.records import KINDS, PERSONAL, Copy
 from pumice.memory.workspace import Workspace
-from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
-from pumice.notes.names import original_name
 from pumice.notes.pages import has_block, inline_text, link, new_page, refreshed
-from pumice.stores.port import NoSuchNote, NoteTooLarge
 
 _REASONS = {
     "damaged": "it, or a note beside it, cannot be read",
@@ -49,9 +47,9 @@ def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage
     mount = space.destination(space.project.key) or space.built_in
     if mount.id not in space.world.reachable:
         raise space.survey.unreachable[mount.id]
-    paths = list(mount.store.list(f"{mount.root}/Projects"))
-    pages = _pages(space, mount, paths)
-    path = next(iter(pages), "") or _new_path(space, mount, paths)
+    paths = project_pages.listed(mount)
+    pages = project_pages.among(mount, paths, space.project.keys)
+    path = next(iter(pages), "") or project_pages.new_path(mount, paths, space.project.key)
     return _write(space, mount, path, pages.get(path))
 
 
@@ -59,7 +57,7 @@ def _refresh_present(space: Workspace) -> HomePage:
     result = HomePage("", "", False, "", [])
     for mount in (mount for mount in space.mounts if mount.id in space.world.reachable):
         try:
-            pages = _pages(space, mount, list(mount.store.list(f"{mount.root}/Projects")))
+            pages = project_pages.among(mount, project_pages.listed(mount), space.project.keys)
         except PumiceError as error:
             space.notice(f"The home page was not refreshed: {error}")
             continue
@@ -72,65 +70,16 @@ def _refresh_present(space: Workspace) -> HomePage:
 
 
 def _write(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePage:
-    content = _content(space, mount)
-    page = new_page(_head(space), content) if old is None else refreshed(old, content, path)
+    head, content = project_pages.head(space.project.key), _content(space, mount)
+    page = new_page(head, content) if old is None else refreshed(old, content, path)
     if page != old and not space.dry_run:
         if old is None:
             mount.store.create({path: page.encode()})
         else:
-            mount.store.replace(path, _as_bytes(old), _as_bytes(page))
-    preview = _as_bytes(page).decode("utf-8-sig", "replace") if space.dry_run else ""
+            mount.store.replace(path, page_bytes(old), page_bytes(page))
+    preview = page_bytes(page).decode("utf-8-sig", "replace") if space.dry_run else ""
     file = str(mount.store.file(path) or path)
     return HomePage(path, file, page != old, preview, space.diagnostics())
-
-
-def _as_bytes(page: str) -> bytes:
-    return page.encode("utf-8", "surrogateescape")
-
-
-def _pages(space: Workspace, mount: Mount, paths: Sequence[str]) -> dict[str, str]:
-    """Return the project's pages by path: the page itself first, then any copies of it."""
-    mount.store.read_ahead(paths)
-    pages = {}
-    for path in paths:
-        try:
-            # Bytes that are not UTF-8 pass through unchanged.
-            page = mount.store.read(path).decode("utf-8", "surrogateescape")
-        except (NoSuchNote, NoteTooLarge):
-            continue
-        if any(key in page and _is_home(page, key) for key in space.project.keys):
-            pages[path] = page
-    order = sorted(pages, key=lambda p: (not has_block(pages[p]), original_name(p) != p, len(p), p))
-    return {path: pages[path] for path in order}
-
-
-def _is_home(page: str, key: str) -> bool:
-    # The generated block names the key too, so mangled properties do not lose the page.
-    if has_block(page) and re.search(rf"(?m)^    pumice connect .* {key}\s*$", page):
-        return True
-    try:
-        properties = read_properties(split_note(page)[0] or "") or {}
-        return "project" in list_of(properties, "type") and key in list_of(properties, "project")
-    except InvalidNote:
-        return False
-
-
-def _name(space: Workspace) -> str:
-    return space.project.key.rpartition("--")[0]
-
-
-def _new_path(space: Workspace, mount: Mount, paths: Sequence[str]) -> str:
-    taken = {path.rpartition("/")[2].casefold() for path in paths}
-    key = space.project.key
-    names = (_name(space), key, *(f"{key}-{n}" for n in range(2, len(taken) + 2)))
-    name = next(name for name in names if f"{name}.md".casefold() not in taken)
-    return f"{mount.root}/Projects/active/{name}.md"
-
-
-def _head(space: Workspace) -> str:
-    key = space.project.key
-    properties = {"type": "project", "project": key, "status": "active"}
-    return f"{write_properties({'pumice': FORMAT_VERSION, **properties})}# {_name(space)}\n"
 
 
 def _content(space: Workspace, mount: Mount) -> str:

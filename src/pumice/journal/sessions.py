@@ -1,0 +1,202 @@
+"""One note for each agent session."""
+
+import re
+import socket
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from pumice.journal.own_vault import OwnVault, Written
+from pumice.memory import project_pages
+from pumice.memory.linking import CONCEPT, MEMORY, PROJECT, Target, comparable
+from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of
+from pumice.memory.replaceable import Replaceable
+from pumice.memory.workspace import Workspace
+from pumice.notes.markdown import one_line
+from pumice.notes.names import slug
+from pumice.notes.pages import inline_text
+from pumice.notes.property_edits import Property
+from pumice.privacy.credentials import redact
+from pumice.privacy.fence import printable
+from pumice.privacy.places import mask_places
+
+GOAL_LENGTH = 120
+_AGENTS = {
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini",
+    "gemini-cli": "Gemini CLI",
+    "cursor": "Cursor",
+    "opencode": "OpenCode",
+}
+
+
+class Session(NamedTuple):
+    """What is known of a session. `date` is an ISO date, or the date and time of its start."""
+
+    agent_type: str = "custom"
+    session_id: str = ""
+    provider: str = ""
+    model: str = ""
+    goal: str = ""
+    outcome: str = ""
+    date: str = ""
+    source: str = ""
+    duration_minutes: float | None = None
+    prompt_count: int | None = None
+    tool_call_count: int | None = None
+    estimated_tokens: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    aao_quality: str = ""
+    aao_confidence: float | None = None
+    aao_device_score: float | None = None
+    files_modified: Sequence[str] = ()
+    files_read: Sequence[str] = ()
+    project_refs: Sequence[str] = ()
+    key_topics: Sequence[str] = ()
+    memories: Sequence[str] = ()
+
+
+def write_session(vault: OwnVault, given: Session) -> Written:
+    """Create the session's note, or replace what this machine last wrote in it."""
+    redactions: list[str] = []
+    session = Session._make(_filtered(value, redactions) for value in given)
+    anonymous = (vault.space.project.key, repr(session), str(_start(session).date()))
+    identity = digest_of(
+        session.agent_type, *([given.session_id] if given.session_id else anonymous)
+    )
+    id, path, started = vault.seen.get("", identity) or _christened(vault.space, session, identity)
+    vault.seen.put("", identity, [id, path, started])
+    properties = _properties(session, id, vault.space.project.key, started)
+    record = Replaceable(id, path, properties, _text(session), _links(vault.space, session))
+    return vault.replace(record)._replace(redactions=redactions)
+
+
+def short_goal(prompt: str) -> str:
+    """Return the start of a prompt. It is filtered first, or half a credential would pass."""
+    goal = _filtered(prompt, [])
+    return str(goal if len(goal) <= GOAL_LENGTH else f"{goal[: GOAL_LENGTH - 1].rstrip()}…")
+
+
+def _filtered(value: Any, redactions: list[str]) -> Any:
+    if isinstance(value, list | tuple):
+        return list(filter(None, dict.fromkeys(_filtered(item, redactions) for item in value)))
+    if not isinstance(value, str):
+        return value
+    # Joining lines can complete a credential, and can hide where one ends.
+    as_written = redact(printable(value))
+    joined = redact(one_line(as_written.text))
+    redactions += [*as_written.kinds, *joined.kinds]
+    return mask_places(joined.text)
+
+
+def _start(session: Session) -> datetime:
+    now = datetime.now().astimezone()
+    start = datetime.fromisoformat(session.date) if session.date else now
+    if len(session.date) == len("YYYY-MM-DD"):
+        start = datetime.combine(start, now.timetz())
+    return start if start.tzinfo else start.astimezone()
+
+
+def _christened(space: Workspace, session: Session, identity: str) -> tuple[str, str, str]:
+    """Return a new note's id, path and start. The id is this machine's, so no other replaces it."""
+    id, start = derived_id(socket.gethostname(), str(space.home.state), identity), _start(session)
+    words = f"{slug(session.agent_type, 24)}-{slug(session.goal or 'session')}"
+    return id, f"Sessions/{start:%Y-%m-%d-%H%M}-{words}--{id}.md", start.isoformat()
+
+
+def _properties(session: Session, id: str, project: str, started: str) -> dict[str, Property]:
+    tags = (re.sub(r"[^\w/-]+", "-", topic).strip("-/") for topic in session.key_topics)
+    counted = ("estimated_tokens", "input_tokens", "output_tokens", "cached_tokens")
+    scores = ("aao_quality", "aao_confidence", "aao_device_score")
+    properties = {
+        "pumice": FORMAT_VERSION,
+        "type": "agent-session",
+        "id": id,
+        "title": short_goal(session.goal),
+        "project": project,
+        "agent_type": session.agent_type,
+        "provider": session.provider,
+        "model": session.model,
+        "session_id": session.session_id,
+        "date": (session.date or started)[:10],
+        "outcome": session.outcome,
+        "source": session.source,
+        "duration_minutes": session.duration_minutes,
+        "prompt_count": session.prompt_count,
+        "tool_calls": session.tool_call_count,
+        **{name: getattr(session, name) for name in (*counted, *scores)},
+        "project_refs": session.project_refs or None,
+        "tags": [tag for tag in dict.fromkeys(tags) if tag and not tag.isdecimal()] or None,
+        "created": f"{datetime.fromisoformat(started).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "agent_written": True,
+        "source_notes": [],
+    }
+    return {name: value for name, value in properties.items() if value not in (None, "")}
+
+
+def _text(session: Session) -> str:
+    agent = _AGENTS.get(session.agent_type, session.agent_type)
+    title = ": ".join(filter(None, (f"{agent} session", short_goal(session.goal))))
+    rows = (f"| **{name}** | {inline_text(value)} |" for name, value in _rows(session, agent))
+    sections = [f"# {inline_text(title)}", "\n".join(["| | |", "|---|---|", *rows])]
+    if session.goal:
+        sections.append(f"## Goal\n{inline_text(session.goal)}")
+    for verb, files in (("modified", session.files_modified), ("read", session.files_read)):
+        if files:
+            lines = (f"- {_code(file)}" for file in files)
+            sections.append("\n".join([f"## Files {verb} ({len(files)})", *lines]))
+    return "\n\n".join(sections)
+
+
+def _rows(session: Session, agent: str) -> list[tuple[str, str]]:
+    def shown(*values: tuple[str, object]) -> str:
+        return ", ".join(form.format(value) for form, value in values if value not in (None, ""))
+
+    rows = {
+        "Agent": agent + shown((" ({})", session.model)),
+        "Duration": _duration(session.duration_minutes),
+        "Prompts": shown(("{:,}", session.prompt_count)),
+        "Tool calls": shown(("{:,}", session.tool_call_count)),
+        "Tokens": shown(
+            ("about {:,}", session.estimated_tokens),
+            ("{:,} in", session.input_tokens),
+            ("{:,} out", session.output_tokens),
+            ("{:,} cached", session.cached_tokens),
+        ),
+        "Outcome": session.outcome,
+        "Quality": shown(
+            ("{}", session.aao_quality), ("{:.0%} confidence", session.aao_confidence)
+        ),
+        "Device score": shown(("{:.2f}", session.aao_device_score)),
+    }
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def _duration(minutes: float | None) -> str:
+    if minutes is None:
+        return ""
+    hours, rest = divmod(round(minutes), 60)
+    return f"{hours}h {rest}m" if hours else f"{rest}m" if minutes >= 1 else f"{minutes * 60:.0f}s"
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
+    own = Target(PROJECT, project_pages.name_of(space.project.key), space.project.keys)
+    own_names = {comparable(name) for name in (own.name, *own.keys)}
+    projects = [
+        own if comparable(name) in own_names else Target(PROJECT, name)
+        for name in session.project_refs
+    ]
+    catalog = (str(space.catalog_file),)
+    return [
+        *(("Memories saved", "", Target(MEMORY, id, catalog)) for id in session.memories),
+        *(("Links", "Project: ", project) for project in projects or [own]),
+        *(("Links", "Related: ", Target(CONCEPT, topic)) for topic in session.key_topics),
+    ]

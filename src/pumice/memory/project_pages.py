@@ -1,0 +1,71 @@
+"""How a project's page is found in a vault, and named when there is none."""
+
+import re
+from collections.abc import Sequence
+
+from pumice.errors import InvalidNote
+from pumice.memory.mounts import Mount
+from pumice.memory.records import FORMAT_VERSION
+from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
+from pumice.notes.names import original_name
+from pumice.notes.pages import has_block
+from pumice.stores.port import NoSuchNote, NoteTooLarge
+
+
+def read_page(mount: Mount, path: str) -> str | None:
+    """Return a note, if it is there. Bytes that are not UTF-8 pass through unchanged."""
+    try:
+        return mount.store.read(path).decode("utf-8", "surrogateescape")
+    except (NoSuchNote, NoteTooLarge):
+        return None
+
+
+def page_bytes(page: str) -> bytes:
+    return page.encode("utf-8", "surrogateescape")
+
+
+def listed(mount: Mount) -> list[str]:
+    """Return the paths of all projects' pages, in every lifecycle folder."""
+    return list(mount.store.list(f"{mount.root}/Projects"))
+
+
+def among(mount: Mount, paths: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+    """Return the project's pages by path: the page itself first, then any copies of it."""
+    mount.store.read_ahead(paths)
+    pages = {}
+    for path in paths:
+        page = read_page(mount, path) or ""
+        if any(key in page and _is_home(page, key) for key in keys):
+            pages[path] = page
+    order = sorted(pages, key=lambda p: (not has_block(pages[p]), original_name(p) != p, len(p), p))
+    return {path: pages[path] for path in order}
+
+
+def name_of(key: str) -> str:
+    return key.rpartition("--")[0]
+
+
+def new_path(mount: Mount, paths: Sequence[str], key: str) -> str:
+    taken = {path.rpartition("/")[2].casefold() for path in paths}
+    names = (name_of(key), key, *(f"{key}-{n}" for n in range(2, len(taken) + 2)))
+    name = next(name for name in names if f"{name}.md".casefold() not in taken)
+    return f"{mount.root}/Projects/active/{name}.md"
+
+
+def properties(key: str) -> dict[str, str | int]:
+    return {"pumice": FORMAT_VERSION, "type": "project", "project": key, "status": "active"}
+
+
+def head(key: str) -> str:
+    return f"{write_properties(properties(key))}# {name_of(key)}\n"
+
+
+def _is_home(page: str, key: str) -> bool:
+    # The generated block names the key too, so mangled properties do not lose the page.
+    if has_block(page) and re.search(rf"(?m)^    pumice connect .* {key}\s*$", page):
+        return True
+    try:
+        found = read_properties(split_note(page)[0] or "") or {}
+        return "project" in list_of(found, "type") and key in list_of(found, "project")
+    except InvalidNote:
+        return False

@@ -1,0 +1,142 @@
+"""Records that the machine which made them may replace, such as the note of a running session."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from pumice.errors import Conflict, PumiceError
+from pumice.memory.linking import MEMORY, Linker, Target
+from pumice.memory.marker import check_format
+from pumice.memory.mounts import Mount
+from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
+from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.records import ID_PATTERN
+from pumice.memory.whereabouts import Whereabouts
+from pumice.memory.workspace import Workspace
+from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
+from pumice.notes.property_edits import Property, property_lines, with_properties
+from pumice.stores.port import NoteChanged, NoteExists
+
+REPLACEABLE = "replaceable"
+"""The kind of its outbox entry, which holds it packed."""
+# Nothing under this heading is indexed or shown to an agent.
+_ANNOTATIONS = "## Personal annotations"
+
+
+class Replaceable(NamedTuple):
+    """Our part of a note. Its links are made on arrival, as each vault has its own pages."""
+
+    id: str
+    path: str
+    """Where it first goes, relative to the root folder. The name ends with `--` and the id."""
+    properties: Mapping[str, Property]
+    text: str
+    links: list[tuple[str, str, Target]]
+    """The heading that each stands under, the words before it, and its target."""
+
+    def packed(self) -> bytes:
+        return json.dumps(self, ensure_ascii=False).encode()
+
+
+def upsert(
+    mount: Mount, seen: Whereabouts, record: Replaceable, *, dry_run: bool
+) -> tuple[str, str]:
+    """Create the note, or replace our part of it. Return its path and its text."""
+    check_format(mount)
+    last_path, last_names = seen.get(mount.id, record.id) or ("", [])
+    path = last_path or f"{mount.root}/{record.path}"
+    path, old = _located(mount, record.id, path) if last_path else (path, read_page(mount, path))
+    linker = Linker(mount, seen, path)
+    content = _content(record, linker)
+    if old is None:
+        head = "".join(property_lines(*item) for item in record.properties.items())
+        note = new_page(f"---\n{head}---", content).removesuffix(f"{HUMAN_HEADING}\n")
+        note += f"{_ANNOTATIONS}\n"
+    else:
+        note = with_properties(_refreshed(old, content, path), record.properties, last_names)
+    if not dry_run:
+        if new := linker.stubs | ({path: note.encode()} if old is None else {}):
+            mount.store.create(new)
+        if old is not None and note != old:
+            mount.store.replace(path, page_bytes(old), page_bytes(note))
+        names = [name for name, value in record.properties.items() if not isinstance(value, list)]
+        seen.put(mount.id, record.id, [path, names])
+        for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
+            linking = seen.get(mount.id, f"{MEMORY} {memory}") or []
+            seen.put(mount.id, f"{MEMORY} {memory}", sorted({*linking, record.id}))
+    return path, note
+
+
+def deliver(entry: Entry, mount: Mount | None, seen: Whereabouts, *, dry_run: bool) -> Entry:
+    """Return the entry in its new state. It goes to the connection it was meant for, or nowhere."""
+    if mount is None or mount.id != entry.connection:
+        return entry._replace(state=LOCAL, reason="")
+    id, path, properties, text, links = json.loads(entry.note)
+    targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
+    try:
+        record = Replaceable(id, path, properties, text, targets)
+        path, _ = upsert(mount, seen, record, dry_run=dry_run)
+    except PumiceError as error:
+        lasts = isinstance(error, Conflict) and not isinstance(error, NoteChanged | NoteExists)
+        return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))
+    return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
+
+
+def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
+    """Take erased revisions' titles and file names out of the notes that this machine wrote."""
+    with closing(Whereabouts(space.home.state, scratch=True)) as seen:
+        for mount, id in ((mount, id) for mount in space.mounts for id in ids):
+            for record_id in seen.get(mount.id, f"{MEMORY} {id}") or ():
+                try:
+                    _unlink(
+                        mount, *_located(mount, record_id, seen.get(mount.id, record_id)[0]), id
+                    )
+                except PumiceError as error:
+                    space.notice(f"A session's note may still show the title: {error}")
+
+
+def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
+    note = re.sub(
+        rf"(?m)^- \[[^\r\n]{{0,1000}}-{id}\b[^\r\n]{{0,1000}}?(?:\]\]|\.md\))",
+        f"- `{id}`",
+        old or "",
+    )
+    if old is None or note == old:
+        return
+    if block := re.search(r"(?s)<!-- pumice:generated \w+ -->(.*)<!-- pumice:generated end", note):
+        # A block that was ours stays ours. One that a person edited just loses the link.
+        with suppress(PageEdited):
+            note = refreshed(old, block[1].replace("\r\n", "\n"), path)
+    mount.store.replace(path, page_bytes(old), page_bytes(note))
+
+
+def _content(record: Replaceable, linker: Linker) -> str:
+    sections: dict[str, dict[str, None]] = {}
+    for heading, lead, target in record.links:
+        sections.setdefault(heading, {})[f"- {lead}{linker.link(target)}"] = None
+    lists = ("\n".join([f"## {heading}", *lines]) for heading, lines in sections.items())
+    return "\n\n".join([record.text, *lists])
+
+
+def _refreshed(old: str, content: str, path: str) -> str:
+    try:
+        return refreshed(old, content, path)
+    except PageEdited as error:
+        hint = error.hint.replace(HUMAN_HEADING.strip("# "), _ANNOTATIONS.strip("# "))
+        raise Conflict(error.message, hint=hint) from error
+
+
+def _located(mount: Mount, id: str, last_path: str) -> tuple[str, str | None]:
+    """Find a note where it was, else by the id in its name, else by the id in its properties."""
+    if (page := read_page(mount, last_path)) is not None:
+        return last_path, page
+    paths = sorted(mount.store.list(mount.root), key=len)
+    named = [path for path in paths if f"--{id}" in path]
+    records = rf"--{ID_PATTERN}(?:-{ID_PATTERN})?\.md\Z"
+    for path in named or [path for path in paths if not re.search(records, path)]:
+        page = read_page(mount, path)
+        if page is not None and (named or re.search(rf"(?m)^id: *[\"']?{id}\b", page)):
+            return path, page
+    return last_path, None
