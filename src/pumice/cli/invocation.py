@@ -1,15 +1,18 @@
 """The options that every command takes, and the one way in which it answers."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
-from pumice.api import Memory
 from pumice.cli.output import print_json, warn
-from pumice.memory.results import as_json
+
+if TYPE_CHECKING:
+    from pumice.api import Memory
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -22,6 +25,8 @@ class Invocation(NamedTuple):
 
     @property
     def memory(self) -> Memory:
+        from pumice.api import Memory
+
         return Memory(self.folder, dry_run=self.dry_run)
 
     def verb(self, done: str, planned: str) -> str:
@@ -31,6 +36,8 @@ class Invocation(NamedTuple):
     def answer(self, result: T, present: Callable[[T], None]) -> None:
         """Print the result as JSON, or for a person."""
         if self.as_json:
+            from pumice.memory.results import as_json
+
             print_json(as_json(result))
         else:
             present(result)

@@ -1,11 +1,16 @@
 """The words of a passage that show why it was found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, islice
+from operator import itemgetter
+from unicodedata import category
 
 from pumice.notes.markdown import one_line
 from pumice.search.analysis import note_terms, query_terms
-from pumice.search.passages import passages
+from pumice.search.english import IRREGULAR_FORMS
+from pumice.search.passages import passage_spans
 
 EXCERPT_CHARACTERS = 280
 _LONGEST_WORD = 40
@@ -18,14 +23,12 @@ class Excerpter:
     """Cuts excerpts for one query."""
 
     def __init__(self, query: str) -> None:
-        self._terms = frozenset(query_terms(query)[:200])
-        # Stemming changes only the end of a word, so its start picks the words worth analysing.
-        self._starts = frozenset(term[:2] for term in self._terms)
+        self._starts = {term: _starts_of(term) for term in query_terms(query)[:200]}
 
     def excerpt(self, body: str, passage: int) -> str:
         """Return a stretch of the passage, centred where most of the query's terms meet."""
-        parts = passages(body)
-        text = one_line(parts[passage if 0 <= passage < len(parts) else 0]) if parts else ""
+        spans = list(islice(passage_spans(body), passage + 1)) or [(0, 0)]
+        text = one_line(body[slice(*spans[passage if passage < len(spans) else 0])])
         text, sightings = self._readable(text)
         if len(text) <= EXCERPT_CHARACTERS:
             return text
@@ -41,30 +44,56 @@ class Excerpter:
 
     def _readable(self, text: str) -> tuple[str, list[Sighting]]:
         """Show web links by their labels, unless their addresses hold more of the query."""
-        plain = re.sub(_WEB_LINK, r"\1", text) if "](" in text else text
-        sightings = self._sightings(plain)
-        seen = {term for _, _, term in sightings}
-        if plain != text and seen != self._terms:
-            written = self._sightings(text)
-            if not seen.issuperset(term for _, _, term in written):
-                return text, written
+        plain = re.sub(_WEB_LINK, itemgetter(1), text) if "](" in text else text
+        sightings = _sightings(plain, self._starts)
+        missing = self._starts.keys() - {term for _, _, term in sightings}
+        if plain != text and _sightings(text, {term: self._starts[term] for term in missing}):
+            return text, _sightings(text, self._starts)
         return plain, sightings
 
-    def _sightings(self, text: str) -> list[Sighting]:
-        """Return (start, end, term) for each term of the query in the text, in order."""
-        found = []
-        probe = re.compile("|".join([r"[^ -~]", *map(re.escape, sorted(self._starts))]), re.I)
-        end = 0
-        while hit := probe.search(text, end):
-            start = text.rfind(" ", 0, hit.start()) + 1
-            end = text.find(" ", hit.start()) % (len(text) + 1)
-            word = text[start:end]
-            for term in self._terms.intersection(note_terms(word).split()):
-                # In unspaced scripts a word is a whole sentence.
-                inside = word.lower().find(term) if len(word) > _LONGEST_WORD else -1
-                at = start + max(inside, 0)
-                found.append((at, min(end, at + _LONGEST_WORD), term))
-        return sorted(found)
+
+def _starts_of(term: str) -> list[str]:
+    """Stemming changes only the end of a word, so its start picks the words worth analysing."""
+    start = term[: max(2, min(len(term) - 2, 4))]
+    return [start, *_irregular_forms().get(term, ())]
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for form in IRREGULAR_FORMS:
+        forms.setdefault(note_terms(form).strip(), []).append(form)
+    return forms
+
+
+def _sightings(text: str, starts: Mapping[str, list[str]]) -> list[Sighting]:
+    """Return (start, end, term) for each of the terms in the text, in order."""
+    found = []
+    for start in {text.rfind(" ", 0, at) + 1 for at in _suspects(text, starts)}:
+        end = text.find(" ", start) % (len(text) + 1)
+        word = text[start:end]
+        for term in starts.keys() & note_terms(word).split():
+            # In unspaced scripts a word is a whole sentence.
+            inside = word.lower().find(term) if len(word) > _LONGEST_WORD else -1
+            at = start + max(inside, 0)
+            found.append((at, min(end, at + _LONGEST_WORD), term))
+    return sorted(found)
+
+
+def _suspects(text: str, starts: Mapping[str, list[str]]) -> Iterator[int]:
+    """Yield a position in each word that may hold a term."""
+    lowered = text.encode("ascii", "replace").decode().lower()
+    for start in chain.from_iterable(starts.values()):
+        at = lowered.find(start)
+        while at >= 0:
+            yield at
+            at = lowered.find(start, at + 1)
+    if starts and not text.isascii():
+        # Any letter beyond ASCII may fold into a term, and an emoji may be one.
+        symbols_count = not "".join(starts).isascii()
+        for found in re.finditer(r"[^ -~]", text):
+            if symbols_count or category(found[0])[0] not in "PS":
+                yield found.start()
 
 
 def _densest(sightings: Sequence[Sighting]) -> tuple[int, int]:

@@ -1,17 +1,21 @@
 """Memories as search and read see them: only through a workspace's verdicts."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from pumice.errors import PumiceError, Unavailable
 from pumice.library.note import PROJECT_KEY
-from pumice.memory.eligibility import Verdict
 from pumice.memory.mounts import Mount, ids_in_name
 from pumice.memory.records import MAX_FILE_BYTES, PERSONAL, reference
-from pumice.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pumice.memory.eligibility import Verdict
+    from pumice.memory.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -90,6 +94,8 @@ def other_projects(space: Workspace) -> list[Workspace]:
 
     They work on copies in memory, so nothing of a project is saved by looking at it from outside.
     """
+    from pumice.memory.workspace import Workspace
+
     others, covered = [], set(space.project.keys)
     for folder in map(Path, _known_folders(space)):
         other = Workspace(folder, dry_run=True) if folder.is_dir() else None

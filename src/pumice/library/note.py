@@ -15,6 +15,7 @@ from pumice.notes.markdown import first_heading, one_line
 from pumice.notes.names import original_name
 from pumice.notes.tags import inline_tags
 from pumice.privacy.credentials import redact
+from pumice.search.damage import Damaged
 from pumice.search.index import Document
 
 PROJECT_KEY = r"[^/]+--[0-9a-f]{8}"
@@ -78,7 +79,10 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
 
 def body_of(data: bytes, card: Card) -> str:
     """Return the body that `read_note` gave for these same bytes, at less cost."""
-    shown = without_spans(_decoded(data), json.loads(card.unshown))
+    try:
+        shown = without_spans(_decoded(data), json.loads(card.unshown))
+    except (TypeError, ValueError) as error:
+        raise Damaged from error
     return redact(shown).text if card.has_secrets else shown
 
 

@@ -13,6 +13,7 @@ from pumice.search.index import Document, SearchIndex
 from pumice.stores.port import Stamp
 
 VERSION = f"2.{index.VERSION}"
+_CACHE_KIB = 32 * 1024
 _CARD = ", ".join(Card._fields)
 # Paths are bytes, because a file name can hold lone surrogates.
 _SCHEMA = (
@@ -45,6 +46,7 @@ class Register:
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
+        self.db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         self.search = SearchIndex(self.db)
 
     def matches_listing(self, digest: bytes) -> bool:

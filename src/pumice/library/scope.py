@@ -1,9 +1,11 @@
 """What is in reach of a search or a read. Nothing else is indexed, found or opened."""
 
+from __future__ import annotations
+
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from pumice.config import find_home
 from pumice.database import is_corruption
@@ -15,9 +17,12 @@ from pumice.library.shelf import Progress, Shelf
 from pumice.library.shelves import IN_USE, close_idle, shelf_for
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import PERSONAL
-from pumice.memory.workspace import Workspace
+from pumice.search.index import unchanging
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import checked_path
+
+if TYPE_CHECKING:
+    from pumice.memory.workspace import Workspace
 
 T = TypeVar("T")
 _MAX_NAMED_FILES = 50
@@ -87,9 +92,19 @@ def in_folder(folder: Path, operation: Callable[[Scope], T], progress: Progress 
 
 
 def in_project(
-    start: Path, operation: Callable[[Scope], T], progress: Progress | None, *, all_projects: bool
+    start: Path,
+    operation: Callable[[Scope], T],
+    progress: Progress | None,
+    *,
+    all_projects: bool,
+    lag: float,
 ) -> T:
-    """Run the operation on a project's notes, the personal ones and the included folders."""
+    """Run the operation on a project's notes, the personal ones and the included folders.
+
+    A watched folder is not asked for new notes again within `lag` seconds.
+    """
+    from pumice.memory.workspace import Workspace
+
     space = Workspace(start)
     spaces = [space, *(other_projects(space) if all_projects else ())]
     with IN_USE:
@@ -100,7 +115,7 @@ def in_project(
         keys = None if all_projects else (*space.project.keys, *space.project.ids)
         scope = Scope(places, Memories(spaces), keys)
         # A first index takes a while, and memories must be as they are when it is done.
-        _refresh(scope, progress)
+        _refresh(scope, progress, lag)
         return with_open(spaces, lambda: _answer(scope, operation, progress))
 
 
@@ -115,7 +130,7 @@ def _run(scope: Scope, operation: Callable[[Scope], T], progress: Progress | Non
 def _answer(scope: Scope, operation: Callable[[Scope], T], progress: Progress | None) -> T:
     """Run the operation, and once more if it found an index damaged or behind its files."""
     try:
-        result = operation(scope)
+        result = _on_one_state(scope, operation)
         if not any(place.shelf.outdated for place in scope.places):
             return result
     except sqlite3.Error as error:
@@ -124,14 +139,20 @@ def _answer(scope: Scope, operation: Callable[[Scope], T], progress: Progress | 
         for place in scope.places:
             place.shelf.discard()
     _refresh(scope, progress)
-    return operation(scope)
+    return _on_one_state(scope, operation)
 
 
-def _refresh(scope: Scope, progress: Progress | None) -> None:
+def _on_one_state(scope: Scope, operation: Callable[[Scope], T]) -> T:
+    with unchanging(place.shelf.register.search for place in scope.places):
+        return operation(scope)
+
+
+def _refresh(scope: Scope, progress: Progress | None, lag: float = 0.0) -> None:
     close_idle(len(scope.places))
     for place in list(scope.places):
         try:
-            place.shelf.refresh(progress)
+            if not place.shelf.is_within(lag):
+                place.shelf.refresh(progress)
         except StorageError as error:
             if not scope.memories.spaces:
                 raise
@@ -172,10 +193,11 @@ def _included(space: Workspace, vault: Mount) -> tuple[list[str], list[Path]]:
     for entry in space.setting("search.include"):
         try:
             folder = Path(entry).expanduser()
-            if folder.is_absolute() and top and folder.resolve().is_relative_to(top):
-                folder = folder.resolve().relative_to(top)
+            folder = folder.resolve() if folder.is_absolute() else folder
+            if top and folder.is_relative_to(top):
+                folder = folder.relative_to(top)
             if folder.is_absolute():
-                outside.add(_existing(folder.resolve()))
+                outside.add(_existing(folder))
                 continue
             path = checked_path(folder.as_posix()) if folder.parts else ""
             if path and top:

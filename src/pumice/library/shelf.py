@@ -3,6 +3,7 @@
 import marshal
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +15,7 @@ from pumice.library.intake import Change, batches, digest
 from pumice.library.note import Card, body_of, read_note
 from pumice.library.register import Register
 from pumice.library.watcher import Watcher
+from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
 
 Progress = Callable[[int, int], None]
@@ -21,6 +23,9 @@ Progress = Callable[[int, int], None]
 
 # Listing fewer notes than this costs no more than asking a watcher.
 _WORTH_WATCHING = 200
+# Long notes are among the results of many queries, and cost the most to read.
+_WORTH_KEEPING = range(8_000, 2_000_000)
+_KEPT_BODIES = 64
 
 
 class Shelf:
@@ -36,6 +41,8 @@ class Shelf:
         """Notes that turned out to differ from the index."""
         self._is_open = False
         self._size = 0
+        self._asked = 0.0
+        self._bodies: dict[str, tuple[Stamp, Card, str]] = {}
         self._watcher: Watcher | None = None
 
     def refresh(self, progress: Progress | None) -> None:
@@ -56,8 +63,26 @@ class Shelf:
                     self.close()
                     self.notice = f"The index cannot be saved in {self.file.parent}: {error}."
 
+    def is_within(self, seconds: float) -> bool:
+        """Tell whether the watcher was asked this recently, and nothing is known to differ."""
+        # Pumice writes to its own folder, and whoever asked for that expects to find it at once.
+        watched = self._watcher is not None and not self.outdated and not self.extent.root
+        return watched and time.monotonic() - self._asked < seconds
+
     def current(self, path: str, card: Card) -> tuple[Card, str] | None:
         """Return a note's card and body as its file now has them, or None if it is gone."""
+        store, kept, stamp = self.extent.store, self._bodies.pop(path, None), UNSETTLED
+        # Windows has no change time, so there a stamp can miss an edit.
+        if kept and isinstance(store, FolderStore) and os.name != "nt":
+            stamp = store.stamp(path)
+        found = kept[1:] if kept and kept[0] == stamp != UNSETTLED else self._read(path, card)
+        if found and len(found[1]) in _WORTH_KEEPING:
+            self._bodies[path] = (stamp, *found)
+            if len(self._bodies) > _KEPT_BODIES:
+                del self._bodies[next(iter(self._bodies))]
+        return found
+
+    def _read(self, path: str, card: Card) -> tuple[Card, str] | None:
         try:
             data = self.extent.store.read(path)
         except PumiceError:
@@ -83,7 +108,7 @@ class Shelf:
         if not self._is_open:
             self.register = Register(self.file, scratch=bool(self.notice))
             self._is_open = True
-        outdated, self.outdated = self.outdated, set()
+        outdated, self.outdated, self._asked = self.outdated, set(), time.monotonic()
         try:
             if self._watcher and (touched := self._watcher.changes()) is not None:
                 self._take_in(self._changes_at(touched | outdated), progress)

@@ -10,6 +10,8 @@ from pumice.library.wording import found_text, reading_text
 from pumice.mcp.tool import Budget, Tool, about
 from pumice.vault import Vault
 
+# Agents search in bursts, and asking for file events takes a millisecond each time.
+_LAG_SECONDS = 0.1
 Day = Annotated[str, about("YYYY-MM-DD")]
 
 
@@ -27,7 +29,7 @@ class Search(Tool):
     limit: Annotated[int, msgspec.Meta(ge=1, le=50)] | None = None
 
     def run(self, memory: Memory) -> str:
-        return found_text(Vault(project=memory.path).search(**self.given()))
+        return found_text(Vault(project=memory.path, lag=_LAG_SECONDS).search(**self.given()))
 
 
 class Read(Tool):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache, lru_cache
 
 from pumice.privacy.spans import pattern, spliced
 
@@ -34,13 +35,19 @@ def defused(text: str) -> str:
     if text.isascii() and not any(mark in text for mark in "<&%\\"):
         return text
     # The reading has one character for each of the text's, so that indexes carry over.
-    reading = text.translate({ord(character): _reading(character) for character in set(text)})
-    escapes = pattern(_ESCAPE).finditer(text)
-    reading = spliced(reading, ((*escape.span(), _escape_reading(escape)) for escape in escapes))
+    reading = pattern(r"[^\x00-\x7f]").sub(lambda found: _reading(found[0]), text)
+    escapes = ((*found.span(), _escape_reading(found)) for found in pattern(_ESCAPE).finditer(text))
+    reading = spliced(reading.translate(_ascii_readings()), escapes)
     tags = pattern(_TAG).finditer(reading)
     return spliced(text, ((*tag.span(1), _DEFUSED) for tag in tags if tag[1]))
 
 
+@cache
+def _ascii_readings() -> str:
+    return "".join(_reading(chr(code)) for code in range(128))
+
+
+@lru_cache(4096)
 def _reading(character: str) -> str:
     """Reduce a character to `<`, a letter of the name, `x` for any other letter, or a space."""
     plain = unicodedata.normalize("NFKD", character)[0]

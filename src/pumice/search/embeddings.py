@@ -2,7 +2,8 @@
 
 import json
 import mmap
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,10 +14,13 @@ from numpy.typing import NDArray
 from pumice.search.tokens import model_file
 
 TOKEN = np.dtype("<u2")
+TOKEN_COUNT = 32_000
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.uint16]
 
 _STRIDE = 20
+# This many vectors fit in the processor's cache.
+_VECTORS_AT_ONCE = 192
 _TINY = np.float32(1e-6)
 
 
@@ -50,14 +54,16 @@ class Probe(NamedTuple):
     direction: Floats
     tokens: Floats
     """A unit vector for each distinct token."""
-    ids: Tokens
     weights: Floats
+    worth: Floats
+    """The same weights, by token id."""
 
 
 def encode(documents: Sequence[Sequence[bytes]]) -> list[tuple[Encoded, Floats]]:
     """Return each document, given as runs of tokens, with the vectors of its runs."""
     tokens = np.frombuffer(b"".join(run for runs in documents for run in runs), TOKEN)
-    vectors, rows = _distinct_vectors(tokens)
+    ids, rows = _distinct(tokens)
+    vectors = _vectors(ids)
     encoded, start = [], 0
     for runs in documents:
         lengths = [len(run) // TOKEN.itemsize for run in runs]
@@ -75,20 +81,16 @@ def probe(words: Sequence[tuple[bytes, float]], rarity_of: Callable[[int], float
     """Prepare a query from each word's tokens and emphasis."""
     tokens = np.frombuffer(b"".join(word for word, _ in words), TOKEN)
     emphases = np.repeat([weight for _, weight in words], [len(word) // 2 for word, _ in words])
-    vectors, rows = _distinct_vectors(tokens)
-    ids = np.empty(len(vectors), TOKEN)
-    ids[rows] = tokens
+    ids, rows = _distinct(tokens)
+    vectors = _vectors(ids)
     norms = _norms(vectors)
     totals = np.bincount(rows, emphases) * [rarity_of(id) for id in ids.tolist()]
     direction = totals.astype(np.float32) @ vectors
     # A vector's length says how much its token tells.
     weights = totals / np.sqrt(np.bincount(rows)) * np.sqrt(norms)
-    return Probe(
-        direction / _norms(direction),
-        vectors / norms[:, None],
-        ids,
-        (weights / weights.sum()).astype(np.float32),
-    )
+    shares, worth = (weights / weights.sum()).astype(np.float32), np.zeros(TOKEN_COUNT, np.float32)
+    worth[ids] = shares
+    return Probe(direction / _norms(direction), vectors / norms[:, None], shares, worth)
 
 
 def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
@@ -99,13 +101,14 @@ def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
     run_counts = [len(document.lengths) for document in documents]
     run_starts, titles = _starts(lengths), _starts(np.array(run_counts))
     title_of = np.repeat(titles, run_counts)
-    vectors, rows = _distinct_vectors(tokens)
+    ids, rows = _distinct(tokens)
+    pulls, likenesses = _unit_vectors().compared(query, ids)
 
     # A passage's vector is the sum of its tokens', so its cosine needs no stored vector.
-    pull = np.add.reduceat((vectors @ query.direction)[rows], run_starts)
+    pull = np.add.reduceat(pulls.take(rows), run_starts)
     cosines = np.where(title_of == np.arange(len(pull)), pull, pull + pull[title_of]) / norms
 
-    likeness = (query.tokens @ vectors.T / _norms(vectors)).take(rows, axis=1)
+    likeness = likenesses.take(rows, axis=1)
     strides_in_run = -(-lengths // _STRIDE)
     first_stride = _starts(strides_in_run)
     offsets = np.repeat(run_starts - first_stride * _STRIDE, strides_in_run)
@@ -137,29 +140,68 @@ def abridged(
     """Cut a long document to its title and most promising runs, and say which those are."""
     if len(document.lengths) <= keep:
         return document, list(range(len(document.lengths)))
-    worth = np.zeros(len(_table()), np.float32)
-    worth[query.ids] = query.weights
-    starts = _starts(document.lengths.astype(np.intp))
-    promise = np.add.reduceat(worth.take(document.tokens), starts)
-    promise[[0, 1, favourite]] = np.inf
-    runs = sorted(np.argpartition(promise, -keep)[-keep:].tolist())
-    pieces = [document.tokens[starts[run] :][: document.lengths[run]] for run in runs]
-    return Encoded(np.concatenate(pieces), document.lengths[runs], document.norms[runs]), runs
+    ends = document.lengths.cumsum(dtype=np.intp)
+    starts = ends - document.lengths
+    promise = np.add.reduceat(query.worth.take(document.tokens), starts)
+    promise[0] = promise[1] = promise[favourite] = np.inf
+    runs = promise.argpartition(-keep)[-keep:]
+    runs.sort()
+    bounds = zip(starts[runs].tolist(), ends[runs].tolist(), strict=True)
+    tokens = np.concatenate([document.tokens[start:end] for start, end in bounds])
+    return Encoded(tokens, document.lengths[runs], document.norms[runs]), runs.tolist()
 
 
-def _distinct_vectors(tokens: Tokens) -> tuple[Floats, NDArray[np.intp]]:
-    """Return the vectors of the distinct tokens, and each token's row among them."""
-    present = np.zeros(len(_table()), np.bool_)
-    present[tokens] = True
+class _UnitVectors:
+    """The vectors that this process has compared so far, widened once and packed together."""
+
+    def __init__(self) -> None:
+        self._units = np.empty(_table().shape, np.float32)
+        self._norms = np.empty(TOKEN_COUNT, np.float32)
+        self._slots = np.full(TOKEN_COUNT, -1, np.intp)
+        self._filled = 0
+        self._lock = threading.Lock()
+
+    def compared(self, query: Probe, ids: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """Return each token's pull in the query's direction, and its cosines with its tokens."""
+        slots = self._slots_of(ids)
+        targets = np.vstack([query.direction, query.tokens]).T.copy()
+        products = np.concatenate(
+            [self._units.take(part, axis=0) @ targets for part in _cache_sized(slots)]
+        ).T.copy()
+        return products[0] * self._norms.take(slots), products[1:]
+
+    def _slots_of(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
+        with self._lock:
+            for new in _cache_sized(ids[self._slots.take(ids) < 0]):
+                vectors, free = _vectors(new), slice(self._filled, self._filled + len(new))
+                self._norms[free] = _norms(vectors)
+                np.divide(vectors, self._norms[free, None], out=self._units[free])
+                self._slots[new], self._filled = np.arange(free.start, free.stop), free.stop
+        return self._slots.take(ids)
+
+
+_unit_vectors = cache(_UnitVectors)
+
+
+def _cache_sized(rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    return (rows[at : at + _VECTORS_AT_ONCE] for at in range(0, len(rows), _VECTORS_AT_ONCE))
+
+
+def _distinct(tokens: Tokens) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the distinct tokens, and each token's place among them."""
+    positions = tokens.astype(np.intp)
+    present = np.zeros(TOKEN_COUNT, np.bool_)
+    present[positions] = True
     ids = np.flatnonzero(present)
-    rows = np.empty(len(present), np.intp)
+    rows = np.empty(TOKEN_COUNT, np.intp)
     rows[ids] = np.arange(len(ids))
-    return _widened(_table().take(ids, axis=0)), rows.take(tokens)
+    return ids, rows.take(positions)
 
 
-def _widened(halves: NDArray[np.float16]) -> Floats:
-    """Convert to single precision, exactly, and several times faster than `astype` does."""
-    bits = np.left_shift(halves.view(np.int16), 13, dtype=np.int32)
+def _vectors(ids: NDArray[np.intp]) -> Floats:
+    """Widen the tokens' vectors to single precision: exactly, and faster than `astype` does."""
+    bits = _table().take(ids, axis=0).view(np.int16).astype(np.int32)
+    bits <<= 13
     # Keep the sign where the shift has copied it to, and then correct the exponent's bias.
     bits &= np.int32(-0x70000001)
     floats: Floats = bits.view(np.float32)
@@ -172,7 +214,7 @@ def _starts(lengths: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def _norms(vectors: Floats) -> Floats:
-    norms: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors)) + _TINY
+    norms: Floats = np.sqrt(np.vecdot(vectors, vectors)) + _TINY
     return norms
 
 

@@ -12,10 +12,12 @@ from pumice.search.keywords import overlap
 
 if TYPE_CHECKING:
     from pumice.search.evidence import Evidence, Query
+    from pumice.search.periods import Period
 
 __all__ = ["Gate", "ranked", "similar"]
 
 BY_KEYWORD, BY_MEANING = 30, 12
+_SHORTLIST = 12
 _JUDGED_MATCHES = 3
 _NEAR_OVERLAP, _NEAR_COSINE = 0.55, 0.7
 
@@ -28,17 +30,24 @@ def ranked(
     page: int = 10,
 ) -> Iterator[Match]:
     """Yield matches, best first, for as long as the caller asks: any number may be withheld."""
-    if (gate is Gate.PROMPT and not has_substance(text)) or not any(i.totals()[0] for i in indexes):
+    if (gate is Gate.PROMPT and not has_substance(text)) or not any(
+        i.totals().documents for i in indexes
+    ):
         return
     # numpy is loaded only now that there is work for it.
     from pumice.search.evidence import Query
+    from pumice.search.periods import named_period
 
     query = Query(indexes, text)
     entry_bar, bar = gate.value
     seen: set[tuple[int, str]] = set()
     depth = max(BY_KEYWORD, page + page // 2)
+    period = named_period(text[:1000], date.today())
+    # With a page of notes that share words, and one that has them all, a wider look seldom tells.
+    is_plain = gate is Gate.SEARCH and period is None
+    shortlist = query.shortlist(where, max(_SHORTLIST, page + page // 5)) if is_plain else []
     while query.term_count:
-        scored = _scored(query, text, where, depth)
+        scored = _scored(query, shortlist or _gathered(query, where, period, depth), period)
         odds = [relevance(query, evidence) for evidence, _ in scored]
         opened = bool(seen) or any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
         passed = 0
@@ -52,14 +61,17 @@ def ranked(
                 passage = query.scorer.best_passage(evidence.entry.fields)
                 passage = max(evidence.nearness.best_run - 1, 0) if passage is None else passage
                 yield Match(name[1], sum(signals.values()), signals, name[0], passage)
-        if passed < depth * 2 // 3:
+        if shortlist:
+            shortlist = []
+        elif passed < depth * 2 // 3:
             return
-        depth *= 6
+        else:
+            depth *= 6
 
 
 def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Match]:
     """Return other documents that say nearly the same, or its opposite, nearest first."""
-    if not index.totals()[0]:
+    if not index.totals().documents:
         return []
     from pumice.search.evidence import Query
 
@@ -75,20 +87,22 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
     return sorted(near, key=lambda match: (-match.score, match.key))[:limit]
 
 
-def _scored(
-    query: Query, text: str, where: Filter, depth: int
-) -> list[tuple[Evidence, dict[str, float]]]:
-    from pumice.search.fusion import fused
-    from pumice.search.periods import named_period
-
+def _gathered(query: Query, where: Filter, period: Period | None, depth: int) -> list[Evidence]:
     found = query.gather(where, depth, depth * BY_MEANING // BY_KEYWORD)
-    period = named_period(text[:1000], date.today())
     if period is not None and not (where.since or where.until):
         dated = where._replace(since=period.first.isoformat(), until=period.last.isoformat())
         found += query.gather(dated, BY_MEANING, BY_MEANING)
         found = list(
             {(evidence.source, evidence.entry.key): evidence for evidence in found}.values()
         )
+    return found
+
+
+def _scored(
+    query: Query, found: Sequence[Evidence], period: Period | None
+) -> list[tuple[Evidence, dict[str, float]]]:
+    from pumice.search.fusion import fused
+
     if not found:
         return []
     scored = zip(found, fused(found, query, period), strict=True)

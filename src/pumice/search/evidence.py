@@ -1,13 +1,13 @@
 """The candidates for a query, and everything that is known of how well each one fits it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.search import embeddings, meaning
 from pumice.search.analysis import query_terms
-from pumice.search.index import Entry, Filter, SearchIndex
+from pumice.search.edition import edition_of
+from pumice.search.index import Entry, Filter, SearchIndex, unchanging
 from pumice.search.keywords import Keywords, Scorer, emphasis, rarity
 from pumice.search.tokens import word_tokens
 
@@ -27,23 +27,29 @@ class Evidence(NamedTuple):
     nearness: embeddings.Nearness = embeddings.Nearness()
 
 
+_Examined = tuple[Evidence, embeddings.Encoded, int]
+
+
 class Query:
     """A query, weighed against the indexes that it is put to."""
 
     def __init__(self, indexes: Sequence[SearchIndex], text: str) -> None:
-        self._indexes = indexes
+        editions = {source: edition_of(index) for source, index in enumerate(indexes)}
+        editions = {source: e for source, e in editions.items() if e.totals.documents}
+        self._editions = editions
+        self._indexes = {source: indexes[source] for source in editions}
         words = [(word, query_terms(word)) for word in text[:_QUERY_CHARACTERS].split()]
         terms = [term for _, own in words for term in own]
-        totals = [index.totals() for index in indexes]
-        self.documents = sum(documents for documents, _ in totals)
+        totals = [edition.totals for edition in editions.values()]
+        self.documents = sum(total.documents for total in totals)
         self.term_count = len(set(terms))
-        self._holders = [index.holders(set(terms)) for index in indexes]
-        holders = sum(map(Counter, self._holders), Counter[str]())
+        self._holders = {source: indexes[source].holders(set(terms)) for source in editions}
+        holders = sum(map(Counter, self._holders.values()), Counter[str]())
         population = self.documents + _IMAGINED_DOCUMENTS
         rarities = {term: rarity(holders[term], population) for term in terms}
         telling = sorted(rarities, key=lambda term: (not holders[term], holders[term], term))
         self._telling = telling[:_QUERY_TERMS]
-        mean_length = sum(length for _, length in totals) / (self.documents or 1)
+        mean_length = sum(total.terms for total in totals) / (self.documents or 1)
         # A word with several terms ends with the one for all of it.
         names = {term for term in terms if not term.isalpha() and not term.isdecimal()}
         names.update(own[-1] for _, own in words if len(own) > 1 and own[-1].isascii())
@@ -59,7 +65,7 @@ class Query:
         self.embedded = covered / len(terms) if terms else 0.0
         """The share of the terms that the embeddings cover: words, not versions or symbols."""
         self.foreign = sum(not term.isascii() for term in terms) / (len(terms) or 1)
-        counts = [meaning.token_holders(index.db) for index in indexes]
+        counts = [edition.token_holders for edition in editions.values()]
 
         def token_rarity(token: int) -> float:
             return rarity(sum(int(count[token]) for count in counts), population)
@@ -70,35 +76,50 @@ class Query:
 
     def gather(self, where: Filter, by_keyword: int, by_meaning: int) -> list[Evidence]:
         """Return evidence on the best documents by either measure, from every index."""
-        found, encoded, probe = [], [], self._probe
-        with _unchanging(self._indexes):
-            for source, index in enumerate(self._indexes):
-                held = self._holders[source]
-                holders = {term: held[term] for term in self._telling if term in held}
-                runs = dict.fromkeys(index.sharing_terms(holders, where, by_keyword), 0)
-                if probe is not None:
-                    runs |= meaning.nearest(index.db, probe, by_meaning, index.allowed(where))
-                for id, run in runs.items():
-                    entry = index.entry(id)
-                    found.append(Evidence(source, entry, self.scorer.score(entry.fields)))
-                    if probe is not None:
-                        whole = meaning.load(index.db, id)
-                        encoded.append(embeddings.abridged(probe, whole, _COMPARED_RUNS, run))
-        if probe is None or not found:
-            return found
-        near = embeddings.nearness(probe, [document for document, _ in encoded])
+        with unchanging(self._indexes.values()):
+            found = [
+                self._examine(source, id, run)
+                for source in self._indexes
+                for id, run in self._promising(source, where, by_keyword, by_meaning).items()
+            ]
+        return self._with_nearness(found)
+
+    def shortlist(self, where: Filter, size: int) -> list[Evidence]:
+        """Return evidence on the best by keyword, if there are enough and one has every term."""
+        with unchanging(self._indexes.values()):
+            found = [
+                self._examine(source, id, 0)
+                for source in self._indexes
+                for id in self._promising(source, where, size, 0)
+            ]
+        if len(found) < size or not any(evidence.keywords.is_complete for evidence, _, _ in found):
+            return []
+        return self._with_nearness(found)
+
+    def _promising(
+        self, source: int, where: Filter, by_keyword: int, by_meaning: int
+    ) -> dict[int, int]:
+        """Map the ids of one index's candidates to the run that seems nearest."""
+        index, held = self._indexes[source], self._holders[source]
+        holders = {term: held[term] for term in self._telling if term in held}
+        runs = dict.fromkeys(index.sharing_terms(holders, where, by_keyword), 0)
+        self._editions[source] = edition = edition_of(index)
+        if self._probe is not None and by_meaning:
+            runs |= meaning.nearest(
+                edition.signatures, self._probe, by_meaning, index.allowed(where)
+            )
+        return runs
+
+    def _examine(self, source: int, id: int, run: int) -> _Examined:
+        entry, text, encoded = self._editions[source].candidate(id)
+        return Evidence(source, entry, self.scorer.score(text)), encoded, run
+
+    def _with_nearness(self, found: Sequence[_Examined]) -> list[Evidence]:
+        if (probe := self._probe) is None or not found:
+            return [evidence for evidence, _, _ in found]
+        parts = [embeddings.abridged(probe, whole, _COMPARED_RUNS, run) for _, whole, run in found]
+        near = embeddings.nearness(probe, [document for document, _ in parts])
         return [
             evidence._replace(nearness=values._replace(best_run=runs[values.best_run]))
-            for evidence, values, (_, runs) in zip(found, near, encoded, strict=True)
+            for (evidence, _, _), values, (_, runs) in zip(found, near, parts, strict=True)
         ]
-
-
-@contextmanager
-def _unchanging(indexes: Sequence[SearchIndex]) -> Iterator[None]:
-    """Read each index as of one moment, whatever other processes write meanwhile."""
-    with ExitStack() as stack:
-        for index in indexes:
-            if not index.db.in_transaction:
-                index.db.execute("BEGIN")
-                stack.callback(index.db.rollback)
-        yield

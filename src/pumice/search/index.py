@@ -5,15 +5,17 @@ import sqlite3
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate, islice
 from typing import NamedTuple
 
 from pumice.search.analysis import note_terms
 from pumice.search.candidates import candidates
+from pumice.search.damage import Damaged, required_row
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 7
+VERSION = 8
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -28,13 +30,11 @@ SCHEMA: tuple[str, ...] = (
         title, headings, body, tokenize = "ascii tokenchars '.+#'"
     )""",
     "CREATE TABLE search_terms (term TEXT PRIMARY KEY, holders INTEGER NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE search_totals (documents INTEGER NOT NULL, terms INTEGER NOT NULL)",
-    "INSERT INTO search_totals VALUES (0, 0)",
-    """CREATE TABLE search_tokens (
-        id INTEGER PRIMARY KEY, tokens BLOB NOT NULL, lengths BLOB NOT NULL, norms BLOB NOT NULL
-    )""",
+    "CREATE TABLE search_totals (documents INTEGER, terms INTEGER, edition INTEGER)",
+    "INSERT INTO search_totals VALUES (0, 0, 0)",
+    "CREATE TABLE search_tokens (id INTEGER PRIMARY KEY, runs BLOB NOT NULL)",
     "CREATE TABLE search_token_holders (counts BLOB NOT NULL)",
-    "INSERT INTO search_token_holders VALUES (zeroblob(4 * 32000))",
+    "INSERT INTO search_token_holders VALUES (zeroblob(4))",
     "CREATE TABLE search_signatures (block INTEGER PRIMARY KEY, signatures BLOB NOT NULL)",
 )
 
@@ -83,6 +83,13 @@ class Entry(NamedTuple):
     fields: Fields
 
 
+class Totals(NamedTuple):
+    documents: int
+    terms: int
+    edition: int
+    """Drawn anew by every write."""
+
+
 _EVERYTHING = Filter()
 
 
@@ -122,15 +129,16 @@ class SearchIndex:
         """Leave no trace of removed documents, which FTS5 otherwise only marks as deleted."""
         self.db.execute("INSERT INTO search_text (search_text) VALUES ('rebuild')")
 
-    def totals(self) -> tuple[int, int]:
-        """Return how many documents there are, and how many terms they have in all."""
-        documents, terms = self.db.execute("SELECT * FROM search_totals").fetchone()
-        return documents, terms
+    def totals(self) -> Totals:
+        return Totals(*required_row(self.db.execute("SELECT * FROM search_totals"), int, int, int))
 
     def holders(self, terms: Iterable[str]) -> dict[str, int]:
         """Map those of the terms that are indexed to the number of documents that hold them."""
         lookup = "SELECT term, holders FROM search_terms WHERE term = ?"
-        return dict(row for term in terms for row in self.db.execute(lookup, [term]))
+        found = dict(row for term in terms for row in self.db.execute(lookup, [term]))
+        if not all(isinstance(count, int) and count > 0 for count in found.values()):
+            raise Damaged
+        return found
 
     def sharing_terms(self, holders: Mapping[str, int], where: Filter, limit: int) -> list[int]:
         """Return the ids of the most promising documents, given the terms rarest first."""
@@ -143,11 +151,12 @@ class SearchIndex:
         return [id for (id,) in self.db.execute(statement, values)] if values else None
 
     def entry(self, id: int) -> Entry:
-        key, date, *fields = self.db.execute(
+        rows = self.db.execute(
             "SELECT key, date, title, headings, body FROM search_documents"
             " JOIN search_text ON search_text.rowid = id WHERE id = ?",
             [id],
-        ).fetchone()
+        )
+        key, date, *fields = required_row(rows, bytes, bytes, str, str, str)
         return Entry(_decode(key), _decode(date), Fields(*fields))
 
     def newest(self, where: Filter = _EVERYTHING) -> Iterator[str]:
@@ -194,10 +203,22 @@ class SearchIndex:
             ((term, sign * holders[term]) for term in sorted(holders)),
         )
         self.db.execute(
-            "UPDATE search_totals SET documents = documents + ?, terms = terms + ?",
+            "UPDATE search_totals"
+            " SET documents = documents + ?, terms = terms + ?, edition = random()",
             (sign * len(lengths), sign * sum(lengths)),
         )
         return holders
+
+
+@contextmanager
+def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
+    """Read each index as of one moment, whatever other processes write meanwhile."""
+    with ExitStack() as stack:
+        for index in indexes:
+            if not index.db.in_transaction:
+                index.db.execute("BEGIN")
+                stack.callback(index.db.rollback)
+        yield
 
 
 def analyse(document: Document) -> Fields:
@@ -245,4 +266,7 @@ def _encode(text: str) -> bytes:
 
 
 def _decode(stored: bytes) -> str:
-    return stored.decode("utf-8", "surrogatepass")
+    try:
+        return str(stored, "utf-8", "surrogatepass")
+    except (TypeError, UnicodeError) as error:
+        raise Damaged from error

@@ -1,6 +1,7 @@
 """Keyword scores, as pure functions of analysed text."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice, pairwise
 from math import log, sqrt
 from typing import NamedTuple
@@ -13,6 +14,7 @@ _OPENING_CHARACTERS = 170
 # Each term costs one pass over the text, so a huge note is searched for only the rarest few.
 _SCANNED_CHARACTERS = 300_000
 _FEWEST_TERMS = 6
+_WORTH_TALLYING = 4000
 
 
 class Fields(NamedTuple):
@@ -32,6 +34,28 @@ class Fields(NamedTuple):
     def statement(self) -> set[str]:
         """Return the terms of what the document says, apart from where it is filed."""
         return {*self.title.split(), *self.body.rpartition("\n")[0].split()}
+
+
+class Text:
+    """A document's terms, prepared for scoring."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+        self.whole = f"{fields.title}\n{fields.body}"
+        self.length = self.whole.count(" ") - self.whole.count("\n") - 1
+        self.title = [f" {term} " for term in fields.title.split()]
+        self.opening = fields.title + fields.headings + fields.body[:_OPENING_CHARACTERS]
+        self._scans = 0
+        self._tally: Counter[str] | None = None
+
+    def counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """Count those of the terms that occur. A long text that keeps coming up is tallied."""
+        if self._scans == 2 and len(self.whole) >= _WORTH_TALLYING:
+            self._tally = _tally(self.whole)
+        self._scans += 1
+        if (tally := self._tally) is None:
+            return {term: count for term in terms if (count := self.whole.count(term))}
+        return {term: count for term in terms if (count := tally.get(term[1:-1], 0))}
 
 
 class Keywords(NamedTuple):
@@ -83,25 +107,23 @@ class Scorer:
         self._names = [f" {name} " for name in names]
         self._mean_length = mean_length
 
-    def score(self, fields: Fields) -> Keywords:
-        text = f"{fields.title}\n{fields.body}"
-        sought = islice(self._weights, max(_FEWEST_TERMS, _SCANNED_CHARACTERS // len(text)))
-        counts = {term: count for term in sought if (count := text.count(term))}
+    def score(self, text: Text) -> Keywords:
+        sought = islice(self._weights, max(_FEWEST_TERMS, _SCANNED_CHARACTERS // len(text.whole)))
+        counts = text.counts(sought)
         if not counts:
             return Keywords()
         phrases = sum(
             weight
             for (first, second), weight in self._phrases.items()
-            if first in counts and second in counts and first + second[1:] in text
+            if first in counts and second in counts and first + second[1:] in text.whole
         )
         # BM25 saturates, so by itself it lets a few passing mentions equal a title.
-        opening = fields.title + fields.headings + fields.body[:_OPENING_CHARACTERS]
-        title = fields.title.split()
+        opening = sum(self._weights[term] for term in counts if term in text.opening)
         return Keywords(
-            bm25=self._bm25(fields, counts, text.count(" ") - text.count("\n") - 1),
+            bm25=self._bm25(text.fields, counts, text.length),
             phrases=phrases,
-            title=sum(f" {term} " in counts for term in title) / (len(title) or 1),
-            opening=sum(self._weights[term] for term in counts if term in opening),
+            title=sum(map(counts.__contains__, text.title)) / (len(text.title) or 1),
+            opening=opening,
             coverage=sum(self._weights[term] for term in counts) / self._total,
             matched=len(counts),
             names=sum(name in counts for name in self._names) / (len(self._names) or 1),
@@ -131,6 +153,12 @@ class Scorer:
             )
             score += self._weights[term] * weighted * (_SATURATION + 1) / (weighted + damping)
         return score
+
+
+def _tally(text: str) -> Counter[str]:
+    """Count as `str.count` does, which skips a term that shares a space with its own repeat."""
+    previous = ""
+    return Counter([previous := "" if term == previous else term for term in text.split(" ")])
 
 
 def emphasis(position: int) -> float:

@@ -3,11 +3,13 @@
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.search.embeddings import TOKEN, Encoded, Probe, encode
+from pumice.search.damage import required_row, sealed, unsealed
+from pumice.search.embeddings import TOKEN, TOKEN_COUNT, Encoded, Probe, encode
 from pumice.search.tokens import tokens_of
 
 # Signatures lie in blocks, so that a query reads a few large rows and a write changes one.
@@ -18,13 +20,22 @@ _UNKNOWN = bytes(TOKEN.itemsize)
 _RUNS_FOR_EACH_DOCUMENT = 6
 
 
+class Signatures(NamedTuple):
+    """Every signature of an index."""
+
+    documents: NDArray[np.uint32]
+    runs: NDArray[np.uint32]
+    bits: NDArray[np.uint64]
+    """A row for each 64 bits, so that a query reads memory in order."""
+
+
 def store(db: sqlite3.Connection, documents: Mapping[int, Sequence[str]]) -> None:
     """Add documents, each as its title followed by its passages, under ascending ids."""
     runs = [[tokens_of(text) or _UNKNOWN for text in texts] for texts in documents.values()]
     encoded = dict(zip(documents, encode(runs), strict=True))
     db.executemany(
-        "INSERT INTO search_tokens VALUES (?, ?, ?, ?)",
-        ((id, *(part.tobytes() for part in document)) for id, (document, _) in encoded.items()),
+        "INSERT INTO search_tokens VALUES (?, ?)",
+        ((id, _packed(document)) for id, (document, _) in encoded.items()),
     )
     _count_holders(db, [document for document, _ in encoded.values()], +1)
     for block, members in groupby(encoded, _block_of):
@@ -50,37 +61,44 @@ def remove(db: sqlite3.Connection, ids: Sequence[int]) -> None:
 
 
 def load(db: sqlite3.Connection, id: int) -> Encoded:
-    row = db.execute("SELECT tokens, lengths, norms FROM search_tokens WHERE id = ?", [id])
-    tokens, lengths, norms = row.fetchone()
+    data = _blob(db.execute("SELECT runs FROM search_tokens WHERE id = ?", [id]))
+    runs = int.from_bytes(data[:4], "little")
     return Encoded(
-        np.frombuffer(tokens, TOKEN),
-        np.frombuffer(lengths, np.uint32),
-        np.frombuffer(norms, np.float32),
+        np.frombuffer(data, TOKEN, -1, 4 + 8 * runs),
+        np.frombuffer(data, np.uint32, runs, 4),
+        np.frombuffer(data, np.float32, runs, 4 + 4 * runs),
     )
 
 
 def token_holders(db: sqlite3.Connection) -> NDArray[np.int32]:
     """Return, for each token, the number of documents that hold it."""
-    return np.frombuffer(db.execute("SELECT * FROM search_token_holders").fetchone()[0], np.int32)
+    counts = _blob(db.execute("SELECT * FROM search_token_holders"))
+    return np.frombuffer(counts or bytes(4 * TOKEN_COUNT), np.int32)
+
+
+def signatures(db: sqlite3.Connection) -> Signatures:
+    blocks = db.execute("SELECT signatures FROM search_signatures")
+    rows = np.frombuffer(b"".join([unsealed(block) for (block,) in blocks]), _SIGNATURE)
+    return Signatures(rows["document"].copy(), rows["run"].copy(), rows["bits"].T.copy())
 
 
 def nearest(
-    db: sqlite3.Connection, query: Probe, limit: int, allowed: Collection[int] | None
+    known: Signatures, query: Probe, limit: int, allowed: Collection[int] | None
 ) -> dict[int, int]:
     """Map the documents that seem nearest to the query to their nearest run."""
-    blocks = db.execute("SELECT signatures FROM search_signatures")
-    signatures = np.frombuffer(b"".join([block for (block,) in blocks]), _SIGNATURE)
+    documents, runs, words = known
     if allowed is not None:
-        signatures = signatures[np.isin(signatures["document"], list(allowed))]
-    distances = np.zeros(len(signatures), np.uint16)
-    for word, bits in enumerate(np.packbits(query.direction > 0).view("<u8")):
-        distances += np.bitwise_count(signatures["bits"][:, word] ^ bits)
+        kept = np.isin(documents, list(allowed))
+        documents, runs, words = documents[kept], runs[kept], words[:, kept]
+    distances = np.zeros(len(documents), np.uint16)
+    for word, bits in zip(words, np.packbits(query.direction > 0).view("<u8"), strict=True):
+        distances += np.bitwise_count(word ^ bits)
     wanted = limit * _RUNS_FOR_EACH_DOCUMENT
     radius = np.searchsorted(np.cumsum(np.bincount(distances)), wanted)
     close = np.flatnonzero(distances <= radius)
-    best = signatures[close[np.argsort(distances[close], kind="stable")][:wanted]]
+    best = close[np.argsort(distances[close], kind="stable")][:wanted]
     found: dict[int, int] = {}
-    for document, run in zip(best["document"].tolist(), best["run"].tolist(), strict=True):
+    for document, run in zip(documents[best].tolist(), runs[best].tolist(), strict=True):
         if len(found) < limit:
             found.setdefault(document, run)
     return found
@@ -91,7 +109,16 @@ def _count_holders(db: sqlite3.Connection, documents: Sequence[Encoded], sign: i
     for document in documents:
         # A repeated index is counted once.
         counts[document.tokens] += sign
-    db.execute("UPDATE search_token_holders SET counts = ?", [counts.tobytes()])
+    db.execute("UPDATE search_token_holders SET counts = ?", [sealed(counts.tobytes())])
+
+
+def _packed(document: Encoded) -> bytes:
+    parts = (part.tobytes() for part in (document.lengths, document.norms, document.tokens))
+    return sealed(len(document.lengths).to_bytes(4, "little") + b"".join(parts))
+
+
+def _blob(rows: sqlite3.Cursor) -> bytes:
+    return unsealed(*required_row(rows, bytes))
 
 
 def _block_of(id: int) -> int:
@@ -100,8 +127,8 @@ def _block_of(id: int) -> int:
 
 def _read_block(db: sqlite3.Connection, block: int) -> bytes:
     row = db.execute("SELECT signatures FROM search_signatures WHERE block = ?", [block]).fetchone()
-    return bytes(row[0]) if row else b""
+    return unsealed(row[0]) if row else b""
 
 
 def _write_block(db: sqlite3.Connection, block: int, signatures: bytes) -> None:
-    db.execute("REPLACE INTO search_signatures VALUES (?, ?)", (block, signatures))
+    db.execute("REPLACE INTO search_signatures VALUES (?, ?)", (block, sealed(signatures)))

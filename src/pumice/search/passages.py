@@ -1,6 +1,7 @@
 """The structure of a note that ranking uses: its headings and its passages."""
 
 import re
+from collections.abc import Iterator
 
 PASSAGE_CHARACTERS = 600
 
@@ -35,13 +36,14 @@ def headings(body: str) -> list[str]:
 
 def passages(body: str) -> list[str]:
     """Cut the text into stretches of about a hundred words, at a line's end if there is one."""
-    found = []
-    start = 0
-    while start < len(body):
-        end = _next_break(body, start + PASSAGE_CHARACTERS)
-        found.append(body[start:end])
-        start = end
-    return found
+    return [body[start:end] for start, end in passage_spans(body)]
+
+
+def passage_spans(body: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while end < len(body):
+        start, end = end, _next_break(body, end + PASSAGE_CHARACTERS)
+        yield start, end
 
 
 def _next_break(body: str, earliest: int) -> int:

@@ -16,6 +16,8 @@ _LONGEST_WORD = 48
 _LAST_LATIN = "\u024f"
 _RUN = re.compile(r"[^\W\d_]+|\d|[\W_]+")
 _VOCABULARY_BYTES = 1 << 20
+# Parsing the vocabulary costs about as much as searching its text this often.
+_WORTH_PARSING = 60
 
 
 def model_file(name: str) -> Path:
@@ -47,7 +49,7 @@ def _run_tokens(run: str) -> bytes:
 
     That ranks as well as the model's own tokenizer, which takes over 100 ms to load.
     """
-    find, ids = _vocabulary().get, []
+    find, ids = _vocabulary().id_of, []
     while run:
         piece = run[:_LONGEST_PIECE]
         while piece and (id := find(piece)) is None:
@@ -58,13 +60,28 @@ def _run_tokens(run: str) -> bytes:
     return struct.pack(f"<{len(ids)}H", *ids)
 
 
-@cache
-def _vocabulary() -> dict[str, int]:
-    # The merge rules, which follow the vocabulary and are most of the file, are not needed.
-    with model_file("tokenizers/l2_supercat_tokenizer_config.json").open("rb") as file:
-        data = file.read(_VOCABULARY_BYTES)
-    start = data.index(b"{", data.index(b'"vocab"'))
-    vocabulary: dict[str, int] = json.loads(
-        data[start : data.rindex(b"}", 0, data.index(b'"merges":')) + 1]
-    )
-    return vocabulary
+class Vocabulary:
+    """The model's pieces. One query needs so few that it finds them in the unparsed file."""
+
+    def __init__(self) -> None:
+        # The merge rules, which follow the vocabulary and are most of the file, are not needed.
+        with model_file("tokenizers/l2_supercat_tokenizer_config.json").open("rb") as file:
+            data = file.read(_VOCABULARY_BYTES)
+        start = data.index(b"{", data.index(b'"vocab"'))
+        self._text = data[start : data.rindex(b"}", 0, data.rindex(b'"merges":')) + 1]
+        self._ids: dict[str, int] = {}
+        self._searches = 0
+
+    def id_of(self, piece: str) -> int | None:
+        if self._ids:
+            return self._ids.get(piece)
+        self._searches += 1
+        if self._searches >= _WORTH_PARSING:
+            self._ids = json.loads(self._text)
+        key = f" {json.dumps(piece, ensure_ascii=False)}: ".encode()
+        if (at := self._text.find(key)) < 0:
+            return None
+        return int(self._text[at + len(key) : self._text.index(b"\n", at)].strip(b",\r"))
+
+
+_vocabulary = cache(Vocabulary)

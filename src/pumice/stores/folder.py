@@ -64,6 +64,13 @@ class FolderStore:
             with explained("read", Path(location)):
                 raise
 
+    def stamp(self, path: str) -> Stamp:
+        """Return one note's stamp, as `list` would."""
+        try:
+            return _stamp(os.stat(self._locate(path)), time.time_ns())
+        except (OSError, InvalidInput):
+            return UNSETTLED
+
     def read_ahead(self, paths: Collection[str]) -> None:
         pass
 
@@ -133,7 +140,7 @@ class FolderStore:
             sync_folder(file.parent)
 
     def file(self, path: str) -> Path:
-        return self.root / path
+        return self.root / path if path else self.root
 
     def _holds(self, path: str, data: bytes) -> bool:
         try:
@@ -143,15 +150,25 @@ class FolderStore:
 
     def _locate(self, path: str) -> str:
         location = os.path.join(self._prefix, checked_path(path))
-        folder = os.path.dirname(location)
-        if (folder not in self._inside and not self._leads_inside(folder)) or (
-            os.path.islink(location) and not self._leads_inside(location)
+        if self._passes_a_link(location) and not (
+            self._leads_inside(os.path.dirname(location)) and self._leads_inside(location)
         ):
             raise InvalidInput(
                 f"{path} leads out of the vault", hint="Put the note itself in place of the link."
             )
-        self._inside.add(folder)
         return location
+
+    def _passes_a_link(self, location: str) -> bool:
+        """Tell whether the way must be resolved, which costs more than reading a note."""
+        # Windows has junctions and drive letters besides links.
+        if sys.platform == "win32" or os.path.islink(location):
+            return True
+        folder = location.rpartition("/")[0]
+        if len(folder) >= len(self._prefix) and folder not in self._inside:
+            if self._passes_a_link(folder):
+                return True
+            self._inside.add(folder)
+        return False
 
     def _leads_inside(self, location: str) -> bool:
         return os.path.join(os.path.realpath(location), "").startswith(self._prefix)
