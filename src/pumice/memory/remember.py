@@ -12,6 +12,7 @@ from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import wording
+from pumice.memory.learned import repeated, saying_the_same
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
 from pumice.memory.outbox import LOCAL, QUEUED
@@ -101,6 +102,8 @@ class _Batch:
     def _start(self, draft: Draft) -> _Outcome:
         space = self._space
         new = first_revision(space, draft, self._signature)
+        if draft.learned and (known := self._known(new)):
+            return known
         same = wording(new.body)
         for ref in (*self._wordings.get(same, ()), *space.catalog.find("wording", same)):
             if pending := self.revisions.get(ref):
@@ -112,6 +115,15 @@ class _Batch:
             if old and old.reason in _STILL_STANDING and _is_repeat(new, old.revision):
                 return self._repeat(old, new, draft)
         return self._stage(new)
+
+    def _known(self, learned: Revision) -> _Outcome | None:
+        if pending := saying_the_same(learned, self.revisions.values()):
+            return _Outcome(reference(pending[0]), duplicate=True)
+        if not (repeat := repeated(self._space, learned)):
+            return None
+        old, hint = repeat
+        self._unchanged[reference(old.history)] = old
+        return _Outcome(reference(old.history), duplicate=True, hint=hint)
 
     def _repeat(self, old: Verdict, new: Revision, draft: Draft) -> _Outcome:
         """Fold a second saving into the first, without losing anything that it adds."""
