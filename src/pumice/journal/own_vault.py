@@ -9,10 +9,10 @@ from typing import NamedTuple
 from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.files import explained, make_folders
 from pumice.memory.mounts import DEFAULT_ROOT, Mount
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry, Outbox
+from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.memory.project_pages import page_bytes
 from pumice.memory.records import PERSONAL
-from pumice.memory.replaceable import REPLACEABLE, Replaceable, deliver, upsert
+from pumice.memory.replaceable import Replaceable, deliver, upsert
 from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore

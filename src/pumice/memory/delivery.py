@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import groupby
 
 from pumice.errors import PumiceError, StorageError
@@ -15,6 +15,7 @@ from pumice.memory.outbox import (
     NOTE,
     PUBLISHED,
     QUEUED,
+    REPLACEABLE,
     REVISION,
     WITHDRAWAL,
     Entry,
@@ -49,6 +50,7 @@ class Delivery:
             for entry in self._space.waiting():
                 self._withdraw(entry)
             self._send([entry for entry in entries if entry.kind == MARK])
+            self._upsert([entry for entry in entries if entry.kind == REPLACEABLE])
             changed = [self.outcomes[e.id] for e in entries if self.outcomes.get(e.id, e) != e]
             if changed:
                 self._space.outbox.update(
@@ -74,6 +76,20 @@ class Delivery:
         for _, pairs in groupby(ready, lambda pair: pair[0].id):
             mounts, batch = zip(*pairs, strict=True)
             self._publish(mounts[0], batch)
+
+    def _upsert(self, entries: Sequence[Entry]) -> None:
+        space, mount = self._space, self._space.destination(PERSONAL)
+        is_away = mount is not None and mount.id in space.survey.unreachable
+        if not entries or is_away or not space.connections_known:
+            return
+        from pumice.memory.replaceable import deliver
+        from pumice.memory.whereabouts import Whereabouts
+
+        # They link to the memories that the catalog says have arrived.
+        self.index()
+        with closing(Whereabouts(space.home.state, scratch=space.dry_run)) as seen:
+            for entry in entries:
+                self.outcomes[entry.id] = deliver(entry, mount, seen, dry_run=space.dry_run)
 
     def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
         """Return the state in which the entry rests and why, or no state if it may go now."""

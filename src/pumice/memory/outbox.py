@@ -8,6 +8,8 @@ from pumice.database import irreplaceable, open_database, transaction
 
 LOCAL, QUEUED, PUBLISHED, BLOCKED = "local", "queued", "published", "blocked"
 REVISION, MARK, NOTE, WITHDRAWAL = "revision", "mark", "note", "withdrawal"
+REPLACEABLE = "replaceable"
+"""Its entry holds a packed record, and a later state of that record takes its place."""
 
 _RECOVERY = "Delete it, then run `pumice publish --all` to share what was waiting."
 _SCHEMA = (
@@ -61,8 +63,8 @@ class Outbox:
             self._db.executemany(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET (kind, connection, path, note, state, reason, waived)"
-                " = (excluded.kind, excluded.connection, excluded.path, excluded.note, excluded.state,"
-                " excluded.reason, excluded.waived)",
+                " = (excluded.kind, excluded.connection, excluded.path, excluded.note,"
+                " excluded.state, excluded.reason, excluded.waived)",
                 put,
             )
             self._db.executemany(

@@ -19,8 +19,6 @@ from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
 from pumice.notes.property_edits import Property, property_lines, with_properties
 from pumice.stores.port import NoteChanged, NoteExists
 
-REPLACEABLE = "replaceable"
-"""The kind of its outbox entry, which holds it packed."""
 # Nothing under this heading is indexed or shown to an agent.
 _ANNOTATIONS = "## Personal annotations"
 
