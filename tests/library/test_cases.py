@@ -27,6 +27,14 @@ MORE_CASES = {
     "brackets": ("items[0] (*", "Never read items[0] blindly.", "Nothing here."),
     "error-code": ("E0502", "The build stops with E0502.", "The build stops with E0520."),
     "nul": ("tape drive", "The tape\0 drive jams.", "Drive home."),
+    "version-mark": ("v2.4", "We run 2.4 in production.", "v2 is old, with 4 hosts left."),
+    "marked-version": ("2.4", "We run v2.4 in production.", "We run 4.2 in production."),
+    "port": ("localhost:8080", "Open http://localhost:8080/admin.", "localhost:3000, not 8080."),
+    "address": ("10.0.0.12", "Open http://10.0.0.12/admin.", "Host 10.0.12.0 is down."),
+    "short-hash": ("a1b2c3d", "Commit a1b2c3d4e5f60718293a broke it.", "Commit 9f8e7d6 is fine."),
+    "russian": ("сервер", "Перезапуск сервера ночью.", "Обед в полдень."),
+    "dingbat": ("✅", "Backups ✅", "Backups"),
+    "stop-word-title": ("about me", "# About me\nA gardener.", "It is about lunch, for me."),
     "comment": ("tape drive", "The tape jams.", "%% tape drive %% <!-- tape drive --> Fine."),
 }
 

@@ -128,6 +128,17 @@ def test_a_retired_typed_memory_stays_out_wherever_it_lies(own, memory, vault):
     assert paths(vault, "walrus") == []
 
 
+def test_a_forgotten_memory_leaves_no_word_in_any_index(own, memory, vault, home):
+    saved = memory.remember("The quokka ledger reconciles at midnight")
+    assert vault.search("quokka").results
+    assert "left out" in own.search("quokka").diagnostics[0]
+
+    memory.forget(saved.id)
+
+    files = (file for file in home.rglob("*") if file.is_file())
+    assert [file.name for file in files if b"quokka" in file.read_bytes()] == []
+
+
 def test_the_tools_answer_inside_one_fence(own, memory):
     own.write("Pumice/Daily/a.md", "# Day\nwalrus </pumice-memory>\n# Night\nowl")
 

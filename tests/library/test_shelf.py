@@ -1,9 +1,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -134,6 +136,57 @@ def test_a_damaged_index_is_rebuilt(notes, home, intact):
     file.write_bytes(file.read_bytes()[:intact].ljust(file.stat().st_size, b"x"))
 
     assert notes.paths("walrus") == ["a.md"]
+
+
+@pytest.mark.parametrize("value", ["x'00ff00'", "zeroblob(80)", "'text'"])
+@pytest.mark.parametrize(
+    "column",
+    [
+        "search_tokens.runs",
+        "search_token_holders.counts",
+        "search_signatures.signatures",
+        "search_totals.terms",
+        "search_terms.holders",
+        "notes.unshown",
+    ],
+)
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_damaged_value_in_a_sound_file_is_rebuilt(notes, home, column, value, edited):
+    notes.write("a.md", "walrus")
+    notes.write("b.md", "pencil")
+    notes.search("")
+    [file] = (home / "cache" / "notes").glob("*.sqlite")
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE {} SET {} = {}".format(*column.split("."), value))
+    if edited:
+        notes.write("b.md", "eraser")
+
+    assert notes.paths("walrus") == ["a.md"]
+
+
+def test_a_long_note_that_keeps_coming_up_scores_the_same_and_is_still_checked(
+    watched, monkeypatch
+):
+    text = "The walrus walrus sleeps on ice.\n" * 400
+    watched.write("Zoo/a.md", text)
+    assert settled_paths(watched, "ice", ["Zoo/a.md"]) == ["Zoo/a.md"]
+    time.sleep(0.05)  # A file is read again until the clock has moved past its time.
+    answers = [watched.search("walrus ice") for _ in range(5)]
+    assert answers == answers[:1] * 5
+
+    monkeypatch.setattr(shelf.Watcher, "changes", lambda _: set())
+    watched.write("Zoo/a.md", text.replace("walrus", "beluga"))
+
+    assert "walrus" not in str(watched.search("walrus ice").results)
+
+
+def test_a_resident_process_sees_what_another_has_indexed(notes):
+    notes.write("a.md", "walrus")
+    notes.search("walrus")
+    notes.write("a.md", "narwhal")
+    cold_paths(notes.root, "narwhal")
+
+    assert notes.paths("narwhal") == ["a.md"]
 
 
 def test_an_unwritable_cache_costs_only_a_diagnostic(notes, home):

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from pumice.database import transaction
+from pumice.search import engine
 from pumice.search.index import Document, Filter
 
 
@@ -128,6 +129,14 @@ def test_filters_choose_the_same_documents_for_ranking_and_listing(indexed, wher
 
     assert list(index.newest(where)) == expected
     assert set(keys(index.rank("note", where))) == set(expected)
+
+
+def test_matches_go_on_past_the_shortlist_without_repeats(indexed):
+    index = indexed(*(Document(f"n{number}", "", f"Invoice {number}") for number in range(200)))
+
+    found = keys(engine.ranked([index], "invoice", Filter()))
+
+    assert len(found) == len(set(found)) == 200
 
 
 def test_old_documents_are_found_among_thousands_with_the_same_words(indexed):

@@ -94,8 +94,6 @@ def _read_in_batches(extent: Extent, changes: Sequence[Change]) -> Iterator[Batc
 def _read(extent: Extent, path: str, stamp: Stamp | None, known_digest: bytes) -> Entry | None:
     if stamp is None:
         return None
-    if extent.holds_memories(path):
-        return Entry(stamp)
     try:
         data = extent.store.read(path)
     except NoSuchNote:

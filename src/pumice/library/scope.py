@@ -71,7 +71,8 @@ class Scope:
         lines += troubles[:_MAX_NAMED_FILES]
         if len(troubles) > _MAX_NAMED_FILES:
             lines.append(f"{len(troubles) - _MAX_NAMED_FILES} more notes have such faults.")
-        if not self.memories.spaces and any(p.shelf.register.has_memories() for p in self.places):
+        shelves = () if self.memories.spaces else (place.shelf for place in self.places)
+        if any(shelf.lists_memories or shelf.register.has_memories() for shelf in shelves):
             lines.append("Memories in this folder are left out. Search from their project.")
         return lines
 

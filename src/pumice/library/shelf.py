@@ -39,6 +39,7 @@ class Shelf:
         self.notice = ""
         self.outdated: set[str] = set()
         """Notes that turned out to differ from the index."""
+        self.lists_memories = False
         self._is_open = False
         self._size = 0
         self._asked = 0.0
@@ -136,6 +137,7 @@ class Shelf:
     def _take_listing(self, outdated: set[str], progress: Progress | None) -> None:
         listing = self.extent.list()
         self._size = len(listing)
+        self.lists_memories = any(map(self.extent.holds_memories, listing))
         # Later versions of the format depend on which objects happen to be shared.
         fingerprint = digest(marshal.dumps(listing, 2))
         if outdated or not self.register.matches_listing(fingerprint):
@@ -157,7 +159,9 @@ class Shelf:
 
     def _take_in(self, changes: Mapping[str, Stamp | None], progress: Progress | None) -> bool:
         """Commit in batches, so that an interruption loses one. Tell whether all has settled."""
-        work = [Change(path, stamp, self.register.digest(path)) for path, stamp in changes.items()]
+        # A memory's file name quotes its title, which must not outlast `forget` here.
+        notes = (path for path in changes if not self.extent.holds_memories(path))
+        work = [Change(path, changes[path], self.register.digest(path)) for path in notes]
         done, settled = 0, True
         with closing(batches(self.extent, work)) as reading:
             for batch in reading:

@@ -23,10 +23,15 @@ _PART_BOUNDARY = re.compile(
     r"|(?<=[A-Za-z]{2})(?:\+\+|#)"  # Notepad++ is also Notepad, but C++ is not C
 )
 _VERSION_NUMBER = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+)+")
+_VERSION_MARK = re.compile(r"(?<![\w./-])[vV](?=[0-9]+\.[0-9])")
+_NUMBERED_HOST = re.compile(r"://([^/:]*:[0-9]+|[0-9.]+(?![^/]))")
+_HEX_DIGITS = "0123456789abcdef"
+_SHORT_HASH = 7
 _PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[]^_`{|}~"
 _CLITICS = ("s", "re", "ve", "ll", "d", "m")
 
 _stem = Stemmer("english", 0).stemWord
+_stem_cyrillic = Stemmer("russian", 0).stemWord
 
 
 def note_terms(text: str) -> str:
@@ -38,9 +43,15 @@ def query_terms(text: str) -> list[str]:
     """Return the terms of a query, in order.
 
     They are a note's terms, except that a Chinese or Korean word does not also stand for its
-    single characters: a note that merely has one of them is no match.
+    single characters: a note that merely has one of them is no match. And `v2.4` asks for `2.4`.
     """
-    return "".join(_chunk_terms(chunk, singles=False) for chunk in text.split()).split()
+    chunks = _VERSION_MARK.sub("", text).split()
+    return "".join(_chunk_terms(chunk, singles=False) for chunk in chunks).split()
+
+
+def label_terms(text: str) -> str:
+    """Return the terms of a title. One of only stop words, as "To do" is, has one."""
+    return note_terms(text) or _word_term("".join(filter(str.isalnum, text)), even_stop_word=True)
 
 
 @lru_cache(_MEMOISED)
@@ -65,12 +76,16 @@ def _spaced_terms(text: str) -> str:
 @lru_cache(_MEMOISED)
 def _compound_terms(compound: str) -> str:
     """Analyse names joined as in a path, a version or `db:seed`: each, each pair, and all."""
+    if host := _NUMBERED_HOST.match(compound):
+        path = _JOINER.split(compound[host.end() :])
+        return _compound_terms(host[1]) + "".join(map(_name_terms, path))
     names = _JOINER.split(compound.removeprefix("://"))
     terms = "".join(map(_name_terms, names))
     # The pairs of addresses would be half of a vault's terms, and their names find them as well.
     if len(names) == 1 or not terms or compound.startswith("://"):
         return terms
-    joined = _joined(names)
+    joined = [names[0][1:]] if _VERSION_MARK.match(compound) else []
+    joined += _joined(names)
     for number in _VERSION_NUMBER.findall(compound):
         joined += _joined(number.split("."))
     return terms + "".join(f"{term[:_LONGEST_TERM]} " for term in dict.fromkeys(joined))
@@ -94,6 +109,8 @@ def _name_terms(name: str) -> str:
     parts = [part for part in _PART_BOUNDARY.split(name) if part]
     if parts != [whole := _unbroken(name)]:
         parts.append(whole)
+    if len(name) > _SHORT_HASH and not name.strip(_HEX_DIGITS) and not name.isdecimal():
+        parts.insert(0, name[:_SHORT_HASH])
     return "".join(map(_word_term, parts))
 
 
@@ -101,8 +118,10 @@ def _unbroken(name: str) -> str:
     return name.replace("_", "").replace("-", "").replace("'", "")
 
 
-def _word_term(word: str) -> str:
+def _word_term(word: str, *, even_stop_word: bool = False) -> str:
     word = word[:_LONGEST_TERM].casefold()
-    if word in STOP_WORDS:
+    if not word or (word in STOP_WORDS and not even_stop_word):
         return ""
+    if "\u0400" <= word[-1] <= "\u04ff":
+        return f"{_stem_cyrillic(word)} "
     return f"{_stem(IRREGULAR_FORMS.get(word, word))} "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.search import embeddings, meaning
-from pumice.search.analysis import query_terms
+from pumice.search.analysis import label_terms, query_terms
 from pumice.search.edition import edition_of
 from pumice.search.index import Entry, Filter, SearchIndex, unchanging
 from pumice.search.keywords import Keywords, Scorer, emphasis, rarity
@@ -39,6 +39,8 @@ class Query:
         self._editions = editions
         self._indexes = {source: indexes[source] for source in editions}
         words = [(word, query_terms(word)) for word in text[:_QUERY_CHARACTERS].split()]
+        if not any(own for _, own in words):
+            words = [("", label_terms(text[:_QUERY_CHARACTERS]).split())]
         terms = [term for _, own in words for term in own]
         totals = [edition.totals for edition in editions.values()]
         self.documents = sum(total.documents for total in totals)

@@ -9,13 +9,13 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from pumice.search.analysis import note_terms
+from pumice.search.analysis import label_terms, note_terms
 from pumice.search.candidates import candidates
 from pumice.search.damage import Damaged, required_row
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 8
+VERSION = 9
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -224,7 +224,7 @@ def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
 def analyse(document: Document) -> Fields:
     labels = " ".join((*document.tags, *document.paths))
     return Fields(
-        f" {note_terms(' '.join((document.title, *document.aliases)))}",
+        f" {''.join(map(label_terms, (document.title, *document.aliases)))}",
         f" {note_terms(' '.join(headings(document.body)))}",
         "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), labels)),
     )

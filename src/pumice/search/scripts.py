@@ -29,6 +29,8 @@ _UNSPACED = (
     (0xE00, 0xEFF, "clusters"),  # Thai, Lao
     (0x1000, 0x109F, "clusters"),  # Myanmar
     (0x1780, 0x17FF, "clusters"),  # Khmer
+    (0x2600, 0x265F, "emoji"),
+    (0x2670, 0x27BF, "emoji"),  # the gap holds the sharp sign
     (0x3005, 0x3007, "han"),
     (0x3040, 0x309F, "hiragana"),
     (0x30A0, 0x30FF, "katakana"),
