@@ -171,8 +171,8 @@ def test_a_long_note_that_keeps_coming_up_scores_the_same_and_is_still_checked(
     watched.write("Zoo/a.md", text)
     assert settled_paths(watched, "ice", ["Zoo/a.md"]) == ["Zoo/a.md"]
     time.sleep(0.05)  # A file is read again until the clock has moved past its time.
-    answers = [watched.search("walrus ice") for _ in range(5)]
-    assert answers == answers[:1] * 5
+    answers = [watched.search("walrus ice") for _ in range(10)]
+    assert answers == answers[:1] * 10
 
     monkeypatch.setattr(shelf.Watcher, "changes", lambda _: set())
     watched.write("Zoo/a.md", text.replace("walrus", "beluga"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -61,7 +62,8 @@ class Scope:
         in_root = extent.in_root(path)
         if place.mount and in_root and self.memories.is_replaced_note(place.mount, path):
             return None
-        file = str(extent.store.file(path) or path)
+        top = extent.store.file("")
+        file = os.path.join(top, path.replace("/", os.sep)) if top else path
         return Shown(place.prefix + path, file, current[0].title, current[1])
 
     def diagnostics(self) -> list[str]:

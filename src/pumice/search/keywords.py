@@ -15,6 +15,8 @@ _OPENING_CHARACTERS = 170
 _SCANNED_CHARACTERS = 300_000
 _FEWEST_TERMS = 6
 _WORTH_TALLYING = 4000
+# A tally costs about as much as this many queries' scans.
+_SCANS_BEFORE_TALLY = 6
 
 
 class Fields(NamedTuple):
@@ -50,7 +52,7 @@ class Text:
 
     def counts(self, terms: Iterable[str]) -> dict[str, int]:
         """Count those of the terms that occur. A long text that keeps coming up is tallied."""
-        if self._scans == 2 and len(self.whole) >= _WORTH_TALLYING:
+        if self._scans == _SCANS_BEFORE_TALLY and len(self.whole) >= _WORTH_TALLYING:
             self._tally = _tally(self.whole)
         self._scans += 1
         if (tally := self._tally) is None:
