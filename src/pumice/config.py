@@ -33,6 +33,18 @@ SETTINGS = {
     "brief.budget": Setting(6000, "The size of the brief, in bytes."),
     "check_commands": Setting([], "More commands that, on passing, prove an agent's edits."),
     "enabled": Setting(True, "Whether hooks do anything. PUMICE_OFF=1 also turns them off."),
+    "journal.devices": Setting(
+        ["mac[1-5]=claude-code", "cloud-vm=claude-code", "codex=codex"],
+        "DEVICE=AGENT: who ran a logged task whose model does not say. DEVICE may be a glob.",
+    ),
+    "journal.generic_words": Setting(
+        [
+            *("it", "this", "that", "i", "me", "you", "we", "they", "user", "assistant", "system"),
+            *("thing", "stuff", "something", "idea", "task", "project", "message", "data"),
+            *("none", "null", "unknown", "n/a", "true", "false"),
+        ],
+        "Names that get no entity page, with or without an article or a plural s.",
+    ),
     "learning": Setting(
         "agent",
         "Who saves decisions once checks pass: the agent, a separate model, or nobody.",
