@@ -1,0 +1,51 @@
+"""A Basic Memory project: Markdown notes with observations and relations."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pumice.importers.documents import Document, bullets, each_document, markdown_files, unusable
+from pumice.importers.findings import Finding, Item, wrong_path
+from pumice.memory.drafts import Draft
+from pumice.memory.records import ACTIVE, KINDS, MAX_BODY, RETIRED
+from pumice.memory.workspace import Workspace
+
+# A checkbox and a link also start with a bracket.
+_OBSERVATION = r"\[(?![ xX-]\])([^][()]+)\] "
+_ENDED = ("archived", "deprecated", "superseded")
+
+
+def read(space: Workspace, path: Path) -> Iterator[Finding]:
+    """Read each note as one memory. An observation has no id, so it could not be revised alone."""
+    paths = markdown_files(path)
+    # Basic Memory gives a permalink to the notes that it indexes, which tells its folder apart.
+    verdicts = each_document(path, paths, lambda note: [_is_basic_memory(note)])
+    if True not in verdicts:
+        raise wrong_path(
+            path,
+            "a Basic Memory project",
+            "the folder, such as ~/basic-memory, whose notes have a permalink or observations",
+        )
+    return each_document(path, paths, _memory)
+
+
+def _is_basic_memory(note: Document) -> bool:
+    return bool(note.text("permalink") or _observations(note))
+
+
+def _observations(note: Document) -> list[re.Match[str]]:
+    return [found for item in bullets(note.body) if (found := re.match(_OBSERVATION, item))]
+
+
+def _memory(note: Document) -> list[Item]:
+    type, observations = note.text("type").lower(), _observations(note)
+    if type == "schema":
+        raise unusable("It is a schema, which says nothing about the project")
+    body = note.body
+    if len(body) > MAX_BODY and observations:
+        body = "\n".join(f"- {found.string}" for found in observations)
+    categories = [type, *(found[1].lower() for found in observations)]
+    kind = next((category for category in categories if category in KINDS), "fact")
+    status = RETIRED if note.text("status").lower() in _ENDED else ACTIVE
+    draft = Draft(body, note.title, kind, tags=note.tags, status=status)
+    return [Item(note.path, note.text("permalink") or note.path, draft, note.created)]

@@ -1,0 +1,60 @@
+"""What a source holds, in our terms. Readers yield these, and write nothing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from pumice.errors import InvalidInput, PumiceError
+from pumice.memory.drafts import Draft
+from pumice.memory.exporting import Skipped
+
+T = TypeVar("T")
+
+
+class Item(NamedTuple):
+    """The present text of something that the source changes in place."""
+
+    source: str
+    identity: str
+    """What names it in the source, on every machine and after every edit."""
+    draft: Draft
+    created: str
+    anchors: tuple[str, ...] = ()
+    commit: str = ""
+
+
+class Family(NamedTuple):
+    """A memory whose source keeps every revision."""
+
+    identity: str
+    members: list[tuple[Item, frozenset[str]]]
+    """Each revision with the identities of all that it replaces, which come before it."""
+    rival: Item | None = None
+    """Another text that the source holds for it, which is no successor."""
+
+
+class Handoff(NamedTuple):
+    """`request` has the keys of `handoff --input`."""
+
+    source: str
+    identity: str
+    request: dict[str, object]
+    created: str
+    anchors: tuple[str, ...]
+    commit: str
+
+
+Finding = Item | Family | Handoff | Skipped
+
+
+def attempt(source: str, read: Callable[..., Iterable[T]], *of: object) -> Iterator[T | Skipped]:
+    """Yield all that one part of a source comes to, or why it cannot be read."""
+    try:
+        yield from list(read(*of))
+    except PumiceError as error:
+        yield Skipped(source, error.message)
+
+
+def wrong_path(path: Path, expected: str, example: str) -> InvalidInput:
+    problem = "is not" if path.exists() else "does not exist, and should be"
+    return InvalidInput(f"{path} {problem} {expected}", hint=f"Name {example}.")

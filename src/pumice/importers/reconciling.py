@@ -1,0 +1,183 @@
+"""Which revisions a source's memories come to, given what is here already. Nothing here writes.
+
+An importer's revision has an id that follows from its text and from what it replaces. So any
+machine can tell it from a person's, and no record of past imports is kept.
+"""
+
+from collections.abc import Collection, Iterable
+
+from pumice.errors import Conflict, PumiceError
+from pumice.importers.findings import Family, Item
+from pumice.memory.claims import redacted_value
+from pumice.memory.drafts import cleaned
+from pumice.memory.exporting import Skipped
+from pumice.memory.guidance import default_title, sealed, wording
+from pumice.memory.history import History
+from pumice.memory.records import ACTIVE, PERSONAL, Revision, derived_id, reference
+from pumice.memory.workspace import Workspace
+from pumice.memory.writing import render
+
+Outcome = Revision | Skipped | None
+"""None stands for an item that is here already."""
+
+
+class Reconciler:
+    """One import's view of the memories."""
+
+    def __init__(self, space: Workspace, tool: str) -> None:
+        self._space = space
+        self._tool = tool
+        self._sources: dict[str, str] = {}
+        self.redactions: list[str] = []
+
+    def outcomes(self, finding: Item | Family) -> list[Outcome]:
+        """Return what becomes of each source item. A memory is imported whole or not at all."""
+        try:
+            return [self._follow(finding)] if isinstance(finding, Item) else self._graft(finding)
+        except PumiceError as error:
+            return [Skipped(item.source, error.message) for item in _items(finding)]
+
+    def _follow(self, item: Item) -> Revision | None:
+        blank, history = self._memory(item.identity, item)
+        new = self._revision(blank, item)
+        if history is not None:
+            return self._successor(history, new, ())
+        return None if self._has_twin(new) else _named(new, ())
+
+    def _graft(self, family: Family) -> list[Outcome]:
+        blank, history = self._memory(family.identity, family.members[0][0])
+
+        def id_of(identity: str) -> str:
+            return derived_id(blank.memory, identity)
+
+        revisions = [
+            self._revision(blank, item)._replace(
+                id=id_of(item.identity), replaces=tuple(sorted(map(id_of, ancestors)))
+            )
+            for item, ancestors in family.members
+        ]
+        ids, known = {revision.id for revision in revisions}, _ids(history)
+        outcomes: list[Outcome] = [None if r.id in known else r for r in revisions]
+        last = revisions[-1]
+        is_linear = ids == {last.id, *last.replaces}
+        rival = family.rival and _named(self._revision(blank, family.rival), last.replaces)
+        if rival and rival.status == last.status and (rival.body == last.body or _retired(last)):
+            rival = None
+        if history is not None and ids - known:
+            _require_untouched(history, ids)
+            if is_linear:
+                outcomes[-1] = last._replace(replaces=tuple(sorted({*last.replaces, *known})))
+        elif history is not None and is_linear and not rival:
+            # The source serves a hand edit under the revision's old id.
+            outcomes[-1] = self._successor(history, last, ids)
+        if rival and rival.id in known:
+            rival = None
+        if rival and history is not None:
+            _require_untouched(history, ids)
+        return [*outcomes, rival] if family.rival else outcomes
+
+    def _memory(self, identity: str, item: Item) -> tuple[Revision, History | None]:
+        """Return a blank revision of the memory that an identity stands for, and its history."""
+        project = self._space.project
+        owner = PERSONAL if item.draft.personal else project.key
+        keys = [PERSONAL] if item.draft.personal else [project.key, *project.keys]
+        blanks = [Revision("", derived_id(self._tool, k, identity), owner, "", "") for k in keys]
+        if (first := self._sources.setdefault(blanks[0].memory, item.source)) != item.source:
+            raise Conflict(f"It goes by the same name as {first}", hint="Rename one of them.")
+        for blank in blanks:
+            if (history := self._space.catalog.history(reference(blank))) is not None:
+                if history.knowledge.erased:
+                    raise Conflict("It was forgotten here", hint="Remember it anew.")
+                return blank._replace(local=history.knowledge.local), history
+        return blanks[0], None
+
+    def _revision(self, blank: Revision, item: Item) -> Revision:
+        draft, redactions = cleaned(item.draft)
+        body, key = draft.body or "", draft.key or ""
+        value = redacted_value(key, draft.value or "")
+        self.redactions += [*redactions, *value.kinds]
+        revision = blank._replace(
+            title=draft.title or default_title(body),
+            auto_title=not draft.title,
+            body=body,
+            kind=draft.kind or blank.kind,
+            status=draft.status,
+            tags=tuple(draft.tags or ()),
+            key=key,
+            value=value.text,
+            learned=draft.learned,
+            created=item.created,
+            anchors=item.anchors,
+            commit=item.commit,
+            agent=f"{self._tool} import",
+        )
+        # A note over the limit must fail here, where it costs only itself.
+        render(revision := sealed(revision))
+        return revision
+
+    def _successor(self, history: History, new: Revision, ours: Collection[str]) -> Revision | None:
+        current = [version.revision for version in history.versions]
+        if any(_essence(revision) == _essence(new) for revision in current):
+            return None
+        copies = self._space.catalog.copies(reference(history))
+        seen = any(isinstance(r, Revision) and _essence(r) == _essence(new) for _, _, r in copies)
+        # A machine whose copy of the source is behind must not undo what another brought in.
+        is_behind = any(new.created < revision.created for revision in current)
+        if seen and (is_behind or _is_touched(history, ours)):
+            return None
+        _require_untouched(history, ours)
+        return _named(new, _ids(history))
+
+    def _has_twin(self, new: Revision) -> bool:
+        """Tell whether another memory says the same, as it does after a file was renamed."""
+        catalog = self._space.catalog
+        histories = map(catalog.history, catalog.find("wording", wording(new.body)))
+        return any(
+            revision.digest == new.digest
+            for history in histories
+            if history and (history.project == PERSONAL) == (new.project == PERSONAL)
+            for revision, _ in history.versions
+        )
+
+
+def _items(finding: Item | Family) -> list[Item]:
+    if isinstance(finding, Item):
+        return [finding]
+    return [*(item for item, _ in finding.members), *filter(None, [finding.rival])]
+
+
+def _named(revision: Revision, replaces: Iterable[str]) -> Revision:
+    ids = tuple(sorted(replaces))
+    return revision._replace(
+        id=derived_id(revision.memory, revision.written_digest, *ids), replaces=ids
+    )
+
+
+def _ids(history: History | None) -> set[str]:
+    return {*history.heads, *history.knowledge.replaced} if history else set()
+
+
+def _retired(revision: Revision) -> bool:
+    return revision.status != ACTIVE
+
+
+def _essence(revision: Revision) -> tuple[object, ...]:
+    return revision.written_digest, revision.kind, revision.tags, revision.key, revision.value
+
+
+def _is_touched(history: History, ours: Collection[str]) -> bool:
+    """Tell whether a person has revised, retired, edited or deleted the memory."""
+    intact = {
+        r.id
+        for r, _ in history.versions
+        if r.digest == r.written_digest and (r.id in ours or r.id == _named(r, r.replaces).id)
+    }
+    return not intact or intact != set(history.heads)
+
+
+def _require_untouched(history: History, ours: Collection[str]) -> None:
+    if _is_touched(history, ours):
+        raise Conflict(
+            f"Its memory, {history.memory}, has been changed here, and that change stands",
+            hint="Revise the memory by hand.",
+        )
