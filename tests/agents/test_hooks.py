@@ -13,6 +13,8 @@ from support import snapshot
 
 import pumice
 from pumice.agents import log
+from pumice.agents.context import Context
+from pumice.agents.events import Event
 
 HOOK = [sys.executable, "-c", "from pumice.agents.hook import main; main()"]
 CENTS = "Prices are stored as integer cents, because floats drift when summed."
@@ -112,6 +114,30 @@ def test_a_memory_is_given_once_until_the_context_is_compacted(agent, saved):
     assert CENTS in agent.read("money.py", agent_id="a-subagent")
 
 
+def test_a_resumed_session_gets_the_brief_and_keeps_what_else_it_was_given(agent, memory):
+    memory.remember("Never raise the limit in other.py. " * 200, title="Too long for the brief")
+    memory.remember(CENTS)
+    assert "Never raise" in agent.read("other.py")
+
+    assert CENTS in agent.start("resume")
+    assert agent.read("other.py") == ""
+
+
+def test_codex_gets_one_brief_when_it_resumes_and_compacts_at_once(shop, saved):
+    codex = Agent(shop, "codex")
+
+    assert CENTS in codex.start("resume")
+    assert codex.start("compact") == codex.prompt() == ""
+    assert CENTS in codex.start("compact")
+
+
+def test_a_brief_that_is_owed_does_not_go_to_a_subagent(agent, saved, home):
+    Context(str(home / "state"), Event(agent.host, {"session_id": "one"})).note("owed", ["brief"])
+
+    assert agent.read("other.py", agent_id="a-subagent") == ""
+    assert CENTS in agent.read("other.py")
+
+
 def test_a_prompt_gets_what_passes_the_gate_and_the_log_says_why(agent, saved, home):
     assert agent.prompt("ok, continue") == agent.prompt("write a poem about autumn leaves") == ""
     assert CENTS in agent.prompt()
@@ -204,6 +230,13 @@ def test_passing_checks_after_edits_prompts_learning_once(agent, memory):
     assert "learned=true" in agent.run("pytest -q")
 
 
+def test_an_edit_outside_the_checkout_is_nothing_to_learn_from(agent, memory, tmp_path):
+    agent.start()
+    agent.fire("PostToolUse", tool_name="Write", tool_input={"file_path": str(tmp_path / "plan")})
+
+    assert agent.run("pytest -q") == ""
+
+
 def test_settings_turn_learning_or_all_hooks_off(agent, saved, home):
     agent.edit("3", "4", "other.py")
     (home / "config.toml").write_text('learning = "off"\n')
@@ -244,6 +277,23 @@ def test_codex_reads_edits_and_fails_through_its_shell_and_patches(shop, saved, 
     assert "older than your edit" in tool("apply_patch", patch)
     assert tool("Bash", "pytest", "red") == tool("Bash", "pytest", "unknown") == ""
     assert "learned=true" in tool("Bash", "pytest", "green")
+
+
+@pytest.mark.parametrize("host", HOSTS[:3])
+def test_a_file_is_found_from_the_folder_in_which_the_command_ran(host, shop, memory, tmp_path):
+    folder = shop.write("até já/tax.py", "RATE = 23\n").parent
+    memory.remember(CENTS, anchors=["até já/tax.py"])
+    item = {"id": "call", "exit_code": 0, "cwd": folder.as_uri()}
+    (transcript := tmp_path / "rollout.jsonl").write_text(json.dumps({"payload": {"item": item}}))
+    payload = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "cwd": str(shop.root)}
+    payload["tool_input"] = {"command": "cat tax.py", "dir_path": folder.name}
+    payload |= {
+        "claude-code": {"cwd": str(folder), "tool_input": {"command": "cd 'até já'; cat tax.py"}},
+        "codex": {"tool_use_id": "call", "transcript_path": str(transcript)},
+        "gemini-cli": {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"},
+    }[host]
+
+    assert CENTS in str(run_hook([host], json.dumps(payload).encode(), shop.root))
 
 
 def test_gemini_gets_its_brief_with_the_first_prompt(shop, saved):

@@ -24,6 +24,8 @@ class Event:
     output = ""
     takes_context = True
     """The host shows the model what a hook answers to this event."""
+    starts_late = False
+    """The host holds its start events back until the next turn, and so until after compaction."""
 
     def __init__(self, host: str, payload: Mapping[str, Any]) -> None:
         self.host = host
@@ -33,6 +35,7 @@ class Event:
         self.cwd = text(payload, "cwd")
         self.transcript = text(payload, "transcript_path")
         self.model = text(payload, "model")
+        self.resumes = text(payload, "source") == "resume"
 
 
 class Edit:

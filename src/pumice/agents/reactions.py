@@ -34,8 +34,11 @@ def react(event: Event, deadline: float) -> Reaction:
     _, _, state, cache = user_places()
     event.cwd = event.cwd or os.getcwd()
     context, reaction = Context(state, event), Reaction()
+    is_briefed = event.starts_late and not event.resumes and context.since("resumed", "turn")
     if event.kind == START:
-        context.reset()
+        # A resumed conversation still holds what it was given.
+        if not event.resumes:
+            context.reset()
         context.note("owed", ["brief"])
     glance = None if event.kind == START else Glance.load(cache, event.cwd)
     settings = glance.settings if glance else _settings(event)
@@ -44,11 +47,15 @@ def react(event: Event, deadline: float) -> Reaction:
     if event.kind not in (START, PROMPT, TOOL):
         _wrap_up(event, context, settings, deadline)
         return reaction
-    is_green = _follow_progress(event, context, settings)
+    is_green = _follow_progress(event, context, settings, glance)
     if (needs := _needs(event, context, glance)) is not None:
         from pumice.agents.recollection import recollect
 
         recollect(event, needs, context, reaction, deadline)
+    if event.kind == START and is_briefed:
+        return Reaction()
+    if event.kind == START and event.resumes:
+        context.note("resumed")
     if is_green and settings["learning"] == "agent":
         context.note("told")
         reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
@@ -62,11 +69,14 @@ def _settings(event: Event) -> dict[str, object]:
     return settings_in(workspace_for(event))
 
 
-def _follow_progress(event: Event, context: Context, settings: dict[str, object]) -> bool:
+def _follow_progress(
+    event: Event, context: Context, settings: dict[str, object], glance: Glance | None
+) -> bool:
     """Keep track of edits, and tell whether a check has just passed on them, first in this turn."""
     if event.kind == PROMPT:
         context.note("turn")
-    context.note("edited", event.edited)
+    # Agents also write plans and scratch files, elsewhere, and no check proves those.
+    context.note("edited", (f for f in event.edited if not glance or glance.relative(event.cwd, f)))
     edited = context.since("edited", "proved")
     if not (event.passed and edited) or settings["learning"] == "off":
         return False
@@ -81,7 +91,8 @@ def _follow_progress(event: Event, context: Context, settings: dict[str, object]
 
 def _needs(event: Event, context: Context, glance: Glance | None) -> Needs | None:
     """Return what to look up, or None if it is already plain that there is nothing to say."""
-    owed = context.since("owed", "paid") if event.takes_context or event.kind == START else []
+    can_pay = (event.takes_context or event.kind == START) and not event.subagent
+    owed = context.since("owed", "paid") if can_pay else []
     prompt = event.prompt if event.prompt and not (glance and glance.is_empty) else ""
     if prompt:
         from pumice.search.gate import has_substance

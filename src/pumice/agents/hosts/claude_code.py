@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
 from pumice.agents.hosts.shared import answer, edit_of, ran
 
@@ -49,3 +51,12 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
     elif file and tool in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
         original = "" if response.get("type") == "create" else response.get("originalFile")
         found.edited = {file: edit_of(arguments, original)}
+    if "cd " in found.command:
+        found.read = tuple(_after_cd(found.cwd, file) for file in found.read)
+
+
+def _after_cd(cwd: str, file: str) -> str:
+    """The payload's `cwd` is where the command ended, so it may hold the start of the path."""
+    parts = [file] if os.path.isabs(file) else file.replace(os.sep, "/").split("/")
+    tails = ("/".join(parts[start:]) for start in range(len(parts)))
+    return next((tail for tail in tails if os.path.isfile(os.path.join(cwd, tail))), file)

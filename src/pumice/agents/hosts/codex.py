@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Edit, Event, text
 from pumice.agents.hosts.shared import answer, ran
@@ -12,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["answer", "event"]
+__all__ = ["answer", "event", "folder_of"]
 
 _KINDS = {
     "SessionStart": START,
@@ -27,22 +28,40 @@ _TAIL_BYTES = 2 * 1024 * 1024
 def event(payload: dict[str, Any]) -> Event:
     found = Event("codex", payload)
     found.kind = _KINDS.get(found.name, "")
+    found.starts_late = True
     tool, command = text(payload, "tool_name"), text(payload, "tool_input", "command")
     output = text(payload, "tool_response")
     if found.kind == PROMPT:
         found.prompt = text(payload, "prompt")
     elif found.kind == TOOL and tool == "Bash":
-        ran(found, command, output, _passed(found.transcript, text(payload, "tool_use_id")))
+        execution = _execution(found.transcript, text(payload, "tool_use_id"))
+        passed = execution["exit_code"] == 0 if execution else None
+        ran(found, command, output, passed, folder_of(text(execution, "cwd")))
     elif found.kind == TOOL and tool == "apply_patch":
         failed = output.startswith("Exit code: ") and not output.startswith("Exit code: 0")
         found.edited = {} if failed else _edits(command)
     return found
 
 
-def _passed(transcript: str, call: str) -> bool | None:
-    """The payload is the same for a pass and a failure; only the transcript has the exit code."""
+def folder_of(uri: str) -> str:
+    """Return the path in a file URI. A silent hook has no time to import urllib."""
+    if not uri.startswith("file://"):
+        return uri
+    path = uri.removeprefix("file://")
+    if "%" in path:
+        path = re.sub(r"(?:%[0-9A-Fa-f]{2})+", _unescaped, path)
+    has_drive = path[2:3] == ":"
+    return path[1:] if has_drive else path
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("%", "")).decode("utf-8", "replace")
+
+
+def _execution(transcript: str, call: str) -> dict[str, Any]:
+    """Only the transcript has a command's exit code and folder. It is written before the hook."""
     if not (call and os.path.isfile(transcript)):
-        return None
+        return {}
     with open(transcript, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         tail = file.read()
@@ -52,10 +71,10 @@ def _passed(transcript: str, call: str) -> bool | None:
         try:
             item = json.loads(tail[end:].partition(b"\n")[0])["payload"]["item"]
             if item["id"] == call and isinstance(item["exit_code"], int):
-                return item["exit_code"] == 0
+                return dict(item)
         except (ValueError, LookupError, TypeError):
             continue
-    return None
+    return {}
 
 
 def _edits(patch: str) -> dict[str, Edit]:

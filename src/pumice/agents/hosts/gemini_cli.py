@@ -50,7 +50,8 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
         finished = output.startswith("Output: ") and not response.get("error")
         in_background = isinstance(arguments, dict) and arguments.get("is_background")
         passed = False if failed else (finished and not in_background) or None
-        ran(found, text(arguments, "command"), output.removeprefix("Output: "), passed)
+        command, folder = text(arguments, "command"), text(arguments, "dir_path")
+        ran(found, command, output.removeprefix("Output: "), passed, folder)
     elif file and tool == "read_file":
         found.read = (file,)
     elif file and tool in ("replace", "write_file") and not response.get("error"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pumice.agents.events import Edit, Event, text
 
 TYPE_CHECKING = False
@@ -27,9 +29,9 @@ def edit_of(arguments: Any, original: Any) -> Edit:
     return Edit(original if isinstance(original, str) else None, *swaps)
 
 
-def ran(event: Event, command: str, output: str, passed: bool | None) -> None:
-    """Fill in a shell command, and the files that it shows the model."""
+def ran(event: Event, command: str, output: str, passed: bool | None, folder: str = "") -> None:
+    """Fill in a shell command that ran in `folder`, and the files that it shows the model."""
     from pumice.agents.checks import files_read
 
     event.command, event.output, event.passed = command, output, passed
-    event.read = tuple(files_read(command))
+    event.read = tuple(os.path.join(folder, file) for file in files_read(command))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from pumice.agents.events import text
+from pumice.agents.hosts.codex import folder_of
 from pumice.agents.transcripts import facts
 from pumice.agents.transcripts.facts import Call, Fact, Model, Outcome, Record, Reply, Result
 
@@ -50,14 +51,4 @@ def _from_item(item: Record) -> Iterator[Fact]:
 def _files_read(item: Record) -> tuple[str, ...]:
     steps = facts.objects(item.get("parsed_cmd"))
     paths = [path for step in steps if step.get("type") == "read" and (path := text(step, "path"))]
-    return tuple(os.path.join(_folder(text(item, "cwd")), path) for path in paths)
-
-
-def _folder(uri: str) -> str:
-    if not uri.startswith("file://"):
-        return uri
-    from urllib.parse import unquote
-
-    path = unquote(uri.removeprefix("file://"))
-    has_drive = path[2:3] == ":"
-    return path[1:] if has_drive else path
+    return tuple(os.path.join(folder_of(text(item, "cwd")), path) for path in paths)
