@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+HOST_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
 .PHONY: plugin demo test test-e2e lint
 
@@ -10,7 +11,7 @@ demo: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -n auto
 
-test-e2e: $(VENV)/.dev
+test-e2e: $(VENV)/.dev .hosts/.installed
 	$(BIN)/python -m pytest -q tests/e2e
 
 lint: $(VENV)/.dev
@@ -21,6 +22,11 @@ lint: $(VENV)/.dev
 
 plugin: $(VENV)/.run
 	$(BIN)/python plugins/generate.py --zip dist/pumice.plugin
+
+.hosts/.installed: Makefile
+	npm install --prefix .hosts --ignore-scripts --no-save --no-package-lock --no-audit --no-fund \
+		$(HOST_PACKAGES)
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
