@@ -7,8 +7,6 @@ import yaml
 
 from pumice.agents.events import SESSION_END, TURN_END, Event
 from pumice.agents.session_notes import update
-from pumice.memory.replaceable import unlink_memories
-from pumice.memory.workspace import Workspace
 from pumice.notes.links import link_targets
 
 
@@ -113,7 +111,6 @@ def test_an_erased_memory_leaves_the_note_which_is_still_updated(chat, pumice):
     assert "Okapi" in chat.notes()[0]
 
     pumice.json("forget", saved["id"], "--yes")
-    unlink_memories(Workspace(chat.root), [saved["id"]])
     assert "okapi" not in chat.notes()[0].lower()
 
     chat.add("user", "More")

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -126,3 +127,14 @@ def test_the_mcp_tool_learns_and_the_tool_list_stays_small(memory):
 
     assert len(memory.review(learned=True).items) == 1
     assert len(json.dumps(listed["tools"]).encode()) < 7000
+
+
+def test_only_a_person_makes_a_learned_memory_curated_by_revising_it(shop):
+    agent, person = Memory(shop.root, agent="codex"), Memory(shop.root)
+    learned = agent.remember("Refunds go through the ledger.", learned=True)
+
+    reworded = agent.revise(learned.id, "Refunds and credits go through the ledger.")
+    assert "learned: true" in Path(reworded.file).read_text(encoding="utf-8")
+
+    curated = person.revise(reworded.id, "Refunds go through the credit ledger.")
+    assert "learned" not in Path(curated.file).read_text(encoding="utf-8")

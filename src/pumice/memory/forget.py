@@ -123,11 +123,13 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         discard_database(space.catalog_file)
     _discard_other_catalogs(space, refs)
     from pumice.memory.home import refresh_home
+    from pumice.memory.replaceable import unlink_memories
 
     try:
+        unlink_memories(space, ids)
         refresh_home(space, only_if_present=True)
     except (PumiceError, sqlite3.Error) as error:
-        space.notice(f"The project's page may still show the title: {error}")
+        space.notice(f"A page may still show the title: {error}")
 
 
 def _ids(history: History) -> tuple[str, ...]:

@@ -59,6 +59,7 @@ def next_revision(
         replaces=tuple(sorted({*history.knowledge.replaced, *verdict.heads, *erasers})),
         expires="" if is_expired(parent, space.world.today) else parent.expires,
         local=history.knowledge.local,
+        learned=history.awaits_keeping,
         adopts=redact(typed[0].encode("utf-8", "replace").decode()).text if typed else "",
         typed=False,
     )
@@ -137,7 +138,8 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
             value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,
             local=base.local or draft.local,
-            learned=draft.learned,
+            # An agent cannot make its own learning curated by rewording it.
+            learned=draft.learned or (base.learned and bool(by.agent)),
             created=by.created,
             author=by.author,
             agent=by.agent,
