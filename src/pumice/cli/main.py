@@ -24,11 +24,12 @@ _MODULES = {
     "reviewing": ("review", "keep"),
     "sharing": ("connect", "disconnect", "publish", "retry"),
     "handing_over": ("handoff", "home"),
-    "journaling": ("log",),
+    "journaling": ("init", "log", "report"),
     "importing": ("import", "export"),
     "settings": ("status", "project", "config"),
     "wiring": ("setup", "doctor"),
     "serving": ("mcp",),
+    "hosting": ("serve", "token"),
     "demo": ("demo",),
 }
 

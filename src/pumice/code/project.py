@@ -144,6 +144,10 @@ class Projects:
             stored = {folder: sighting._asdict() for folder, sighting in self._saved.items()}
             write_file(self._file, json.dumps(stored, indent=1).encode())
 
+    def folders(self) -> dict[str, list[str]]:
+        """Map each folder that has been a project to its ids, the present one first."""
+        return {folder: seen.ids for folder, seen in self._saved.items()}
+
     def _ids_before_a_remote(self, current: str) -> list[str]:
         clones = (seen.ids for seen in self._seen.values() if seen.ids[0] == current)
         return [id for ids in clones for id in ids[1:] if id.startswith(_LOCAL)]

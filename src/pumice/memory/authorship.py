@@ -37,6 +37,8 @@ class Signature(NamedTuple):
 
 def sign(space: Workspace) -> Signature:
     checkout = space.project.checkout
+    if space.author:
+        return Signature(redact(space.author).text, redact(space.agent).text, "", "", timestamp())
     lines = checkout.answer("config", "--get-regexp", r"^user\.(name|email)$").splitlines()
     git = dict(line.partition(" ")[::2] for line in lines)
     name = space.setting("author") or git.get("user.name", "")

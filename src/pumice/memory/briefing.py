@@ -36,6 +36,7 @@ def provenance(hit: Hit) -> str:
     facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10], hit.agent]
     if hit.anchors:
         facts.append(f"anchored to {', '.join(hit.anchors)}")
+        facts.append("unchecked against the code" * (hit.freshness == "unchecked"))
     elif hit.commit:
         count = hit.commits_since
         moved = f", {count} commit{'s' * (count != 1)} ago" if count is not None else ""

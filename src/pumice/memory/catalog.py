@@ -99,6 +99,14 @@ class Catalog:
         rows = self.db.execute("SELECT history FROM memories ORDER BY created DESC, rowid DESC")
         return (unpack_history(text) for (text,) in rows.fetchall())
 
+    def packed_histories(self) -> list[tuple[str, str]]:
+        """Return each memory's history as it is stored, which is cheap to compare."""
+        return self.db.execute("SELECT ref, history FROM memories").fetchall()
+
+    def edition(self) -> bytes:
+        """Return a value that differs whenever any history does."""
+        return bytes(self.bookmark("edition", b""))
+
     def unsettle(self, memories: Iterable[Owned]) -> None:
         """Note that these memories' files have changed since their histories were stored."""
         rows = ((reference(owned), owned.memory, owned.project) for owned in memories)
@@ -138,6 +146,7 @@ class Catalog:
                 documents.append(document_of(ref, active, history))
             else:
                 unsearchable.append(ref)
+        self.set_bookmark("edition", os.urandom(8))
         self.search.remove(unsearchable)
         self.search.put(documents)
 

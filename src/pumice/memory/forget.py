@@ -79,9 +79,7 @@ def _erased_by(space: Workspace, ref: str, user: str) -> list[Copy]:
     own = [
         mark
         for vault, _, mark in copies
-        if isinstance(mark, Mark)
-        and mark.mark == "erase"
-        and (PERSONAL in space.mount(vault).projects or (user and mark.user == user))
+        if isinstance(mark, Mark) and mark.mark == "erase" and _is_own(space, vault, mark, user)
     ]
 
     def is_erased(revision: Revision) -> bool:
@@ -94,6 +92,13 @@ def _erased_by(space: Workspace, ref: str, user: str) -> list[Copy]:
         for copy in copies
         if isinstance(copy.record, Revision) and not copy.record.typed and is_erased(copy.record)
     ]
+
+
+def _is_own(space: Workspace, vault: str, mark: Mark, user: str) -> bool:
+    # While the user runs a server, teammates write into the built-in vault too.
+    if vault == BUILT_IN:
+        return mark.user == user and not space.author
+    return PERSONAL in space.mount(vault).projects or (bool(user) and mark.user == user)
 
 
 def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> None:

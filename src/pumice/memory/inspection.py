@@ -37,7 +37,7 @@ def show(space: Workspace, id: str) -> Shown:
         title=views.title(verdict),
         body=now.body if now else "",
         kind=verdict.revision.kind if now else "",
-        state=verdict.reason or views.freshness(verdict),
+        state=verdict.reason or views.freshness(space, verdict),
         detail=verdict.detail,
         anchors=[c.anchor.target for c in verdict.evidence.checks] or (now.anchors if now else []),
         tags=list(verdict.revision.tags) if now else [],

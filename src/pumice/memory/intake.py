@@ -128,7 +128,7 @@ class Intake:
 
             self._put(mount, path, damage(path, error.message, project, last), b"?")
             return UNSETTLED
-        if _digest(data) != content:
+        if content_digest(data) != content:
             from pumice.memory.reading import read_record
 
             record = read_record(path, data, project, last)
@@ -146,7 +146,7 @@ class Intake:
             self._catalog.remove_file(mount.id, path)
         else:
             self._touch(record)
-            self._catalog.put_file(Copy(mount.id, path, record), _digest(data))
+            self._catalog.put_file(Copy(mount.id, path, record), content_digest(data))
 
     def _touch(self, record: Owned) -> None:
         if record.memory:
@@ -181,5 +181,5 @@ def _restamp(known: dict[str, Stamp], path: str, stamp: Stamp | None) -> None:
         known[path] = stamp
 
 
-def _digest(data: bytes) -> str:
+def content_digest(data: bytes) -> str:
     return sha256(data).hexdigest()[:32]

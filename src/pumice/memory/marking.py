@@ -12,6 +12,7 @@ from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.records import Mark
 from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
+from pumice.memory.revising import require_code
 from pumice.memory.saving import save
 from pumice.memory.workspace import Workspace
 
@@ -25,6 +26,7 @@ class Kept(NamedTuple):
 
 def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
     """Accept today's code as one more state in which these memories are true."""
+    require_code(space)
     memories = find_all(space, ids)
     for named in memories:
         verdict = named.verdict

@@ -30,6 +30,10 @@ def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revi
         raise InvalidInput("There is no text to remember", hint="Give the text, as `body`.")
     if draft.status != ACTIVE:
         raise InvalidInput("There is nothing to retire", hint="Name it in `supersedes`.")
+    if (draft.personal or draft.local) and PERSONAL not in space.built_in.projects:
+        raise InvalidInput(
+            "A server holds no personal or local memories", hint="Save it on your own machine."
+        )
     id = new_id()
     blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
     return _applied(blank, draft, new_anchors(space, draft.anchors or ()), signature)
@@ -73,14 +77,25 @@ def next_revision(
 
 
 def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
+    if specs:
+        require_code(space)
     if any(redact(spec).kinds for spec in specs):
         raise InvalidAnchor("An anchor's name holds a credential", hint="Rename the file first.")
     return [space.sources.anchor(spec, space.start) for spec in specs]
 
 
+def require_code(space: Workspace) -> None:
+    if not space.has_code:
+        raise InvalidAnchor(
+            "This server has no checkout of the project", hint="Do this in a connected checkout."
+        )
+
+
 def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> list[Anchor]:
     """Return the revision's anchors, at their present place and with today's fingerprints."""
     evidence = best_evidence(verdict.history, [revision], space.world)
+    if not space.has_code:
+        return list(evidence.anchors)
     return [space.sources.refresh(anchor, evidence.commit) for anchor in evidence.anchors]
 
 

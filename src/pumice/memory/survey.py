@@ -9,6 +9,7 @@ from pumice.memory.ledger import Ledger
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import Copy
+from pumice.stores.deferred import DeferredStore
 from pumice.stores.port import UNSETTLED, Stamp
 
 
@@ -50,7 +51,7 @@ class Survey:
         if stale or listings:
             self._take_in(listings, {})
         for mount in asked:
-            if mount.store.file("") is None:
+            if isinstance(mount.store, DeferredStore):
                 failure = self.unreachable.get(mount.id)
                 answer = (time.time(), failure and (failure.message, failure.hint))
                 catalog.set_bookmark(f"answer {mount.id}", answer)

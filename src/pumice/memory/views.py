@@ -15,7 +15,7 @@ def hits(space: Workspace, verdicts: Sequence[Verdict]) -> list[Hit]:
     """Describe memories that are returned."""
     unverified = {v.evidence.commit for v in verdicts if not v.evidence.anchors} - {""}
     distances = space.sources.distances(unverified) if unverified else {}
-    return [_hit(verdict, distances) for verdict in verdicts]
+    return [_hit(space, verdict, distances) for verdict in verdicts]
 
 
 def withheld(verdict: Verdict) -> Withheld:
@@ -75,11 +75,13 @@ def title(verdict: Verdict) -> str:
     return revision.title if revision and known else "(title not known here)"
 
 
-def freshness(verdict: Verdict) -> str:
-    return "anchored" if verdict.evidence.anchors else "unverified"
+def freshness(space: Workspace, verdict: Verdict) -> str:
+    if not verdict.evidence.anchors:
+        return "unverified"
+    return "anchored" if space.has_code else "unchecked"
 
 
-def _hit(verdict: Verdict, distances: dict[str, int]) -> Hit:
+def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
     revision, evidence = verdict.revision, verdict.evidence
     return Hit(
         id=revision.id,
@@ -87,7 +89,7 @@ def _hit(verdict: Verdict, distances: dict[str, int]) -> Hit:
         title=revision.title,
         body=revision.body,
         kind=revision.kind,
-        freshness=freshness(verdict),
+        freshness=freshness(space, verdict),
         anchors=[check.anchor.target for check in evidence.checks],
         created=revision.created,
         path=verdict.versions[0].copies[0].path,

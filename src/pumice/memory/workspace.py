@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,6 +34,10 @@ class Workspace:
     survey: Survey
     sources: Sources
     world: World
+    has_code = True
+    """Anchors can be checked. A server may have no checkout."""
+    author = ""
+    """Who writes, when that is not the user of this machine."""
     _outbox: Outbox | None
 
     def __init__(
@@ -125,15 +129,15 @@ class Workspace:
         """Record that this folder is the project's, at this commit."""
         self._save_project(self.project.checkout.head())
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with ExitStack() as stack:
+    def locked(self) -> AbstractContextManager[object]:
+        """Take the write lock, until the result is exited."""
+        stack = ExitStack()
+        try:
             if not self.dry_run:
-                try:
-                    stack.enter_context(exclusive(self.home.state / "write.lock"))
-                except sqlite3.Error as error:
-                    raise self._unusable(error) from error
-            yield
+                stack.enter_context(exclusive(self.home.state / "write.lock"))
+        except sqlite3.Error as error:
+            raise self._unusable(error) from error
+        return stack
 
     def refresh(self, *, thorough: bool = False) -> None:
         self.survey.refresh(thorough=thorough)
@@ -193,7 +197,7 @@ class Workspace:
         """Return a file on this machine for a record that was written here."""
         file = self.mount(copy.vault).store.file(copy.path)
         own = isinstance(copy.record, Revision) and self.built_in.path_for(copy.record)
-        return str(file or (self.built_in.store.file(own) if own else copy.path))
+        return str(file or (own and self.built_in.store.file(own)) or copy.path)
 
     def location(self, copy: Copy) -> str:
         """Return the file's absolute path, or its path in a vault that is not on this machine."""

@@ -33,6 +33,7 @@ _UNMISTAKABLE = (
     ("slack-token", "xoxe.xox", r"[bp]-\d[A-Za-z0-9-]{15,}"),
     ("stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", _BASE62 + "{16,}"),
     ("webhook-secret", "whsec_", _BASE64 + "{24,}"),
+    ("pumice-token", "pumice_", "[0-9a-f]{48}"),
     ("npm-token", "npm_", _BASE62 + "{30,}"),
     ("pypi-token", "pypi-AgE", _URL_SAFE + "{30,}"),
     ("rubygems-key", "rubygems_", "[0-9a-f]{48,}"),

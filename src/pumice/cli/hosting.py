@@ -1,0 +1,102 @@
+"""The team server and its tokens."""
+
+import sys
+from contextlib import closing, suppress
+
+import click
+
+from pumice.cli.invocation import Invocation, command
+from pumice.cli.output import say
+from pumice.server import tokens
+from pumice.server.backend import open_backend
+
+_database = click.option(
+    "--database",
+    metavar="URL",
+    envvar="PUMICE_DATABASE",
+    help="A postgresql:// URL, also read from PUMICE_DATABASE. Without it, your own memories.",
+)
+
+
+@command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8888, show_default=True, help="0 picks a free one.")
+@_database
+@click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients call it by.")
+@click.option(
+    "--rate", default=500, type=click.IntRange(1), help="Requests a second for one token."
+)
+def serve(
+    call: Invocation, host: str, port: int, database: str | None, allow_host: list[str], rate: int
+) -> None:
+    """Serve memory to a team over HTTP. The first start prints a token."""
+    from pumice.server.access import LOOPBACK, Policy
+    from pumice.server.app import build_app, listen, run
+
+    with closing(open_backend(database)) as backend, listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        secret = None
+        if not tokens.has_had_a_token(backend.registry):
+            secret, first = tokens.new_token("first", (), read_only=False)
+            tokens.grant(backend.registry, secret, first)
+
+        def announce(_: object) -> None:
+            say(f"Serving at {url}")
+            if secret:
+                say(f"Your first token, which is not shown again: {secret}")
+
+        call.answer({"url": url, "token": secret}, announce)
+        sys.stdout.flush()
+        names = {*LOOPBACK, *(name.lower() for name in (host, *allow_host))}
+        with suppress(KeyboardInterrupt):
+            run(build_app(backend, Policy(names, rate)), listener)
+
+
+@click.group()
+def token() -> None:
+    """Create, list and revoke the server's tokens."""
+
+
+@command(writes=True, group=token)
+@click.option("--project", "projects", multiple=True, metavar="ID", help="Limit it to these.")
+@click.option("--read-only", is_flag=True, help="It cannot write.")
+@click.option("--name", default="", help="Who it is for.")
+@_database
+def create(
+    call: Invocation, projects: list[str], read_only: bool, name: str, database: str | None
+) -> None:
+    """Print a new token. Only its hash is kept."""
+    secret, granted = tokens.new_token(name, projects, read_only=read_only)
+    if call.dry_run:
+        call.answer(
+            {"token": None, **granted._asdict()}, lambda _: say(f"Would create {_line(granted)}")
+        )
+        return
+    with closing(open_backend(database)) as backend:
+        tokens.grant(backend.registry, secret, granted)
+    call.answer({"token": secret, **granted._asdict()}, lambda _: say(secret))
+
+
+@command("list", group=token)
+@_database
+def list_tokens(call: Invocation, database: str | None) -> None:
+    """List the tokens and what each may do."""
+    with closing(open_backend(database)) as backend:
+        found = tokens.list_tokens(backend.registry)
+    call.answer({"tokens": found}, lambda _: say("\n".join(map(_line, found)) or "No tokens."))
+
+
+@command(writes=True, group=token)
+@click.argument("id")
+@_database
+def revoke(call: Invocation, id: str, database: str | None) -> None:
+    """Revoke a token, at once and on every node."""
+    with closing(open_backend(database)) as backend:
+        gone = tokens.revoke(backend.registry, id, dry_run=call.dry_run)
+    call.answer(gone, lambda _: say(f"{call.verb('Revoked', 'revoke')} {_line(gone)}"))
+
+
+def _line(token: tokens.Token) -> str:
+    access = "read-only" if token.read_only else "read-write"
+    projects = ", ".join(token.projects) or "all projects"
+    return "  ".join(filter(None, (token.id, token.created[:10], access, projects, token.name)))

@@ -1,0 +1,66 @@
+"""A workspace that stands on a project's id and one store, as a server has no working directory."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from pumice.code.checkout import Checkout
+from pumice.code.project import Project
+from pumice.code.sources import Check
+from pumice.config import Config, Home
+from pumice.memory.catalog import VERSION
+from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
+from pumice.memory.records import digest_of
+from pumice.memory.workspace import Workspace
+from pumice.stores.port import Store
+
+Lock = Callable[[], AbstractContextManager[object]]
+
+
+class Detached(Workspace):
+    """It has no settings, personal memories or connections, so it can give none of them away."""
+
+    def __init__(
+        self,
+        home: Home,
+        ids: Sequence[str],
+        store: Store,
+        *,
+        checkout: Checkout | None = None,
+        lock: Lock | None = None,
+        author: str = "",
+        agent: str = "",
+    ) -> None:
+        """`ids` are the project's, the present one first. `lock` keeps other writers out."""
+        self.home, self.agent, self.author = home, agent, author
+        self.dry_run, self.connections_known = False, True
+        self.has_code = checkout is not None
+        self.config = Config(home.config, {})
+        tree = checkout or Checkout(home.state / "no-checkout")
+        self.start = tree.root
+        self.project = Project(ids[0], "explicit", tree.root, tree, tuple(ids[1:]))
+        self.built_in = Mount(BUILT_IN, store, DEFAULT_ROOT, self.project.keys, "the server")
+        self.mounts = [self.built_in]
+        self._notices = []
+        self._trust_remote = 0
+        self._lock = lock or super().locked
+
+    @property
+    def catalog_file(self) -> Path:
+        # It lies beside the user's own catalogs, where `forget` finds it.
+        view = digest_of(str(self.home.state), *self.project.keys)[:8]
+        return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
+
+    def locked(self) -> AbstractContextManager[object]:
+        return self._lock()
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        super().refresh()
+        # With its one store away there is nothing to fall back on.
+        for error in self.survey.unreachable.values():
+            raise error
+        if not self.has_code:
+            self.world = self.world._replace(check=lambda anchor, _: Check("match", anchor))
+
+    def claim_folder(self) -> None:
+        pass

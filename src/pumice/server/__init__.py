@@ -1,0 +1,1 @@
+"""The team server: parse, call one function, present."""

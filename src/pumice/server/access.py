@@ -1,0 +1,153 @@
+"""What every request passes before any route sees it: host, origin, token, rate and size."""
+
+import logging
+import time
+from collections.abc import Collection
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import anyio.to_thread
+from starlette.datastructures import Headers
+from starlette.requests import Request, cookie_parser
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pumice.errors import PumiceError
+from pumice.privacy.credentials import redact
+from pumice.server.backend import Backend
+from pumice.server.tokens import Token, token_for
+
+MAX_BODY_BYTES = 8 * 1024 * 1024
+MAX_BATCH = 1000
+COOKIE = "pumice_token"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OPEN_PATHS = ("/health", "/health/live", "/health/ready")
+
+log = logging.getLogger("pumice.server")
+
+
+class Refusal(Exception):
+    """An answer that is given before, or in place of, a route's."""
+
+    def __init__(self, status: int, detail: str, **headers: str) -> None:
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        self.response = JSONResponse({"detail": detail}, status, headers)
+
+
+class Policy(NamedTuple):
+    hosts: Collection[str] = LOOPBACK
+    """The names by which the server may be called."""
+    rate: int = 500
+    """Requests a second for one token on one node, with bursts of twice that."""
+
+
+def token_of(request: Request) -> Token:
+    token: Token = request.scope["token"]
+    return token
+
+
+class Access:
+    """ASGI middleware. It takes `/t/<token>` off the path, so that nothing later can log it."""
+
+    def __init__(self, app: ASGIApp, backend: Backend, policy: Policy) -> None:
+        self._app, self._backend, self._policy = app, backend, policy
+        self._allowances: dict[str, tuple[float, float]] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status, scope = time.monotonic(), 500, dict(scope)
+
+        async def answer(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._admit(scope)
+            await self._app(scope, await _buffered(scope, receive), answer)
+        except Refusal as refusal:
+            await refusal.response(scope, receive, answer)
+        finally:
+            who = scope["token"].id if "token" in scope else "-"
+            path = redact(scope["raw_path"].decode("ascii", "replace")[:200]).text
+            elapsed = (time.monotonic() - started) * 1000
+            log.info("%s %s %s %d %.0f ms", who, scope["method"], path, status, elapsed)
+
+    async def _admit(self, scope: Scope) -> None:
+        headers, secret = Headers(scope=scope), _secret_in_path(scope)
+        scope["secret_in_path"] = secret
+        if scope["path"] in _OPEN_PATHS:
+            return
+        self._check_names(headers)
+        scheme, _, bearer = headers.get("authorization", "").partition(" ")
+        secret = secret or (bearer.strip() if scheme.lower() == "bearer" else "")
+        # A browser sends its cookie unasked, so only the pages, which check for that, accept one.
+        if not secret and f"{scope['path']}/".startswith("/ui/"):
+            secret = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+        try:
+            token = await anyio.to_thread.run_sync(token_for, self._backend.registry, secret)
+        except PumiceError as error:
+            log.error("%s", error)
+            raise Refusal(503, "The server cannot reach its data", retry_after="1") from error
+        if token is None:
+            detail = "A valid token is needed, as a Bearer header or in the URL as /t/<token>/"
+            raise Refusal(401, detail, www_authenticate="Bearer")
+        scope["token"] = token
+        self._spend(token)
+
+    def _check_names(self, headers: Headers) -> None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        try:
+            name = urlsplit(f"//{host}").hostname
+            is_own = origin is None or urlsplit(origin.lower()).netloc == host
+        except ValueError:
+            name, is_own = None, False
+        if name not in self._policy.hosts:
+            raise Refusal(403, "This server does not go by that name; start it with --allow-host")
+        if not is_own:
+            raise Refusal(403, "Requests from other sites are refused")
+
+    def _spend(self, token: Token) -> None:
+        rate, now = self._policy.rate, time.monotonic()
+        left, then = self._allowances.get(token.id, (2.0 * rate, now))
+        left = min(2.0 * rate, left + (now - then) * rate)
+        self._allowances[token.id] = (left - (left >= 1), now)
+        if left < 1:
+            raise Refusal(429, f"The limit is {rate} requests a second", retry_after="1")
+
+
+def _secret_in_path(scope: Scope) -> str:
+    raw: bytes = scope.get("raw_path") or scope["path"].encode()
+    scope["raw_path"] = raw
+    if not raw.startswith(b"/t/"):
+        return ""
+    secret, _, rest = raw[len(b"/t/") :].partition(b"/")
+    scope["raw_path"], scope["path"] = b"/" + rest, unquote(f"/{rest.decode('latin-1')}")
+    return secret.decode("latin-1")
+
+
+async def _buffered(scope: Scope, receive: Receive) -> Receive:
+    """Read the body within its limit, and return a way for the route to read it again."""
+    too_large = Refusal(
+        413, f"The limit for a body is {MAX_BODY_BYTES >> 20} MiB", connection="close"
+    )
+    declared = Headers(scope=scope).get("content-length", "0")
+    if not declared.isdecimal() or len(declared) > 12 or int(declared) > MAX_BODY_BYTES:
+        raise too_large
+    body, more = bytearray(), True
+    while more:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise Refusal(400, "The request was cut short")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > MAX_BODY_BYTES:
+            raise too_large
+    unread = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

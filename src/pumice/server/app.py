@@ -1,0 +1,102 @@
+"""The routes put together, and the process that serves them."""
+
+import logging
+import socket
+from collections.abc import Sequence
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp
+
+from pumice.database import keep_open
+from pumice.errors import Conflict, InvalidInput, InvalidNote, NotFound, PumiceError
+from pumice.privacy.credentials import redact
+from pumice.server.access import Access, Policy, log
+from pumice.server.backend import Backend
+from pumice.server.tokens import Forbidden
+
+_STATUSES = (
+    (Forbidden, 403),
+    (NotFound, 404),
+    (Conflict, 409),
+    (InvalidInput, 400),
+    (InvalidNote, 400),
+)
+_GRACE_SECONDS = 10
+_KEPT_OPEN = 400
+
+
+def build_app(backend: Backend, policy: Policy) -> ASGIApp:
+    routes: list[BaseRoute] = [
+        *_health_routes(backend),
+    ]
+    handlers = {PumiceError: _explain, HTTPException: _explain, Exception: _explain}
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    # A redirect would lose a token that was given in the path.
+    app.router.redirect_slashes = False
+    return Access(app, backend, policy)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind before anything is announced, so that a busy port is a plain error."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise InvalidInput(
+            f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}",
+            hint="Choose another with --host or --port.",
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    """Serve until interrupted, then finish the requests in flight."""
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    log.setLevel(logging.INFO)
+    keep_open(_KEPT_OPEN)
+    # uvicorn's own access log would show a token that is in the path.
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _health_routes(backend: Backend) -> Sequence[Route]:
+    def live(request: Request) -> JSONResponse:
+        """Whether the process answers."""
+        return JSONResponse({"status": "healthy"})
+
+    def ready(request: Request) -> JSONResponse:
+        """Whether the server can reach its data."""
+        try:
+            backend.ping()
+        except PumiceError:
+            return JSONResponse({"status": "unhealthy", "database": "error"}, 503)
+        return JSONResponse({"status": "healthy", "database": "connected"})
+
+    return [Route("/health", ready), Route("/health/ready", ready), Route("/health/live", live)]
+
+
+def _explain(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), None)
+    if status and isinstance(error, PumiceError):
+        return JSONResponse({"detail": redact(str(error)).text, "code": error.code}, status)
+    if isinstance(error, PumiceError):
+        # Its message may name files or hosts, which are the operator's business.
+        log.error("%s", redact(str(error)).text)
+        detail = {"detail": "The server cannot reach its data", "code": "unavailable"}
+        return JSONResponse(detail, 503, {"Retry-After": "1"})
+    return JSONResponse({"detail": "The server has a bug; see its log", "code": "internal"}, 500)

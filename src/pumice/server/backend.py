@@ -1,0 +1,108 @@
+"""Where a server's truth lies, and the one gate between a token and a project."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from pumice.code.checkout import Checkout
+from pumice.code.project import key_of, valid_id
+from pumice.config import Home, find_home
+from pumice.memory.detached import Detached
+from pumice.memory.workspace import Workspace
+from pumice.server.registry import Registry
+from pumice.server.tokens import Token
+from pumice.stores.port import Store
+
+T = TypeVar("T")
+
+
+class Backend(ABC):
+    """Each project is a vault of its own, which holds only what its tokens may see."""
+
+    registry: Registry
+
+    def __init__(self, name: str) -> None:
+        """`name` tells this backend's disposable files on this node from any other's."""
+        home = find_home()
+        self._home = Home(home.config, home.vault, home.cache / "hosted" / name, home.cache)
+
+    def store(self, token: Token, project_id: str, *, write: bool = False) -> Store:
+        """Return the project's vault, if the token reaches it. Writes are recorded as its own."""
+        project_id = valid_id(project_id)
+        token.require(project_id, write=write)
+        key = key_of(project_id)
+        # A vault's folder names give only the key, so the id is kept once it has been seen.
+        if (
+            write
+            and (known := self.registry.get("project", key)) in (None, key)
+            and known != project_id
+        ):
+            self.registry.put("project", {key: project_id})
+        return self._store(key, token.id)
+
+    def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
+        """Run one of the functions in `pumice.memory` on a project."""
+        return self._workspace(token, project_id, write=False).read(operation)
+
+    def write(
+        self, token: Token, project_id: str, operation: Callable[[Workspace], T], agent: str = ""
+    ) -> T:
+        return self._workspace(token, project_id, write=True, agent=agent).write(operation)
+
+    def projects(self, token: Token) -> list[str]:
+        """Return the ids of the projects in reach; a key stands in where the id is not known."""
+        known = {**self._projects(), **self.registry.all("project")}
+        return sorted(id for id in known.values() if token.reaches(id))
+
+    def has(self, token: Token, project_id: str) -> bool:
+        """Tell whether anything was ever saved for the project, without creating its index."""
+        token.require(valid_id(project_id))
+        key = key_of(valid_id(project_id))
+        return self.registry.get("project", key) is not None or key in self._projects()
+
+    def ping(self) -> None:
+        """Raise a PumiceError unless the backend answers."""
+        self.registry.get("server", "ping")
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections."""
+
+    @abstractmethod
+    def _store(self, key: str, writer: str) -> Store: ...
+
+    @abstractmethod
+    def _lock(self, key: str) -> AbstractContextManager[object]:
+        """Keep every other writer of the project out, on every node."""
+
+    def _projects(self) -> dict[str, str]:
+        """Map to their ids the keys of projects that were not written through the server."""
+        return {}
+
+    def _checkout(self, key: str) -> Checkout | None:
+        return None
+
+    def _workspace(
+        self, token: Token, project_id: str, *, write: bool, agent: str = ""
+    ) -> Detached:
+        store, key = self.store(token, project_id, write=write), key_of(valid_id(project_id))
+        return Detached(
+            self._home,
+            [key],
+            store,
+            checkout=self._checkout(key),
+            lock=lambda: self._lock(key),
+            author=token.name or f"token {token.id}",
+            agent=agent,
+        )
+
+
+def open_backend(database: str | None) -> Backend:
+    """Return PostgreSQL at this URL, or without one this user's own memories."""
+    if database:
+        from pumice.server.postgres import PostgresBackend
+
+        return PostgresBackend(database)
+    from pumice.server.local import LocalBackend
+
+    return LocalBackend()

@@ -1,0 +1,133 @@
+"""The user's notes that a token may see: what tokens wrote, and what `publish --all` sends."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pumice.memory.guidance import sealed
+from pumice.memory.handoff_files import filed_in
+from pumice.memory.handoff_notes import path_of, render_handoff
+from pumice.memory.history import History
+from pumice.memory.intake import content_digest
+from pumice.memory.mounts import DEFAULT_ROOT, place_of
+from pumice.memory.packing import unpack_history
+from pumice.memory.records import ACTIVE, Damage, Mark, Revision, derived_id, reference
+from pumice.memory.workspace import Workspace
+from pumice.memory.writing import render
+from pumice.privacy.places import private_places
+from pumice.server.registry import Registry
+from pumice.stores.port import Stamp
+
+Notes = dict[str, bytes]
+
+
+class Exposure:
+    """One project's visible notes, worked out again only for the memories that change."""
+
+    def __init__(self, key: str, registry: Registry) -> None:
+        self._key = key
+        self._registry = registry
+        self._kind = f"writer {key}"
+        self._lock = threading.Lock()
+        self._edition: object = None
+        self._memories: dict[str, tuple[str, Notes]] = {}
+        self._notes: Notes = {}
+        self._stamps: dict[str, Stamp] = {}
+
+    def memories(self, owner: Workspace) -> tuple[Mapping[str, bytes], Mapping[str, Stamp]]:
+        """Return the visible revisions and marks by path, and their stamps."""
+        with self._lock:
+            if (edition := owner.catalog.edition()) != self._edition:
+                before, self._memories = self._memories, {}
+                for ref, packed in owner.catalog.packed_histories():
+                    known = before.get(ref)
+                    self._memories[ref] = (
+                        known
+                        if known and known[0] == packed
+                        else (packed, dict(self._visible(owner, unpack_history(packed))))
+                    )
+                notes = {p: note for _, own in self._memories.values() for p, note in own.items()}
+                stamps = self._stamps
+                self._stamps = {
+                    path: stamps[path] if self._notes.get(path) is note else stamp_of(note)
+                    for path, note in notes.items()
+                }
+                self._notes, self._edition = notes, edition
+            return self._notes, self._stamps
+
+    def handoffs(self, owner: Workspace) -> Notes:
+        notes = {}
+        for found in filed_in(owner, owner.built_in):
+            data = owner.built_in.store.read(found.path)
+            if self.is_received(found.path, content_digest(data)):
+                notes[found.path] = data
+                continue
+            note = found.note._replace(project=self._key)
+            if not private_places((data := render_handoff(note)).decode()):
+                notes[f"{DEFAULT_ROOT}/{path_of(note)}"] = data
+        return notes
+
+    def receive(self, notes: Mapping[str, bytes | None], writer: str) -> None:
+        """Record which token wrote these notes; None for one that was deleted."""
+        entries: dict[str, Any] = {
+            path: data and {"token": writer, "content": content_digest(data)}
+            for path, data in notes.items()
+        }
+        self._registry.put(self._kind, entries)
+
+    def is_received(self, path: str, content: str) -> bool:
+        """Tell whether a token wrote these very bytes. The user may have added to them since."""
+        entry = self._registry.get(self._kind, path)
+        return bool(entry) and entry["content"] == content
+
+    def _visible(self, owner: Workspace, history: History) -> Iterator[tuple[str, bytes]]:
+        catalog, mount = owner.catalog, owner.built_in
+        received = {
+            copy.record.id: copy
+            for copy in catalog.copies(reference(history))
+            if self.is_received(copy.path, catalog.file(copy.vault, copy.path)[0])
+        }
+        for _, path, record in received.values():
+            if not isinstance(record, Revision) or (
+                (record.id, record.digest) not in history.knowledge.outdated
+            ):
+                yield path, mount.store.read(path)
+        titles = {r.title for _, _, r in received.values() if isinstance(r, Revision)}
+        shown = set(received)
+        for revision, copies in history.versions:
+            if not any(received.get(revision.id) == copy for copy in copies):
+                told = self._shareable(history, revision, titles) or _withdrawal(revision)
+                if told is not None:
+                    shown.add(told.id)
+                    yield self._placed(told)
+        for _, _, mark in history.copies:
+            if isinstance(mark, Mark) and mark.id not in received:
+                about = shown.intersection(mark.revisions or history.heads)
+                if about or mark.mark == "erase":
+                    yield self._placed(mark)
+
+    def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:
+        damaged = any(isinstance(r, Damage) and not r.hides_nothing for _, _, r in history.copies)
+        erased = history.erasers(revision.id, revision.replaces)
+        if damaged or erased or history.knowledge.local or history.awaits_keeping:
+            return None
+        # A retirement repeats the title of what it retires, which may never have been visible.
+        if revision.status != ACTIVE and revision.title not in titles:
+            return None
+        revision = (sealed(revision) if revision.typed else revision)._replace(adopts="")
+        return None if private_places(render(revision).decode()) else revision
+
+    def _placed(self, record: Revision | Mark) -> tuple[str, bytes]:
+        record = record._replace(project=self._key)
+        return f"{DEFAULT_ROOT}/{place_of(record)}", render(record)
+
+
+def stamp_of(note: bytes) -> Stamp:
+    return int(content_digest(note)[:15], 16) or 1
+
+
+def _withdrawal(revision: Revision) -> Mark | None:
+    """Say what a hidden revision replaces, so that the old text does not stay live."""
+    id = derived_id("withdraw", revision.id)
+    mark = Mark(id, revision.memory, revision.project, "withdraw", revision.created)
+    return mark._replace(revisions=revision.replaces) if revision.replaces else None

@@ -1,0 +1,143 @@
+"""One project of the user's own vault, as a Store that holds only what a token may see."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+from pumice.errors import Conflict, InvalidInput
+from pumice.files import explained, make_folders
+from pumice.memory.handoff_notes import folder_of, read_handoff
+from pumice.memory.intake import content_digest
+from pumice.memory.mounts import DEFAULT_ROOT
+from pumice.memory.reading import read_record
+from pumice.memory.records import Damage, Revision
+from pumice.memory.workspace import Workspace
+from pumice.server.exposure import Exposure, stamp_of
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import (
+    MAX_NOTE_BYTES,
+    NoSuchNote,
+    NoteExists,
+    NoteTooLarge,
+    Stamp,
+    checked_path,
+)
+
+
+class Projection:
+    """Records go to the user's vault. Any other note goes to `pages`, apart from the user's own."""
+
+    def __init__(
+        self, owner: Workspace, exposure: Exposure, pages: FolderStore, writer: str
+    ) -> None:
+        self._owner, self._exposure, self._pages, self._writer = owner, exposure, pages, writer
+        self._key = owner.project.key
+        self._memories = f"{owner.built_in.folder(self._key)}/"
+        self._handoffs = f"{DEFAULT_ROOT}/{folder_of(self._key)}/"
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        self._forget_views()
+        prefix = f"{checked_path(folder)}/" if folder else ""
+        if prefix == self._memories:
+            return dict(self._memory_view[1])
+        stamps = self._pages.list(folder)
+        if _overlap(prefix, self._memories):
+            stamps |= self._memory_view[1]
+        if _overlap(prefix, self._handoffs):
+            stamps |= {path: stamp_of(note) for path, note in self._handoff_view.items()}
+        return {path: stamp for path, stamp in stamps.items() if path.startswith(prefix)}
+
+    def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
+        if not self._is_record(path):
+            return self._pages.read(path, limit)
+        if (note := self._visible(path)) is None:
+            raise NoSuchNote(path)
+        if len(note) > limit:
+            raise NoteTooLarge(path, limit)
+        return note
+
+    def read_ahead(self, paths: Collection[str]) -> None:
+        pass
+
+    def create(self, notes: Mapping[str, bytes]) -> None:
+        records = {path: note for path, note in notes.items() if self._is_record(path)}
+        for path, note in records.items():
+            self._require_ours(path, note)
+            if self._visible(path) not in (None, note):
+                raise NoteExists(path)
+        records = {path: note for path, note in records.items() if self._visible(path) is None}
+        self._pages.create({p: note for p, note in notes.items() if not self._is_record(p)})
+        if records:
+            with self._owner.locked():
+                vault = self._owner.home.vault
+                with explained("write", vault):
+                    make_folders(vault, 0o700)
+                # A receipt without its note shows nothing, but a note without one would be lost.
+                self._exposure.receive(records, self._writer)
+                self._owner.built_in.store.create(records)
+            self._forget_views()
+
+    def replace(self, path: str, old: bytes, new: bytes) -> None:
+        self._refuse_records(path)
+        self._pages.replace(path, old, new)
+
+    def move(self, source: str, target: str) -> None:
+        self._refuse_records(source, target)
+        self._pages.move(source, target)
+
+    def delete(self, path: str) -> None:
+        """What the user wrote stays theirs: an `erase` mark only hides it."""
+        if not self._is_record(path):
+            self._pages.delete(path)
+        elif (note := self._visible(path)) and self._exposure.is_received(
+            path, content_digest(note)
+        ):
+            with self._owner.locked():
+                self._owner.built_in.store.delete(path)
+                self._exposure.receive({path: None}, self._writer)
+            self._forget_views()
+
+    def file(self, path: str) -> None:
+        return None
+
+    @cached_property
+    def _memory_view(self) -> tuple[Mapping[str, bytes], Mapping[str, Stamp]]:
+        return self._owner.read(self._exposure.memories)
+
+    @cached_property
+    def _handoff_view(self) -> Mapping[str, bytes]:
+        return self._owner.read(self._exposure.handoffs)
+
+    def _forget_views(self) -> None:
+        vars(self).pop("_memory_view", None)
+        vars(self).pop("_handoff_view", None)
+
+    def _is_record(self, path: str) -> bool:
+        return checked_path(path).startswith((self._memories, self._handoffs))
+
+    def _visible(self, path: str) -> bytes | None:
+        view = self._memory_view[0] if path.startswith(self._memories) else self._handoff_view
+        return view.get(path)
+
+    def _require_ours(self, path: str, note: bytes) -> None:
+        """The user's vault also holds personal memories, which no token may add to or replace."""
+        if path.startswith(self._memories):
+            record = read_record(path, note, self._key)
+            typed = isinstance(record, Revision) and record.typed
+            project = (
+                "" if record is None or typed or isinstance(record, Damage) else record.project
+            )
+        else:
+            handoff = read_handoff(path, note)
+            project = handoff.project if handoff else ""
+        if project != self._key or not path.endswith(".md"):
+            raise InvalidInput(
+                f"{path} is not a record of this project", hint="Save it with `pumice remember`."
+            )
+
+    def _refuse_records(self, *paths: str) -> None:
+        if any(map(self._is_record, paths)):
+            raise Conflict("A record is written once", hint="Revise the memory instead.")
+
+
+def _overlap(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)

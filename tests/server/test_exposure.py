@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import pytest
+from support import edit
+
+from pumice import Memory, PumiceError
+from pumice.memory.drafts import Draft
+from pumice.memory.recall import list_memories
+from pumice.memory.records import Revision
+from pumice.memory.remember import remember
+from pumice.memory.writing import render
+from pumice.server.local import LocalBackend
+from pumice.server.tokens import Forbidden, new_token
+
+SHOP = "example.com/acme/shop"
+TOKEN = new_token("", (), read_only=False)[1]
+
+
+@pytest.fixture
+def memory(shop):
+    shop.git("remote", "add", "origin", f"https://{SHOP}.git")
+    return Memory(shop.root)
+
+
+@pytest.fixture
+def backend():
+    return LocalBackend()
+
+
+def everything(backend):
+    store = backend.store(TOKEN, SHOP)
+    return "".join(path + store.read(path).decode() for path in store.list("")).lower()
+
+
+def told(backend):
+    return sorted(hit.body for hit in backend.read(TOKEN, SHOP, list_memories).results)
+
+
+def retain(backend, text, token=TOKEN, **fields):
+    return backend.write(token, SHOP, lambda space: remember(space, [Draft(text, **fields)]))[0]
+
+
+def test_a_token_sees_only_what_publishing_would_send(memory, backend):
+    current = memory.revise(memory.remember("Okapi came first.").id, "Money is cents.")
+    edit(current.file, "## Personal annotations", "## Personal annotations\nOkapi annotation")
+    memory.remember("Okapi is personal.", personal=True)
+    memory.remember("Okapi is local.", local=True)
+    memory.remember("Okapi was learned.", learned=True)
+    memory.remember("Okapi runs at 10.4.7.9.")
+    memory.retire(memory.remember("Okapi is retired.").id)
+    memory.handoff("Okapi", "It is in /home/okapi/shop.", ["Go on."])
+
+    assert told(backend) == ["Money is cents."]
+    assert "okapi" not in everything(backend)
+    assert backend.projects(TOKEN) == [SHOP]
+
+
+def test_what_a_token_writes_the_user_recalls_and_can_correct_in_private(memory, backend):
+    saved = retain(backend, "Staging is shared.")
+    assert [hit.author for hit in memory.list().results] == [f"token {TOKEN.id}"]
+
+    memory.revise(saved.id, "Staging is at 10.4.7.9.")
+
+    assert told(backend) == [] and "10.4" not in everything(backend)
+
+
+def test_an_annotation_on_a_tokens_note_stays_with_the_user(memory, backend):
+    saved = retain(backend, "Money is cents.")
+    edit(memory.show(saved.id).file, "## Personal annotations", "## Personal annotations\nOkapi")
+
+    assert told(backend) == ["Money is cents."] and "okapi" not in everything(backend)
+
+
+def test_anchors_are_checked_while_the_checkout_is_there(memory, backend, shop):
+    memory.remember("Money is cents.", anchors=["money.py::to_cents"])
+    shop.write("money.py", "def to_cents():\n    pass\n")
+    assert told(backend) == []
+
+    shop.root.rename(shop.root.with_name("gone"))
+
+    assert [hit.freshness for hit in backend.read(TOKEN, SHOP, list_memories).results] == [
+        "unchecked"
+    ]
+
+
+def test_a_token_cannot_touch_personal_memories_or_delete_the_users(memory, backend):
+    own, personal = memory.remember("Money is cents."), memory.remember("Be brief.", personal=True)
+    store = backend.store(TOKEN, SHOP, write=True)
+    forged = Revision(
+        "a" * 12, personal.id, "personal", "Be long", "Be long.", replaces=(personal.id,)
+    )
+
+    with pytest.raises(PumiceError):
+        store.create({own.path.replace("money", "forged"): render(forged)})
+    with pytest.raises(PumiceError):
+        retain(backend, "Be long.", personal=True)
+    store.create({personal.path.replace("brief", "long"): render(forged)})
+    store.delete(own.path), store.delete(personal.path)
+
+    assert sorted(hit.body for hit in memory.list().results) == ["Be brief.", "Money is cents."]
+    assert Path(own.file).exists()
+
+
+def test_a_token_keeps_to_its_projects_and_its_access(backend):
+    for limited in (new_token("", ["other"], read_only=False), new_token("", [], read_only=True)):
+        with pytest.raises(Forbidden):
+            retain(backend, "Money is cents.", limited[1])
