@@ -13,7 +13,10 @@ from pumice.library.scope import Scope, in_folder, in_project
 from pumice.library.shelf import Progress
 
 if TYPE_CHECKING:
+    from datetime import date
+
     from pumice.journal.own_vault import Written
+    from pumice.memory.workspace import Workspace
 
 T = TypeVar("T")
 SEARCH_LIMIT = 10
@@ -25,7 +28,7 @@ class Vault:
 
     Those are the notes of the project that the folder `project` belongs to, the personal ones,
     and the folders in `search.include`. Indexes stay open, so later calls are faster.
-    Only the `write_` methods change anything, and only beneath the Pumice folder.
+    Only the `write_` and `ensure_` methods change anything, and only beneath the Pumice folder.
     An included folder is not asked for new notes again within `lag` seconds.
     """
 
@@ -86,9 +89,69 @@ class Vault:
     def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Create a session's note, or update the one that has its `agent_type` and `session_id`."""
         from pumice.journal.session_input import log_sessions
+
+        return log_sessions(self._space(dry_run), [session], self.path)[0]
+
+    def write_task(self, row: Mapping[str, Any], *, dry_run: bool = False) -> Written:
+        """Write a finished row of a task queue as a session's note."""
+        from pumice.journal.tasks import log_tasks
+
+        return log_tasks(self._space(dry_run), [row], self.path)[0]
+
+    def write_synthesis(
+        self,
+        synthesis: Mapping[str, Any],
+        message: str = "",
+        channel: str = "",
+        *,
+        dry_run: bool = False,
+    ) -> Written:
+        """File a model's reading of a message, with its pages and the memories that it teaches."""
+        from pumice.journal.synthesis import log_syntheses
+
+        item = {"synthesis": synthesis, "message": message, "channel": channel}
+        return log_syntheses(self._space(dry_run), [item], self.path)[0]
+
+    def write_daily_summary(
+        self, summary: Mapping[str, Any] | date | str | None = None, *, dry_run: bool = False
+    ) -> Written:
+        """Refresh a day's page, given its date or an object with `date` and anything to add."""
+        from pumice.journal.reports import log_days
+
+        item = summary if isinstance(summary, Mapping) else {"date": summary}
+        return log_days(self._space(dry_run), [item], self.path)[0]
+
+    def write_report(
+        self, period: str, day: date | str | None = None, *, dry_run: bool = False
+    ) -> Written:
+        """Write the daily, weekly, monthly, quarterly or annual page that covers a day."""
+        from pumice.journal.reports import report
+
+        return report(self._space(dry_run), period, day, self.path)
+
+    def ensure_entity(self, name: str, *, dry_run: bool = False) -> Written:
+        """Return the page with this name or alias, created if need be."""
+        return self._ensure("entity", name, dry_run)
+
+    def ensure_project(self, name: str, *, dry_run: bool = False) -> Written:
+        """Like `ensure_entity`. The page may be in any lifecycle folder."""
+        return self._ensure("project", name, dry_run)
+
+    def ensure_concept(self, name: str, *, dry_run: bool = False) -> Written:
+        """Like `ensure_entity`, for an idea."""
+        return self._ensure("concept", name, dry_run)
+
+    def _ensure(self, kind: str, name: str, dry_run: bool) -> Written:
+        from pumice.journal.own_vault import own_vault
+        from pumice.journal.subjects import ensure
+
+        with own_vault(self._space(dry_run), self.path) as vault:
+            return ensure(vault, kind, name)
+
+    def _space(self, dry_run: bool) -> Workspace:
         from pumice.memory.workspace import Workspace
 
-        return log_sessions(Workspace(self.project, dry_run=dry_run), [session], self.path)[0]
+        return Workspace(self.project, dry_run=dry_run)
 
     def _open(self, operation: Callable[[Scope], T], all_projects: bool) -> T:
         if self.path is not None:

@@ -72,7 +72,8 @@ def test_a_note_has_all_of_the_payload_and_its_links_resolve(log, mine, home, pu
     assert (found["agent_written"], found["source_notes"]) == (True, [])
     for vault in (mine, home / "vault"):
         links = [to for file in vault.rglob("*.md") for to in link_targets(text(file))]
-        assert [(vault / f"{to}.md").is_file() for to in links] == [True] * 8
+        assert {(vault / f"{to}.md").is_file() for to in links} == {True}
+    assert len(link_targets(text(written["file"]))) == 4
     assert pumice.json("home")["path"] == "Agents/Projects/active/shop.md"
 
 
@@ -87,7 +88,7 @@ def test_existing_pages_are_linked_in_any_folder_or_case(tmp_path, repo):
 
     links = link_targets(text(written.file))
     assert (links[:2], len(links)) == (pages, 4)
-    assert len(list((tmp_path / "v").rglob("*.md"))) == 5
+    assert len(list((tmp_path / "v").glob("Pumice/Concepts/*.md"))) == 3
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -197,4 +198,4 @@ def test_concurrent_writers_lose_nothing(repo, home):
         written = list(pool.map(Vault(project=repo.root).write_agent_session, sessions))
 
     assert len({note.path for note in written}) == 8
-    assert len(list(home.glob("vault/**/*.md"))) == 8 + 4
+    assert len(list(home.glob("vault/Pumice/Sessions/*.md"))) == 8

@@ -1,13 +1,15 @@
 """The user's own vault, open for writing the journal without a survey of its memories."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from pumice.errors import Conflict, InvalidInput, StorageError
+from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.files import explained, make_folders
+from pumice.journal.scaffold import is_scaffolded, scaffold
+from pumice.memory.marker import check_format
 from pumice.memory.mounts import DEFAULT_ROOT, Mount
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.memory.project_pages import page_bytes
@@ -17,7 +19,10 @@ from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
 
+T = TypeVar("T")
 _TAKEN_ALONG = 20
+# How many pages one write may bring up to date. A longer backlog is left to later ones.
+_PAGES = 200
 _UNSHARED = "The settings cannot be used, so no connected vault has this note. Run `pumice status`."
 
 
@@ -33,23 +38,95 @@ class Written(NamedTuple):
     """In a dry run, the note."""
 
 
-class OwnVault(NamedTuple):
+class OwnVault:
     """`local` is written first, and `connection`, which is never a team's, through the outbox."""
 
-    space: Workspace
-    local: Mount
-    connection: Mount | None
-    seen: Whereabouts
+    def __init__(
+        self, space: Workspace, local: Mount, connection: Mount | None, seen: Whereabouts
+    ) -> None:
+        self.space, self.local, self.connection, self.seen = space, local, connection, seen
+        self.unattended = False
+        """Only a hook is writing, so a vault that has no scaffold does not get one."""
+        self.diagnostics: list[str] = []
+        """What stood in the way of a page. It is complete once the vault is closed."""
+        self._records = 0
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [self.local, *([self.connection] if self.connection else [])]
+
+    def in_each(self, operation: Callable[[Mount], T]) -> list[tuple[Mount, T]]:
+        """Run the operation on each vault. One that is away is passed over, with a diagnostic."""
+        self._make_built_in()
+        results = [(self.local, operation(self.local))]
+        if mount := self.connection:
+            try:
+                # The folder that a drive is mounted on is still there without the drive.
+                if check_format(mount) or mount.store.list(mount.root):
+                    results.append((mount, operation(mount)))
+            except StorageError as error:
+                self.diagnostics.append(str(error))
+        return results
+
+    def written(self, results: Sequence[tuple[Mount, tuple[str, str]]]) -> Written:
+        """Describe a page, given its path and text in each vault that was in reach."""
+        mount, (path, text) = results[-1]
+        file = mount.store.file(path) or self.local.store.file(results[0][1][0])
+        state = LOCAL if mount is self.local else PUBLISHED
+        return Written(path, str(file), state, [], self.diagnostics, self._preview(text))
+
+    def reported(self, results: Sequence[Written]) -> list[Written]:
+        """Add to each result what stood in the way of the pages."""
+        return [
+            result._replace(diagnostics=[*dict.fromkeys(result.diagnostics + self.diagnostics)])
+            for result in results
+        ]
+
+    def tidy(self) -> None:
+        """Scaffold each vault that needs it, and bring its pages up to date with its records."""
+        if self.space.dry_run:
+            return
+        if self.connection and not self.unattended and not self._records:
+            with closing(self._outbox()) as outbox:
+                self._send_waiting(outbox)
+        try:
+            self.in_each(self._tidy)
+        except PumiceError as error:
+            # What was asked for is durable, and the next write tries the rest again.
+            self.diagnostics.append(str(error))
+
+    def _tidy(self, mount: Mount) -> None:
+        if self.unattended and mount.store.file("") is None:
+            return
+        if not is_scaffolded(mount):
+            if self.unattended:
+                return
+            self.diagnostics += scaffold(mount).diagnostics
+        from pumice.journal.gathering import Gatherer
+
+        self.diagnostics += Gatherer(mount, self.seen).catch_up(_PAGES * (1 + self._records))
+
+    def _outbox(self) -> Outbox:
+        return Outbox(self.space.home.state / "outbox.sqlite", scratch=self.space.dry_run)
+
+    def _preview(self, note: str) -> str:
+        return page_bytes(note).decode("utf-8-sig", "replace") if self.space.dry_run else ""
+
+    def _make_built_in(self) -> None:
+        space = self.space
+        if not space.dry_run and self.local is space.built_in:
+            with explained("write", space.home.vault):
+                make_folders(space.home.vault, 0o700)
 
     def replace(self, record: Replaceable) -> Written:
         """Save the record, in place of any earlier state of it, here and in the outbox."""
+        self._records += 1
         if self.connection is None:
             return self._save_locally(record)
-        file = self.space.home.state / "outbox.sqlite"
         entry = Entry(
             record.id, REPLACEABLE, PERSONAL, "", self.connection.id, record.path, record.packed()
         )
-        with closing(Outbox(file, scratch=self.space.dry_run)) as outbox:
+        with closing(self._outbox()) as outbox:
             # The intent to share goes first, lest a crash lose it.
             outbox.update(put=[entry])
             try:
@@ -71,11 +148,9 @@ class OwnVault(NamedTuple):
 
     def _save_locally(self, record: Replaceable) -> Written:
         space = self.space
-        if not space.dry_run and self.local is space.built_in:
-            with explained("write", space.home.vault):
-                make_folders(space.home.vault, 0o700)
+        self._make_built_in()
         path, note = upsert(self.local, self.seen, record, dry_run=space.dry_run)
-        preview = page_bytes(note).decode("utf-8-sig", "replace") if space.dry_run else ""
+        preview = self._preview(note)
         file = str(self.local.store.file(path))
         return Written(
             path, file, LOCAL, [], [] if space.connections_known else [_UNSHARED], preview
@@ -85,11 +160,14 @@ class OwnVault(NamedTuple):
         """Deliver the entry and, if the vault is in reach, some that were waiting for it."""
         entry = self._delivered(outbox, entry)
         if entry.state == PUBLISHED:
-            waiting = outbox.entries([PERSONAL])
-            due = [e for e in waiting if e.kind == REPLACEABLE and e.state == QUEUED]
-            for other in due[:_TAKEN_ALONG]:
-                self._delivered(outbox, other)
+            self._send_waiting(outbox)
         return entry
+
+    def _send_waiting(self, outbox: Outbox) -> None:
+        due = [e for e in outbox.entries([PERSONAL]) if e.kind == REPLACEABLE and e.state == QUEUED]
+        for entry in due[:_TAKEN_ALONG]:
+            if self._delivered(outbox, entry).state == QUEUED:
+                break
 
     def _delivered(self, outbox: Outbox, entry: Entry) -> Entry:
         entry = deliver(entry, self.connection, self.seen, dry_run=self.space.dry_run)
@@ -102,14 +180,19 @@ class OwnVault(NamedTuple):
 
 @contextmanager
 def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault]:
-    """Hold the write lock on the user's own vault, or on the vault in `folder`."""
+    """Hold the write lock on the user's own vault, or on the vault in `folder`.
+
+    If the block ends without an error, the vaults are scaffolded and their pages catch up.
+    """
     local, connection = space.built_in, space.destination(PERSONAL)
     if folder is not None:
         local, connection = _in_folder(space, folder), None
     state = space.home.state
     try:
         with space.locked(), closing(Whereabouts(state, scratch=space.dry_run)) as seen:
-            yield OwnVault(space, local, connection, seen)
+            vault = OwnVault(space, local, connection, seen)
+            yield vault
+            vault.tidy()
     except sqlite3.Error as error:
         hint = "Make sure that its disk is writable and has space, then try again."
         raise StorageError(f"Cannot use {state}: {error}", hint=hint) from error

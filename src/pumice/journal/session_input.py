@@ -8,6 +8,7 @@ import msgspec
 
 from pumice.errors import InvalidInput
 from pumice.journal.own_vault import Written, own_vault
+from pumice.journal.payloads import YEARS, item_names
 from pumice.journal.sessions import Session, write_session
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
@@ -18,7 +19,6 @@ _File = Annotated[str, msgspec.Meta(max_length=500)]
 _Files = Annotated[list[_File], msgspec.Meta(max_length=5000)]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-_YEARS = range(1971, 3000)
 
 
 class _Stats(msgspec.Struct, forbid_unknown_fields=True):
@@ -54,10 +54,10 @@ def log_sessions(
     space: Workspace, items: Sequence[Any], folder: Path | None = None
 ) -> list[Written]:
     """Write a note for each JSON object, once all of them have been found valid."""
-    places = (f"Item {n}" if len(items) > 1 else "The input" for n in range(1, len(items) + 1))
-    sessions = list(map(_session, items, places))
+    sessions = list(map(_session, items, item_names(items)))
     with own_vault(space, folder) as vault:
-        return [write_session(vault, session) for session in sessions]
+        results = [write_session(vault, session) for session in sessions]
+    return vault.reported(results)
 
 
 def _session(item: Any, place: str) -> Session:
@@ -70,7 +70,7 @@ def _session(item: Any, place: str) -> Session:
         ) from error
     fields |= msgspec.structs.asdict(fields.pop("stats") or _Stats())
     session = Session(**{name: value for name, value in fields.items() if value not in (None, "")})
-    if session.date and not ((day := parse_day(session.date)) and day.year in _YEARS):
+    if session.date and not ((day := parse_day(session.date)) and day.year in YEARS):
         raise InvalidInput(
             f"{place} has the date {session.date!r}, on which no session took place",
             hint="Give a date such as 2026-03-01, or 2026-03-01T18:30:00Z.",

@@ -7,28 +7,17 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from pumice.journal.own_vault import OwnVault, Written
+from pumice.journal.phrasing import agent_name, duration, safe_line, shortened, tags_from
 from pumice.memory import project_pages
 from pumice.memory.linking import CONCEPT, MEMORY, PROJECT, Target, comparable
 from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of
 from pumice.memory.replaceable import Replaceable
 from pumice.memory.workspace import Workspace
-from pumice.notes.markdown import one_line
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
-from pumice.privacy.credentials import redact
-from pumice.privacy.fence import printable
-from pumice.privacy.places import mask_places
 
 GOAL_LENGTH = 120
-_AGENTS = {
-    "claude-code": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini",
-    "gemini-cli": "Gemini CLI",
-    "cursor": "Cursor",
-    "opencode": "OpenCode",
-}
 
 
 class Session(NamedTuple):
@@ -59,8 +48,12 @@ class Session(NamedTuple):
     memories: Sequence[str] = ()
 
 
-def write_session(vault: OwnVault, given: Session) -> Written:
-    """Create the session's note, or replace what this machine last wrote in it."""
+def write_session(vault: OwnVault, given: Session, more: Sequence[str] = ()) -> Written:
+    """Create the session's note, or replace what this machine last wrote in it.
+
+    `more` are further sections, as Markdown that has been filtered.
+    """
+    vault.unattended = given.source == "hook"
     redactions: list[str] = []
     session = Session._make(_filtered(value, redactions) for value in given)
     anonymous = (vault.space.project.key, repr(session), str(_start(session).date()))
@@ -70,26 +63,20 @@ def write_session(vault: OwnVault, given: Session) -> Written:
     id, path, started = vault.seen.get("", identity) or _christened(vault.space, session, identity)
     vault.seen.put("", identity, [id, path, started])
     properties = _properties(session, id, vault.space.project.key, started)
-    record = Replaceable(id, path, properties, _text(session), _links(vault.space, session))
+    text = "\n\n".join([_text(session), *more])
+    record = Replaceable(id, path, properties, text, _links(vault.space, session))
     return vault.replace(record)._replace(redactions=redactions)
 
 
 def short_goal(prompt: str) -> str:
     """Return the start of a prompt. It is filtered first, or half a credential would pass."""
-    goal = _filtered(prompt, [])
-    return str(goal if len(goal) <= GOAL_LENGTH else f"{goal[: GOAL_LENGTH - 1].rstrip()}…")
+    return shortened(safe_line(prompt, []), GOAL_LENGTH)
 
 
 def _filtered(value: Any, redactions: list[str]) -> Any:
     if isinstance(value, list | tuple):
         return list(filter(None, dict.fromkeys(_filtered(item, redactions) for item in value)))
-    if not isinstance(value, str):
-        return value
-    # Joining lines can complete a credential, and can hide where one ends.
-    as_written = redact(printable(value))
-    joined = redact(one_line(as_written.text))
-    redactions += [*as_written.kinds, *joined.kinds]
-    return mask_places(joined.text)
+    return safe_line(value, redactions) if isinstance(value, str) else value
 
 
 def _start(session: Session) -> datetime:
@@ -108,7 +95,6 @@ def _christened(space: Workspace, session: Session, identity: str) -> tuple[str,
 
 
 def _properties(session: Session, id: str, project: str, started: str) -> dict[str, Property]:
-    tags = (re.sub(r"[^\w/-]+", "-", topic).strip("-/") for topic in session.key_topics)
     counted = ("estimated_tokens", "input_tokens", "output_tokens", "cached_tokens")
     scores = ("aao_quality", "aao_confidence", "aao_device_score")
     properties = {
@@ -129,7 +115,7 @@ def _properties(session: Session, id: str, project: str, started: str) -> dict[s
         "tool_calls": session.tool_call_count,
         **{name: getattr(session, name) for name in (*counted, *scores)},
         "project_refs": session.project_refs or None,
-        "tags": [tag for tag in dict.fromkeys(tags) if tag and not tag.isdecimal()] or None,
+        "tags": tags_from(session.key_topics) or None,
         "created": f"{datetime.fromisoformat(started).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "agent_written": True,
         "source_notes": [],
@@ -138,7 +124,7 @@ def _properties(session: Session, id: str, project: str, started: str) -> dict[s
 
 
 def _text(session: Session) -> str:
-    agent = _AGENTS.get(session.agent_type, session.agent_type)
+    agent = agent_name(session.agent_type)
     title = ": ".join(filter(None, (f"{agent} session", short_goal(session.goal))))
     rows = (f"| **{name}** | {inline_text(value)} |" for name, value in _rows(session, agent))
     sections = [f"# {inline_text(title)}", "\n".join(["| | |", "|---|---|", *rows])]
@@ -157,7 +143,7 @@ def _rows(session: Session, agent: str) -> list[tuple[str, str]]:
 
     rows = {
         "Agent": agent + shown((" ({})", session.model)),
-        "Duration": _duration(session.duration_minutes),
+        "Duration": duration(session.duration_minutes),
         "Prompts": shown(("{:,}", session.prompt_count)),
         "Tool calls": shown(("{:,}", session.tool_call_count)),
         "Tokens": shown(
@@ -175,28 +161,23 @@ def _rows(session: Session, agent: str) -> list[tuple[str, str]]:
     return [(name, value) for name, value in rows.items() if value]
 
 
-def _duration(minutes: float | None) -> str:
-    if minutes is None:
-        return ""
-    hours, rest = divmod(round(minutes), 60)
-    return f"{hours}h {rest}m" if hours else f"{rest}m" if minutes >= 1 else f"{minutes * 60:.0f}s"
-
-
 def _code(text: str) -> str:
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
+def project_target(space: Workspace, name: str) -> Target:
+    """Return the project of that name, which may be the one that the caller is in."""
     own = Target(PROJECT, project_pages.name_of(space.project.key), space.project.keys)
-    own_names = {comparable(name) for name in (own.name, *own.keys)}
-    projects = [
-        own if comparable(name) in own_names else Target(PROJECT, name)
-        for name in session.project_refs
-    ]
+    is_own = comparable(name) in map(comparable, (own.name, *own.keys))
+    return own if is_own else Target(PROJECT, name)
+
+
+def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
+    projects = [project_target(space, name) for name in session.project_refs or [space.project.key]]
     catalog = (str(space.catalog_file),)
     return [
         *(("Memories saved", "", Target(MEMORY, id, catalog)) for id in session.memories),
-        *(("Links", "Project: ", project) for project in projects or [own]),
+        *(("Links", "Project: ", project) for project in projects),
         *(("Links", "Related: ", Target(CONCEPT, topic)) for topic in session.key_topics),
     ]

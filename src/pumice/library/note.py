@@ -24,6 +24,7 @@ _MAX_TITLE = 200
 _OURS = r"""(?m)^\W{0,4}pumice["']?: *["']?\d|<!-- pumice:start -->"""
 _RECORD = rf"""(?im)^\W{{0,4}}(?:type\W{{1,9}}(?:memory|mark)|memory\W{{1,9}}{ID_PATTERN})\W*?$"""
 _PROJECT_LINE = r"""(?m)^project:[\s"'\[-]*+([^\s"',\]]+)"""
+_GATHERED = r"(?s)<!-- pumice:gathered -->.*?(?:<!-- pumice:generated end -->|\Z)"
 _ANNOTATIONS = r"(?im)^ {0,3}#+[ \t]+personal annotations[ \t#]*$"
 
 
@@ -96,11 +97,13 @@ def _is_ours(text: str) -> bool:
 
 
 def _unshown(text: str, start: int) -> list[Span]:
-    """Return where the properties, the comments and any personal annotations lie."""
+    """Return where the properties, comments, gathered lists and personal annotations lie."""
     annotations = _is_ours(text) and re.compile(_ANNOTATIONS).search(text, start)
     end = annotations.start() if annotations else len(text)
     comments = (Span(start + first, start + last) for first, last in comment_spans(text[start:end]))
-    return [Span(0, start), *comments, Span(end, len(text))]
+    # What a page gathers from every project reaches an agent only through the records themselves.
+    gathered = (Span(*found.span()) for found in re.finditer(_GATHERED, text))
+    return [Span(0, start), *comments, *gathered, Span(end, len(text))]
 
 
 def _properties(block: str | None) -> tuple[Properties | None, str]:

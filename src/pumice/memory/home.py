@@ -12,8 +12,9 @@ from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.project_pages import page_bytes
 from pumice.memory.records import KINDS, PERSONAL, Copy
+from pumice.memory.roundups import drop_withheld
 from pumice.memory.workspace import Workspace
-from pumice.notes.pages import has_block, inline_text, link, new_page, refreshed
+from pumice.notes.pages import GATHERED, has_block, inline_text, link, new_page, refreshed
 
 _REASONS = {
     "damaged": "it, or a note beside it, cannot be read",
@@ -54,6 +55,7 @@ def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage
 
 
 def _refresh_present(space: Workspace) -> HomePage:
+    drop_withheld(space)
     result = HomePage("", "", False, "", [])
     for mount in (mount for mount in space.mounts if mount.id in space.world.reachable):
         try:
@@ -62,8 +64,9 @@ def _refresh_present(space: Workspace) -> HomePage:
             space.notice(f"The home page was not refreshed: {error}")
             continue
         for path, page in reversed(pages.items()):
+            is_ours = has_block(page) and GATHERED not in page
             try:
-                result = _write(space, mount, path, page) if has_block(page) else result
+                result = _write(space, mount, path, page) if is_ours else result
             except PumiceError as error:
                 space.notice(f"The home page may still show erased titles: {error}")
     return result._replace(diagnostics=space.diagnostics())

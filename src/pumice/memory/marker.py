@@ -8,10 +8,11 @@ from pumice.memory.records import FORMAT_VERSION
 from pumice.stores.port import NoSuchNote
 
 # It is the same on every machine, so two that write it at once leave nothing to merge.
-_NOTE = f"""---
+MARKER = f"""---
 pumice: {FORMAT_VERSION}
 type: vault
 agent_written: true
+source_notes: []
 ---
 # Pumice
 
@@ -22,22 +23,26 @@ This folder holds memory for coding agents. This note records its format, so kee
 def check_format(mount: Mount) -> bool:
     """Refuse a vault that a newer Pumice has written, and tell whether it has a marker."""
     try:
-        data = mount.store.read(_path(mount))
+        data = mount.store.read(marker_path(mount))
     except NoSuchNote:
         return False
-    found = re.search(rb"(?m)^pumice: *[\"']?(\d{1,9})", data)
-    if found and int(found[1]) > FORMAT_VERSION:
+    if (version := version_in(data)) > FORMAT_VERSION:
         raise Unavailable(
-            f"The vault at {mount.label} is in format {int(found[1])},"
+            f"The vault at {mount.label} is in format {version},"
             f" which is newer than this Pumice's {FORMAT_VERSION}",
             hint="Upgrade Pumice on this machine.",
         )
     return True
 
 
+def version_in(marker: bytes) -> int:
+    found = re.search(rb"(?m)^pumice: *[\"']?(\d{1,9})", marker)
+    return int(found[1]) if found else FORMAT_VERSION
+
+
 def write_marker(mount: Mount) -> None:
-    mount.store.create({_path(mount): _NOTE.encode()})
+    mount.store.create({marker_path(mount): MARKER.encode()})
 
 
-def _path(mount: Mount) -> str:
+def marker_path(mount: Mount) -> str:
     return f"{mount.root}/Vault.md"

@@ -16,7 +16,7 @@ from pumice.memory.records import ID_PATTERN
 from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
-from pumice.notes.property_edits import Property, property_lines, with_properties
+from pumice.notes.property_edits import Property, frontmatter, with_properties
 from pumice.stores.port import NoteChanged, NoteExists
 
 # Nothing under this heading is indexed or shown to an agent.
@@ -32,10 +32,18 @@ class Replaceable(NamedTuple):
     properties: Mapping[str, Property]
     text: str
     links: list[tuple[str, str, Target]]
-    """The heading that each stands under, the words before it, and its target."""
+    """The heading that each stands under, the words before it, and its target.
+
+    One with no heading stands in the text, in place of `slot` of its position in this list.
+    """
 
     def packed(self) -> bytes:
         return json.dumps(self, ensure_ascii=False).encode()
+
+
+def slot(position: int) -> str:
+    """Return what stands for a link in a record's text. Filtered text cannot hold it."""
+    return f"\0{position}\0"
 
 
 def upsert(
@@ -49,16 +57,16 @@ def upsert(
     linker = Linker(mount, seen, path)
     content = _content(record, linker)
     if old is None:
-        head = "".join(property_lines(*item) for item in record.properties.items())
-        note = new_page(f"---\n{head}---", content).removesuffix(f"{HUMAN_HEADING}\n")
+        head = frontmatter(record.properties).rstrip()
+        note = new_page(head, content).removesuffix(f"{HUMAN_HEADING}\n")
         note += f"{_ANNOTATIONS}\n"
     else:
         note = with_properties(_refreshed(old, content, path), record.properties, last_names)
     if not dry_run:
-        if new := linker.stubs | ({path: note.encode()} if old is None else {}):
-            mount.store.create(new)
+        linker.create({path: note.encode()} if old is None else {})
         if old is not None and note != old:
-            mount.store.replace(path, page_bytes(old), page_bytes(note))
+            with seen.writing(mount, [path]):
+                mount.store.replace(path, page_bytes(old), page_bytes(note))
         names = [name for name, value in record.properties.items() if not isinstance(value, list)]
         seen.put(mount.id, record.id, [path, names])
         for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
@@ -112,10 +120,13 @@ def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
 
 def _content(record: Replaceable, linker: Linker) -> str:
     sections: dict[str, dict[str, None]] = {}
-    for heading, lead, target in record.links:
-        sections.setdefault(heading, {})[f"- {lead}{linker.link(target)}"] = None
+    links = [linker.link(target) for _, _, target in record.links]
+    for (heading, lead, _), link in zip(record.links, links, strict=True):
+        if heading:
+            sections.setdefault(heading, {})[f"- {lead}{link}"] = None
+    text = re.sub(r"\0(\d+)\0", lambda found: links[int(found[1])], record.text)
     lists = ("\n".join([f"## {heading}", *lines]) for heading, lines in sections.items())
-    return "\n\n".join([record.text, *lists])
+    return "\n\n".join([text, *lists])
 
 
 def _refreshed(old: str, content: str, path: str) -> str:

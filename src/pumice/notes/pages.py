@@ -10,6 +10,8 @@ from pumice.notes.links import link_targets, without_link_targets
 from pumice.notes.markdown import one_line
 
 HUMAN_HEADING = "## Human notes"
+GATHERED = "<!-- pumice:gathered -->"
+"""Opens a generated block that draws on every project, and is therefore for people only."""
 _START = r"(?m)(?:^|(?<=\A\ufeff))[ \t]*<!-- pumice:generated ([0-9a-f]+) -->[ \t]*(?=\r?$)"
 _END = r"(?m)^[ \t]*<!-- pumice:generated end -->[ \t]*(?=\r?$)"
 # A wikilink's label has no escapes, so what would end it, or start code or HTML, is replaced.
@@ -53,6 +55,13 @@ def refreshed(page: str, content: str, path: str) -> str:
 def has_block(page: str) -> bool:
     """Tell whether a note has a generated block."""
     return re.search(_START, page) is not None
+
+
+def block_of(page: str) -> str:
+    """Return the content of the generated block, with LF line endings; "" if there is none."""
+    start = re.search(_START, page)
+    end = start and re.compile(_END).search(page, start.end())
+    return page[start.end() : end.start()].replace("\r\n", "\n") if start and end else ""
 
 
 def inline_text(text: str) -> str:

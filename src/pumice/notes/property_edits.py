@@ -19,6 +19,11 @@ def property_lines(name: str, value: Property) -> str:
     return f"{name}: []\n" if value == [] else lines
 
 
+def frontmatter(properties: Mapping[str, Property]) -> str:
+    """Return the properties between their fences, empty lists included."""
+    return f"---\n{''.join(property_lines(*item) for item in properties.items())}---\n"
+
+
 def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable[str]) -> str:
     """Return the note with these values. Lists only grow, as a person may have added to them.
 
@@ -36,6 +41,8 @@ def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable
                 if name in present and set(value) <= set(held):
                     continue
                 value = list(dict.fromkeys([*held, *value]))
+                # Two machines learn of the same sources in different orders.
+                value = sorted(value) if name == "source_notes" else value
             lines = property_lines(name, value)
             if (read_properties(lines) or {}).get(name) != present.get(name):
                 edited = _spliced(edited, name, lines)

@@ -1,0 +1,166 @@
+"""Bringing one vault's pages up to date with that vault's records."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from pumice.errors import Conflict
+from pumice.journal import rollups
+from pumice.journal.entries import LINK, Entry, describe, entries_in
+from pumice.journal.holdings import KNOWLEDGE, Holdings
+from pumice.memory.eligibility import Verdict
+from pumice.memory.linking import Linker
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.records import FORMAT_VERSION
+from pumice.memory.whereabouts import Whereabouts
+from pumice.notes.links import note_name
+from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
+from pumice.notes.property_edits import Property, frontmatter, with_properties
+
+Page = tuple[str, str]
+"""A path and its text."""
+
+_RECORD_FOLDERS = ("Sessions", "Inbox", "Daily", "Archive")
+_KNOWLEDGE_PAGES = {"fact": "Facts", "preference": "Preferences", "pattern": "Patterns"}
+# The oldest are kept, so that the list stops changing.
+_MAX_SOURCES = 20
+
+
+class Gatherer:
+    def __init__(self, mount: Mount, seen: Whereabouts, *, dry_run: bool = False) -> None:
+        self._mount, self._seen, self._dry_run = mount, seen, dry_run
+        self._holdings = Holdings(mount, seen)
+        self._linker = Linker(mount, seen, "")
+
+    def survey(self, *, thorough: bool = False) -> None:
+        for folder in _RECORD_FOLDERS:
+            self._seen.survey(self._mount, folder, describe, thorough=thorough)
+        self._holdings.survey(thorough=thorough)
+
+    def catch_up(self, limit: int | None = None, *, thorough: bool = False) -> list[str]:
+        """Refresh the pages whose records have changed, and return what stood in the way."""
+        seen, vault, diagnostics = self._seen, self._mount.id, []
+        self.survey(thorough=thorough)
+        facts = f"{self._mount.root}/Knowledge/Facts.md"
+        if thorough or read_page(self._mount, facts) is None:
+            seen.unsettle(vault, KNOWLEDGE)
+        for topic in seen.stale(vault, "memory "):
+            for day in self._holdings.days(topic.removeprefix("memory ")):
+                seen.unsettle(vault, f"day {day}")
+            seen.settle(vault, topic)
+        for kind in ("knowledge ", "day ", "page "):
+            for topic in seen.stale(vault, kind)[:limit]:
+                diagnostics += self._refresh(topic)
+        return diagnostics
+
+    def day(self, day: str) -> Page:
+        entries, memories = self._happenings([day])
+        when = date.fromisoformat(day)
+        properties: dict[str, Property] = {"type": "daily", "date": day}
+        title = f"{when:%A} {when.day} {when:%B %Y}"
+        parts = rollups.daily(entries, memories)
+        return self._page(self._daily(day), properties, title, parts, [e.path for e in entries])
+
+    def review(self, name: str, title: str, period: str, days: Sequence[str]) -> Page:
+        entries, memories = self._happenings(days)
+        active = {entry.day for entry in entries} | {v.revision.created[:10] for v in memories}
+        pages = {day: self._daily(day) for day in sorted(active)}
+        for day, path in pages.items():
+            if read_page(self._mount, path) is None:
+                self.day(day)
+        properties: dict[str, Property] = {"type": "review", "period": period}
+        properties |= {"date": days[0], "until": days[-1]}
+        path, parts = (
+            f"{self._mount.root}/Reviews/{name}.md",
+            rollups.review(entries, memories, pages),
+        )
+        return self._page(path, properties, title, parts, list(pages.values()))
+
+    def _refresh(self, topic: str) -> list[str]:
+        kind, _, name = topic.partition(" ")
+        problems = []
+        for part in _KNOWLEDGE_PAGES if topic == KNOWLEDGE else [name]:
+            try:
+                if topic == KNOWLEDGE:
+                    self._knowledge(part)
+                elif kind == "page":
+                    self._subject(part)
+                elif any(self._happenings([part])) or read_page(self._mount, self._daily(part)):
+                    self.day(part)
+            except Conflict as error:
+                problems.append(str(error))
+        # A page that a person has edited stays due, and catches up once it is mended.
+        if not problems:
+            self._seen.settle(self._mount.id, topic)
+        return problems
+
+    def _happenings(self, days: Sequence[str]) -> tuple[list[Entry], list[Verdict]]:
+        facts = {
+            p: f for d in days for p, f in self._seen.facts(self._mount.id, f"day {d}").items()
+        }
+        verdicts = self._holdings.verdicts({f["ref"] for f in facts.values() if "ref" in f})
+        current = [v for v in verdicts if not v.reason and v.revision.created[:10] in days]
+        return entries_in(facts), sorted(current, key=lambda v: (v.revision.created, v.revision.id))
+
+    def _knowledge(self, kind: str) -> None:
+        verdicts = self._holdings.verdicts(self._holdings.refs(KNOWLEDGE))
+        memories = [v for v in verdicts if not v.reason and v.revision.kind == kind]
+        title = _KNOWLEDGE_PAGES[kind]
+        # A memory's file name is its title, which `source_notes` would keep after it is forgotten.
+        path = f"{self._mount.root}/Knowledge/{title}.md"
+        self._page(path, {"type": "knowledge"}, title, rollups.knowledge(memories), [])
+
+    def _subject(self, name: str) -> None:
+        entries = entries_in(self._seen.facts(self._mount.id, f"page {name}"))
+        for path in self._linker.by_file_name(name):
+            old = read_page(self._mount, path)
+            # The block that `pumice home` writes takes precedence.
+            if old is not None and (GATHERED in block_of(old) or not has_block(old)):
+                content = self._content(rollups.subject(name, entries))
+                self._update(path, old, content, [entry.path for entry in entries])
+
+    def _daily(self, day: str) -> str:
+        return f"{self._mount.root}/Daily/{day}.md"
+
+    def _content(self, parts: Sequence[str]) -> str:
+        text = "\n\n".join(filter(None, parts)) or "Nothing yet."
+        return f"{GATHERED}\n\n{re.sub(LINK, self._followed, text)}"
+
+    def _followed(self, found: re.Match[str]) -> str:
+        """A record's link to a project is out of date once the project has changed folder."""
+        if not found[1].startswith(f"{self._mount.root}/Projects/"):
+            return found[0]
+        paths = self._linker.by_file_name(note_name(found[1]))
+        moved = [path for path in paths if path.startswith(f"{self._mount.root}/Projects/")]
+        return link(moved[0], found[2] or "") if len(moved) == 1 else found[0]
+
+    def _page(
+        self,
+        path: str,
+        properties: Mapping[str, Property],
+        title: str,
+        parts: Sequence[str],
+        sources: list[str],
+    ) -> Page:
+        content = self._content(parts)
+        if (old := read_page(self._mount, path)) is not None:
+            return path, self._update(path, old, content, sources)
+        own: dict[str, Property] = {
+            "agent_written": True,
+            "source_notes": sorted(sources[:_MAX_SOURCES]),
+        }
+        head = frontmatter({"pumice": FORMAT_VERSION, **properties, **own})
+        page = new_page(f"{head}# {title}\n", content)
+        if not self._dry_run:
+            self._linker.create({path: page_bytes(page)})
+        return path, page
+
+    def _update(self, path: str, old: str, content: str, sources: list[str]) -> str:
+        page = refreshed(old, content, path)
+        if re.search(r"(?m)^source_notes:", old):
+            page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
+        if page != old and not self._dry_run:
+            with self._seen.writing(self._mount, [path]):
+                self._mount.store.replace(path, page_bytes(old), page_bytes(page))
+        return page

@@ -1,0 +1,45 @@
+"""`init`: creating, repairing or migrating the user's own vaults."""
+
+from typing import NamedTuple
+
+from pumice.journal.gathering import Gatherer
+from pumice.journal.own_vault import own_vault
+from pumice.journal.phrasing import safe_line
+from pumice.journal.scaffold import Operator, Scaffolded, operator, scaffold
+from pumice.memory.drafts import checked_text
+from pumice.memory.marker import check_format
+from pumice.memory.mounts import Mount
+from pumice.memory.records import MAX_TITLE
+from pumice.memory.workspace import Workspace
+
+
+class Initialised(NamedTuple):
+    """`path` and `file` are the root folder, in the connected vault if that is in reach."""
+
+    path: str
+    file: str
+    name: str
+    role: str
+    created: list[str]
+    diagnostics: list[str]
+
+
+def initialise(space: Workspace, name: str = "", role: str = "") -> Initialised:
+    """Add whatever is missing. A name or role that is not given stays as it was."""
+    known = operator(space)
+    who = Operator(
+        safe_line(checked_text("name", name, MAX_TITLE), []) or known.name,
+        safe_line(checked_text("role", role, MAX_TITLE), []) or known.role,
+    )
+    with own_vault(space) as vault:
+
+        def repair(mount: Mount) -> Scaffolded:
+            if not space.dry_run:
+                check_format(mount)
+                vault.diagnostics += Gatherer(mount, vault.seen).catch_up(thorough=True)
+            return scaffold(mount, who, dry_run=space.dry_run)
+
+        mount, done = vault.in_each(repair)[-1]
+    diagnostics = dict.fromkeys([*done.diagnostics, *vault.diagnostics])
+    file = str(mount.store.file(mount.root) or mount.label)
+    return Initialised(mount.root, file, who.name, who.role, done.created, list(diagnostics))

@@ -1,0 +1,94 @@
+"""A finished row of a task queue, as the note of a session."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from pumice.errors import InvalidInput
+from pumice.journal.own_vault import Written, own_vault
+from pumice.journal.payloads import (
+    as_line,
+    as_moment,
+    as_number,
+    filtered_object,
+    item_names,
+    other_fields,
+)
+from pumice.journal.sessions import Session, write_session
+from pumice.memory.workspace import Workspace
+
+# A pattern for the model's name, then its agent and its provider.
+_MODELS = (
+    (r"gpt|codex|(?<![a-z0-9])o[1-9](?![0-9])", "codex", "openai"),
+    (r"gemini", "gemini", "google"),
+    (r"claude|opus|sonnet|haiku", "claude-code", "anthropic"),
+)
+_UNFINISHED = ("pending", "queued", "claimed", "running", "in_progress")
+_OUTCOMES = ("failed", "cancelled", "interrupted", "degraded")
+
+
+def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None) -> list[Written]:
+    """Write a session's note for each row, once all of them have been found to be finished."""
+    tasks = [_task(space, *named) for named in zip(items, item_names(items), strict=True)]
+    with own_vault(space, folder) as vault:
+        results = [
+            write_session(vault, session, more)._replace(redactions=redactions)
+            for session, more, redactions in tasks
+        ]
+    return vault.reported(results)
+
+
+def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], list[str]]:
+    redactions: list[str] = []
+    row = filtered_object(item, name, redactions)
+
+    def take(field: str) -> str:
+        return as_line(row.pop(field, None))
+
+    def number(field: str) -> float | None:
+        return None if as_number(row.get(field)) is None else as_number(row.pop(field))
+
+    status = as_line(row.get("status")).lower()
+    if status in _UNFINISHED:
+        raise InvalidInput(f"{name} is still {status}", hint="Log a task once it has finished.")
+    model, milliseconds = take("model_used"), number("duration_ms")
+    agent, provider = _runner(space, model, as_line(row.get("claimed_by")))
+    start, end = as_moment(row.get("started_at")), as_moment(row.get("completed_at"))
+    if milliseconds is None and start and end:
+        milliseconds = (end - start).total_seconds() * 1000
+    project = re.split(r"[/\\]", as_line(row.get("project_path")).rstrip("/\\"))[-1]
+    failed = as_number(row.get("exit_code"))
+    moment = start or end
+    session = Session(
+        agent_type=agent,
+        session_id=take("id"),
+        provider=provider,
+        model=model,
+        goal=take("task_content"),
+        outcome=status if status in _OUTCOMES else "failed" if failed else "complete",
+        date=moment.isoformat() if moment else "",
+        source=f"task:{source}" if (source := take("source")) == "hook" else source or "task",
+        duration_minutes=None if milliseconds is None else round(max(milliseconds, 0) / 60_000, 2),
+        aao_quality=take("aao_quality"),
+        aao_confidence=number("aao_confidence"),
+        aao_device_score=number("aao_device_score"),
+        project_refs=[project] if project.strip("~.") else [],
+    )
+    texts: dict[str, Any] = {
+        field: row.pop(field) for field in ("output", "error_log") if field in row
+    }
+    return session, other_fields({"task": row, **texts}), redactions
+
+
+def _runner(space: Workspace, model: str, device: str) -> tuple[str, str]:
+    """Return the agent type and the provider: by the model, else by the device, else unknown."""
+    for pattern, agent, provider in _MODELS:
+        if re.search(pattern, model.lower()):
+            return agent, provider
+    for entry in space.setting("journal.devices"):
+        glob, _, agent = map(str.strip, entry.partition("="))
+        if agent and fnmatchcase(device.lower(), glob.lower()):
+            return agent, next((maker for _, known, maker in _MODELS if known == agent), "")
+    return "custom", ""
