@@ -168,7 +168,7 @@ class Memory:
 
     def brief(self, budget: int | None = None) -> results.Brief:
         """Return what an agent is told when it starts."""
-        from pumice.memory.brief import brief
+        from pumice.journal.opening import brief
 
         return self.workspace().read(lambda space: brief(space, budget))
 

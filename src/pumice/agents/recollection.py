@@ -111,7 +111,7 @@ def _claimed(items: Sequence[_Item], room: int, context: Context, reaction: "Rea
 
 
 def _brief(space: Workspace, reaction: "Reaction") -> str:
-    from pumice.memory.brief import brief
+    from pumice.journal.opening import brief
 
     told = brief(space, min(space.setting("brief.budget"), BUDGET))
     reaction.notice = f"Pumice: {told.summary}"

@@ -25,6 +25,7 @@ _MODULES = {
     "sharing": ("connect", "disconnect", "publish", "retry"),
     "handing_over": ("handoff", "home"),
     "journaling": ("init", "log", "report"),
+    "organising": ("inbox", "note", "scope", "health"),
     "importing": ("import", "export"),
     "settings": ("status", "project", "config"),
     "wiring": ("setup", "doctor"),

@@ -3,6 +3,7 @@
 import click
 
 from pumice.cli.invocation import Invocation, command
+from pumice.cli.organising import answer_edit
 from pumice.cli.output import say, warn
 from pumice.config import SETTINGS, Config, Value, parse_setting, setting_named
 from pumice.memory.eligibility import NEEDS_REVIEW
@@ -26,7 +27,7 @@ def status(call: Invocation) -> None:
 
 @click.group()
 def project() -> None:
-    """Show or set which project this folder is."""
+    """Track projects, and show or set which one this folder is."""
 
 
 @command(group=project)
@@ -46,6 +47,55 @@ def set_id(call: Invocation, id: str) -> None:
     info = set_project_id(call.memory.workspace(), id)
     verb = call.verb("Named", "name")
     call.answer(info, lambda _: say(f"{verb} this project {info.id}; its folder is {info.key}."))
+
+
+@command("list", writes=True, group=project)
+def list_tracked(call: Invocation) -> None:
+    """List projects by state. A folder and a status that disagree are repaired."""
+    from pumice.journal.own_vault import own_vault
+    from pumice.journal.projects import list_projects
+
+    with own_vault(call.memory.workspace()) as vault:
+        found = list_projects(vault)
+
+    def present(_: object) -> None:
+        for each in found.projects:
+            repair = f"  ({call.verb('Repaired', 'repair').lower()})" * each.changed
+            say(f"{each.status:<11} {each.name}{repair}")
+        if not found.projects:
+            say("No project has a page yet. Start one with `pumice project track NAME`.")
+
+    call.answer(found, present)
+
+
+@command(writes=True, group=project)
+@click.argument("name")
+@click.option("--state", default="active", help="incubating, active (default), on-hold, archived.")
+def track(call: Invocation, name: str, state: str) -> None:
+    """Give a project a page, unless it has one."""
+    from pumice.journal.own_vault import own_vault
+    from pumice.journal.projects import track_project
+
+    with own_vault(call.memory.workspace()) as vault:
+        page = track_project(vault, name, state)
+    verb = call.verb("Tracking", "track") if page.changed else "Already tracking"
+    answer_edit(call, page, f"{verb} {page.name} ({page.status}): {page.file}")
+
+
+@command(writes=True, group=project)
+@click.argument("name")
+@click.argument("state")
+def move(call: Invocation, name: str, state: str) -> None:
+    """Make a project incubating, active, on-hold or archived."""
+    from pumice.journal.own_vault import own_vault
+    from pumice.journal.phrasing import counted
+    from pumice.journal.projects import move_project
+
+    with own_vault(call.memory.workspace()) as vault:
+        page = move_project(vault, name, state)
+    line = f"{call.verb('Moved', 'move')} {page.name} to {page.file}"
+    line += f"\nLinks follow it in {counted(len(page.relinked), 'note')}." * bool(page.relinked)
+    answer_edit(call, page, line if page.changed else f"{page.name} is already {page.status}.")
 
 
 @click.group()

@@ -20,6 +20,7 @@ from pumice.database import keep_open
 from pumice.errors import InvalidInput, PumiceError
 from pumice.mcp.closing import answering_all
 from pumice.mcp.handoff_tool import Handoff
+from pumice.mcp.journal_tool import Journal
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.note_tools import Read, Search
 from pumice.mcp.tool import Tool
@@ -28,7 +29,7 @@ from pumice.privacy.fence import fence
 
 TOOLS: dict[str, type[Tool]] = {
     tool.__name__.lower(): tool
-    for tool in (Recall, Remember, Revise, Review, Handoff, Search, Read)
+    for tool in (Recall, Remember, Revise, Review, Handoff, Search, Read, Journal)
 }
 _INSTRUCTIONS = (
     "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"
@@ -82,6 +83,9 @@ def _finish_index(folder: Path) -> None:
     time.sleep(_HANDSHAKE_SECONDS)
     with suppress(PumiceError, OSError):
         Memory(folder).workspace().read(lambda _: None)
+        from pumice.journal.health import check_monthly
+
+        check_monthly(Memory(folder).workspace())
 
 
 def _described(name: str, tool: type[Tool]) -> types.Tool:

@@ -25,7 +25,7 @@ class Section(NamedTuple):
     pinned: int = 0
 
 
-def brief(space: Workspace, budget: int | None = None) -> Brief:
+def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] = ()) -> Brief:
     """Return the newest handoff, the user's and the project's memories, and what awaits review."""
     handoffs = open_files(space)
     verdicts = list(space.verdicts())
@@ -41,6 +41,7 @@ def brief(space: Workspace, budget: int | None = None) -> Brief:
         memories("## About the user", 2, personal=True),
         memories("## This project", 6, personal=False),
         Section("## Awaiting review", 1, waiting),
+        *more,
         Section("## Diagnostics", 1, space.diagnostics()),
     ]
     budget = space.setting("brief.budget") if budget is None else budget

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from pumice.memory.records import FORMAT_VERSION, Revision, digest_of
 from pumice.memory.whereabouts import Whereabouts
 from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.notes.links import note_name
-from pumice.notes.names import slug
+from pumice.notes.names import original_name, slug
 from pumice.notes.pages import HUMAN_HEADING, inline_text, link
 from pumice.notes.property_edits import frontmatter
 
@@ -101,7 +101,7 @@ class Linker:
     def _named(self, target: Target) -> str:
         self._survey(target.kind)
         mount = self._mount
-        names = dict.fromkeys((comparable(_file_name(target.name)), comparable(target.name)))
+        names = dict.fromkeys((comparable(file_name(target.name)), comparable(target.name)))
         found = {path: False for path in self.stubs if comparable(note_name(path)) in names}
         for name in names:
             found |= self._seen.facts(mount.id, f"name {name}")
@@ -116,13 +116,13 @@ class Linker:
     def _stub(self, target: Target) -> str:
         mount = self._mount
         own: Mapping[str, str | int] = {"pumice": FORMAT_VERSION, "type": target.kind}
-        path = f"{mount.root}/{_FOLDERS[target.kind][0]}/{_file_name(target.name)}.md"
+        path = f"{mount.root}/{_FOLDERS[target.kind][0]}/{file_name(target.name)}.md"
         if target.keys:
             own = project_pages.properties(target.keys[0])
             path = project_pages.new_path(mount, project_pages.listed(mount), target.keys[0])
         elif target.kind == PROJECT:
             own = project_pages.properties("")
-            path = f"{mount.root}/Projects/active/{_file_name(target.name)}.md"
+            path = f"{mount.root}/Projects/active/{file_name(target.name)}.md"
         sources = [self._source] if self._source else []
         head = frontmatter({**own, "agent_written": True, "source_notes": sources})
         self.stubs[path] = f"{head}# {inline_text(target.name)}\n\n{HUMAN_HEADING}\n".encode()
@@ -132,6 +132,22 @@ class Linker:
         for folder in set(_FOLDERS[kind]) - self._surveyed:
             self._seen.survey(self._mount, folder, _names)
             self._surveyed.add(folder)
+
+
+def pages_named(mount: Mount, seen: Whereabouts, name: str, folders: Sequence[str]) -> list[str]:
+    """Return the pages in these folders that have this file name, else those with this alias."""
+    for top in {folder.partition("/")[0] for folder in folders}:
+        seen.survey(mount, top, _names)
+    inside = tuple(f"{mount.root}/{folder}/" for folder in folders)
+    found = {
+        path: is_alias
+        for spelling in (file_name(name), name)
+        for path, is_alias in seen.facts(mount.id, f"name {comparable(spelling)}").items()
+        if path.startswith(inside)
+        and original_name(path) == path
+        and read_page(mount, path) is not None
+    }
+    return sorted(path for path in found if not found[path]) or sorted(found)
 
 
 def comparable(name: str) -> str:
@@ -156,7 +172,7 @@ def _may_be(target: Target, page: str) -> bool:
     return not (target.keys and keyed) or any(key in page for key in target.keys)
 
 
-def _file_name(name: str) -> str:
+def file_name(name: str) -> str:
     plain = slug(name)
     # C, C# and C++ have one slug.
     is_faithful = comparable(plain) == comparable(name)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pumice.notes.layout import Span, layout_of, outside_code, without_spans
 
@@ -26,6 +26,29 @@ def link_targets(markdown: str) -> list[str]:
     found = [(link.start(), _wiki_target(link[1])) for link in _wikilinks(markdown)]
     found += [(link.start(), _markdown_target(link[1])) for link in _markdown_links(markdown)]
     return list(dict.fromkeys(target for _, target in sorted(found) if target))
+
+
+def linked_headings(markdown: str) -> list[tuple[str, str]]:
+    """Return the target and the heading of each wikilink that names a heading."""
+    parts = (link[1].removesuffix("\\").partition("#") for link in _wikilinks(markdown))
+    return [(note.strip(), heading) for note, _, heading in parts if heading[:1] not in ("", "^")]
+
+
+def retargeted(markdown: str, new_target: Callable[[str], str]) -> str:
+    """Return the text with each link's target changed, and every other byte as it was."""
+    from urllib.parse import quote
+
+    edits = [(link, _wiki_target(link[1]), False) for link in _wikilinks(markdown)]
+    edits += [(link, _markdown_target(link[1]), True) for link in _markdown_links(markdown)]
+    pieces, position = [], 0
+    for link, old, is_quoted in sorted(edits, key=lambda edit: edit[0].start()):
+        if old and (new := new_target(old)) != old:
+            written = link[1].strip("<>").partition("#")[0].strip() if is_quoted else old
+            start = link.start(1) + link[1].index(written)
+            new = quote(new, errors="surrogateescape") if is_quoted else new
+            pieces += [markdown[position:start], new]
+            position = start + len(written)
+    return "".join([*pieces, markdown[position:]])
 
 
 def linked_names(markdown: str) -> set[str]:

@@ -1,0 +1,126 @@
+"""The brief, with what the journal adds to it. It writes nothing into a vault."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import date, datetime
+
+from pumice.errors import PumiceError, StorageError
+from pumice.journal.editing import own_mounts
+from pumice.journal.inbox import Item, id_in_name, list_inbox
+from pumice.journal.labels import labels, title_of, value_of
+from pumice.journal.phrasing import agent_name, counted, safe_line, shortened
+from pumice.journal.scaffold import operator
+from pumice.journal.scope import read_scope
+from pumice.memory import brief as memory_brief
+from pumice.memory.brief import Section
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import read_page
+from pumice.memory.results import Brief
+from pumice.memory.whereabouts import Whereabouts
+from pumice.memory.workspace import Workspace
+from pumice.notes.dates import parse_day
+from pumice.notes.hidden import visible_text
+
+_SESSIONS = 5
+_REMINDER_DAYS = 7
+_QUOTED_ITEMS = 3
+_READING_SECONDS = 0.75
+_REMINDER_HEADING = "## Inbox (the user is told this once)"
+
+
+def brief(space: Workspace, budget: int | None = None) -> Brief:
+    """Return what an agent is told when it starts, the same through every interface."""
+    mounts = [mount for mount in own_mounts(space) if mount.id not in space.survey.unreachable]
+    waiting = list_inbox(space, mounts).items if mounts else []
+    overdue = _unmentioned(space, [item for item in waiting if item.age > _REMINDER_DAYS])
+    sessions, today = _sessions(space, mounts)
+    more = [
+        Section("## The user now", 1, _operator_and_scope(space, mounts)),
+        Section("## Last sessions here", 2, sessions),
+        Section("## Today", 1, _activity(today, waiting)),
+        Section(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
+    ]
+    told = memory_brief.brief(space, budget, more)
+    if overdue and _REMINDER_HEADING in told.text.split("\n"):
+        _unmentioned(space, overdue, mark=True)
+    return told
+
+
+def _operator_and_scope(space: Workspace, mounts: Sequence[Mount]) -> list[str]:
+    facts = {"Operator": ", ".join(filter(None, operator(space))) if mounts else ""}
+    with suppress(PumiceError):
+        facts["Scope"] = next(filter(None, (read_scope(m).scope for m in reversed(mounts))), "")
+    return [f"{name}: {_line(text, 500)}" for name, text in facts.items() if text]
+
+
+def _sessions(space: Workspace, mounts: Sequence[Mount]) -> tuple[list[str], int]:
+    """Describe this project's last sessions, and count today's. File names sort by time."""
+    today, found = date.today().isoformat(), {}
+    for mount in mounts:
+        with suppress(PumiceError):
+            notes = mount.store.list(f"{mount.root}/Sessions")
+            dated = sorted((p for p in notes if _name(p)[:4].isdecimal()), key=_name, reverse=True)
+            count = 0
+            for path, label in labels(space, mount, {p: notes[p] for p in dated}, _READING_SECONDS):
+                if count >= _SESSIONS and _name(path) < today:
+                    break
+                if label.project in space.project.keys:
+                    found[id_in_name(path) or _name(path)] = (mount, path)
+                    count += 1
+    newest = sorted(found.values(), key=lambda place: _name(place[1]), reverse=True)
+    lines = []
+    with suppress(PumiceError):
+        for mount, path in newest[:_SESSIONS]:
+            note = read_page(mount, path) or ""
+            if value_of(note, "project") in space.project.keys:
+                lines.append(_session_line(_name(path)[:10], note))
+    return lines, sum(_name(path).startswith(today) for _, path in newest)
+
+
+def _session_line(day: str, note: str) -> str:
+    facts = filter(None, (agent_name(value_of(note, "agent_type")), value_of(note, "outcome")))
+    title = value_of(note, "title") or title_of(visible_text(note))
+    return f"- {day} ({_line(', '.join(facts), 60)}): {_line(title, 160)}"
+
+
+def _activity(sessions: int, waiting: Sequence[Item]) -> list[str]:
+    captures = sum(_is_today(item.created) for item in waiting if not item.typed)
+    parts = [
+        f"{counted(sessions, 'session')} in this project" * bool(sessions),
+        f"{counted(captures, 'new capture')} in the inbox" * bool(captures),
+    ]
+    return [f"{'; '.join(filter(None, parts))}."] if any(parts) else []
+
+
+def _is_today(created: str) -> bool:
+    is_moment = parse_day(created) is not None and created[:4] == str(date.today().year)
+    return is_moment and datetime.fromisoformat(created).astimezone().date() == date.today()
+
+
+def _reminder(items: Sequence[Item]) -> str:
+    quoted = (f"- {item.id}: {_line(item.text, 60)}" for item in items[:_QUOTED_ITEMS])
+    lead = f"{counted(len(items), 'item')} older than {_REMINDER_DAYS} days. Offer to route them."
+    return "\n".join([lead, *quoted])
+
+
+def _unmentioned(space: Workspace, items: list[Item], *, mark: bool = False) -> list[Item]:
+    """Return the items that no brief has mentioned. With `mark`, this one has."""
+    if not items:
+        return []
+    with (
+        suppress(sqlite3.Error, StorageError),
+        closing(Whereabouts(space.home.state, scratch=space.dry_run)) as seen,
+    ):
+        items = [item for item in items if not seen.get("mentioned", item.id)]
+        for item in items if mark else ():
+            seen.put("mentioned", item.id, True)
+    return items
+
+
+def _line(text: str, limit: int) -> str:
+    return shortened(safe_line(visible_text(text), []), limit)
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]

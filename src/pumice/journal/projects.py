@@ -1,0 +1,199 @@
+"""A project's lifecycle. Its page's folder and its `status` say the same."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
+from pumice.journal.labels import title_of, value_of
+from pumice.journal.notebook import blank_note, find_notes
+from pumice.journal.own_vault import OwnVault
+from pumice.journal.relinking import relink
+from pumice.memory import project_pages
+from pumice.memory.linking import comparable, file_name
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import read_page
+from pumice.memory.records import MAX_TITLE, digest_of
+from pumice.notes.appending import in_style_of
+from pumice.notes.frontmatter import split_note
+from pumice.notes.names import original_name
+from pumice.notes.property_edits import with_properties
+from pumice.privacy.credentials import redact
+from pumice.stores.port import NoSuchNote, NoteExists
+
+ACTIVE = "active"
+STATES = ("incubating", ACTIVE, "on-hold", "archived")
+
+
+class Project(NamedTuple):
+    name: str
+    status: str
+    path: str
+    file: str
+    changed: bool = False
+    relinked: Sequence[str] = ()
+    """The notes whose links were pointed at the page's new place."""
+    redactions: Sequence[str] = ()
+    preview: str = ""
+
+
+class Projects(NamedTuple):
+    projects: list[Project]
+    diagnostics: list[str]
+
+
+def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
+    """Return the project's page, which starts in `state` if there was none."""
+    mount, state = pages_of(vault), _state_named(state)
+    name, redactions = admitted(vault, "name", name, MAX_TITLE, line=True)
+    if path := _found(vault, name):
+        return _repaired(vault, path)._replace(redactions=redactions)
+    key = vault.space.project.key if _is_own(vault, name) else ""
+    page = blank_note(vault, "project", name, {"project": key, "status": state}, ())
+    path = f"{mount.root}/Projects/{state}/{file_name(name)}.md"
+    if key:
+        path = _in_state(
+            mount, project_pages.new_path(mount, project_pages.listed(mount), key), state
+        )
+    edited = edit_note(vault, path, lambda old: old or page)
+    _remember_state(vault, path)
+    return Project(name, state, path, edited.file, True, (), redactions, edited.preview)
+
+
+def move_project(vault: OwnVault, name: str, state: str) -> Project:
+    """Change a project's folder and status together, and keep the links to it alive."""
+    state = _state_named(state)
+    name, _ = admitted(vault, "name", name, MAX_TITLE, line=True)
+    if not (path := _found(vault, name)):
+        raise NotFound(
+            f"There is no project {name!r}",
+            hint="See `pumice project list`, or start one with `pumice project track`.",
+        )
+    return _moved(vault, path, state)
+
+
+def list_projects(vault: OwnVault) -> Projects:
+    """Return every project, having repaired each whose folder and status disagree."""
+    mount = pages_of(vault)
+    vault.unattended = True
+    paths = [path for path in sorted(project_pages.listed(mount)) if is_project_page(mount, path)]
+    mount.store.read_ahead(paths)
+    projects, diagnostics = [], []
+    for path in paths:
+        try:
+            projects.append(_repaired(vault, path))
+        except Conflict as error:
+            projects.append(_described(mount, path, read_page(mount, path) or ""))
+            diagnostics.append(str(error))
+    return Projects(sorted(projects, key=lambda p: STATES.index(p.status)), diagnostics)
+
+
+def is_project_page(mount: Mount, path: str) -> bool:
+    return bool(state_of(mount, path)) and original_name(path) == path
+
+
+def state_of(mount: Mount, path: str) -> str:
+    """Return the state that a page's folder stands for, or ""."""
+    folder = path.removeprefix(f"{mount.root}/Projects/").partition("/")[0].lower()
+    return folder if folder in STATES else ""
+
+
+def _found(vault: OwnVault, name: str) -> str:
+    mount = pages_of(vault)
+    if _is_own(vault, name):
+        paths = [path for path in project_pages.listed(mount) if is_project_page(mount, path)]
+        if pages := project_pages.among(mount, paths, vault.space.project.keys):
+            return next(iter(pages))
+    found = find_notes(vault, name.rpartition("/")[2].removesuffix(".md"), ["Projects"])
+    found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["Projects"])
+    if len(found := [path for path in found if state_of(mount, path)]) > 1:
+        raise InvalidInput(
+            f"{len(found)} projects go by {name!r}", hint=f"Choose from {', '.join(found)}."
+        )
+    return found[0] if found else ""
+
+
+def _is_own(vault: OwnVault, name: str) -> bool:
+    key = vault.space.project.key
+    return comparable(name) in (comparable(key), comparable(project_pages.name_of(key)))
+
+
+def _repaired(vault: OwnVault, path: str) -> Project:
+    """Follow whichever of the folder and the status a person has changed."""
+    mount = pages_of(vault)
+    page = read_page(mount, path) or ""
+    folder, status = state_of(mount, path), comparable(value_of(page, "status"))
+    last = vault.seen.get(mount.id, _seen_as(mount, path))
+    # A status in a person's own words, or none, is no mismatch.
+    if status == folder or status not in STATES:
+        if last != folder:
+            _remember_state(vault, path)
+        return _described(mount, path, page)
+    # Pages begin as active, so with nothing else to go by the other state is the news.
+    was_dragged = (last or ACTIVE) == status
+    return _moved(vault, path, folder if was_dragged else status)
+
+
+def _moved(vault: OwnVault, path: str, state: str) -> Project:
+    mount = pages_of(vault)
+    target = path if state_of(mount, path) == state else _in_state(mount, path, state)
+    if target != path and read_page(mount, target) is not None:
+        raise NoteExists(target)
+    # The status goes first and the move last, so the next contact finishes what was interrupted.
+    _remember_state(vault, path)
+    edited = _with_status(vault, path, state)
+    others = (_in_state(mount, path, other) for other in STATES if other != state)
+    former = {path, *(other for other in others if read_page(mount, other) is None)} - {target}
+    relinked = relink(vault, former, target) if edited.changed or target != path else []
+    page = edited.preview or read_page(mount, path) or ""
+    if target != path and not vault.space.dry_run:
+        with vault.seen.writing(mount, [path, target]):
+            mount.store.move(path, target)
+    _remember_state(vault, target)
+    changed = edited.changed or target != path
+    project = _described(mount, target, page)
+    return project._replace(changed=changed, relinked=relinked, preview=edited.preview)
+
+
+def _with_status(vault: OwnVault, path: str, state: str) -> Edited:
+    def change(old: str | None) -> str:
+        if old is None:
+            raise NoSuchNote(path)
+        if value_of(old, "status") == state:
+            return old
+        block, body = split_note(old)
+        if not block:
+            mark = "\ufeff" * old.startswith("\ufeff")
+            return mark + in_style_of(old, f"---\nstatus: {state}\n---\n") + body
+        new = with_properties(old, {"status": state, "updated": date.today().isoformat()}, ())
+        if value_of(new, "status") != state:
+            raise Conflict(f"The properties of {path} cannot be read", hint="Mend them first.")
+        return new
+
+    return edit_note(vault, path, change)
+
+
+def _described(mount: Mount, path: str, page: str) -> Project:
+    name = redact(title_of(page) or path.rpartition("/")[2][: -len(".md")]).text
+    return Project(name, state_of(mount, path), path, file_of(mount, path))
+
+
+def _state_named(word: str) -> str:
+    if (state := comparable(word)) not in STATES:
+        raise InvalidInput(f"There is no state {word!r}", hint=f"Use {', '.join(STATES)}.")
+    return state
+
+
+def _in_state(mount: Mount, path: str, state: str) -> str:
+    folder = f"{mount.root}/Projects"
+    return f"{folder}/{state}/{path.removeprefix(f'{folder}/').partition('/')[2]}"
+
+
+def _remember_state(vault: OwnVault, path: str) -> None:
+    mount = pages_of(vault)
+    vault.seen.put(mount.id, _seen_as(mount, path), state_of(mount, path))
+
+
+def _seen_as(mount: Mount, path: str) -> str:
+    return f"state {digest_of(_in_state(mount, path, ACTIVE))}"

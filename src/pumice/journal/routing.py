@@ -1,0 +1,215 @@
+"""Taking an item out of the inbox: first to its destination, then to the log, then away."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.journal import inbox
+from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
+from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, Item, TypedLine
+from pumice.journal.labels import value_of
+from pumice.journal.notebook import KINDS as NOTE_KINDS
+from pumice.journal.notebook import append_note, new_note, usual_heading
+from pumice.journal.own_vault import OwnVault
+from pumice.journal.projects import track_project
+from pumice.memory.drafts import Draft
+from pumice.memory.linking import comparable
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import name_of, read_page
+from pumice.memory.records import FORMAT_VERSION, KINDS
+from pumice.notes.appending import in_style_of
+from pumice.notes.dates import timestamp
+from pumice.notes.frontmatter import write_properties
+from pumice.notes.names import slug
+from pumice.notes.pages import inline_text, link
+from pumice.privacy.places import mask_places
+from pumice.stores.port import NoSuchNote
+
+DESTINATIONS = "memory[:KIND], personal[:KIND], project[:NAME], note:PATH, KIND:TITLE or archive"
+_ARCHIVE = "Archive/Inbox"
+
+
+class Routed(NamedTuple):
+    id: str
+    destination: str
+    path: str
+    """The note that now holds the text."""
+    file: str
+    log: str
+    changed: bool
+    redactions: Sequence[str] = ()
+    preview: str = ""
+
+
+def route(vault: OwnVault, id: str, destination: str) -> Routed:
+    """Move an item to its destination and log the move. A repeat finishes an interrupted one."""
+    mount = pages_of(vault)
+    kind, name = _parsed(vault, destination)
+    destination = ":".join(filter(None, (kind, name)))
+    item, day = _found(vault, id.strip().lower())
+    log = f"{mount.root}/{LOG_FOLDER}/{slug(day)}-routed--{item.id}.md"
+    if (entry := read_page(mount, log)) is not None:
+        earlier, path = value_of(entry, "destination"), value_of(entry, "path")
+        _clear(vault, item, day, log)
+        if comparable(earlier) != comparable(destination):
+            raise Conflict(f"{item.id} was already routed to {earlier}", hint=f"See {log}.")
+        return Routed(item.id, earlier, path, file_of(mount, path or log), log, False)
+    if not item.typed:
+        _bring_along(vault, item)
+    # A capture's name is unique, so this link finds it before and after it is archived.
+    name_only = item.path.rpartition("/")[2]
+    title, _ = admitted(vault, "text", item.title)
+    source = link(item.path, "Inbox") if item.typed else link(name_only, title)
+    placed, where = _placed(vault, item, kind, name, source)
+    head = write_properties(
+        {
+            "pumice": FORMAT_VERSION,
+            "type": "inbox-log",
+            "item": item.id,
+            "destination": destination,
+            # A memory's file name holds its title, which `forget` must be able to erase.
+            "path": "" if kind in ("memory", "personal") else placed.path,
+            "created": timestamp(),
+            "agent_written": True,
+            "source_notes": [source],
+        }
+    )
+    text, _ = admitted(vault, "text", item.text)
+    note = f"{head}# Routed to {inline_text(destination)}\n\n> {inline_text(text)}\n\n"
+    edit_note(vault, log, lambda old: old or f"{note}- From: {source}\n- To: {where}\n")
+    _clear(vault, item, day, log)
+    path, file, _, redactions, preview = placed
+    return Routed(item.id, destination, path, file, log, True, redactions, preview)
+
+
+def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
+    destination, _ = admitted(vault, "destination", destination, 500, line=True)
+    kind, _, name = (part.strip() for part in destination.partition(":"))
+    if (word := kind.lower()) in KINDS and not name:
+        return "memory", word
+    if (
+        word in ("memory", "personal", "project", "note", *NOTE_KINDS)
+        or word == destination.lower() == "archive"
+    ):
+        return word, name
+    if "/" in kind or word.endswith(".md"):
+        return "note", destination
+    raise InvalidInput(
+        f"There is no destination {destination!r}",
+        hint=f"Use {DESTINATIONS}. A note's KIND is {', '.join(NOTE_KINDS)}.",
+    )
+
+
+def _found(vault: OwnVault, id: str) -> tuple[Item, str]:
+    """Return the item, routed or not, and the day under which its move is logged."""
+    mounts = vault.mounts
+    for mount in reversed(mounts):
+        last = vault.seen.get(mount.id, id) if id.isalnum() else None
+        if last and (item := inbox.read_capture(mount, last[0])):
+            return item, item.created[:10]
+    found = {
+        line.item.id: (line.item, line.routed or date.today().isoformat())
+        for mount in mounts
+        for line in _typed(mount)
+    }
+    if id not in found:
+        waiting = inbox.list_inbox(vault.space, mounts).items
+        for mount in mounts:
+            archived = mount.store.list(f"{mount.root}/{_ARCHIVE}")
+            logged = {inbox.id_in_name(p) for p in mount.store.list(f"{mount.root}/{LOG_FOLDER}")}
+            paths = [*archived, *mount.store.list(f"{mount.root}/Inbox")]
+            done = (p for p in paths if (n := inbox.id_in_name(p)) in logged and n.startswith(id))
+            waiting += filter(None, (inbox.read_capture(mount, path) for path in done))
+        found |= {item.id: (item, item.created[:10]) for item in waiting if not item.typed}
+    fitting = sorted(other for other in found if id and other.startswith(id))
+    if len(fitting) > 1:
+        raise InvalidInput(
+            f"{id!r} starts several ids", hint=f"Choose from {', '.join(fitting[:20])}."
+        )
+    if not fitting:
+        raise NotFound(f"There is no item {id!r} in the inbox", hint="See `pumice inbox list`.")
+    return found[fitting[0]]
+
+
+def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> tuple[Edited, str]:
+    """Put the text where it belongs, in a way that can be repeated. Say where, in Markdown."""
+    mount, space = pages_of(vault), vault.space
+    if kind == "archive":
+        path = item.path if item.typed else _archived(mount, item)
+        return Edited(path, file_of(mount, path), True), "the archive"
+    if kind in ("memory", "personal"):
+        from pumice.memory.remember import remember
+
+        personal = kind == "personal"
+        draft = Draft(item.text, kind=name or ("fact" if personal else None), personal=personal)
+        [saved] = space.read(lambda _: remember(space, [draft]))
+        space.claim_folder()
+        edited = Edited(saved.path, saved.file, True, saved.redactions, saved.preview)
+        return edited, f"memory `{saved.id}`"
+    if kind == "project":
+        project = track_project(vault, name or name_of(space.project.key))
+        entry = f"- {item.created[:10] or date.today()}: {item.text}".replace("\n", "\n  ")
+        edited = Edited(project.path, project.file, True, (), f"{project.preview}{entry}")
+        if not (space.dry_run and project.changed):
+            edited = append_note(
+                vault,
+                project.path,
+                entry,
+                usual_heading(read_page(mount, project.path) or "", "Log"),
+                [source],
+            )
+    elif kind == "note" and name:
+        path, _, heading = name.partition("#")
+        edited = append_note(vault, path, item.text, heading, [source])
+    else:
+        kind = kind.replace("note", "reference")
+        edited = new_note(vault, kind, name or item.title, item.text, [source])
+    return edited, link(edited.path, edited.path.rpartition("/")[2][: -len(".md")])
+
+
+def _bring_along(vault: OwnVault, item: Item) -> None:
+    """Copy a capture that the connected vault still lacks, as notes there will link to it."""
+    there, here = vault.connection, vault.seen.get(vault.local.id, item.id)
+    if there and here and not vault.seen.get(there.id, item.id):
+        path = f"{there.root}/{here[0].removeprefix(f'{vault.local.root}/')}"
+        if (note := read_page(vault.local, here[0])) is not None:
+            edit_note(vault, path, lambda old: old or mask_places(note))
+            vault.seen.put(there.id, item.id, [path, []])
+
+
+def _clear(vault: OwnVault, item: Item, day: str, log: str) -> None:
+    """Archive a capture. A typed line stays as it is, with a line below it that links the log."""
+    for mount in reversed(vault.mounts):
+        if item.typed:
+            _tick_off(vault, mount, item.id, day, log if mount is pages_of(vault) else "")
+        elif not vault.space.dry_run:
+            last = vault.seen.get(mount.id, item.id)
+            path, target = last[0] if last else item.path, _archived(mount, item)
+            if read_page(mount, path) is not None and read_page(mount, target) is None:
+                mount.store.move(path, target)
+                vault.seen.put(mount.id, item.id, [target, last[1] if last else []])
+
+
+def _tick_off(vault: OwnVault, mount: Mount, id: str, day: str, log: str) -> None:
+    path = f"{mount.root}/{TYPED_PAGE}"
+    mark = f"\n  - {link(log, 'Routed') if log else 'Routed'} on {day} <!-- pumice:routed {day} -->"
+
+    def change(page: str | None) -> str:
+        if page is None:
+            raise NoSuchNote(path)
+        for line in inbox.typed_lines(mount, page):
+            if line.item.id == id and not line.routed:
+                return page[: line.end] + in_style_of(page, mark) + page[line.end :]
+        return page
+
+    if any(line.item.id == id for line in _typed(mount)):
+        edit_note(vault, path, change, mount)
+
+
+def _typed(mount: Mount) -> list[TypedLine]:
+    return list(inbox.typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
+
+
+def _archived(mount: Mount, item: Item) -> str:
+    return f"{mount.root}/{_ARCHIVE}/{slug(item.created[:10])}/{item.path.rpartition('/')[2]}"

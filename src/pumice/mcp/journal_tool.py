@@ -1,0 +1,124 @@
+"""The one tool for the user's journal."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, ClassVar, Literal
+
+from pumice.api import Memory
+from pumice.errors import InvalidInput
+from pumice.journal.editing import admitted, own_mounts
+from pumice.journal.inbox import capture, list_inbox
+from pumice.journal.notebook import append_note, new_note
+from pumice.journal.own_vault import OwnVault, own_vault
+from pumice.journal.phrasing import quoted, shortened
+from pumice.journal.projects import list_projects, move_project, track_project
+from pumice.journal.routing import route
+from pumice.journal.scope import read_scope, set_scope
+from pumice.journal.sessions import Session, short_goal, write_session
+from pumice.mcp.memory_tools import budget_of
+from pumice.mcp.tool import Tool, about
+from pumice.memory.records import derived_id
+from pumice.privacy.credentials import redact
+from pumice.privacy.fence import fence
+
+Action = Literal[
+    "capture", "inbox", "route", "projects", "track", "move", "scope", "new", "append", "session"
+]
+# What each action needs, and what else it takes.
+_ARGUMENTS = {
+    "capture": ("text", ""),
+    "inbox": ("", ""),
+    "route": ("name to", ""),
+    "projects": ("", ""),
+    "track": ("name", "to"),
+    "move": ("name to", ""),
+    "scope": ("", "text"),
+    "new": ("kind name", "text"),
+    "append": ("name text", "heading"),
+    "session": ("text", "name"),
+}
+
+
+class Journal(Tool):
+    """The user's journal. capture(text), inbox, route(name,to), projects, track(name),
+    move(name,to), scope(text?), new(kind,name,text?), append(name,text,heading?),
+    session(text): a summary.
+    """
+
+    writes: ClassVar[bool] = True
+    guesses: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("id", "title", "path", "project", "goal"), "name"),
+        **dict.fromkeys(("destination", "state", "status"), "to"),
+        **dict.fromkeys(("summary", "content", "scope"), "text"),
+    }
+    action: Action
+    text: str = ""
+    name: Annotated[str, about("Item id, project, title or path")] = ""
+    to: Annotated[str, about("memory, project:NAME, note:PATH, archive; or a state")] = ""
+    kind: Annotated[str, about("person, area, meeting, reference, entity, concept")] = ""
+    heading: str = ""
+
+    def run(self, memory: Memory) -> str:
+        self._check_arguments()
+        space = memory.workspace()
+        if self.action == "inbox":
+            waiting, problems = list_inbox(space)
+            items = [f"[{i.id}] {i.created[:10]} {shortened(i.text, 500)}" for i in waiting]
+            lines = [*(items or ["The inbox is empty."]), *problems]
+        elif self.action == "scope" and not self.text:
+            history = read_scope(own_mounts(space)[-1]).history
+            lines = [f"{focus.since}: {focus.text}" for focus in history] or ["No scope is set."]
+        else:
+            with own_vault(space) as vault:
+                lines = self._edit(vault)
+        return fence([redact(line).text for line in lines], budget_of(memory, None)).text
+
+    def _check_arguments(self) -> None:
+        needed, optional = (names.split() for names in _ARGUMENTS[self.action])
+        given = [name for name, value in self.given("action").items() if value]
+        hint = f"It takes {', '.join(needed + optional) or 'no arguments'}."
+        if missing := [name for name in needed if name not in given]:
+            raise InvalidInput(f"{self.action} needs {', '.join(missing)}", hint=hint)
+        if unused := [name for name in given if name not in needed + optional]:
+            raise InvalidInput(f"{self.action} has no use for {', '.join(unused)}", hint=hint)
+
+    def _edit(self, vault: OwnVault) -> list[str]:
+        match self.action:
+            case "capture":
+                item = capture(vault, self.text)
+                return [*_told(f"Captured {item.id}", item), *item.diagnostics]
+            case "route":
+                return _told(f"Routed to {self.to}", route(vault, self.name, self.to))
+            case "projects":
+                projects, problems = list_projects(vault)
+                lines = [f"{p.name} ({p.status}): {p.path}" for p in projects]
+                return [*(lines or ["No project has a page."]), *problems]
+            case "track" | "move":
+                change = track_project if self.action == "track" else move_project
+                page = change(vault, self.name, self.to or "active")
+                return _told(f"{page.name} is {page.status}", page)
+            case "scope":
+                return _told("The scope is set", set_scope(vault, self.text))
+            case "session":
+                return _told("Logged", self._summarise(vault))
+            case "new":
+                note = new_note(vault, self.kind, self.name, self.text)
+            case _:
+                note = append_note(vault, self.name, self.text, self.heading)
+        return _told("Written" if note.changed else "Already there", note)
+
+    def _summarise(self, vault: OwnVault) -> Any:
+        summary, redactions = admitted(vault, "summary", self.text)
+        session = Session(
+            vault.space.agent or "custom",
+            session_id=derived_id(vault.space.project.key, str(date.today()), summary),
+            goal=short_goal(self.name or summary),
+            source="mcp",
+        )
+        written = write_session(vault, session, [f"## Summary\n{quoted(summary)}"])
+        return written._replace(redactions=redactions)
+
+
+def _told(outcome: str, result: Any) -> list[str]:
+    removed = f" Left out: {', '.join(result.redactions)}." * bool(result.redactions)
+    return [f"{outcome}: {result.path}.{removed}" if result.path else f"{outcome}."]
