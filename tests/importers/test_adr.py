@@ -74,10 +74,11 @@ def test_odd_files_are_reported_and_stop_nothing(repo, run):
     repo.write("adr/0003-c.md", "")
     repo.write("adr/README.md", "# Records\n\nSee the files.")
     repo.write("adr/template.md", nygard())
+    repo.write("adr/0004-d.rst", "Title")
 
     result = run()
 
-    assert (result["imported"], len(result["skipped"])) == (1, 4)
+    assert (result["imported"], len(result["skipped"])) == (1, 5)
 
 
 def test_a_preview_writes_nothing(repo, run, home):

@@ -21,6 +21,7 @@ from pumice.privacy.credentials import redact
 
 _FOLDER = r"(?i)adrs?|(architectur(e|al)[-_ ])?decision(s|[-_ ](records|log))"
 _NUMBER = r"(?i)(?:adr[-_ ]?)?0*(\d+)"
+_OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx")
 # adr-tools long spelled it "superceded".
 _ENDED = r"\b(super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced|abandoned|retired)\b"
 _UNDECIDED = r"\W*(proposed|draft|pending|open|wip|in review|under \w+)\b"
@@ -40,13 +41,16 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
     found = list(each_document(path, paths, lambda document: [document]))
     documents = [document for document in found if isinstance(document, Document)]
     yield from (skipped for skipped in found if isinstance(skipped, Skipped))
+    for records in sorted({(path / record).parent for record in paths}):
+        others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
+        yield from (Skipped(f.relative_to(path).as_posix(), "It is not Markdown") for f in others)
     overruled = {name for document in documents for name in _superseded_by(document)}
     folder = path.resolve()
     top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
     for document in documents:
         file = folder / document.path
         place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
-        yield _decision(document, place, _name(document, document.stem) in overruled)
+        yield decision(document, place, overruled=_name(document, document.stem) in overruled)
 
 
 def _records(root: Path) -> list[str]:
@@ -65,17 +69,18 @@ def _records(root: Path) -> list[str]:
     return filed or [path for path in paths if "/" not in path and re.match(_NUMBER, path)]
 
 
-def _decision(document: Document, place: str, overruled: bool) -> Item | Skipped:
+def decision(document: Document, place: str, *, overruled: bool) -> Item | Skipped:
+    """Return the memory of one record. `place` is where a reader finds the whole of it."""
     status = _status(document)
-    decision = document.section(r"(\d+\.? )?(the )?decisions?( outcome)?")
+    outcome = document.section(r"(\d+\.? )?(the )?decisions?( outcome)?")
     is_numbered = re.match(_NUMBER, document.stem)
     is_template = re.fullmatch(r"(?i)[\d_-]*(adr[-_])?template([-_](bare|minimal))*", document.stem)
-    if is_template or not (decision or (is_numbered and document.body) or status):
+    if is_template or not (outcome or (is_numbered and document.body) or status):
         return Skipped(document.path, "It is not a decision record")
     ended = overruled or _has_ended(status)
     if not ended and re.match(_UNDECIDED, status.lower()):
         return Skipped(document.path, "It is only proposed")
-    text = document.body if len(document.body) <= _LONG else decision or document.body
+    text = document.body if len(document.body) <= _LONG else outcome or document.body
     footer = f"\n\nRecorded in {place}."
     title = re.sub(r"(?i)^\[?(adr[-_ ]?\d+\]?[.:\s–—-]*|\d+[.:] +)", "", document.title)
     draft = Draft(

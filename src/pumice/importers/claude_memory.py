@@ -9,7 +9,6 @@ from pumice.importers.findings import Finding, Item, wrong_path
 from pumice.memory.drafts import Draft
 from pumice.memory.exporting import Skipped
 from pumice.memory.workspace import Workspace
-from pumice.notes.sections import sections
 
 _INDEX = "MEMORY.md"
 _KINDS = {"user": "preference", "feedback": "convention"}
@@ -56,12 +55,8 @@ def _fact(document: Document, project: str) -> Item:
 
 def _written_in_index(index: Document) -> Iterator[Item]:
     """Yield what was written into the index itself, heading by heading."""
-    text = re.sub(_POINTER, "", index.body)
-    parts = [section for section in sections(text) if len(section.trail) == 1]
-    opening = text[: parts[0].start] if parts else text
-    named = [(part.name, text[part.start : part.end].partition("\n")[2]) for part in parts]
-    for name, body in (("", opening), *named):
-        if any(line.strip() and not line.startswith("#") for line in body.splitlines()):
-            place = f"{_INDEX}#{name}".rstrip("#")
-            draft = Draft(body, short_title(name), "fact", learned=True)
-            yield Item(place, place, draft, index.created)
+    for name, text in index._replace(body=re.sub(_POINTER, "", index.body)).parts():
+        place = f"{_INDEX}#{name}".rstrip("#")
+        yield Item(
+            place, place, Draft(text, short_title(name), "fact", learned=True), index.created
+        )

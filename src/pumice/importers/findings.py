@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.drafts import Draft
 from pumice.memory.exporting import Skipped
+from pumice.notes.property_edits import Property
 
 T = TypeVar("T")
 
@@ -44,7 +45,47 @@ class Handoff(NamedTuple):
     commit: str
 
 
-Finding = Item | Family | Handoff | Skipped
+class Page(NamedTuple):
+    """Text for a note that is kept by name. `path` is relative to the root folder."""
+
+    source: str
+    path: str
+    title: str
+    text: str
+    properties: dict[str, Property]
+
+
+class Event(NamedTuple):
+    """A dated note. Its id is added to `path`, which is relative to the root folder."""
+
+    source: str
+    path: str
+    title: str
+    text: str
+    properties: dict[str, Property]
+
+
+class Synthesis(NamedTuple):
+    source: str
+    fields: dict[str, object]
+
+
+class Capture(NamedTuple):
+    source: str
+    text: str
+    created: str
+
+
+class Focus(NamedTuple):
+    """What the user was working on."""
+
+    source: str
+    text: str
+    created: str
+
+
+Entry = Page | Event | Synthesis | Capture | Focus
+Finding = Item | Family | Handoff | Entry | Skipped
 
 
 def attempt(source: str, read: Callable[..., Iterable[T]], *of: object) -> Iterator[T | Skipped]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
-from pumice.importers.findings import Family, Finding, Handoff, Item
+from pumice.importers.findings import Entry, Family, Finding, Handoff, Item
 from pumice.importers.reconciling import Reconciler
 from pumice.memory.exporting import Skipped
 from pumice.memory.handoff_files import ever_closed, filed_in
@@ -50,6 +50,7 @@ def import_from(space: Workspace, tool: str, path: Path, progress: Progress) -> 
 
     run = _Run(space, tool, space.read(read), progress)
     run.save_memories()
+    run.save_journal()
     return run.result()
 
 
@@ -81,6 +82,20 @@ class _Run:
             self._leave(handoffs)
 
         self._space.write(save_all)
+
+    def save_journal(self) -> None:
+        if not (entries := [finding for finding in self._findings if isinstance(finding, Entry)]):
+            return
+        from pumice.importers.filing import file_entries
+
+        for entry, outcome in file_entries(self._space, self._tool, entries, self._redactions):
+            if isinstance(outcome, Skipped):
+                self._skipped.append(outcome)
+            elif outcome:
+                self._titles.append(redact(entry.source).text)
+            else:
+                self._unchanged += 1
+            self._advance(1)
 
     def result(self) -> Imported:
         for state, step in ((BLOCKED, "status"), (QUEUED, "retry")):

@@ -1,0 +1,105 @@
+"""A vault that quicksilver, or its predecessor echo-memory, has kept."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pumice.importers import journal_notes
+from pumice.importers.adr import decision
+from pumice.importers.documents import (
+    Document,
+    each_document,
+    markdown_files,
+    moment,
+    short_title,
+    unusable,
+)
+from pumice.importers.findings import Capture, Finding, Focus, Item, wrong_path
+from pumice.journal.projects import STATES
+from pumice.memory.drafts import Draft
+from pumice.memory.records import KINDS
+from pumice.memory.workspace import Workspace
+
+_MARKERS = ("_agent/quicksilver-vault.md", "_agent/echo-vault.md", "echo-vault.md")
+_PREFERENCES = "_agent/memory/semantic/operator-preferences.md"
+# The first folder that fits decides where a page goes, and its type.
+_PAGES = {
+    "areas/": ("Areas/", "area"),
+    "resources/people/": ("People/", "person"),
+    "resources/concepts/": ("Concepts/", "concept"),
+    "resources/meetings/": ("Resources/Meetings/", "meeting"),
+    "resources/references/": ("Resources/References/", "reference"),
+    "resources/": ("Resources/", "reference"),
+    "journal/daily/": ("Daily/", "daily"),
+    "journal/": ("Reviews/", "review"),
+    "reviews/": ("Reviews/", "review"),
+    "archive/": ("Archive/", "reference"),
+    "inbox/": ("Resources/Inbox/", "reference"),
+    "_agent/outputs/": ("Resources/Outputs/", "reference"),
+    "_agent/memory/episodic/": ("Resources/Events/", "reference"),
+}
+_CAPTURE = r"(?m)^(?![#>]|[-*+] \[[^ ]\])(?:[-*+] +(?:\[ \] +)?)?(\S.*(?:\n[ \t]+\S.*)*)"
+_DATED = r"(?s)[\[*]{0,2}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)[\]*\s:–—-]+(.+)"
+
+
+def read(space: Workspace, path: Path) -> Iterator[Finding]:
+    """Read a vault. It spans all of its owner's work, so its memories become personal ones."""
+    if not any((path / marker).is_file() for marker in _MARKERS):
+        raise wrong_path(
+            path, "a quicksilver vault", f"the folder that holds {' or '.join(_MARKERS[:2])}"
+        )
+    # The root folder may be ours, when the same vault is connected.
+    paths = [p for p in markdown_files(path) if not p.startswith(f"{space.built_in.root}/")]
+    return each_document(path, paths, _converted)
+
+
+def _converted(note: Document) -> Sequence[Finding]:
+    path = note.path
+    if path in (*_MARKERS, "README.md") or "/templates/" in path or path.endswith("-template.md"):
+        raise unusable("It is part of quicksilver's scaffold")
+    if path.startswith("_agent/memory/working/"):
+        raise unusable("It is working memory, which is not meant to last")
+    if path.startswith("_agent/sessions/"):
+        return [journal_notes.session(note)]
+    if path.startswith("decisions/"):
+        found = decision(note, path, overruled=False)
+        if isinstance(found, Item):
+            return [found._replace(draft=found.draft._replace(personal=True))]
+        return [found]
+    if path.startswith("_agent/memory/semantic/"):
+        return _memories(note)
+    if path == "_agent/context/current-context.md":
+        since = moment(note.text("updated")) or note.created
+        return [Focus(path, note.section("scope"), since)]
+    if path == "inbox/captures/inbox.md":
+        return [_capture(note, text) for text in re.findall(_CAPTURE, note.body)]
+    top, state, *rest = *path.split("/", 2), ""
+    if top == "projects" and state in STATES:
+        return [
+            journal_notes.page(note, f"Projects/{state}/{rest[0]}", type="project", status=state)
+        ]
+    for folder, (ours, type) in _PAGES.items():
+        if path.startswith(folder):
+            return [journal_notes.page(note, ours + path.removeprefix(folder), type=type)]
+    raise unusable("It lies outside quicksilver's folders")
+
+
+def _memories(note: Document) -> list[Item]:
+    if note.path == _PREFERENCES:
+        parts = [(f"{note.path}#{name}".rstrip("#"), name, text) for name, text in note.parts()]
+        kind = "preference"
+    else:
+        parts = [(note.path, note.title, note.body)]
+        kind = note.text("type") if note.text("type") in KINDS else "fact"
+    blank = Draft(kind=kind, tags=note.tags, personal=True)
+    return [
+        Item(place, place, blank._replace(body=text, title=short_title(title)), note.created)
+        for place, title, text in parts
+    ]
+
+
+def _capture(note: Document, text: str) -> Capture:
+    dated = re.fullmatch(_DATED, text)
+    if dated and (created := moment(dated[1])):
+        return Capture(f"{note.path} {created}", dated[2], created)
+    return Capture(note.path, text, note.created)
