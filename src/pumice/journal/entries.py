@@ -68,7 +68,7 @@ def describe(path: str, note: str) -> dict[str, Any]:
                 )
     own = entry._replace(lines=sections if entry.type == SUMMARY else {})
     linked = {topic: entry._replace(lines=lines)._asdict() for topic, lines in pages.items()}
-    return {f"day {entry.day}": own._asdict(), **linked}
+    return {f"day {entry.day}": own._asdict(), f"record {entry.id}": True, **linked}
 
 
 def entries_in(facts: Mapping[str, Any]) -> list[Entry]:

@@ -63,6 +63,7 @@ class OwnVault:
             try:
                 # The folder that a drive is mounted on is still there without the drive.
                 if check_format(mount) or mount.store.list(mount.root):
+                    self._send_backlog()
                     results.append((mount, operation(mount)))
             except StorageError as error:
                 self.diagnostics.append(str(error))
@@ -71,7 +72,8 @@ class OwnVault:
     def written(self, results: Sequence[tuple[Mount, tuple[str, str]]]) -> Written:
         """Describe a page, given its path and text in each vault that was in reach."""
         mount, (path, text) = results[-1]
-        file = mount.store.file(path) or self.local.store.file(results[0][1][0])
+        first, (first_path, _) = results[0]
+        file = mount.store.file(path) or first.store.file(first_path) or path
         state = LOCAL if mount is self.local else PUBLISHED
         return Written(path, str(file), state, [], self.diagnostics, self._preview(text))
 
@@ -86,18 +88,18 @@ class OwnVault:
         """Scaffold each vault that needs it, and bring its pages up to date with its records."""
         if self.space.dry_run:
             return
-        if self.connection and not self.unattended and not self._records:
-            with closing(self._outbox()) as outbox:
-                self._send_waiting(outbox)
         try:
-            self.in_each(self._tidy)
+            # A hook has no time for a server's pages.
+            is_remote = self.connection is not None and self.connection.store.file("") is None
+            if self.unattended and is_remote:
+                self._tidy(self.local)
+            else:
+                self.in_each(self._tidy)
         except PumiceError as error:
             # What was asked for is durable, and the next write tries the rest again.
             self.diagnostics.append(str(error))
 
     def _tidy(self, mount: Mount) -> None:
-        if self.unattended and mount.store.file("") is None:
-            return
         if not is_scaffolded(mount):
             if self.unattended:
                 return
@@ -157,17 +159,25 @@ class OwnVault:
         )
 
     def _send(self, outbox: Outbox, entry: Entry) -> Entry:
-        """Deliver the entry and, if the vault is in reach, some that were waiting for it."""
+        """Deliver the entry and, from a hook, some that were waiting for it."""
         entry = self._delivered(outbox, entry)
-        if entry.state == PUBLISHED:
-            self._send_waiting(outbox)
+        if entry.state == PUBLISHED and self.unattended:
+            waiting = outbox.entries([PERSONAL])
+            due = [e for e in waiting if e.kind == REPLACEABLE and e.state == QUEUED]
+            for other in due[:_TAKEN_ALONG]:
+                self._delivered(outbox, other)
         return entry
 
-    def _send_waiting(self, outbox: Outbox) -> None:
-        due = [e for e in outbox.entries([PERSONAL]) if e.kind == REPLACEABLE and e.state == QUEUED]
-        for entry in due[:_TAKEN_ALONG]:
-            if self._delivered(outbox, entry).state == QUEUED:
-                break
+    def _send_backlog(self) -> None:
+        """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
+        if self.unattended or self.space.dry_run:
+            return
+        with closing(self._outbox()) as outbox:
+            if all(entry.state != QUEUED for entry in outbox.entries([PERSONAL])):
+                return
+        from pumice.memory.delivery import Delivery, is_due
+
+        self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))
 
     def _delivered(self, outbox: Outbox, entry: Entry) -> Entry:
         entry = deliver(entry, self.connection, self.seen, dry_run=self.space.dry_run)

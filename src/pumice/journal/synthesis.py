@@ -3,10 +3,11 @@
 import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pumice.journal.entries import CONNECTIONS, IDEAS, SYNTHESIS
+from pumice.journal.entries import CONNECTIONS, IDEAS, SYNTHESIS, describe
 from pumice.journal.learnings import learn, lessons_in
 from pumice.journal.own_vault import OwnVault, Written, own_vault
 from pumice.journal.payloads import (
@@ -23,6 +24,8 @@ from pumice.journal.phrasing import quoted, section, shortened, tags_from
 from pumice.journal.sessions import project_target
 from pumice.journal.subjects import is_generic
 from pumice.memory.linking import CONCEPT, ENTITY, Target
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE, derived_id
 from pumice.memory.replaceable import Replaceable, slot
 from pumice.memory.workspace import Workspace
@@ -62,6 +65,8 @@ def _write(vault: OwnVault, fields: dict[str, Any]) -> Written:
     draft = _Draft(vault.space, fields | ({"learnings": unlearned} if unlearned else {}))
     # A replay must neither file a second note nor bring back a value that was revised since.
     if not (first := vault.seen.get("", id)):
+        if filed := [found for found in vault.in_each(partial(_filed, vault, id)) if found[1][0]]:
+            return vault.written(filed)
         path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(draft.title)}--{id}.md"
         first = [path, moment.isoformat(), learn(vault, lessons)]
         vault.seen.put("", id, first)
@@ -69,6 +74,13 @@ def _write(vault: OwnVault, fields: dict[str, Any]) -> Written:
     learned = [("Learned", "", Target(*target)) for target in first[2]]
     properties = record_properties(SYNTHESIS, id, moment, {"title": draft.title, **draft.facts})
     return vault.replace(Replaceable(id, path, properties, draft.text, draft.links + learned))
+
+
+def _filed(vault: OwnVault, id: str, mount: Mount) -> tuple[str, str]:
+    """Return the path and text of the record, if another machine has put it in this vault."""
+    vault.seen.survey(mount, "Inbox", describe)
+    path = min(vault.seen.facts(mount.id, f"record {id}"), key=len, default="")
+    return path, path and (read_page(mount, path) or "")
 
 
 class _Draft:

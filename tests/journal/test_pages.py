@@ -1,0 +1,376 @@
+import json
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import yaml
+from support import edit, snapshot
+
+from pumice import Memory, PumiceError, Vault
+from pumice.journal.scaffold import operator, scaffold
+from pumice.memory.mounts import Mount
+from pumice.memory.workspace import Workspace
+from pumice.notes.links import link_targets
+from pumice.stores.folder import FolderStore
+
+SYNTHESIS = {
+    "enriched_prompt": "Full context-enriched prompt...",
+    "intent": "idea",
+    "confidence": 0.85,
+    "route": "direct",
+    "dream_seeds": [{"title": "Voice NKo Keyboard", "energy": 0.7, "tags": ["NKo"]}],
+    "skill_chain": ["lin:nko", "thk:quantum"],
+    "knowledge_connections": [
+        {"subject": "NKo keyboard", "predicate": "related_to", "object": "voice recognition"}
+    ],
+    "learnings": {"facts": [{"key": "nko_voice", "value": "requires tone-aware recognition"}]},
+    "project_refs": ["nko-linguistics"],
+}
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+@pytest.fixture
+def vault(repo):
+    return Vault(project=repo.root)
+
+
+@pytest.fixture
+def root(home):
+    return home / "vault" / "Pumice"
+
+
+@pytest.fixture
+def synced(pumice, tmp_path):
+    (tmp_path / "synced").mkdir()
+    pumice.json("connect", tmp_path / "synced", "--default")
+    return tmp_path / "synced" / "Pumice"
+
+
+def read(file):
+    return Path(file).read_bytes().decode()
+
+
+def head(file):
+    return yaml.safe_load(read(file).split("\n---\n")[0])
+
+
+def pages(root, *folders):
+    return {f.relative_to(root): read(f) for name in folders for f in (root / name).rglob("*.md")}
+
+
+def relation(subject, object, **fields):
+    return {"knowledge_connections": [[subject, "uses", object]], "date": "2026-03-01", **fields}
+
+
+def fact(value):
+    return {"learnings": {"facts": [{"key": "editor", "value": value}]}}
+
+
+def assert_sound(root):
+    for file in root.rglob("*.md"):
+        assert head(file)["agent_written"] is True, file
+        if "Memories" not in file.parts:
+            assert all((root.parent / path).is_file() for path in head(file)["source_notes"])
+            body = read(file).split("\n---\n", 1)[1]
+            assert all((root.parent / f"{to}.md").is_file() for to in link_targets(body)), file
+
+
+def test_init_repairs_and_overwrites_nothing(pumice, repo, root, synced):
+    pumice.json("init", "--name", "no: #1", "--role", "Engineer")
+    assert [len(list((top / "Templates").iterdir())) for top in (root, synced)] == [8, 8]
+    assert [bool(yaml.safe_load(read(f))["views"]) for f in synced.glob("Views/*")] == [True] * 4
+    (synced / "Templates/Daily.md").write_bytes(b"Mine")
+    (synced / "Views/Inbox.base").unlink()
+
+    assert pumice.json("init")["created"] == ["Pumice/Views/Inbox.base"]
+    before = snapshot(synced)
+    pumice.json("init")
+    assert (snapshot(synced), read(synced / "Templates/Daily.md")) == (before, "Mine")
+    assert operator(Workspace(repo.root)) == ("no: #1", "Engineer")
+
+
+def test_an_interrupted_scaffold_leaves_no_marker(pumice, root):
+    root.mkdir(parents=True)
+    (root / "Views").write_bytes(b"In the way")
+
+    pumice.refusal("init")
+
+    assert not (root / "Vault.md").exists()
+
+
+def test_migrations_run_in_order_and_once(tmp_path):
+    mount, ran = Mount("v", FolderStore(tmp_path), "Pumice", ()), []
+    mount.store.create({"Pumice/Vault.md": b"---\npumice: 0\n---\nMine"})
+    steps = [(1, lambda _: ran.append(1)), (0, lambda _: ran.append(0))]
+
+    for _ in range(2):
+        scaffold(mount, migrations=steps)
+
+    assert ran == [1]
+    assert read(tmp_path / "Pumice/Vault.md") == "---\npumice: 1\njournal: true\n---\nMine"
+
+
+def test_a_hook_keeps_up_a_scaffolded_vault_and_litters_no_other(vault, root, pumice):
+    vault.write_agent_session({"source": "hook", "session_id": "a", "date": "2026-03-01"})
+    assert {folder.name for folder in root.iterdir()} == {"Sessions", "Projects"}
+    pumice.json("init")
+
+    vault.write_agent_session({"source": "hook", "session_id": "b", "date": "2026-03-01"})
+
+    assert "2 sessions" in read(root / "Daily/2026-03-01.md")
+
+
+def test_a_synthesis_keeps_all_of_its_data(vault, root, synced):
+    written = vault.write_synthesis(SYNTHESIS, "Original message", "discord:ideas")
+
+    found, note = head(written.file), read(written.file)
+    names = ("intent", "confidence", "route", "skill_chain", "project_refs")
+    assert all(found[name] == SYNTHESIS[name] for name in names)
+    assert (found["channel"], found["tags"]) == ("discord:ideas", ["NKo"])
+    assert all(s in note for s in ("Original message", "context-enriched", "0.7", "nko_voice"))
+    for top in (root, synced):
+        assert "|voice recognition]]" in read(top / "Entities/nko-keyboard.md")
+        assert "|NKo keyboard]] → *related to*" in read(top / "Entities/voice-recognition.md")
+        assert "energy: 0.7" in read(top / "Concepts/voice-nko-keyboard.md")
+        assert found["id"] in read(top / "Projects/active/nko-linguistics.md")
+        assert "tone-aware" in read(top / "Knowledge/Facts.md")
+        assert_sound(top)
+
+
+@pytest.mark.parametrize(
+    "odd", [None, 7, 1e999, True, "x]] | #y", [], [[1], None], {"a": {"b": 1}}]
+)
+def test_any_field_may_be_odd(vault, root, odd):
+    seeds = [dict.fromkeys(("title", "essence", "energy", "tags"), odd), odd]
+    triples = [dict.fromkeys(("subject", "predicate", "object"), odd), odd]
+    learnings = {"facts": [{"key": odd, "value": odd}, odd], "patterns": odd}
+    nested = {"dream_seeds": seeds, "knowledge_connections": triples, "learnings": learnings}
+    row = ("id", "task_content", "exit_code", "duration_ms", "started_at", "model_used", "output")
+
+    vault.write_synthesis(dict.fromkeys([*SYNTHESIS, "date"], odd), odd, odd)
+    vault.write_synthesis(nested, "Nested")
+    vault.write_task(dict.fromkeys([*row, "project_path", "aao_confidence"], odd))
+    vault.write_daily_summary({"summary": odd})
+    vault.write_report("annual")
+
+    assert len(list(root.glob("Inbox/*/*--*.md"))) == 2
+    assert_sound(root)
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_repeated_key_revises_and_a_replay_changes_nothing(repo, root, tmp_path, elsewhere):
+    vault = Vault(tmp_path / "v" if elsewhere else None, project=repo.root)
+    root = tmp_path / "v/Pumice" if elsewhere else root
+    first = vault.write_synthesis(fact("Uses vim"))
+    vault.write_synthesis(fact("Uses helix"))
+    before = snapshot(root)
+
+    assert vault.write_synthesis(fact("Uses vim")).path == first.path
+
+    assert snapshot(root) == before
+    assert ["helix" in (facts := read(root / "Knowledge/Facts.md")), "vim" in facts] == [
+        True,
+        False,
+    ]
+    assert_sound(root)
+
+
+def test_a_replay_on_another_machine_changes_nothing(repo, tmp_path, monkeypatch):
+    vault = Vault(tmp_path / "v", project=repo.root)
+    first, _ = (vault.write_synthesis(fact(editor)) for editor in ("vim", "helix"))
+    before = snapshot(tmp_path / "v")
+    monkeypatch.setenv("PUMICE_HOME", str(tmp_path / "other"))
+
+    assert vault.write_synthesis(fact("vim")).path == first.path
+    assert snapshot(tmp_path / "v") == before
+
+
+def test_a_forgotten_memory_leaves_every_page(vault, repo, root, synced, home):
+    saved = Memory(repo.root).remember("Zanzibar is home.", kind="fact", personal=True)
+    vault.write_report("weekly")
+    folders = ("Knowledge", "Daily", "Reviews")
+    assert sum("Zanzibar" in page for page in pages(synced, *folders).values()) == 3
+
+    Memory(repo.root).forget(saved.id)
+
+    files = snapshot(root) | snapshot(synced) | snapshot(home / "state")
+    assert [path for path, (data, _) in files.items() if b"anzibar" in data] == []
+    assert vault.write_report("weekly").diagnostics == []
+
+
+def test_an_agent_does_not_see_other_projects_through_a_page(vault, tmp_path, root):
+    (tmp_path / "other").mkdir()
+    session = {"goal": "Acquire Zanzibar", "key_topics": ["mergers"], "project_refs": ["deals"]}
+    Vault(project=tmp_path / "other").write_agent_session(session)
+    vault.write_report("monthly")
+    [daily] = root.glob("Daily/*.md")
+    edit(daily, "## Human notes\n", "## Human notes\nBought a kayak.\n")
+
+    assert "Zanzibar" in read(daily)
+    assert vault.search("Zanzibar").results == []
+    assert "anzibar" not in repr(vault.read(f"Pumice/Daily/{daily.name}"))
+    assert [hit.path for hit in vault.search("kayak").results] == [f"Pumice/Daily/{daily.name}"]
+
+
+def test_generic_words_and_aliases_make_no_page(vault, root):
+    edit(vault.ensure_entity("PostgreSQL").file, "type:", "aliases: [Postgres]\ntype:")
+
+    vault.write_synthesis(relation("The Users", "POSTGRES"))
+
+    assert [file.name for file in root.glob("Entities/*")] == ["postgresql.md"]
+    assert "The Users → *uses*" in read(root / "Entities/postgresql.md")
+    with pytest.raises(PumiceError, match="generic"):
+        vault.ensure_entity("it")
+
+
+def test_credentials_reach_no_file(vault, home):
+    learnings = {"facts": [{"key": "db_password", "value": "hunter2Xk9q"}]}
+    payload = relation(TOKEN, "Stripe", learnings=learnings, more={TOKEN: "/home/dana/x"})
+
+    assert vault.write_synthesis(payload, f"Use {TOKEN}", TOKEN).redactions
+    vault.write_task({"task_content": TOKEN, "output": TOKEN, "error_log": TOKEN})
+    vault.write_daily_summary({"summary": TOKEN})
+    vault.ensure_concept(f"Key {TOKEN}")
+
+    everything = repr(snapshot(home)).lower()
+    assert [s for s in (TOKEN.lower(), "hunter2", "/home/dana") if s in everything] == []
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "agent", "provider"),
+    [
+        ("o3-mini", "mac1", "codex", "openai"),
+        ("gemini-2.5-pro", "mac1", "gemini", "google"),
+        (None, "Build-7", "claude-code", "anthropic"),
+        ("neo1", "laptop", "custom", None),
+    ],
+)
+def test_a_task_becomes_a_session(pumice, model, device, agent, provider):
+    pumice.json("config", "set", "journal.devices", "build-*=claude-code")
+    row = {"id": 7, "task_content": "Fix auth", "output": "All green", "exit_code": 2}
+    row |= {"duration_ms": 90_000, "started_at": "2026-03-01T10:00:00Z", "team_role": "lead"}
+    row |= {"model_used": model, "claimed_by": device, "project_path": "/home/dana/comp-core/"}
+
+    file = pumice.json("log", "task", "--input", "-", stdin=json.dumps(row))["file"]
+
+    found = head(file)
+    assert (found["agent_type"], found.get("provider")) == (agent, provider)
+    assert (found["outcome"], found["duration_minutes"]) == ("failed", 1.5)
+    assert found["project_refs"] == ["comp-core"]
+    assert all(text in read(file) for text in ("All green", "lead", device))
+
+
+def test_reports_cover_their_periods(vault, pumice):
+    for day in ("2025-12-31", "2026-01-01", "2026-01-05", "2026-03-31", "2026-04-01"):
+        vault.write_agent_session({"session_id": day, "date": day})
+    expected = {"daily": 1, "weekly": 2, "monthly": 2, "quarterly": 3, "annual": 4}
+
+    for period, count in expected.items():
+        file = pumice.json("report", period, "--date", "2026-01-01")["file"]
+        assert f"\n{count} session" in read(file)
+    assert "2026-03-01" in pumice.refusal("report", "daily", "--date", "2026-02-30")
+
+
+def test_two_machines_arrive_at_the_same_pages(repo, tmp_path, monkeypatch):
+    def on(machine):
+        monkeypatch.setenv("PUMICE_HOME", str(tmp_path / f"{machine}-home"))
+        return Vault(tmp_path / machine, project=repo.root)
+
+    for machine in "ab":
+        on(machine).write_synthesis(relation("Hub", f"Spoke {machine}"))
+    for source, target in ("ab", "ba"):
+        for folder in ("Inbox", f"Entities/spoke-{source}.md"):
+            there, here = (tmp_path / m / "Pumice" / folder for m in (source, target))
+            shutil.copytree(there, here, dirs_exist_ok=True) if there.is_dir() else shutil.copy(
+                there, here
+            )
+    for machine in "ab":
+        on(machine).write_report("weekly", "2026-03-01")
+
+    a, b = (pages(tmp_path / m / "Pumice", "Entities", "Daily", "Reviews") for m in "ab")
+    assert a == b
+    assert a[Path("Entities/hub.md")].count("*uses*") == 2
+
+
+def test_pages_catch_up_after_an_offline_spell(vault, synced):
+    away = synced.parent.rename(synced.parent.with_name("away"))
+    assert vault.write_synthesis(relation("Hub", "Spoke", **fact("vim"))).publication == "queued"
+    assert not synced.parent.exists()
+    away.rename(synced.parent)
+
+    vault.write_daily_summary()
+
+    assert "*uses*" in read(synced / "Entities/hub.md")
+    assert "vim" in read(synced / "Knowledge/Facts.md")
+
+
+def test_a_large_folder_still_shows_what_arrives_and_leaves(vault, root):
+    first = Path(vault.write_agent_session({"date": "2026-03-01"}).file)
+    for n in range(400):
+        (root / f"Sessions/{n}.md").write_bytes(b"Mine")
+    vault.write_agent_session({"date": "2026-03-01", "goal": "Second"})
+    first.rename(root / "Sessions/Renamed.md")
+
+    page = read(vault.write_daily_summary("2026-03-01").file)
+
+    assert ("Sessions/Renamed" in page, "Second" in page, "2 sessions" in page) == (True,) * 3
+
+
+def test_a_dry_run_writes_nothing(vault, root, synced):
+    before = snapshot(root), snapshot(synced)
+
+    assert "Voice NKo" in vault.write_synthesis(SYNTHESIS, dry_run=True).preview
+    assert "Shipped" in vault.write_daily_summary({"summary": "Shipped"}, dry_run=True).preview
+    assert "# Hub" in vault.ensure_entity("Hub", dry_run=True).preview
+    assert (snapshot(root), snapshot(synced)) == before
+
+
+def test_sixteen_processes_lose_nothing(pumice_process, root):
+    def write(n):
+        payloads = {"synthesis": relation("Hub", f"Spoke {n}")}
+        payloads["daily"] = {"date": "2026-03-01", "highlights": [f"Highlight {n}."]}
+        for kind, payload in payloads.items():
+            pumice_process.json("log", kind, "--input", "-", stdin=json.dumps(payload))
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(write, range(16)))
+
+    daily, hub = read(root / "Daily/2026-03-01.md"), read(root / "Entities/hub.md")
+    assert all(f"Highlight {n}." in daily and f"|Spoke {n}]]" in hub for n in range(16))
+    assert "16 syntheses" in daily
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_persons_text_survives_every_operation(vault, pumice, root, seed):
+    rng = random.Random(seed)
+    pieces = [
+        b"caf\xe9",
+        b"\r\n",
+        b"  \n",
+        b"\t",
+        b"- [[x|y]]\n",
+        b"## Sessions\n",
+        b"---\n",
+        b"%%",
+    ]
+    operations = [
+        lambda n: vault.write_synthesis(relation("Hub", f"Spoke {n}", **fact(f"v{n}"))),
+        lambda n: vault.write_task({"id": n % 2, "output": n, "started_at": "2026-03-01"}),
+        lambda n: vault.write_daily_summary({"date": "2026-03-01", "summary": n}),
+        lambda n: vault.write_report("weekly", "2026-03-01"),
+        lambda n: pumice.json("init", "--name", n),
+        lambda n: pumice.json("forget", pumice.json("remember", f"Rule {n}")["id"], "--yes"),
+    ]
+    typed = []
+    for n, operation in enumerate(operations + rng.sample(operations * 2, 12)):
+        operation(n)
+        files = sorted(file for file in root.rglob("*.md") if "Memories" not in file.parts)
+        for file in rng.sample(files, 8):
+            text = b"mine %d " % n + b"".join(rng.choices(pieces, k=5)) + b"\n"
+            data = file.read_bytes()
+            at = rng.choice([data.find(b"<!-- pumice:generated"), -1])
+            file.write_bytes(data + text if at < 0 else data[:at] + text + data[at:])
+            typed.append((file, text))
+        assert [file for file, text in typed if text not in file.read_bytes()] == []
