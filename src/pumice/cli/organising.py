@@ -8,6 +8,12 @@ from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
 
 
+class _TakingText(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A list item starts with a dash and is no option. Texts are stripped later.
+        return super().parse_args(ctx, [f" {a}" if a.startswith("- ") else a for a in args])
+
+
 def answer_edit(call: Invocation, result: Any, line: str) -> None:
     """Answer with one line, what the filter removed, and in a dry run the note."""
 
@@ -21,7 +27,7 @@ def answer_edit(call: Invocation, result: Any, line: str) -> None:
     call.answer(result, present)
 
 
-@click.group()
+@click.group(cls=_TakingText)
 def inbox() -> None:
     """Capture now, and sort later."""
 
@@ -77,7 +83,7 @@ def route(call: Invocation, id: str, destination: str) -> None:
     answer_edit(call, routed, f"{verb} {routed.id} to {routed.destination}: {routed.file}")
 
 
-@click.group()
+@click.group(cls=_TakingText)
 def note() -> None:
     """Create notes and add to them, without making duplicates."""
 

@@ -1,0 +1,387 @@
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import pytest
+import yaml
+from support import edit, snapshot
+
+from pumice import Memory, PumiceError
+from pumice.journal import routing
+from pumice.journal.health import check_monthly
+from pumice.journal.inbox import capture
+from pumice.journal.notebook import append_note
+from pumice.journal.own_vault import own_vault
+from pumice.mcp.journal_tool import Journal
+from pumice.stores.folder import FolderStore
+
+AWKWARD = 'a: "b" | #c %% d <!-- pumice:generated end -->\n---\n```\nnaïve 日本語'
+PASSWORD = "hunter2" + "Xk9mQ2vL7"
+SECRET = f"postgres://app:{PASSWORD}@db.example.com/app"
+
+
+@pytest.fixture(params=["built-in", "connected"])
+def root(request, pumice, home, tmp_path):
+    folder = home / "vault" / "Pumice"
+    if request.param == "connected":
+        (tmp_path / "mine").mkdir()
+        pumice.json("connect", tmp_path / "mine", "--default", "--root", "Agents")
+        folder = tmp_path / "mine" / "Agents"
+    pumice.json("init", "--name", "Tester", "--role", "Engineer")
+    return folder
+
+
+def write(root, path, text):
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_bytes(text.encode())
+    return root / path
+
+
+def text_of(result):
+    return Path(result["file"]).read_text(encoding="utf-8")
+
+
+def properties(result):
+    return yaml.safe_load(text_of(result).split("\n---\n")[0])
+
+
+def waiting(pumice):
+    return {item["text"]: item["id"] for item in pumice.json("inbox", "list")["items"]}
+
+
+def findings(pumice):
+    return {(f["check"], f["path"].rpartition("/")[2]) for f in pumice.json("health")["findings"]}
+
+
+def ago(days):
+    return date.today() - timedelta(days)
+
+
+def log_session(pumice, goal, day, *flags):
+    payload = json.dumps({"session_id": goal, "goal": goal, "date": str(day)})
+    return pumice.json("log", "session", "--input", "-", *flags, stdin=payload)
+
+
+def test_a_capture_keeps_its_text_and_is_made_once(pumice, root):
+    first, again = (pumice.json("inbox", "add", AWKWARD) for _ in range(2))
+
+    assert waiting(pumice) == {AWKWARD: first["id"]}
+    assert again["duplicate"]
+    assert properties(first)["agent_written"] is True
+
+
+def test_a_capture_made_offline_arrives_later(pumice, tmp_path):
+    (vault := tmp_path / "mine").mkdir()
+    pumice.json("connect", vault, "--default")
+    vault.rename(tmp_path / "away")
+
+    assert pumice.json("inbox", "add", "Renew the domain")["publication"] == "queued"
+    [id] = waiting(pumice).values()
+    pumice.refusal("inbox", "route", id, "archive")
+    pumice.refusal("note", "new", "area", "Home")
+    (tmp_path / "away").rename(vault)
+    pumice.json("retry")
+
+    assert len(list(vault.rglob(f"*{id}.md"))) == 1
+
+
+@pytest.mark.parametrize(
+    "destination",
+    ["memory", "personal", "project", "project:Atlas", "area:Home", "note", "archive"],
+)
+@pytest.mark.parametrize("typed", [False, True])
+def test_routing_moves_an_item_once_and_every_link_resolves(pumice, root, destination, typed):
+    if typed:
+        write(root, "Inbox/Inbox.md", "- Renew the domain\n")
+    else:
+        pumice.json("inbox", "add", "Renew the domain")
+    id = waiting(pumice)["Renew the domain"]
+    before = snapshot(root)
+    pumice.json("inbox", "route", id[:8], destination, "--dry-run")
+    assert snapshot(root) == before
+
+    routed = pumice.json("inbox", "route", id[:8], destination)
+    before = snapshot(root)
+
+    assert "Renew the domain" in text_of(routed)
+    assert not pumice.json("inbox", "route", id[:8], destination)["changed"]
+    assert "already routed" in pumice.refusal("inbox", "route", id, "concept:Other")
+    assert snapshot(root) == before
+    assert (root.parent / routed["log"]).is_file()
+    assert (waiting(pumice), findings(pumice)) == ({}, set())
+
+
+@pytest.mark.parametrize("step", ["edit_note", "_clear"])
+def test_an_interrupted_routing_is_finished_by_a_repeat(pumice, root, monkeypatch, step):
+    id = pumice.json("inbox", "add", "Renew the domain")["id"]
+
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(routing, step, fail)
+        pumice.refusal("inbox", "route", id, "project:Atlas")
+    routed = pumice.json("inbox", "route", id, "project:Atlas")
+
+    assert text_of(routed).count(": Renew the domain") == 1
+    assert len(list(root.glob(f"Archive/Inbox/*/*{id}.md"))) == 1
+
+
+def test_typed_lines_are_items_and_stay_as_typed(pumice, root):
+    head = "\ufeff# Inbox\r\n%% hidden %%\r\n- [x] done\r\n- 2026-01-05 milk\r\n  semi-skimmed"
+    tail = "\r\n- eggs\r\n- eggs\r\nplain line"
+    page = write(root, "Inbox/Inbox.md", head + tail)
+    items = pumice.json("inbox", "list")["items"]
+    assert [i["text"] for i in items] == ["milk\n  semi-skimmed", "eggs", "eggs", "plain line"]
+    assert items[0]["created"] == "2026-01-05"
+
+    pumice.json("inbox", "route", items[0]["id"], "archive")
+
+    assert page.read_bytes().startswith(head.encode())
+    assert page.read_bytes().endswith(tail.encode())
+    assert pumice.json("inbox", "list")["items"] == items[1:]
+
+
+def test_moving_a_project_changes_folder_status_and_links(pumice, root):
+    pumice.json("project", "track", "Big Plan")
+    links = (
+        "\ufeff[[ROOT/Projects/STATE/big-plan#Goal|it]] [x](../Projects/STATE/big-plan.md)\r\n"
+        "[[big-plan]] `[[ROOT/Projects/active/big-plan]]`\r\n"
+    ).replace("ROOT", root.name)
+    note = write(root, "Areas/work.md", links.replace("STATE", "active"))
+
+    moved = pumice.json("project", "move", "BIG PLAN", "on-hold")
+
+    assert moved["path"].endswith("Projects/on-hold/big-plan.md")
+    assert properties(moved)["status"] == "on-hold"
+    assert note.read_bytes() == links.replace("STATE", "on-hold").encode()
+    assert pumice.json("project", "track", "big_plan")["path"] == moved["path"]
+    assert findings(pumice) == set()
+
+
+def test_sessions_and_home_follow_their_project(pumice, root):
+    log_session(pumice, "First", ago(0))
+    pumice.json("home")
+    moved = pumice.json("project", "move", "shop", "archived")
+    log_session(pumice, "Second", ago(0))
+
+    assert pumice.json("home")["path"] == moved["path"]
+    assert findings(pumice) == set()
+
+
+def test_a_mismatch_is_settled_by_whichever_side_changed(pumice, root):
+    edit(pumice.json("project", "track", "Edited")["file"], "status: active", "status: On hold")
+    dragged = Path(pumice.json("project", "track", "Dragged", "--state", "incubating")["file"])
+    dragged.rename(root / "Projects/active/dragged.md")
+
+    listed = pumice.json("project", "list")["projects"]
+
+    assert [(p["name"], p["status"]) for p in listed] == [
+        ("Dragged", "active"),
+        ("Edited", "on-hold"),
+    ]
+    assert properties(listed[0])["status"] == "active"
+    assert "Projects/on-hold/" in listed[1]["path"]
+
+
+def test_scope_keeps_the_last_ten(pumice, root):
+    for number in range(12):
+        pumice.json("scope", f"[[Step]] #{number} | *_x_* \\")
+
+    shown = pumice.json("scope")
+
+    assert [f["text"] for f in shown["history"]] == [
+        f"[[Step]] #{number} | *_x_* \\" for number in range(11, 1, -1)
+    ]
+    assert findings(pumice) == set()
+
+
+def test_a_note_is_found_by_alias_or_in_another_case(pumice, root):
+    page = write(root, "People/Team/Release Lead.md", "---\naliases: [RL]\n---\n")
+
+    for name in ("release lead", "rl"):
+        assert pumice.json("note", "new", "person", name)["file"] == str(page)
+    made = {
+        pumice.json("note", "new", "concept", name)["path"] for name in ("C", "C#", "c#", "../C")
+    }
+    assert len(made) == 3
+
+
+def test_a_heading_must_be_there_once(pumice, root):
+    page = write(root, "Areas/a.md", "## A\n### Log\n- one\n\n## B\n### Log\n")
+
+    assert "'A#Log', 'B#Log'" in pumice.refusal("note", "append", "a", "x", "--heading", "Log")
+    assert "'B'" in pumice.refusal("note", "append", "a", "x", "--heading", "Nope")
+    for _ in range(2):
+        pumice.json("note", "append", "Areas/a.md", "- on", "--heading", "A#Log")
+
+    assert page.read_bytes() == b"## A\n### Log\n- one\n- on\n\n## B\n### Log\n"
+
+
+def test_records_and_notes_outside_the_root_take_no_text(pumice, root):
+    memory = pumice.json("remember", "Use tabs.", "--personal")
+    outside = write(root.parent, "Diary.md", "Mine\n")
+    (root / "Areas/out.md").symlink_to(outside)
+    (root / "Areas/in.md").symlink_to(memory["file"])
+    before = snapshot(root.parent)
+
+    for path in (
+        memory["path"],
+        "Diary.md",
+        "../Diary.md",
+        outside,
+        "Areas/out",
+        "Areas/in",
+        "Vault",
+    ):
+        pumice.refusal("note", "append", path, "x")
+
+    assert snapshot(root.parent) == before
+
+
+def test_appending_only_inserts_whatever_a_person_wrote(root, repo):
+    chance = random.Random(6)
+    pieces = [
+        "## A",
+        "### B",
+        "## C",
+        "text  ",
+        "",
+        "- item",
+        "\t",
+        "```\n## A\n```",
+        "%% c %%",
+        "é",
+    ]
+    inserted = 0
+    with own_vault(Memory(repo.root).workspace()) as vault:
+        for _ in range(150):
+            lines = chance.choices(pieces, k=chance.randrange(9))
+            note = chance.choice(["", "\ufeff"]) + chance.choice(["", "---\nzip: 01 # x\n---\n"])
+            note = (note + "\n".join(lines)).replace("\n", chance.choice(["\n", "\r\n"]))
+            page, heading = write(root, "Areas/a.md", note), chance.choice(["", "A", "B"])
+            try:
+                append_note(vault, "Areas/a.md", "NEW", heading)
+            except PumiceError:
+                assert page.read_bytes() == note.encode()
+                continue
+            new = page.read_bytes().decode()
+            cuts = range(len(note) + 1)
+            assert any(new.startswith(note[:n]) and new.endswith(note[n:]) for n in cuts)
+            assert not append_note(vault, "Areas/a.md", "NEW", heading).changed
+            inserted += new.count("NEW")
+    assert inserted > 60
+
+
+def test_an_edit_is_redone_when_a_person_saves_meanwhile(pumice, root, monkeypatch):
+    page, replace = write(root, "Areas/a.md", "old\n"), FolderStore.replace
+
+    def after_a_save(store, path, old, new):
+        if old == b"old\n":
+            page.write_bytes(b"theirs\n")
+        replace(store, path, old, new)
+
+    monkeypatch.setattr(FolderStore, "replace", after_a_save)
+    pumice.json("note", "append", "a", "ours")
+
+    assert page.read_bytes() == b"theirs\n\nours\n"
+
+
+def test_sixteen_processes_lose_nothing(pumice, pumice_process):
+    note = pumice.json("note", "new", "area", "Shared")
+
+    def work(number):
+        pumice_process.json("inbox", "add", f"thought {number}.")
+        pumice_process.json("note", "append", "Shared", f"line {number}.")
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(work, range(16)))
+
+    assert len(waiting(pumice)) == 16
+    assert all(text_of(note).count(f"line {number}.") == 1 for number in range(16))
+
+
+def test_no_credential_is_written(pumice, root, home):
+    pumice.json("inbox", "add", SECRET)
+    pumice.json("scope", SECRET)
+    pumice.json("project", "track", SECRET)
+    pumice.json("note", "append", pumice.json("note", "new", "area", SECRET)["path"], SECRET)
+    pumice.json("health")
+
+    for path, (data, _) in (snapshot(root) | snapshot(home)).items():
+        assert PASSWORD.lower().encode() not in (bytes(path) + data).lower()
+
+
+def test_health_finds_each_fault(pumice, root, shop):
+    write(root, "Projects/active/old.md", f"---\npumice: 1\nupdated: {ago(31)}\n---\n")
+    write(root, "Projects/archived/Old.md", "---\nstatus: active\n---\n")
+    write(root, "Inbox/Inbox.md", f"- {ago(15)} stale\n- {ago(14)} not yet\n")
+    write(root, "Areas/a.md", "[[Nowhere]] [[old#Gone]] ![[photo.png]]\n")
+    write(root, "Areas/a.sync-conflict-20260101-101010-ABCDEFG.md", "")
+    pumice.json("remember", "Money is cents.", "--anchor", "money.py::to_cents")
+    shop.edit("money.py", "100", "1000")
+
+    assert findings(pumice) == {
+        ("idle-project", "old.md"),
+        ("misfiled-project", "Old.md"),
+        ("duplicate-name", "Old.md"),
+        ("missing-heading", "old.md"),
+        ("missing-heading", "a.md"),
+        ("old-capture", "Inbox.md"),
+        ("broken-link", "a.md"),
+        ("conflict-copy", "a.sync-conflict-20260101-101010-ABCDEFG.md"),
+        ("awaiting-review", ""),
+    }
+
+
+def test_the_monthly_check_runs_once(root, repo):
+    check_monthly(Memory(repo.root).workspace())
+    [report] = root.glob("Reviews/*-health.md")
+    write(root, "Areas/a.md", "[[Nowhere]]")
+    check_monthly(Memory(repo.root).workspace())
+
+    assert b"Nowhere" not in report.read_bytes()
+
+
+def test_the_brief_tells_of_this_project_and_reminds_once(pumice, root, repo, tmp_path):
+    (tmp_path / "other").mkdir()
+    for days in range(7):
+        log_session(pumice, f"Goal {days}", ago(days))
+    log_session(pumice, "Elsewhere", ago(0), "-C", tmp_path / "other")
+    pumice.json("scope", "Checkout")
+    with own_vault(Memory(repo.root).workspace()) as vault:
+        capture(vault, "Ancient", datetime.now() - timedelta(9))
+    write(root, "Inbox/Inbox.md", f"- {ago(8)} {SECRET}\n")
+    before = snapshot(root)
+
+    first, second = pumice.json("brief")["text"], Memory(repo.root).brief().text
+
+    for words in ("Tester, Engineer", "Scope: Checkout", "Goal 4", "1 session in this project"):
+        assert words in second
+    assert not any(words in first for words in ("Goal 5", "Elsewhere", PASSWORD))
+    assert ("Ancient" in first, "Ancient" in second) == (True, False)
+    assert len(Memory(repo.root).brief(400).text.encode()) <= 400
+    assert snapshot(root) == before
+
+
+def test_the_journal_tool_does_each_job(pumice, root, repo):
+    def call(action, **arguments):
+        return Journal.parse({"action": action, **arguments}).run(Memory(repo.root, agent="codex"))
+
+    call("capture", text="Renew the domain")
+    id = waiting(pumice)["Renew the domain"]
+    assert id in call("inbox")
+    call("route", id=id, destination="project:Atlas")
+    call("move", name="atlas", to="on-hold")
+    assert "Atlas (on-hold)" in call("projects")
+    call("scope", text="Billing")
+    assert "Billing" in call("scope")
+    call("new", kind="area", title="Home")
+    assert "Written" in call("append", path="home", text="Paint the door")
+    call("session", summary="Moved billing to cents")
+
+    assert "(Codex): Moved billing to cents" in pumice.json("brief")["text"]
+    with pytest.raises(PumiceError, match="move needs to"):
+        call("move", name="atlas")
