@@ -78,3 +78,12 @@ def options(*decorators: Decorator) -> Decorator:
         return function
 
     return apply
+
+
+narrowing = options(
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag."),
+    click.option("--since", metavar="DATE", help="Only from this day on."),
+    click.option("--until", metavar="DATE", help="Only up to this day."),
+    click.option("--limit", type=click.IntRange(1), metavar="N", help="The most results."),
+    click.option("--explain", is_flag=True, help="Show the parts of each score."),
+)

@@ -5,19 +5,12 @@ from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command, options
+from pumice.cli.invocation import Invocation, command, narrowing
 from pumice.cli.output import print_fenced, say
 from pumice.memory.briefing import hit_text, recalled_text, withheld_text
 from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.results import Recalled, Shown, Side
 
-narrowing = options(
-    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag."),
-    click.option("--since", metavar="DATE", help="Only from this day on."),
-    click.option("--until", metavar="DATE", help="Only up to this day."),
-    click.option("--limit", type=click.IntRange(1), metavar="N", help="The most results."),
-    click.option("--explain", is_flag=True, help="Show the parts of each score."),
-)
 _budget = click.option(
     "--budget", type=click.IntRange(1), metavar="BYTES", help="Drop whole items to fit this size."
 )

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command, options
+from pumice.cli.invocation import Invocation, command, narrowing, options
 from pumice.cli.output import say
-from pumice.cli.recalling import narrowing
 from pumice.library.results import Found, Reading
 from pumice.library.wording import abridged, found_text, reading_text, result_text, surroundings
 from pumice.vault import READ_BUDGET, Vault

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,7 @@ class _Sighting(NamedTuple):
     git_config_stamp: str
 
 
+@lru_cache(1024)
 def key_of(project_id: str) -> str:
     """Return the folder name that stands for a project in a vault. A key is its own key."""
     name, _, suffix = project_id.rpartition("--")
