@@ -1,6 +1,7 @@
 """What a tool is: a struct of arguments that describes, checks and runs itself."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
@@ -33,9 +34,9 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             # A guess beside the real name stays as it is, and is refused as unknown.
             if guess in given and meant not in given:
                 given[meant] = given.pop(guess)
-        for field in msgspec.structs.fields(cls):
-            if isinstance(given.get(field.name), str) and "list[" in str(field.type):
-                given[field.name] = [given[field.name]]
+        for name in _list_fields(cls):
+            if isinstance(given.get(name), str):
+                given[name] = [given[name]]
         try:
             return msgspec.convert(given, cls, strict=False)
         except msgspec.ValidationError as error:
@@ -57,3 +58,8 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         """Return the arguments that the caller gave."""
         arguments = msgspec.structs.asdict(self).items()
         return {k: v for k, v in arguments if v is not None and k not in excluded}
+
+
+@cache
+def _list_fields(tool: type[Tool]) -> list[str]:
+    return [field.name for field in msgspec.structs.fields(tool) if "list[" in str(field.type)]

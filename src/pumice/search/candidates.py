@@ -7,6 +7,8 @@ from itertools import accumulate
 # FTS5 scores every row that matches, so this is what a query's time depends on.
 _SCORED_ROWS = 3000
 _COMMON_TERMS = 6
+# A term that most documents hold has no weight in FTS5's score, so scoring more rows tells nothing.
+_WEIGHTLESS_ROWS, _WEIGHTLESS_TERMS = 400, 3
 
 
 def candidates(
@@ -15,6 +17,7 @@ def candidates(
     condition: str,
     values: Sequence[bytes],
     limit: int,
+    documents: int,
 ) -> list[int]:
     """Return the ids of promising documents that meet the condition: `limit` at most.
 
@@ -28,12 +31,25 @@ def candidates(
             WHERE search_text MATCH ? ORDER BY search_text.rowid DESC LIMIT ?
         ) ORDER BY cost, found DESC LIMIT ?"""
     found: dict[int, None] = {}
-    for expression in _expressions(holders):
-        rows = db.execute(statement, [*values, expression, max(limit, _SCORED_ROWS), limit])
+    for expression, scored in dict(_attempts(holders, documents)).items():
+        rows = db.execute(statement, [*values, expression, max(limit, scored), limit])
         found.update((row, None) for (row,) in rows)
         if len(found) >= limit:
             break
     return list(found)[:limit]
+
+
+def _attempts(holders: Mapping[str, int], documents: int) -> Iterator[tuple[str, int]]:
+    """Yield each FTS5 query to try, with the most rows that it may score."""
+    weighty = {term: count for term, count in holders.items() if 2 * count < documents}
+    if weighty == holders or sum(holders.values()) <= _SCORED_ROWS:
+        yield from ((expression, _SCORED_ROWS) for expression in _expressions(holders))
+        return
+    yield from ((expression, _SCORED_ROWS) for expression in _expressions(weighty))
+    weightless = [(term, count) for term, count in holders.items() if term not in weighty]
+    rest = _expressions(dict(weightless[:_WEIGHTLESS_TERMS]))
+    yield from ((expression, _WEIGHTLESS_ROWS) for expression in rest)
+    yield _any(f'"{term}"' for term, _ in weightless), _WEIGHTLESS_ROWS
 
 
 def _expressions(holders: Mapping[str, int]) -> Iterator[str]:

@@ -142,7 +142,7 @@ class SearchIndex:
 
     def sharing_terms(self, holders: Mapping[str, int], where: Filter, limit: int) -> list[int]:
         """Return the ids of the most promising documents, given the terms rarest first."""
-        return candidates(self.db, holders, *_condition(where), limit)
+        return candidates(self.db, holders, *_condition(where), limit, self.totals().documents)
 
     def allowed(self, where: Filter) -> list[int] | None:
         """Return the ids that pass the filter, or None when it lets everything through."""
