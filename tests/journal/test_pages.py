@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 import yaml
+from obsidian_server import KEY, ObsidianServer
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError, Vault
 from pumice.journal.scaffold import operator, scaffold
 from pumice.memory.mounts import Mount
+from pumice.memory.roundups import drop_withheld
 from pumice.memory.workspace import Workspace
 from pumice.notes.links import link_targets
 from pumice.stores.folder import FolderStore
@@ -200,6 +202,20 @@ def test_a_forgotten_memory_leaves_every_page(vault, repo, root, synced, home):
     assert vault.write_report("weekly").diagnostics == []
 
 
+def test_a_retired_memory_is_dropped_and_a_current_one_stays(vault, repo, root):
+    memory = Memory(repo.root)
+    old, _ = (
+        memory.remember(f"Lives in {x}.", kind="fact", personal=True) for x in ("Oslo", "Rome")
+    )
+    vault.write_report("weekly")
+    memory.retire(old.id)
+
+    memory.workspace().write(drop_withheld)
+
+    shown = pages(root, "Knowledge", "Daily", "Reviews").values()
+    assert [sum(city in page for page in shown) for city in ("Oslo", "Rome")] == [0, 3]
+
+
 def test_an_agent_does_not_see_other_projects_through_a_page(vault, tmp_path, root):
     (tmp_path / "other").mkdir()
     session = {"goal": "Acquire Zanzibar", "key_topics": ["mergers"], "project_refs": ["deals"]}
@@ -294,16 +310,33 @@ def test_two_machines_arrive_at_the_same_pages(repo, tmp_path, monkeypatch):
     assert a[Path("Entities/hub.md")].count("*uses*") == 2
 
 
-def test_pages_catch_up_after_an_offline_spell(vault, synced):
+@pytest.mark.parametrize("mount_point", [False, True])
+def test_pages_catch_up_after_an_offline_spell(vault, synced, mount_point):
     away = synced.parent.rename(synced.parent.with_name("away"))
+    if mount_point:
+        synced.parent.mkdir()
     assert vault.write_synthesis(relation("Hub", "Spoke", **fact("vim"))).publication == "queued"
-    assert not synced.parent.exists()
+    assert not synced.exists()
+    shutil.rmtree(synced.parent, ignore_errors=True)
     away.rename(synced.parent)
 
     vault.write_daily_summary()
 
     assert "*uses*" in read(synced / "Entities/hub.md")
     assert "vim" in read(synced / "Knowledge/Facts.md")
+
+
+def test_the_journal_is_kept_over_rest(vault, repo, tmp_path):
+    (far := tmp_path / "far").mkdir()
+    with ObsidianServer(far) as server:
+        Memory(repo.root).connect(obsidian=server.url, key=KEY, default=True)
+        results = [vault.write_synthesis(SYNTHESIS), vault.write_report("weekly")]
+
+    assert [(done.publication, done.diagnostics) for done in results] == [("published", [])] * 2
+    assert "*related to*" in read(far / "Pumice/Entities/nko-keyboard.md")
+    assert "tone-aware" in read(far / "Pumice/Knowledge/Facts.md")
+    assert (far / "Pumice/Views/Sessions.base").is_file()
+    assert_sound(far / "Pumice")
 
 
 def test_a_large_folder_still_shows_what_arrives_and_leaves(vault, root):

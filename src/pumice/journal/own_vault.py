@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.files import explained, make_folders
 from pumice.journal.scaffold import is_scaffolded, scaffold
-from pumice.memory.marker import check_format
+from pumice.memory.marker import check_present
 from pumice.memory.mounts import DEFAULT_ROOT, Mount
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.memory.project_pages import page_bytes
@@ -61,10 +61,9 @@ class OwnVault:
         results = [(self.local, operation(self.local))]
         if mount := self.connection:
             try:
-                # The folder that a drive is mounted on is still there without the drive.
-                if check_format(mount) or mount.store.list(mount.root):
-                    self._send_backlog()
-                    results.append((mount, operation(mount)))
+                check_present(mount)
+                self._send_backlog()
+                results.append((mount, operation(mount)))
             except StorageError as error:
                 self.diagnostics.append(str(error))
         return results

@@ -69,7 +69,8 @@ def _span(period: str, day: date) -> tuple[str, str, date, date]:
     if period == "weekly":
         year, week, weekday = day.isocalendar()
         monday = day - timedelta(weekday - 1)
-        return f"{year}-W{week:02}", f"Week {week} of {year}", monday, monday + timedelta(7)
+        title = f"Week of {monday.day} {monday:%B %Y}"
+        return f"{year}-W{week:02}", title, monday, monday + timedelta(7)
     months = _MONTHS[period]
     before = (day.month - 1) // months * months
     first = date(day.year, before + 1, 1)

@@ -33,7 +33,7 @@ def daily(entries: Sequence[Entry], memories: Sequence[Verdict]) -> list[str]:
             items = [quote] if quote.startswith(">") else lines
             summaries.setdefault(heading, {}).update(dict.fromkeys(items))
     return [
-        _totals(entries),
+        _tally(entries),
         *(
             part.rstrip()
             for heading, lines in summaries.items()
@@ -59,7 +59,7 @@ def review(
     agents = (f"- {inline_text(name)}: {_tally(own)}" for name, own in sorted(by_agent.items()))
     tallies = ((link(days[day], day), _tally(own)) for day, own in by_day.items())
     return [
-        _totals(entries),
+        _tally(entries),
         *section("Projects", _projects(entries)),
         *section("Agents", agents),
         *section("Memories", map(_memory, memories)),
@@ -99,17 +99,13 @@ def knowledge(memories: Sequence[Verdict]) -> list[str]:
     return ["\n".join(map(line, ordered))]
 
 
-def _totals(entries: Sequence[Entry]) -> str:
-    outcomes = Counter(entry.outcome for entry in entries if entry.outcome not in ("", "complete"))
-    mishaps = ", ".join(f"{n:,} {inline_text(outcome)}" for outcome, n in sorted(outcomes.items()))
-    return " · ".join(filter(None, (_tally(entries), mishaps)))
-
-
 def _tally(entries: Sequence[Entry]) -> str:
     sessions, syntheses = of_type(entries, SESSION), of_type(entries, SYNTHESIS)
     minutes = sum(entry.minutes or 0 for entry in sessions)
+    outcomes = Counter(entry.outcome for entry in sessions if entry.outcome not in ("", "complete"))
+    mishaps = ", ".join(f"{n:,} {inline_text(outcome)}" for outcome, n in sorted(outcomes.items()))
     parts = [
-        counted(len(sessions), "session") if sessions else "",
+        counted(len(sessions), "session") + (mishaps and f" ({mishaps})") if sessions else "",
         duration(minutes or None),
         counted(len(syntheses), "synthesis", "syntheses") if syntheses else "",
     ]

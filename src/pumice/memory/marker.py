@@ -35,6 +35,15 @@ def check_format(mount: Mount) -> bool:
     return True
 
 
+def check_present(mount: Mount) -> None:
+    """Refuse a connection that is empty: a drive's mount point is still there without the drive."""
+    if not check_format(mount) and not mount.store.list(mount.root):
+        raise Unavailable(
+            f"{mount.label} has nothing in {mount.root}",
+            hint="Mount its drive, or run `pumice connect` again.",
+        )
+
+
 def version_in(marker: bytes) -> int:
     found = re.search(rb"(?m)^pumice: *[\"']?(\d{1,9})", marker)
     return int(found[1]) if found else FORMAT_VERSION

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pumice.errors import Conflict, PumiceError
 from pumice.memory.linking import MEMORY, Linker, Target
-from pumice.memory.marker import check_format
+from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import Mount
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
 from pumice.memory.project_pages import page_bytes, read_page
@@ -82,6 +82,7 @@ def deliver(entry: Entry, mount: Mount | None, seen: Whereabouts, *, dry_run: bo
     id, path, properties, text, links = json.loads(entry.note)
     targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
     try:
+        check_present(mount)
         record = Replaceable(id, path, properties, text, targets)
         path, _ = upsert(mount, seen, record, dry_run=dry_run)
     except PumiceError as error:
