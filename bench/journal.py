@@ -15,7 +15,13 @@ from pathlib import Path
 from statistics import median
 
 from pumice import Vault
+from pumice.journal.inbox import capture
 from pumice.journal.initialising import initialise
+from pumice.journal.notebook import append_note, new_note
+from pumice.journal.own_vault import own_vault
+from pumice.journal.projects import move_project, track_project
+from pumice.journal.routing import route
+from pumice.journal.scope import set_scope
 from pumice.memory.workspace import Workspace
 
 SMALL, RUNS, LIMIT = 100, 15, 2
@@ -32,7 +38,18 @@ WRITES = {
     "weekly report": lambda v, n: v.write_report("weekly"),
     "new entity": lambda v, n: v.ensure_entity(f"Newcomer {n}"),
     "known entity": lambda v, n: v.ensure_entity("ENTITY 7"),
+    "inbox add": lambda v, n: edit(v, capture, f"Thought {n}"),
+    "add and route": lambda v, n: edit(v, route, edit(v, capture, f"Idea {n}").id, "project:Plan"),
+    "note new": lambda v, n: edit(v, new_note, "concept", f"Notion {n}"),
+    "note append": lambda v, n: edit(v, append_note, "Entity 7", f"Line {n}"),
+    "project track": lambda v, n: edit(v, track_project, f"Venture {n}"),
+    "scope": lambda v, n: edit(v, set_scope, f"Step {n}"),
 }
+
+
+def edit(vault, change, *arguments):
+    with own_vault(Workspace(Path(vault.project))) as opened:
+        return change(opened, *arguments)
 
 
 def populate(home, notes):
@@ -71,6 +88,9 @@ def main(large):
             few, many = map(median, zip(*runs, strict=True))
             worst = max(worst, many / few)
             print(f"{name:14} {few:7.1f} ms {many:7.1f} ms {many / few:5.2f}x")
+        # It looks for links in every note, so it is reported and not held to the limit.
+        few, many = (timed(h, edit, vault, move_project, "Plan", "on-hold") for h in homes.values())
+        print(f"{'project move':14} {few:7.1f} ms {many:7.1f} ms")
     return int(worst > LIMIT)
 
 

@@ -385,3 +385,13 @@ def test_the_journal_tool_does_each_job(pumice, root, repo):
     assert "(Codex): Moved billing to cents" in pumice.json("brief")["text"]
     with pytest.raises(PumiceError, match="move needs to"):
         call("move", name="atlas")
+
+
+def test_two_checkouts_of_one_name_get_a_page_each(pumice, tmp_path):
+    (namesake := tmp_path / "elsewhere" / "shop").mkdir(parents=True)
+
+    here = pumice.json("project", "track", "shop")
+    there = pumice.json("project", "track", "shop", "-C", namesake)
+
+    assert here["path"] != there["path"]
+    assert pumice.json("project", "track", "shop", "-C", namesake)["path"] == there["path"]

@@ -52,7 +52,7 @@ def list_items(call: Invocation) -> None:
 
     def present(waiting: Inbox) -> None:
         for item in waiting.items:
-            say(f"{item.id}  {item.created[:10]}  {item.title}")
+            say(f"{item.id}  {item.day}  {item.title}")
         if not waiting.items:
             say("The inbox is empty.")
 

@@ -80,7 +80,8 @@ def edit_note(
                 with vault.seen.writing(mount, [path]):
                     mount.store.create({path: data})
             elif new != old:
-                mount.store.replace(path, page_bytes(old), data)
+                with vault.seen.writing(mount, [path]):
+                    mount.store.replace(path, page_bytes(old), data)
         except (NoteChanged, NoteExists):
             continue
         return edited

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime
+from math import inf
 from typing import NamedTuple
 
 from pumice.errors import InvalidNote, PumiceError, StorageError
@@ -49,9 +50,17 @@ class Item(NamedTuple):
     typed: bool = False
 
     @property
+    def day(self) -> date:
+        """On this machine's calendar."""
+        try:
+            return datetime.fromisoformat(self.created).astimezone().date()
+        except (ValueError, OverflowError, OSError):
+            return date.today()
+
+    @property
     def age(self) -> int:
         """In days."""
-        return (date.today() - (parse_day(self.created) or date.today())).days
+        return (date.today() - self.day).days
 
     @property
     def title(self) -> str:
@@ -118,7 +127,7 @@ def capture(vault: OwnVault, text: str, created: datetime | None = None) -> Capt
     )
 
 
-def list_inbox(space: Workspace, mounts: Sequence[Mount] = ()) -> Inbox:
+def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = inf) -> Inbox:
     """Return what waits in the user's own vaults, oldest first. It changes none of them."""
     items: dict[str, Item] = {}
     routed: set[str] = set()
@@ -131,7 +140,9 @@ def list_inbox(space: Workspace, mounts: Sequence[Mount] = ()) -> Inbox:
             waiting = {
                 p: s for p, s in notes.items() if p not in logged and id_in_name(p) not in routed
             }
-            for path, label in labels(space, mount, dict(sorted(waiting.items(), reverse=True))):
+            for path, label in labels(
+                space, mount, dict(sorted(waiting.items(), reverse=True)), seconds
+            ):
                 if label.type == CAPTURE and (item := read_capture(mount, path)):
                     items[item.id] = item
             lines = typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or "")

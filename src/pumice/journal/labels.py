@@ -31,7 +31,7 @@ class Label(NamedTuple):
 
 
 def labels(
-    space: Workspace, mount: Mount, notes: Mapping[str, Stamp], seconds: float = float("inf")
+    space: Workspace, mount: Mount, notes: Mapping[str, Stamp], seconds: float
 ) -> Iterator[tuple[str, Label]]:
     """Yield the notes' labels in order, and stop early once reading has taken `seconds`."""
     if not notes:

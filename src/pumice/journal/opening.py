@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from datetime import date, datetime
+from datetime import date
 
 from pumice.errors import PumiceError, StorageError
 from pumice.journal.editing import own_mounts
@@ -19,20 +19,20 @@ from pumice.memory.project_pages import read_page
 from pumice.memory.results import Brief
 from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
-from pumice.notes.dates import parse_day
 from pumice.notes.hidden import visible_text
 
 _SESSIONS = 5
 _REMINDER_DAYS = 7
 _QUOTED_ITEMS = 3
-_READING_SECONDS = 0.75
+# For each folder's notes that are new to this machine. The next brief goes on from there.
+_READING_SECONDS = 0.4
 _REMINDER_HEADING = "## Inbox (the user is told this once)"
 
 
 def brief(space: Workspace, budget: int | None = None) -> Brief:
     """Return what an agent is told when it starts, the same through every interface."""
     mounts = [mount for mount in own_mounts(space) if mount.id not in space.survey.unreachable]
-    waiting = list_inbox(space, mounts).items if mounts else []
+    waiting = list_inbox(space, mounts, _READING_SECONDS).items if mounts else []
     overdue = _unmentioned(space, [item for item in waiting if item.age > _REMINDER_DAYS])
     sessions, today = _sessions(space, mounts)
     more = [
@@ -85,17 +85,12 @@ def _session_line(day: str, note: str) -> str:
 
 
 def _activity(sessions: int, waiting: Sequence[Item]) -> list[str]:
-    captures = sum(_is_today(item.created) for item in waiting if not item.typed)
+    captures = sum(item.age == 0 for item in waiting if not item.typed)
     parts = [
         f"{counted(sessions, 'session')} in this project" * bool(sessions),
         f"{counted(captures, 'new capture')} in the inbox" * bool(captures),
     ]
     return [f"{'; '.join(filter(None, parts))}."] if any(parts) else []
-
-
-def _is_today(created: str) -> bool:
-    is_moment = parse_day(created) is not None and created[:4] == str(date.today().year)
-    return is_moment and datetime.fromisoformat(created).astimezone().date() == date.today()
 
 
 def _reminder(items: Sequence[Item]) -> str:

@@ -47,9 +47,12 @@ def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
     """Return the project's page, which starts in `state` if there was none."""
     mount, state = pages_of(vault), _state_named(state)
     name, redactions = admitted(vault, "name", name, MAX_TITLE, line=True)
-    if path := _found(vault, name):
-        return _repaired(vault, path)._replace(redactions=redactions)
     key = vault.space.project.key if _is_own(vault, name) else ""
+    if path := _found(vault, name):
+        # Two checkouts may share a name, and each has a page of its own.
+        owner = value_of(read_page(mount, path) or "", "project")
+        if not key or owner in ("", *vault.space.project.keys):
+            return _repaired(vault, path)._replace(redactions=redactions)
     page = blank_note(vault, "project", name, {"project": key, "status": state}, ())
     path = f"{mount.root}/Projects/{state}/{file_name(name)}.md"
     if key:

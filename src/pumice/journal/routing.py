@@ -149,7 +149,7 @@ def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> t
         return edited, f"memory `{saved.id}`"
     if kind == "project":
         project = track_project(vault, name or name_of(space.project.key))
-        entry = f"- {item.created[:10] or date.today()}: {item.text}".replace("\n", "\n  ")
+        entry = f"- {item.day}: {item.text}".replace("\n", "\n  ")
         edited = Edited(project.path, project.file, True, (), f"{project.preview}{entry}")
         if not (space.dry_run and project.changed):
             edited = append_note(
@@ -187,7 +187,8 @@ def _clear(vault: OwnVault, item: Item, day: str, log: str) -> None:
             last = vault.seen.get(mount.id, item.id)
             path, target = last[0] if last else item.path, _archived(mount, item)
             if read_page(mount, path) is not None and read_page(mount, target) is None:
-                mount.store.move(path, target)
+                with vault.seen.writing(mount, [path, target]):
+                    mount.store.move(path, target)
                 vault.seen.put(mount.id, item.id, [target, last[1] if last else []])
 
 

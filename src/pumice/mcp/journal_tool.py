@@ -63,7 +63,7 @@ class Journal(Tool):
         space = memory.workspace()
         if self.action == "inbox":
             waiting, problems = list_inbox(space)
-            items = [f"[{i.id}] {i.created[:10]} {shortened(i.text, 500)}" for i in waiting]
+            items = [f"[{i.id}] {i.day} {shortened(i.text, 500)}" for i in waiting]
             lines = [*(items or ["The inbox is empty."]), *problems]
         elif self.action == "scope" and not self.text:
             history = read_scope(own_mounts(space)[-1]).history
