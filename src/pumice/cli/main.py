@@ -22,6 +22,7 @@ _MODULES = {
     "recalling": ("recall", "brief", "list", "show"),
     "searching": ("search", "read"),
     "reviewing": ("review", "keep"),
+    "browsing": ("ui",),
     "sharing": ("connect", "disconnect", "publish", "retry"),
     "handing_over": ("handoff", "home"),
     "journaling": ("init", "log", "report"),

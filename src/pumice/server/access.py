@@ -12,16 +12,22 @@ from starlette.requests import Request, cookie_parser
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pumice.errors import PumiceError
+from pumice.errors import Conflict, InvalidInput, InvalidNote, NotFound, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.server.backend import Backend
-from pumice.server.tokens import Token, token_for
+from pumice.server.registry import Registry
+from pumice.server.tokens import Forbidden, Token, token_for
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
 MAX_BATCH = 1000
-COOKIE = "pumice_token"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _OPEN_PATHS = ("/health", "/health/live", "/health/ready")
+_STATUSES = (
+    (Forbidden, 403),
+    (NotFound, 404),
+    (Conflict, 409),
+    (InvalidInput, 400),
+    (InvalidNote, 400),
+)
 
 log = logging.getLogger("pumice.server")
 
@@ -46,11 +52,22 @@ def token_of(request: Request) -> Token:
     return token
 
 
+def status_of(error: Exception) -> int | None:
+    """Return the status for an error that is the caller's to mend."""
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), None)
+
+
+def cookie_name(headers: Headers) -> str:
+    """All the ports of a host share its cookies, so one name would sign the others out."""
+    port = headers.get("host", "").rpartition(":")[2]
+    return f"pumice_{port if port.isascii() and port.isdecimal() else 'token'}"
+
+
 class Access:
     """ASGI middleware. It takes `/t/<token>` off the path, so that nothing later can log it."""
 
-    def __init__(self, app: ASGIApp, backend: Backend, policy: Policy) -> None:
-        self._app, self._backend, self._policy = app, backend, policy
+    def __init__(self, app: ASGIApp, registry: Registry, policy: Policy) -> None:
+        self._app, self._registry, self._policy = app, registry, policy
         self._allowances: dict[str, tuple[float, float]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -85,16 +102,16 @@ class Access:
         secret = secret or (bearer.strip() if scheme.lower() == "bearer" else "")
         # A browser sends its cookie unasked, so only the pages, which check for that, accept one.
         if not secret and f"{scope['path']}/".startswith("/ui/"):
-            secret = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+            secret = cookie_parser(headers.get("cookie", "")).get(cookie_name(headers), "")
         try:
-            token = await anyio.to_thread.run_sync(token_for, self._backend.registry, secret)
+            token = await anyio.to_thread.run_sync(token_for, self._registry, secret)
         except PumiceError as error:
             log.error("%s", error)
             raise Refusal(503, "The server cannot reach its data", retry_after="1") from error
         if token is None:
             detail = "A valid token is needed, as a Bearer header or in the URL as /t/<token>/"
             raise Refusal(401, detail, www_authenticate="Bearer")
-        scope["token"] = token
+        scope["token"], scope["secret"] = token, secret
         self._spend(token)
 
     def _check_names(self, headers: Headers) -> None:

@@ -13,19 +13,14 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from pumice.database import keep_open
-from pumice.errors import Conflict, InvalidInput, InvalidNote, NotFound, PumiceError
+from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.server.access import Access, Policy, log
+from pumice.server.access import Access, Policy, log, status_of
 from pumice.server.backend import Backend
-from pumice.server.tokens import Forbidden
+from pumice.server.notes_routes import notes_routes
+from pumice.server.openapi import openapi_route
+from pumice.server.ui.pages import server_routes
 
-_STATUSES = (
-    (Forbidden, 403),
-    (NotFound, 404),
-    (Conflict, 409),
-    (InvalidInput, 400),
-    (InvalidNote, 400),
-)
 _GRACE_SECONDS = 10
 _KEPT_OPEN = 400
 
@@ -33,12 +28,15 @@ _KEPT_OPEN = 400
 def build_app(backend: Backend, policy: Policy) -> ASGIApp:
     routes: list[BaseRoute] = [
         *_health_routes(backend),
+        *server_routes(backend),
+        *notes_routes(backend),
     ]
+    routes.append(openapi_route(routes))
     handlers = {PumiceError: _explain, HTTPException: _explain, Exception: _explain}
     app = Starlette(routes=routes, exception_handlers=handlers)
     # A redirect would lose a token that was given in the path.
     app.router.redirect_slashes = False
-    return Access(app, backend, policy)
+    return Access(app, backend.registry, policy)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -91,7 +89,7 @@ def _health_routes(backend: Backend) -> Sequence[Route]:
 def _explain(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
-    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), None)
+    status = status_of(error)
     if status and isinstance(error, PumiceError):
         return JSONResponse({"detail": redact(str(error)).text, "code": error.code}, status)
     if isinstance(error, PumiceError):

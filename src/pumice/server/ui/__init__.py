@@ -1,0 +1,1 @@
+"""The review pages, for `pumice ui` and for the server."""

@@ -1,0 +1,117 @@
+"""What each page shows. Nothing here knows of HTTP."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from pumice.memory import views
+from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
+from pumice.memory.handoffs import described, open_files
+from pumice.memory.inspection import show
+from pumice.memory.lookup import find
+from pumice.memory.recall import Question, make_filter, recall
+from pumice.memory.records import digest_of, reference
+from pumice.memory.results import Change
+from pumice.memory.review import review_item, review_learned
+from pumice.memory.workspace import Workspace
+from pumice.search.gate import Gate
+from pumice.server.ui.sessions import session_files, session_note
+
+T = TypeVar("T")
+Content = dict[str, Any]
+PAGE_SIZE = 25
+
+
+class Query(NamedTuple):
+    """What a page's URL asks for."""
+
+    id: str = ""
+    q: str = ""
+    kind: str = ""
+    retired: str = ""
+    side: str = ""
+    """The revision whose text the editor starts from."""
+    page: int = 1
+
+
+class Paging(NamedTuple):
+    number: int
+    last: int
+    total: int
+
+    def of(self, items: Sequence[T]) -> Sequence[T]:
+        return items[(self.number - 1) * PAGE_SIZE : self.number * PAGE_SIZE]
+
+
+def frame(space: Workspace) -> Content:
+    """Return what surrounds every page of a project."""
+    return {"has_code": space.has_code, "name": space.project.id, "notices": space.diagnostics()}
+
+
+def memories(space: Workspace, query: Query) -> Content:
+    where = make_filter(query.kind, (), "", "")
+    if query.q.strip():
+        limit = query.page * PAGE_SIZE + 1
+        found = recall(space, Question(query.q, where=where, limit=limit, gate=Gate.SEARCH))
+        paging = _paging(found.results, query)
+        withheld = found.withheld if paging.number == 1 else []
+        return {"rows": [*paging.of(found.results), *withheld], "paging": paging}
+    of_kind = set(space.catalog.search.newest(where)) if query.kind else None
+    verdicts = list(space.verdicts())
+    listed = [
+        verdict
+        for verdict in verdicts
+        if (verdict.reason == "retired") == bool(query.retired)
+        and (of_kind is None or reference(verdict.history) in of_kind)
+    ]
+    paging = _paging(listed, query)
+    hits = iter(views.hits(space, [v for v in paging.of(listed) if not v.reason]))
+    rows = [views.withheld(v) if v.reason else next(hits) for v in paging.of(listed)]
+    return {"rows": rows, "paging": paging, "waiting": len(_waiting(verdicts))}
+
+
+def memory(space: Workspace, query: Query) -> Content:
+    shown, item = show(space, query.id), review_item(space, find(space, query.id).verdict)
+    texts = [side for side in shown.history if side.status == "active"]
+    chosen = [side for side in texts if side.id == query.side]
+    current = [side for side in texts if side.current]
+    start = next(reversed(chosen or current or texts), None)
+    return {"shown": shown, "item": item, "start": start}
+
+
+def review(space: Workspace, query: Query) -> Content:
+    waiting = _waiting(list(space.verdicts()))
+    paging = _paging(waiting, query)
+    # Each diff costs a call to git, so only this page's are made.
+    return {"items": [review_item(space, v) for v in paging.of(waiting)], "paging": paging}
+
+
+def learned(space: Workspace, query: Query) -> Content:
+    items = review_learned(space).items
+    paging = _paging(items, query)
+    return {"items": paging.of(items), "paging": paging}
+
+
+def handoffs(space: Workspace, query: Query) -> Content:
+    files = open_files(space)
+    paging = _paging(files, query)
+    return {"handoffs": [described(space, found) for found in paging.of(files)], "paging": paging}
+
+
+def sessions(space: Workspace, query: Query) -> Content:
+    files = session_files(space)
+    paging = _paging(files, query)
+    return {"sessions": [session_note(*found) for found in paging.of(files)], "paging": paging}
+
+
+def changes_digest(changes: Sequence[Change]) -> str:
+    """Name the state of the code that a page showed."""
+    return digest_of(*(part for change in changes for part in change))
+
+
+def _waiting(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    return [verdict for verdict in verdicts if verdict.reason in NEEDS_REVIEW]
+
+
+def _paging(items: Sequence[object], query: Query) -> Paging:
+    last = max(1, -(-len(items) // PAGE_SIZE))
+    return Paging(min(query.page, last), last, len(items))

@@ -1,0 +1,47 @@
+"""The notes of this project's sessions, from the user's own vaults."""
+
+from typing import NamedTuple
+
+from pumice.journal.editing import own_mounts
+from pumice.journal.inbox import id_in_name
+from pumice.journal.labels import labels, title_of, value_of
+from pumice.journal.phrasing import agent_name
+from pumice.memory.mounts import Mount
+from pumice.memory.project_pages import read_page
+from pumice.memory.workspace import Workspace
+from pumice.notes.frontmatter import split_note
+from pumice.notes.hidden import visible_text
+from pumice.notes.pages import block_of
+from pumice.privacy.credentials import redact
+
+
+class SessionNote(NamedTuple):
+    title: str
+    day: str
+    agent: str
+    outcome: str
+    text: str
+    file: str
+
+
+def session_files(space: Workspace) -> list[tuple[Mount, str]]:
+    """Return one copy of each note, newest first. File names sort by time."""
+    found = {}
+    for mount in own_mounts(space):
+        if mount.id not in space.survey.unreachable:
+            for path, label in labels(space, mount, mount.store.list(f"{mount.root}/Sessions")):
+                if label.project in space.project.keys:
+                    found[id_in_name(path) or path] = (mount, path)
+    return sorted(found.values(), key=lambda place: place[1].rpartition("/")[2], reverse=True)
+
+
+def session_note(mount: Mount, path: str) -> SessionNote:
+    note = redact(read_page(mount, path) or "").text
+    return SessionNote(
+        title=value_of(note, "title") or title_of(note) or "Session",
+        day=value_of(note, "date"),
+        agent=agent_name(value_of(note, "agent_type")),
+        outcome=value_of(note, "outcome"),
+        text=visible_text(block_of(note) or split_note(note)[1]),
+        file=str(mount.store.file(path) or ""),
+    )
