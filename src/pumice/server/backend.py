@@ -1,8 +1,8 @@
 """Where a server's truth lies, and the one gate between a token and a project."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from pumice.code.checkout import Checkout
@@ -10,8 +10,10 @@ from pumice.code.project import key_of, valid_id
 from pumice.config import Home, find_home
 from pumice.memory.detached import Detached
 from pumice.memory.workspace import Workspace
+from pumice.server.guard import Guard
 from pumice.server.registry import Registry
 from pumice.server.tokens import Token
+from pumice.stores.feed import Changes, stamp_of
 from pumice.stores.port import Store
 
 T = TypeVar("T")
@@ -39,7 +41,19 @@ class Backend(ABC):
             and known != project_id
         ):
             self.registry.put("project", {key: project_id})
-        return self._store(key, token.id)
+        return Guard(self._store(key, token.id), key, writable=write)
+
+    @contextmanager
+    def writing(self, token: Token, project_id: str) -> Iterator[Store]:
+        """Lend the project's vault, while every other writer waits."""
+        store = self.store(token, project_id, write=True)
+        with self._lock(key_of(valid_id(project_id))):
+            yield store
+
+    def changes(self, token: Token, project_id: str, cursor: str) -> Changes:
+        """Return what was written to the project after the cursor."""
+        token.require(valid_id(project_id))
+        return self._changes(key_of(valid_id(project_id)), cursor)
 
     def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
         """Run one of the functions in `pumice.memory` on a project."""
@@ -74,6 +88,12 @@ class Backend(ABC):
     @abstractmethod
     def _lock(self, key: str) -> AbstractContextManager[object]:
         """Keep every other writer of the project out, on every node."""
+
+    def _changes(self, key: str, cursor: str) -> Changes:
+        """Without a feed, a cursor is a digest of the listing, and any change sends all of it."""
+        stamps = self._store(key, "").list("")
+        now = str(stamp_of(repr(sorted(stamps.items())).encode()))
+        return Changes(now, False, {}) if cursor == now else Changes(now, True, stamps)
 
     def _projects(self) -> dict[str, str]:
         """Map to their ids the keys of projects that were not written through the server."""

@@ -1,7 +1,9 @@
 """The user's notes that a token may see: what tokens wrote, and what `publish --all` sends."""
 
+import os
 import threading
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pumice.memory.guidance import sealed
@@ -11,12 +13,13 @@ from pumice.memory.history import History
 from pumice.memory.intake import content_digest
 from pumice.memory.mounts import DEFAULT_ROOT, place_of
 from pumice.memory.packing import unpack_history
-from pumice.memory.records import ACTIVE, Damage, Mark, Revision, derived_id, reference
+from pumice.memory.records import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 from pumice.privacy.places import private_places
 from pumice.server.registry import Registry
-from pumice.stores.port import Stamp
+from pumice.stores.feed import stamp_of
+from pumice.stores.port import NoSuchNote, Stamp
 
 Notes = dict[str, bytes]
 
@@ -58,8 +61,7 @@ class Exposure:
     def handoffs(self, owner: Workspace) -> Notes:
         notes = {}
         for found in filed_in(owner, owner.built_in):
-            data = owner.built_in.store.read(found.path)
-            if self.is_received(found.path, content_digest(data)):
+            if (data := self._as_received(owner, found.path)) is not None:
                 notes[found.path] = data
                 continue
             note = found.note._replace(project=self._key)
@@ -70,28 +72,35 @@ class Exposure:
     def receive(self, notes: Mapping[str, bytes | None], writer: str) -> None:
         """Record which token wrote these notes; None for one that was deleted."""
         entries: dict[str, Any] = {
-            path: data and {"token": writer, "content": content_digest(data)}
+            _receipt(path): data and {"token": writer, "content": content_digest(data)}
             for path, data in notes.items()
         }
         self._registry.put(self._kind, entries)
 
     def is_received(self, path: str, content: str) -> bool:
         """Tell whether a token wrote these very bytes. The user may have added to them since."""
-        entry = self._registry.get(self._kind, path)
+        entry = self._registry.get(self._kind, _receipt(path))
         return bool(entry) and entry["content"] == content
 
+    def _as_received(self, owner: Workspace, path: str) -> bytes | None:
+        """Judge the bytes that will be served, as the user may save the file at any moment."""
+        with suppress(NoSuchNote):
+            data = owner.built_in.store.read(path)
+            if self.is_received(path, content_digest(data)):
+                return data
+        return None
+
     def _visible(self, owner: Workspace, history: History) -> Iterator[tuple[str, bytes]]:
-        catalog, mount = owner.catalog, owner.built_in
-        received = {
-            copy.record.id: copy
-            for copy in catalog.copies(reference(history))
-            if self.is_received(copy.path, catalog.file(copy.vault, copy.path)[0])
-        }
-        for _, path, record in received.values():
+        received: dict[str, Copy] = {}
+        for copy in owner.catalog.copies(reference(history)):
+            _, path, record = copy
+            if (data := self._as_received(owner, path)) is None:
+                continue
+            received[record.id] = copy
             if not isinstance(record, Revision) or (
                 (record.id, record.digest) not in history.knowledge.outdated
             ):
-                yield path, mount.store.read(path)
+                yield path, data
         titles = {r.title for _, _, r in received.values() if isinstance(r, Revision)}
         shown = set(received)
         for revision, copies in history.versions:
@@ -122,8 +131,9 @@ class Exposure:
         return f"{DEFAULT_ROOT}/{place_of(record)}", render(record)
 
 
-def stamp_of(note: bytes) -> Stamp:
-    return int(content_digest(note)[:15], 16) or 1
+def _receipt(path: str) -> str:
+    # A name quotes its title, which must not outlive `forget`.
+    return content_digest(os.fsencode(path))
 
 
 def _withdrawal(revision: Revision) -> Mark | None:

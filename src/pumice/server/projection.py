@@ -3,15 +3,14 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from pumice.errors import Conflict, InvalidInput
 from pumice.files import explained, make_folders
-from pumice.memory.handoff_notes import folder_of, read_handoff
+from pumice.memory.handoff_notes import folder_of
 from pumice.memory.intake import content_digest
 from pumice.memory.mounts import DEFAULT_ROOT
-from pumice.memory.reading import read_record
-from pumice.memory.records import Damage, Revision
 from pumice.memory.workspace import Workspace
-from pumice.server.exposure import Exposure, stamp_of
+from pumice.server.exposure import Exposure
+from pumice.server.served_pages import ServedPages
+from pumice.stores.feed import stamp_of
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
@@ -29,7 +28,8 @@ class Projection:
     def __init__(
         self, owner: Workspace, exposure: Exposure, pages: FolderStore, writer: str
     ) -> None:
-        self._owner, self._exposure, self._pages, self._writer = owner, exposure, pages, writer
+        self._owner, self._exposure, self._writer = owner, exposure, writer
+        self._pages = ServedPages(pages, lambda: self._memory_view[0])
         self._key = owner.project.key
         self._memories = f"{owner.built_in.folder(self._key)}/"
         self._handoffs = f"{DEFAULT_ROOT}/{folder_of(self._key)}/"
@@ -61,7 +61,6 @@ class Projection:
     def create(self, notes: Mapping[str, bytes]) -> None:
         records = {path: note for path, note in notes.items() if self._is_record(path)}
         for path, note in records.items():
-            self._require_ours(path, note)
             if self._visible(path) not in (None, note):
                 raise NoteExists(path)
         records = {path: note for path, note in records.items() if self._visible(path) is None}
@@ -77,11 +76,9 @@ class Projection:
             self._forget_views()
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
-        self._refuse_records(path)
         self._pages.replace(path, old, new)
 
     def move(self, source: str, target: str) -> None:
-        self._refuse_records(source, target)
         self._pages.move(source, target)
 
     def delete(self, path: str) -> None:
@@ -117,26 +114,6 @@ class Projection:
     def _visible(self, path: str) -> bytes | None:
         view = self._memory_view[0] if path.startswith(self._memories) else self._handoff_view
         return view.get(path)
-
-    def _require_ours(self, path: str, note: bytes) -> None:
-        """The user's vault also holds personal memories, which no token may add to or replace."""
-        if path.startswith(self._memories):
-            record = read_record(path, note, self._key)
-            typed = isinstance(record, Revision) and record.typed
-            project = (
-                "" if record is None or typed or isinstance(record, Damage) else record.project
-            )
-        else:
-            handoff = read_handoff(path, note)
-            project = handoff.project if handoff else ""
-        if project != self._key or not path.endswith(".md"):
-            raise InvalidInput(
-                f"{path} is not a record of this project", hint="Save it with `pumice remember`."
-            )
-
-    def _refuse_records(self, *paths: str) -> None:
-        if any(map(self._is_record, paths)):
-            raise Conflict("A record is written once", hint="Revise the memory instead.")
 
 
 def _overlap(first: str, second: str) -> bool:

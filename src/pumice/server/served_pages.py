@@ -1,0 +1,76 @@
+"""The pages that tokens write on the local backend, apart from the user's own."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from pumice.memory.mounts import ids_in_name
+from pumice.memory.project_pages import page_bytes
+from pumice.memory.reading import read_record
+from pumice.memory.records import ID_PATTERN, Revision
+from pumice.notes.pages import PageEdited, block_of, has_block, link, refreshed
+from pumice.stores.feed import stamp_of
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteTooLarge, Stamp
+
+_LINK = re.compile(rf"\[\[[^][|\n]{{1,700}}--({ID_PATTERN})-({ID_PATTERN})\|[^][\n]*\]\]")
+_REFERENCE = re.compile(rf"\0({ID_PATTERN})-({ID_PATTERN})\0")
+
+
+class ServedPages:
+    """On disk a link to a memory is only its ids, so `forget` leaves no title behind here."""
+
+    def __init__(self, folder: FolderStore, memories: Callable[[], Mapping[str, bytes]]) -> None:
+        self._folder, self._memories = folder, memories
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        return {path: stamp_of(self._folder.read(path)) for path in self._folder.list(folder)}
+
+    def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
+        if len(page := self._with_titles(self._folder.read(path))) > limit:
+            raise NoteTooLarge(path, limit)
+        return page
+
+    def create(self, pages: Mapping[str, bytes]) -> None:
+        self._folder.create({path: _without_titles(page) for path, page in pages.items()})
+
+    def replace(self, path: str, old: bytes, new: bytes) -> None:
+        if self._with_titles(held := self._folder.read(path)) != old:
+            raise NoteChanged(path)
+        self._folder.replace(path, held, _without_titles(new))
+
+    def move(self, source: str, target: str) -> None:
+        self._folder.move(source, target)
+
+    def delete(self, path: str) -> None:
+        self._folder.delete(path)
+
+    def _with_titles(self, page: bytes) -> bytes:
+        if b"\0" not in page:
+            return page
+        memories = self._memories()
+        paths = {ids_in_name(path): path for path in memories}
+
+        def restored(found: re.Match[str]) -> str:
+            memory, id = found[1], found[2]
+            path = paths.get((memory, id), "")
+            record = read_record(path, memories[path], "") if path else None
+            label = record.title if isinstance(record, Revision) else f"Memory {memory}"
+            return link(path, label) if path else label
+
+        return _substituted(page, _REFERENCE, restored)
+
+
+def _without_titles(page: bytes) -> bytes:
+    return _substituted(page, _LINK, lambda found: f"\0{found[1]}-{found[2]}\0")
+
+
+def _substituted(
+    page: bytes, pattern: re.Pattern[str], by: Callable[[re.Match[str]], str]
+) -> bytes:
+    text = page.decode("utf-8", "surrogateescape")
+    # The block's digest must follow, or the change would pass for a person's.
+    if has_block(text) and pattern.search(block := block_of(text)):
+        with suppress(PageEdited):
+            text = refreshed(text, pattern.sub(by, block), "")
+    return page_bytes(pattern.sub(by, text))
