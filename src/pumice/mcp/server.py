@@ -3,14 +3,14 @@
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import anyio
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
@@ -37,6 +37,8 @@ _INSTRUCTIONS = (
     " Call `remember` when a lasting decision is made or the user says to remember something,"
     " and anchor it to a symbol. Call `revise` when a memory is wrong, or is withheld yet true."
 )
+Answer = Callable[[str, str, Mapping[str, Any]], types.CallToolResult]
+"""From the calling agent, a tool's name and its arguments."""
 _HANDSHAKE_SECONDS = 0.5
 _AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cli"}
 
@@ -44,31 +46,41 @@ _AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cl
 def build_server(folder: Path) -> Server[Any]:
     """Return a server for the project that `folder` belongs to."""
 
+    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        return outcome(lambda: named(TOOLS, name).parse(arguments).run(Memory(folder, agent=agent)))
+
+    return server_of(TOOLS, answer)
+
+
+def server_of(
+    tools: Mapping[str, type[Tool]], answer: Answer, instructions: str | None = _INSTRUCTIONS
+) -> Server[Any]:
+    """Return a server that lists the tools, and has each call answered in a thread."""
+
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
+        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in tools.items()])
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
         name = client.client_info.name[:40] if client else "mcp"
-        memory = Memory(folder, agent=_AGENT_NAMES.get(name, name))
-        return await anyio.to_thread.run_sync(_answer, memory, call.name, call.arguments or {})
+        agent = _AGENT_NAMES.get(name, name)
+        return await anyio.to_thread.run_sync(answer, agent, call.name, call.arguments or {})
 
     return Server(
         "pumice",
         version=__version__,
-        instructions=_INSTRUCTIONS,
+        instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
-def serve_stdio(folder: Path) -> None:
+def serve_stdio(folder: Path, server: Server[Any]) -> None:
     """Serve until standard input closes and what was asked has been answered."""
 
     async def serve() -> None:
-        server = build_server(folder)
         threading.Thread(target=_finish_index, args=[folder], daemon=True).start()
         async with stdio_server() as streams, answering_all(*streams) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
@@ -90,7 +102,7 @@ def _finish_index(folder: Path) -> None:
 
 def _described(name: str, tool: type[Tool]) -> types.Tool:
     annotations = types.ToolAnnotations(
-        read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+        read_only_hint=not tool.writes, destructive_hint=tool.sweeps, open_world_hint=False
     )
     description = " ".join((tool.__doc__ or "").split())
     return types.Tool(
@@ -98,14 +110,23 @@ def _described(name: str, tool: type[Tool]) -> types.Tool:
     )
 
 
-def _answer(memory: Memory, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+def named(tools: Mapping[str, type[Tool]], name: str) -> type[Tool]:
+    if name not in tools:
+        raise InvalidInput(f"There is no tool {name}", hint=f"Use {', '.join(tools)}.")
+    return tools[name]
+
+
+def outcome(run: Callable[[], str], *, raising: bool = False) -> types.CallToolResult:
+    """Run a tool. With `raising`, a failure is a JSON-RPC error instead of a marked result."""
     try:
-        if name not in TOOLS:
-            raise InvalidInput(f"There is no tool {name}", hint=f"Use {', '.join(TOOLS)}.")
-        text, failed = TOOLS[name].parse(arguments).run(memory), False
+        text, failed = run(), False
     except Exception as error:
         expected = isinstance(error, PumiceError | OSError)
         cause = str(error) if expected else f"This is a bug in Pumice: {error!r}"
         # An error may quote a note or an argument.
-        text, failed = fence([redact(cause).text[:1000]]).text, True
+        cause = redact(cause).text[:1000]
+        if raising:
+            code = types.INVALID_PARAMS if isinstance(error, InvalidInput) else types.INTERNAL_ERROR
+            raise MCPError(code, cause) from error
+        text, failed = fence([cause]).text, True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -21,6 +21,8 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     """The class name, in lower case, names the tool, and the docstring tells the model about it."""
 
     writes: ClassVar[bool] = False
+    sweeps: ClassVar[bool] = False
+    """It changes many memories at once, so a host should ask first."""
     guesses: ClassVar[Mapping[str, str]] = {}
     """Argument names that models try, and what they mean."""
 

@@ -20,15 +20,19 @@ def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
 
 
 def hit_text(hit: Hit) -> str:
-    # A short memory is its own title, and need not be said twice.
-    repeats = hit.body.lstrip("#->* ").startswith(hit.title.removesuffix("…"))
-    lines = [f"[{hit.id}] {provenance(hit)}", *([] if repeats else [hit.title]), hit.body]
+    lines = [f"[{hit.id}] {provenance(hit)}", titled(hit.title, hit.body)]
     if hit.key:
         lines.append(f"{hit.key} = {hit.value}")
     if hit.signals:
         signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
         lines.append(f"(score {hit.score:.2f}: {signals})")
     return "\n".join(lines)
+
+
+def titled(title: str, body: str) -> str:
+    """A short memory is its own title, and need not be said twice."""
+    repeats = body.lstrip("#->* ").startswith(title.removesuffix("…"))
+    return body if repeats else f"{title}\n{body}"
 
 
 def provenance(hit: Hit) -> str:

@@ -14,7 +14,7 @@ from pumice.memory.records import ACTIVE, Copy, Damage, Owned, Record, Revision,
 from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 
-VERSION = f"3.{index.VERSION}"
+VERSION = f"4.{index.VERSION}"
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     """CREATE TABLE files (

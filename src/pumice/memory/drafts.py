@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.memory.recall import checked_day
-from pumice.memory.records import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES
+from pumice.memory.records import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES, Origin
 from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
 from pumice.privacy.places import mask_places
@@ -31,6 +31,8 @@ class Draft(NamedTuple):
     personal: bool = False
     local: bool = False
     learned: bool = False
+    origin: Origin | None = None
+    """Stored as it is: `retaining` has cleaned it."""
 
 
 def cleaned(draft: Draft) -> tuple[Draft, list[str]]:

@@ -36,6 +36,11 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "missing from", vault
     if history.knowledge.erased and (history.versions or history.overtaken):
         yield "state", "erased"
+    if history.pins:
+        yield "state", "pinned"
+    for revision, _ in history.versions:
+        if revision.document:
+            yield "document", revision.document
     active = [v.revision for v in history.versions if v.revision.status == ACTIVE]
     for revision in active:
         yield "wording", wording(revision.body)

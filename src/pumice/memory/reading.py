@@ -89,6 +89,7 @@ def _revision(properties: Properties, body: str) -> Revision:
     id, replaces = id_of(properties, "id"), _ids(properties, "replaces")
     if id in replaces:
         raise _invalid("It replaces itself")
+    part = text_of(properties, "part")
     revision = _described(
         Revision(
             id=id,
@@ -102,6 +103,11 @@ def _revision(properties: Properties, body: str) -> Revision:
             anchors=anchors_of(properties),
             commit=commit_of(properties),
             adopts=text_of(properties, "adopts"),
+            document=text_of(properties, "document"),
+            part=int(part) if re.fullmatch("[0-9]{1,9}", part) else 0,
+            context=text_of(properties, "context"),
+            occurred=text_of(properties, "occurred"),
+            metadata=tuple(list_of(properties, "metadata")),
         ),
         properties,
     )
@@ -182,6 +188,10 @@ def _redacted(revision: Revision) -> Revision:
         value=redacted_value(key, redact(revision.value).text).text,
         author=redact(revision.author).text,
         agent=redact(revision.agent).text,
+        document=redact(revision.document).text,
+        context=redact(revision.context).text,
+        occurred=revision.occurred if parse_day(revision.occurred) else "",
+        metadata=tuple(redact(pair).text for pair in revision.metadata),
     )
 
 

@@ -54,6 +54,23 @@ class Revision(NamedTuple):
     """Of the text as it stands."""
     written_digest: str = ""
     """Of the text as it was saved. The two differ in a copy that a person edited."""
+    document: str = ""
+    part: int = 0
+    context: str = ""
+    occurred: str = ""
+    metadata: tuple[str, ...] = ()
+
+
+class Origin(NamedTuple):
+    """The fields of a revision in which a bank's client says where the text comes from."""
+
+    document: str = ""
+    part: int = 0
+    """Its place in the document."""
+    context: str = ""
+    occurred: str = ""
+    metadata: tuple[str, ...] = ()
+    """Each is `name=value`, as a property is a flat list."""
 
 
 class Mark(NamedTuple):

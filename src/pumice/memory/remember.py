@@ -198,6 +198,9 @@ def _is_repeat(new: Revision, old: Revision) -> bool:
     """Tell whether two revisions of the same wording are the same guidance."""
     if (new.project == PERSONAL) != (old.project == PERSONAL):
         return False
+    # Replacing or deleting one document must not take text from another.
+    if (new.document, new.part) != (old.document, old.part):
+        return False
     # Under two titles, one text can say two things: "Staging port", "Production port".
     both_titled = not (new.auto_title or old.auto_title)
     if both_titled and wording(new.title) != wording(old.title):
@@ -217,6 +220,7 @@ def _combined(old: Revision, new: Revision, draft: Draft) -> Revision:
         value=new.value or old.value,
         expires=old.expires if draft.expires is None else new.expires,
         local=old.local or new.local,
+        metadata=new.metadata or old.metadata,
     )
 
 
@@ -224,7 +228,8 @@ def _essence(revision: Revision) -> tuple[object, ...]:
     if revision.status != ACTIVE:
         return statement(revision)
     r = revision
-    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local
+    origin = r.context, r.occurred, r.metadata
+    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local, origin
 
 
 def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[str]]:

@@ -140,6 +140,8 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
             "A personal memory holds in every project, so it cannot be anchored to this one",
             hint="Leave out either --personal or --anchor.",
         )
+    if draft.origin:
+        base = base._replace(**draft.origin._asdict())
     return sealed(
         base._replace(
             title=title,

@@ -9,7 +9,7 @@ from pumice.privacy.spans import pattern, spliced
 # No longer than the name, so that defusing cannot break a budget.
 _DEFUSED = "quoted-tag"
 # The name is optional so that a run of brackets is read once. `_` pads an escape's reading.
-_TAG = "<[ <_]*+({}_*+)?".format("[ <_]*+".join("pumicememory"))
+_TAG = "<[ <_]*+({}_*+)?"
 _ESCAPE = (
     r"&(?:amp;)*+(?:#\d{1,99};?|#[xX][0-9A-Fa-f]{1,99};?|\w{1,32};|lt|LT)"
     r"|(?:%(?:25)*|\\x|\\u[0-9A-Fa-f]{2})[0-9A-Fa-f]{2}|\\[nrt]"
@@ -26,11 +26,16 @@ _LOOK_ALIKES = {
     "o": "oоοօᴏ0",
     "r": "rгʀ",
     "y": "yуүγʏΥ",
+    "j": "jјᴊ",
+    "t": "tтτᴛ",
+    "d": "dԁᴅ",
+    "s": "sѕꜱ",
+    "n": "nոɴΝ",
     " ": "\u115f\u1160",
 }
 
 
-def defused(text: str) -> str:
+def defused(text: str, name: str = "pumicememory") -> str:
     """Replace the fence's name wherever it follows something that reads as a bracket."""
     if text.isascii() and not any(mark in text for mark in "<&%\\"):
         return text
@@ -38,7 +43,7 @@ def defused(text: str) -> str:
     reading = pattern(r"[^\x00-\x7f]").sub(lambda found: _reading(found[0]), text)
     escapes = ((*found.span(), _escape_reading(found)) for found in pattern(_ESCAPE).finditer(text))
     reading = spliced(reading.translate(_ascii_readings()), escapes)
-    tags = pattern(_TAG).finditer(reading)
+    tags = pattern(_TAG.format("[ <_]*+".join(name))).finditer(reading)
     return spliced(text, ((*tag.span(1), _DEFUSED) for tag in tags if tag[1]))
 
 

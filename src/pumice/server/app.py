@@ -17,6 +17,8 @@ from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
 from pumice.server.access import Access, Policy, log, status_of
 from pumice.server.backend import Backend
+from pumice.server.hindsight import hindsight_routes
+from pumice.server.mcp_http import mcp_routes
 from pumice.server.notes_routes import notes_routes
 from pumice.server.openapi import openapi_route
 from pumice.server.ui.pages import server_routes
@@ -28,6 +30,8 @@ _KEPT_OPEN = 400
 def build_app(backend: Backend, policy: Policy) -> ASGIApp:
     routes: list[BaseRoute] = [
         *_health_routes(backend),
+        *hindsight_routes(backend),
+        *mcp_routes(backend),
         *server_routes(backend),
         *notes_routes(backend),
     ]

@@ -1,0 +1,133 @@
+"""The tools that tsforge calls on a memory bank."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+from mcp import types
+from mcp.server import Server
+
+from pumice.api import Memory
+from pumice.code.project import Projects, key_of
+from pumice.config import Home
+from pumice.mcp.server import named, outcome, server_of
+from pumice.mcp.tool import Tool, about
+from pumice.memory import banks, retaining
+from pumice.memory.detached import Detached
+from pumice.memory.workspace import Workspace
+from pumice.stores.folder import FolderStore
+
+
+class BankTool(Tool, forbid_unknown_fields=False, kw_only=True):
+    """Hindsight has many options that mean nothing without a model, so others are ignored."""
+
+    bank_id: Annotated[str, about("The project, if not the current one")] = ""
+
+
+class Retain(BankTool, kw_only=True):
+    """Save a lasting decision in the bank. Saving it again leaves one memory."""
+
+    writes: ClassVar[bool] = True
+    content: str
+    context: str = ""
+    tags: list[str] | None = None
+    timestamp: str = ""
+    metadata: dict[str, str] | None = None
+    document_id: Annotated[str, about("Replaces what was saved under this id")] = ""
+    update_mode: Literal["replace", "append"] = "replace"
+
+    def run(self, memory: Memory) -> str:
+        item = retaining.Item(
+            *(self.content, self.tags or (), self.document_id, self.update_mode == "append"),
+            *(self.context, self.timestamp, self.metadata or {}),
+        )
+        retention = retaining.prepared([item])
+        saved = memory.workspace().write(lambda space: retaining.retain(space, retention))
+        return f"Retained as {saved[0].id}."
+
+
+class Recall(BankTool, kw_only=True):
+    """Find the bank's memories that answer a question and still hold."""
+
+    query: str
+    tags: list[str] | None = None
+    tags_match: banks.TagsMatch = "any"
+    max_tokens: Annotated[int, msgspec.Meta(ge=0)] = 800
+    budget: banks.Effort = "mid"
+
+    def run(self, memory: Memory) -> str:
+        passes = banks.tag_test(self.tags or (), self.tags_match)
+        units = memory.workspace().read(
+            lambda space: banks.recall(space, self.query, passes, self.max_tokens, self.budget)
+        )
+        # tsforge reads an answer that starts as JSON or as one of its own errors differently.
+        return "\n".join(f"- {unit.text}" for unit in units)
+
+
+class Forget(BankTool, kw_only=True, forbid_unknown_fields=True):
+    """Retire every memory in the bank. Their history stays, so a person can undo it."""
+
+    writes: ClassVar[bool] = True
+    sweeps: ClassVar[bool] = True
+
+    def run(self, memory: Memory) -> str:
+        return f"Retired {memory.workspace().write(retaining.clear)}."
+
+
+class List(BankTool, kw_only=True):
+    """List the bank's memories that still hold, newest first, as a JSON array."""
+
+    q: Annotated[str, about("Only those with this text")] = ""
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+    offset: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+    def run(self, memory: Memory) -> str:
+        units = memory.workspace().read(lambda s: banks.listed(s, banks.tag_test(()), self.q))
+        page = units[self.offset : self.offset + self.limit]
+        return json.dumps([unit.text for unit in page], ensure_ascii=False)
+
+
+BANK_TOOLS: dict[str, type[Tool]] = {
+    tool.__name__.lower(): tool for tool in (Retain, Recall, Forget, List)
+}
+
+
+def build_bank_server(folder: Path) -> Server[Any]:
+    """Return a server whose banks are this user's projects, with `folder`'s as the default."""
+
+    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        def run() -> str:
+            tool = named(BANK_TOOLS, name).parse(arguments)
+            return tool.run(_memory_of(Memory(folder, agent=agent), getattr(tool, "bank_id", "")))
+
+        # tsforge ignores `isError`, and would take the error's text for the project's decisions.
+        return outcome(run, raising=True)
+
+    return server_of(BANK_TOOLS, answer, None)
+
+
+class _WithoutCheckout(Memory):
+    def __init__(self, home: Home, project_id: str, agent: str) -> None:
+        super().__init__(agent=agent)
+        self._home, self._project_id = home, project_id
+
+    def workspace(self) -> Workspace:
+        store = FolderStore(self._home.vault)
+        return Detached(self._home, [self._project_id], store, agent=self.agent)
+
+
+def _memory_of(here: Memory, bank: str) -> Memory:
+    """Return the bank's project in a checkout if there is one, so that anchors are checked."""
+    if not bank.strip():
+        return here
+    space = here.workspace()
+    seen = Projects(space.home.state / "projects.json").folders()
+    folders = [(str(here.path), space.project.ids), *seen.items()]
+    project_id = banks.project_of(bank, lambda: [id for _, ids in folders for id in ids])
+    for folder, ids in folders:
+        if key_of(project_id) in map(key_of, ids) and os.path.isdir(folder):
+            return Memory(folder, agent=here.agent)
+    return _WithoutCheckout(space.home, project_id, here.agent)

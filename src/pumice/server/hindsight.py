@@ -1,0 +1,292 @@
+"""Hindsight's HTTP API. A bank is a project."""
+
+import uuid
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import anyio.to_thread
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+from starlette.types import Scope
+
+from pumice.errors import NotFound
+from pumice.memory import banks, retaining
+from pumice.memory.lookup import find
+from pumice.memory.records import digest_of
+from pumice.memory.workspace import Workspace
+from pumice.notes.dates import timestamp
+from pumice.server import hindsight_requests as shapes
+from pumice.server.access import token_of
+from pumice.server.backend import Backend
+from pumice.server.hindsight_bank import Bank
+
+Json = dict[str, Any]
+_BANK = "/v1/default/banks/{bank_id}"
+_API_VERSION = "1.1.0"
+_ABSENT_FEATURES = """observations worker bank_config_api bank_llm_health file_upload_api
+    document_export_api document_import_api audit_log llm_trace"""
+_EVERY_TAG = banks.tag_test(())
+
+
+class RawRoute(Route):
+    """Matches before decoding, so that `%2F` in an id does not end its segment."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        if scope["type"] != "http":
+            return Match.NONE, {}
+        match, child = super().matches({**scope, "path": scope["raw_path"].decode("latin-1")})
+        if match is not Match.NONE:
+            child["path_params"] = {k: unquote(v) for k, v in child["path_params"].items()}
+        return match, child
+
+
+class Call(NamedTuple):
+    backend: Backend
+    request: Request
+    body: bytes
+
+    def bank(self, id: str = "") -> Bank:
+        return Bank(self.backend, token_of(self.request), id or self.named("bank_id"))
+
+    def named(self, parameter: str) -> str:
+        return str(self.request.path_params[parameter])
+
+    def listing(self) -> shapes.Listing:
+        return shapes.from_query(self.request.query_params)
+
+
+def hindsight_routes(backend: Backend) -> list[Route]:
+    def route(method: str, path: str, answer: Callable[[Call], Json]) -> Route:
+        @wraps(answer)
+        async def endpoint(request: Any) -> Response:
+            call = Call(backend, request, await request.body())
+            try:
+                reply, status = await anyio.to_thread.run_sync(answer, call), 200
+            except shapes.Malformed as error:
+                reply, status = {"detail": [error.detail]}, 422
+            return Response(msgspec.json.encode(reply), status, media_type="application/json")
+
+        return RawRoute(path, endpoint, methods=[method])
+
+    return [
+        route("POST", f"{_BANK}/memories/recall", recall),
+        route("POST", f"{_BANK}/memories", retain),
+        route("DELETE", f"{_BANK}/memories", clear_memories),
+        route("GET", f"{_BANK}/memories/list", list_memories),
+        route("GET", f"{_BANK}/memories/{{memory_id}}", get_memory),
+        route("GET", f"{_BANK}/documents", list_documents),
+        route("GET", f"{_BANK}/documents/{{document_id:path}}", get_document),
+        route("DELETE", f"{_BANK}/documents/{{document_id:path}}", delete_document),
+        route("GET", f"{_BANK}/operations/{{operation_id}}", get_operation),
+        route("POST", f"{_BANK}/reflect", reflect),
+        route("PUT", _BANK, create_bank),
+        route("DELETE", _BANK, delete_bank),
+        route("GET", "/v1/default/banks", list_banks),
+        route("GET", "/version", version),
+    ]
+
+
+def retain(call: Call) -> Json:
+    """Save items before answering, also with `async`: all of them, or none."""
+    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Retain)
+    retention = retaining.prepared(asked.retained())
+    operation = asked.operation_id or (str(uuid.uuid4()) if asked.in_background else None)
+
+    def once(space: Workspace) -> None:
+        # Under the project's lock, so that a retry which overtakes its original is seen.
+        if asked.operation_id and bank.noted(_operation(asked.operation_id)):
+            return
+        retaining.retain(space, retention)
+        if operation:
+            bank.note(_operation(operation), timestamp())
+        if not bank.noted("profile"):
+            bank.note("profile", _new_profile(bank))
+
+    bank.write(once)
+    done = {"success": True, "bank_id": bank.id, "items_count": len(asked.items)}
+    return done | {"async": asked.in_background, "operation_id": operation}
+
+
+def recall(call: Call) -> Json:
+    """Find the memories that answer a query, within `max_tokens`."""
+    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Recall)
+    if asked.types and shapes.FACT_TYPE not in asked.types:
+        return {"results": []}
+    passes = asked.test()
+    units = bank.read(
+        lambda space: banks.recall(space, asked.query, passes, asked.max_tokens, asked.budget)
+    )
+    return {"results": [_described(unit) | {"type": shapes.FACT_TYPE} for unit in units]}
+
+
+def list_memories(call: Call) -> Json:
+    """List a page of memories, newest first."""
+    asked = call.listing()
+    passes = banks.tag_test(asked.tags, asked.tags_match)
+
+    def look(space: Workspace) -> list[banks.Unit]:
+        if asked.type != shapes.FACT_TYPE:
+            return []
+        read = banks.listed if asked.state == "valid" else banks.withheld
+        return read(space, passes, asked.q, asked.document_id)
+
+    units = call.bank().read(look)
+    items = [_list_item(unit, asked.state) for unit in asked.page(units)]
+    return {"items": items, **asked.counts(units)}
+
+
+def get_memory(call: Call) -> Json:
+    """Read one memory that still holds."""
+    id = call.named("memory_id")
+    found = call.bank().read(lambda s: list(banks.units(s, [find(s, id).verdict], _EVERY_TAG)))
+    if not found:
+        raise NotFound("That memory is withheld", hint="List with `state=invalidated` to see why.")
+    return _list_item(found[0], "valid")
+
+
+def clear_memories(call: Call) -> Json:
+    """Retire every memory of the bank. Their history stays."""
+    is_ours = call.listing().type == shapes.FACT_TYPE
+    count = call.bank().change(lambda space: retaining.clear(space) if is_ours else 0)
+    return {"success": True, "message": f"Retired {count}", "deleted_count": count}
+
+
+def list_documents(call: Call) -> Json:
+    """List a page of the documents that have memories."""
+    bank, asked = call.bank(), call.listing()
+    passes = banks.tag_test(asked.tags, asked.tags_match)
+    documents: dict[str, list[banks.Unit]] = {}
+    for unit in bank.read(lambda space: banks.listed(space, passes)):
+        if (id := unit.revision.document) and asked.q.casefold() in id.casefold():
+            documents.setdefault(id, []).append(unit)
+    found = list(documents.values())
+    return {"items": [_document(bank, units) for units in asked.page(found)], **asked.counts(found)}
+
+
+def get_document(call: Call) -> Json:
+    """Read a document as its memories now have it."""
+    bank, id = call.bank(), call.named("document_id")
+    if not id or not (units := bank.read(lambda s: banks.listed(s, _EVERY_TAG, document=id))):
+        raise _no_document()
+    text = "\n\n".join(unit.text for unit in units)
+    return _document(bank, units) | {"original_text": text, "content_hash": digest_of(text)}
+
+
+def delete_document(call: Call) -> Json:
+    """Retire a document's memories."""
+    id = call.named("document_id")
+    if not (count := call.bank().change(lambda space: retaining.clear(space, id))):
+        raise _no_document()
+    done = {"success": True, "message": f"Retired {count}"}
+    return done | {"document_id": id, "memory_units_deleted": count}
+
+
+def get_operation(call: Call) -> Json:
+    """Tell whether a retain is complete, as every acknowledged one is."""
+    id = call.named("operation_id")
+    when = call.bank().noted(_operation(id))
+    status = "completed" if when else "not_found"
+    return {"operation_id": id, "status": status, "created_at": when, "completed_at": when}
+
+
+def reflect(call: Call) -> Json:
+    """Answer 400, as Hindsight does when it has no model."""
+    call.bank()
+    raise HTTPException(400, "Reflect needs an LLM, and this server has none. Use recall.")
+
+
+def create_bank(call: Call) -> Json:
+    """Create a bank, or change its name, mission or disposition."""
+    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Profile)
+    changes = {
+        name: retaining.label(name, value) if isinstance(value, str) else value
+        for name, value in msgspec.to_builtins(asked).items()
+        if value is not None
+    }
+
+    def update(_: Workspace) -> Json:
+        profile: Json = (bank.noted("profile") or _new_profile(bank)) | changes
+        bank.note("profile", profile)
+        return profile
+
+    return bank.write(update) | {"bank_id": bank.id}
+
+
+def delete_bank(call: Call) -> Json:
+    """Retire every memory of the bank, and take it off the list."""
+    reply, bank = clear_memories(call), call.bank()
+    if bank.exists:
+        bank.note("profile", None)
+    return reply
+
+
+def list_banks(call: Call) -> Json:
+    """List a page of the banks that the token reaches."""
+    asked, found = call.listing(), []
+    for bank in map(call.bank, call.backend.projects(token_of(call.request))):
+        profile = bank.noted("profile")
+        if profile or _count(bank):
+            found.append((bank, profile or _new_profile(bank) | {"created_at": None}))
+    page = [profile | {"fact_count": _count(bank)} for bank, profile in asked.page(found)]
+    return {"banks": page, **asked.counts(found)}
+
+
+def version(call: Call) -> Json:
+    """Name the version of Hindsight's API that is served, and its optional features."""
+    features = dict.fromkeys(_ABSENT_FEATURES.split(), False)
+    features |= {"mcp": True, "store_document_text": True}
+    return {"api_version": _API_VERSION, "features": features}
+
+
+def _described(unit: banks.Unit) -> Json:
+    revision = unit.revision
+    return {
+        "id": revision.memory,
+        "text": unit.text,
+        "context": revision.context or None,
+        "tags": revision.tags,
+        "metadata": retaining.metadata_of(revision.metadata),
+        "document_id": revision.document or None,
+        "mentioned_at": revision.occurred or revision.created or None,
+    }
+
+
+def _list_item(unit: banks.Unit, state: str) -> Json:
+    item = _described(unit)
+    return item | {"date": item["mentioned_at"], "fact_type": shapes.FACT_TYPE, "state": state}
+
+
+def _document(bank: Bank, units: list[banks.Unit]) -> Json:
+    revisions = [unit.revision for unit in units]
+    return {
+        "id": revisions[0].document,
+        "bank_id": bank.id,
+        "created_at": min(revision.created for revision in revisions),
+        "updated_at": max(revision.created for revision in revisions),
+        "memory_unit_count": len(units),
+        "tags": list(dict.fromkeys(tag for revision in revisions for tag in revision.tags)),
+        "document_metadata": retaining.metadata_of(revisions[0].metadata),
+    }
+
+
+def _new_profile(bank: Bank) -> Json:
+    disposition = msgspec.to_builtins(shapes.Disposition())
+    named = {"bank_id": bank.id, "name": bank.id, "mission": ""}
+    return named | {"disposition": disposition, "created_at": timestamp()}
+
+
+def _count(bank: Bank) -> int:
+    return bank.read(lambda space: space.catalog.search.totals().documents)
+
+
+def _operation(id: str) -> str:
+    return f"operation {digest_of(id)}"
+
+
+def _no_document() -> NotFound:
+    return NotFound("The bank has no such document", hint="List its documents to see the ids.")

@@ -1,0 +1,91 @@
+"""The tools of a server: a project's memory through the backend, and nothing of its user's."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
+
+from mcp import types
+from mcp.server import Server
+
+from pumice.api import Memory
+from pumice.errors import InvalidInput, StorageError, Unavailable
+from pumice.mcp.hindsight_tools import BANK_TOOLS, Retain
+from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
+from pumice.mcp.server import named, outcome, server_of
+from pumice.mcp.tool import Tool
+from pumice.memory import results
+from pumice.memory.workspace import Workspace
+from pumice.privacy.credentials import redact
+from pumice.server.access import log
+from pumice.server.backend import Backend
+from pumice.server.hindsight_bank import Bank
+from pumice.server.tokens import Token
+
+T = TypeVar("T")
+_TOOLS = BANK_TOOLS | {t.__name__.lower(): t for t in (Recall, Remember, Revise, Review)}
+_HINDSIGHT_NAMES = {"sync_retain": "retain", "list_memories": "list", "clear_memories": "forget"}
+_HINDSIGHT_ARGUMENTS = {"bank_id", "max_tokens", "tags_match"}
+
+
+def build_hosted_server(backend: Backend, token: Token, default: str) -> Server[Any]:
+    """Return a server whose calls go to the bank that they name, else to `default`."""
+
+    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        def run() -> str:
+            given = dict(arguments)
+            if not isinstance(id := given.pop("bank_id", None) or default, str) or not id:
+                raise InvalidInput(
+                    "No project is named",
+                    hint="Connect to /mcp/<project>, send X-Bank-Id, or give `bank_id`.",
+                )
+            tool = _tool(name, arguments).parse(given)
+            try:
+                return tool.run(_Hosted(Bank(backend, token, id, agent), tool))
+            except (StorageError, OSError) as error:
+                # Its message may name files or hosts, which are the operator's business.
+                log.error("%s", redact(str(error)).text)
+                raise Unavailable("The server cannot reach its data", hint="Try again.") from error
+
+        return outcome(run, raising="bank_id" in arguments)
+
+    offered = {name: tool for name, tool in _TOOLS.items() if not (tool.writes and token.read_only)}
+    return server_of(offered, answer)
+
+
+def _tool(name: str, arguments: Mapping[str, Any]) -> type[Tool]:
+    """Both sets have a `recall`, and the arguments tell which is meant."""
+    is_for_a_bank = _HINDSIGHT_ARGUMENTS & arguments.keys() or (
+        arguments.get("budget") in ("low", "mid", "high")
+    )
+    if name == "recall" and is_for_a_bank:
+        return BANK_TOOLS[name]
+    return named(_TOOLS, _HINDSIGHT_NAMES.get(name, name))
+
+
+class _Gate:
+    """As much of a workspace as `Memory` uses."""
+
+    def __init__(self, bank: Bank, *, creates: bool) -> None:
+        self._bank, self._write = bank, bank.write if creates else bank.change
+
+    def read(self, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
+        return self._bank.read(operation)
+
+    def write(self, operation: Callable[[Workspace], T]) -> T:
+        return self._write(operation)
+
+    def setting(self, name: str) -> Any:
+        return self._bank.nothing().setting(name)
+
+
+class _Hosted(Memory):
+    def __init__(self, bank: Bank, tool: Tool) -> None:
+        super().__init__()
+        self._gate = _Gate(bank, creates=isinstance(tool, Remember | Retain))
+
+    def workspace(self) -> Workspace:
+        return cast(Workspace, self._gate)
+
+    def review(self, *, learned: bool = False) -> results.Review:
+        """Leave out the diffs, which are of the operator's working tree."""
+        review = super().review(learned=learned)
+        return review._replace(items=[item._replace(changes=[]) for item in review.items])
