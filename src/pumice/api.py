@@ -137,14 +137,21 @@ class Memory:
 
         return self.workspace().write(lambda space: set_pinned(space, id, pinned=False))
 
-    def forget(self, ids: Texts = (), *, all: bool = False) -> results.Forgotten:
-        """Erase the text of memories for good. `all` means the project's, not the personal ones."""
+    def forget(
+        self, ids: Texts = (), *, all: bool = False, clear_bank: bool = False
+    ) -> results.Forgotten:
+        """Erase the text of memories for good. `all` means the project's, not the personal ones.
+
+        `all`, like `clear_bank`, also asks the project's outside bank to drop all that it holds.
+        """
         from pumice.memory.forget import forget
 
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
-        return self.workspace().write(lambda space: forget(space, named), thorough=True)
+        return self.workspace().write(
+            lambda space: forget(space, named, clear_bank=all or clear_bank), thorough=True
+        )
 
     def recall(
         self,
@@ -208,24 +215,52 @@ class Memory:
         publish_learnings: bool = False,
         root: str | None = None,
     ) -> results.Connected:
-        """Share new memories through a vault: a folder, or Obsidian's Local REST API."""
-        from pumice.memory.connecting import Request, connect
-        from pumice.memory.connections import FOLDER, OBSIDIAN
+        """Share new memories through a vault: a folder, a server's URL, or Obsidian's REST API."""
+        from pumice.memory.connecting import Request, connect, is_url
+        from pumice.memory.connections import FOLDER, OBSIDIAN, SERVER
 
         if bool(folder) == bool(obsidian):
             raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
         kind, target = (OBSIDIAN, obsidian) if obsidian else (FOLDER, os.fspath(folder or ""))
+        kind = SERVER if is_url(folder) else kind
         request = Request(kind, target, default, project_id, publish_learnings, root)
         space = self.workspace()
         with space.locked():
             return connect(space, request._replace(certificate=certificate, key=key))
 
-    def disconnect(self, *, default: bool = False) -> results.Disconnected:
-        """Stop sharing. Every note stays where it is."""
-        from pumice.memory.connecting import disconnect
+    def connect_bank(
+        self,
+        *,
+        hindsight: str | None = None,
+        mcp: str | None = None,
+        bank: str = "",
+        key: str = "",
+        retain_tool: str = "retain",
+        recall_tool: str = "recall",
+        forget_tool: str = "forget",
+    ) -> results.BankConnected:
+        """Use an outside bank: a Hindsight server's URL, or the command of an MCP server."""
+        from pumice.memory.bank_link import HINDSIGHT, MCP, Link, connect_bank
 
+        if (hindsight is None) == (mcp is None):
+            raise InvalidInput("One bank is needed", hint="Give either `hindsight` or `mcp`.")
+        kind, target = (MCP, mcp or "") if hindsight is None else (HINDSIGHT, hindsight)
+        link = Link(kind, target, bank, retain_tool, recall_tool, forget_tool)
         space = self.workspace()
         with space.locked():
+            return connect_bank(space, link, key)
+
+    def disconnect(self, *, default: bool = False, bank: bool = False) -> results.Disconnected:
+        """Stop sharing through the vault, or the bank if there is no vault. Every note stays."""
+        from pumice.memory.bank_link import disconnect_bank, has_only_a_bank
+        from pumice.memory.connecting import disconnect
+
+        if default and bank:
+            raise InvalidInput("A bank belongs to one project", hint="Leave out `default`.")
+        space = self.workspace()
+        with space.locked():
+            if bank or (not default and has_only_a_bank(space)):
+                return disconnect_bank(space)
             return disconnect(space, default=default)
 
     def publish(
@@ -243,9 +278,12 @@ class Memory:
 
     def retry(self) -> results.Published:
         """Try again to publish what waits in the outbox."""
+        from pumice.journal.own_vault import catch_up
         from pumice.memory.publishing import retry
 
-        return self.workspace().write(retry)
+        space = self.workspace()
+        done = space.write(retry)
+        return done._replace(diagnostics=[*dict.fromkeys(done.diagnostics + catch_up(space))])
 
     def handoff(
         self,

@@ -7,10 +7,14 @@ import click
 
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import is_interactive, say
+from pumice.code.project import key_of
 from pumice.errors import InvalidInput
+from pumice.memory.connecting import is_url, without_token
 from pumice.memory.results import Connected, Published
 from pumice.stores.discovery import obsidian_vaults
 
+_TOOL_OPTIONS = ("retain_tool", "recall_tool", "forget_tool")
+_BANK_OPTIONS = ("hindsight", "mcp", "bank", *_TOOL_OPTIONS)
 _default = click.option(
     "--default",
     is_flag=True,
@@ -25,20 +29,33 @@ _default = click.option(
 @click.option("--publish-learnings", is_flag=True, help="Also share what agents learn unasked.")
 @click.option("--root", metavar="FOLDER", help="Pumice's folder in the vault. Default: Pumice.")
 @click.option("--obsidian", metavar="URL", help="Go through the Local REST API plugin.")
-@click.option("--certificate", metavar="FILE", default="", help="The plugin's own certificate.")
+@click.option("--certificate", metavar="FILE", default="", help="The server's own certificate.")
+@click.option("--hindsight", metavar="URL", help="Use a Hindsight server as an outside bank.")
+@click.option("--mcp", metavar="COMMAND", help="Use an MCP server on stdio as an outside bank.")
+@click.option("--bank", metavar="ID", help="The bank's id. Default: the one that tsforge derives.")
+@click.option("--retain-tool", metavar="NAME", help="With --mcp. Default: retain.")
+@click.option("--recall-tool", metavar="NAME", help="With --mcp. Default: recall.")
+@click.option("--forget-tool", metavar="NAME", help="With --mcp; clears the bank. Default: forget.")
 def connect(call: Invocation, target: str | None, obsidian: str | None, **request: Any) -> None:
     """Share this project's new memories through a vault.
 
-    TARGET is the vault's folder. Without it, Obsidian's vaults on this computer are offered.
+    TARGET is the vault's folder, or the https:// address of a Pumice server.
+    Without it, Obsidian's vaults on this computer are offered.
     Existing memories stay local until you publish them. A key is read from PUMICE_TOKEN, or
     asked for.
     """
+    bank = {name: value for name in _BANK_OPTIONS if (value := request.pop(name)) is not None}
+    if bank:
+        return _connect_bank(call, bank, has_vault=any([target, obsidian, *request.values()]))
     if target and obsidian:
         raise click.UsageError("Give either TARGET or --obsidian")
-    if request["certificate"] and not obsidian:
-        raise click.UsageError("--certificate goes with --obsidian")
+    if request["certificate"] and not (obsidian or is_url(target)):
+        raise click.UsageError("--certificate goes with --obsidian or a server")
     if obsidian:
         result = call.memory.connect(obsidian=obsidian, key=_key(), **request)
+    elif target and is_url(target):
+        token = without_token(target)[1] or ("" if request["default"] else _key("Token"))
+        result = call.memory.connect(target, key=token, **request)
     else:
         result = call.memory.connect(target or _chosen_vault(), **request)
     call.answer(result, lambda _: _print_connected(call, result))
@@ -46,10 +63,11 @@ def connect(call: Invocation, target: str | None, obsidian: str | None, **reques
 
 @command(writes=True)
 @_default
-def disconnect(call: Invocation, default: bool) -> None:
+@click.option("--bank", is_flag=True, help="Drop the outside bank, and keep the vault.")
+def disconnect(call: Invocation, default: bool, bank: bool) -> None:
     """Stop sharing. Every note stays where it is."""
     verb = call.verb("Disconnected", "disconnect")
-    result = call.memory.disconnect(default=default)
+    result = call.memory.disconnect(default=default, bank=bank)
     call.answer(result, lambda _: say(f"{verb} {result.target or 'it'}. Every note is kept."))
 
 
@@ -75,10 +93,27 @@ def retry(call: Invocation) -> None:
     call.answer(result, lambda _: _print_published(call, result))
 
 
-def _key() -> str:
+def _connect_bank(call: Invocation, options: dict[str, str], *, has_vault: bool) -> None:
+    if ("hindsight" in options) == ("mcp" in options):
+        raise click.UsageError("A bank needs either --hindsight or --mcp")
+    if has_vault:
+        raise click.UsageError("A bank takes none of a vault's options; connect each by itself")
+    if "hindsight" in options and options.keys() & _TOOL_OPTIONS:
+        raise click.UsageError("The names of tools go with --mcp")
+    # Most banks need no key, so none is asked for.
+    result = call.memory.connect_bank(key=os.environ.get("PUMICE_TOKEN", "").strip(), **options)
+
+    def present(_: object) -> None:
+        say(f"{call.verb('Connected', 'connect')} bank {result.bank} at {result.target}.")
+        say("New memories go there from now on. `pumice publish --all` sends the earlier ones.")
+
+    call.answer(result, present)
+
+
+def _key(prompt: str = "API key") -> str:
     key = os.environ.get("PUMICE_TOKEN", "")
     if not key and is_interactive():
-        key = click.prompt("API key", hide_input=True, err=True)
+        key = click.prompt(prompt, hide_input=True, err=True)
     return key.strip()
 
 
@@ -96,7 +131,7 @@ def _chosen_vault() -> str:
 def _print_connected(call: Invocation, result: Connected) -> None:
     whose = "your own vault" if result.default else f"the vault of {result.project}"
     say(f"{call.verb('Connected', 'connect')} {result.target} as {whose}.")
-    if result.key in result.projects:
+    if result.key in map(key_of, result.projects):
         say(f"It already holds this project, as {result.key}.")
     elif result.projects:
         say(f"It holds {', '.join(result.projects)}, and this project is {result.key}.")

@@ -1,6 +1,7 @@
 """Making and dropping connections. Neither exports, changes or removes a memory."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from pumice.files import discard, write_file
 from pumice.memory.connections import (
     DEFAULT_TABLE,
     FOLDER,
+    SERVER,
     Connection,
     project_table,
     read_connection,
@@ -23,6 +25,7 @@ from pumice.memory.results import Connected, Disconnected
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store, checked_path
+from pumice.stores.server import NotPermitted
 
 
 class Request(NamedTuple):
@@ -40,31 +43,27 @@ class Request(NamedTuple):
 
 def connect(space: Workspace, request: Request) -> Connected:
     """Connect this project, or with `default` the user, to a vault."""
+    if request.kind == SERVER:
+        request = _for_server(request)
     config = Config.load(space.home.config)
     project_id = _project_id(space, config, request)
     table = DEFAULT_TABLE if request.default else project_table(config, project_id)
     earlier = _existing(config, table)
     connection = _connection(space, request, earlier)
-    store, warnings = _opened(connection, request.key)
-    mount = Mount(connection.id, store, connection.root, (), connection.target)
-    marked = check_format(mount)
-    notes = store.list(connection.root)
-    if earlier is not None and earlier.id == connection.id and not (marked or notes):
-        raise Conflict(
-            f"{connection.target} no longer has its {connection.root} folder",
-            hint="Mount its drive. To start afresh there, run `pumice disconnect` first.",
-        )
+    is_new = earlier is None or earlier.id != connection.id
+    if connection.kind == SERVER:
+        projects, warnings = _join_server(space, connection, request.key, project_id)
+    else:
+        projects, warnings = _join_vault(space, connection, request.key, is_new=is_new)
     if not space.dry_run:
-        if not marked:
-            write_marker(mount)
         if connection.kind != FOLDER:
             write_file(connection.key_file(space.home), request.key.encode())
         if project_id != space.project.id:
             config.store(["folders", str(space.project.folder)], project_id)
         config.store(table, {name: value for name, value in connection._asdict().items() if value})
         space.claim_folder()
-        if earlier is not None and earlier.id != connection.id:
-            discard(earlier.key_file(space.home))
+        if earlier is not None and is_new:
+            _discard_files(space, earlier)
     return Connected(
         target=connection.target,
         root=connection.root,
@@ -72,9 +71,20 @@ def connect(space: Workspace, request: Request) -> Connected:
         publish_learnings=connection.publish_learnings,
         project=project_id,
         key=key_of(project_id),
-        projects=_projects_among(list(notes), connection.root),
+        projects=projects,
         diagnostics=warnings,
     )
+
+
+def is_url(target: object) -> bool:
+    """Tell a server's address from a folder."""
+    return isinstance(target, str) and target.strip().lower().startswith(("http://", "https://"))
+
+
+def without_token(url: str) -> tuple[str, str]:
+    """Split `https://host/t/<token>` into the address and the token, which may be absent."""
+    found = re.match(r"(\w+://[^/]*(?:/[^/]*)*?)/t/([^/?#]+)", url.strip())
+    return (found[1], found[2]) if found else (url.strip(), "")
 
 
 def disconnect(space: Workspace, *, default: bool) -> Disconnected:
@@ -93,7 +103,7 @@ def disconnect(space: Workspace, *, default: bool) -> Disconnected:
     if not space.dry_run:
         config.store(table, None)
         if connection is not None:
-            discard(connection.key_file(space.home))
+            _discard_files(space, connection)
     return Disconnected(connection.target if connection else "", default)
 
 
@@ -105,6 +115,68 @@ def require_unconnected(space: Workspace, config: Config, new_id: str) -> None:
             f"This project is connected as {space.project.id}",
             hint="Run `pumice disconnect` before you give it another id.",
         )
+
+
+def _for_server(request: Request) -> Request:
+    if request.default:
+        raise InvalidInput(
+            "A server holds no personal memories, so it cannot be your default vault",
+            hint="Connect each project to it, without --default.",
+        )
+    if request.root not in (None, DEFAULT_ROOT):
+        raise InvalidInput("A server chooses its own folder", hint="Leave out --root.")
+    address, token = without_token(request.target)
+    if not (token or request.key):
+        raise InvalidInput("A token for the server is needed", hint="Put it in PUMICE_TOKEN.")
+    if (token or request.key) in address or "/pumice_" in address.partition("://")[2]:
+        raise InvalidInput(
+            "The address holds a token in the wrong place", hint="Give it as https://HOST/t/TOKEN."
+        )
+    return request._replace(target=address, key=token or request.key, root=DEFAULT_ROOT)
+
+
+def _join_server(
+    space: Workspace, connection: Connection, token: str, project_id: str
+) -> tuple[list[str], list[str]]:
+    """Check the token, and return the projects in its reach and any warnings."""
+    store = connection.server_store(token, key_of(project_id))
+    projects, read_only = store.reach()
+    try:
+        check_format(Mount(connection.id, store, connection.root, (), connection.target))
+    except NotPermitted as error:
+        others = f" It reaches {', '.join(projects)}: see --project-id." if projects else ""
+        raise NotPermitted(
+            f"This token is not for {project_id}",
+            hint=f"Ask whoever runs the server for another.{others}",
+        ) from error
+    if read_only:
+        return projects, ["This token is read-only, so what you save will wait in the outbox."]
+    if not space.dry_run:
+        store.introduce(project_id)
+    return projects, []
+
+
+def _join_vault(
+    space: Workspace, connection: Connection, key: str, *, is_new: bool
+) -> tuple[list[str], list[str]]:
+    """Mark the vault as Pumice's, and return the projects that it holds and any warnings."""
+    store, warnings = _opened(connection, key)
+    mount = Mount(connection.id, store, connection.root, (), connection.target)
+    marked = check_format(mount)
+    notes = store.list(connection.root)
+    if not (is_new or marked or notes):
+        raise Conflict(
+            f"{connection.target} no longer has its {connection.root} folder",
+            hint="Mount its drive. To start afresh there, run `pumice disconnect` first.",
+        )
+    if not (marked or space.dry_run):
+        write_marker(mount)
+    return _projects_among(list(notes), connection.root), warnings
+
+
+def _discard_files(space: Workspace, connection: Connection) -> None:
+    discard(connection.key_file(space.home))
+    discard(connection.feed_file(space.home))
 
 
 def _project_id(space: Workspace, config: Config, request: Request) -> str:
@@ -130,7 +202,11 @@ def _connection(space: Workspace, request: Request, earlier: Connection | None) 
         target = str(_vault_folder(space, request.target, root))
     if certificate:
         certificate = str((space.start / os.path.expanduser(certificate)).resolve())
-    same = earlier is not None and (earlier.target, earlier.root) == (target, root)
+    same = earlier is not None and (earlier.kind, earlier.target, earlier.root) == (
+        request.kind,
+        target,
+        root,
+    )
     id = earlier.id if earlier and same else new_id()
     return Connection(id, request.kind, target, root, request.publish_learnings, certificate)
 
@@ -138,7 +214,7 @@ def _connection(space: Workspace, request: Request, earlier: Connection | None) 
 def _vault_folder(space: Workspace, target: str, root: str) -> Path:
     if "://" in target:
         raise InvalidInput(
-            "A vault is a folder on this machine",
+            "A vault is a folder on this machine, or a server at https://",
             hint="For Obsidian's Local REST API, use --obsidian URL.",
         )
     folder = (space.start / os.path.expanduser(target)).resolve()

@@ -17,8 +17,9 @@ from pumice.stores.port import Store, checked_path
 
 if TYPE_CHECKING:
     from pumice.stores.obsidian import ObsidianStore
+    from pumice.stores.server import ServerStore
 
-FOLDER, OBSIDIAN = "folder", "obsidian"
+FOLDER, OBSIDIAN, SERVER = "folder", "obsidian", "server"
 DEFAULT_TABLE = ("connection",)
 
 
@@ -36,6 +37,11 @@ class Connection(NamedTuple):
         store: Store
         if self.kind == FOLDER:
             store = ConnectedFolder(Path(os.path.expanduser(self.target)), self.root)
+        elif self.kind == SERVER:
+            cache = self.feed_file(home)
+            store = DeferredStore(
+                lambda: self.server_store(self.stored_key(home), projects[0], cache)
+            )
         else:
             store = DeferredStore(lambda: self.remote_store(self.stored_key(home)))
         return Mount(
@@ -46,6 +52,14 @@ class Connection(NamedTuple):
         from pumice.stores.obsidian import ObsidianStore
 
         return ObsidianStore(self.target, key, self.root, self.certificate)
+
+    def server_store(self, token: str, project: str, cache: Path | None = None) -> "ServerStore":
+        from pumice.stores.server import ServerStore
+
+        return ServerStore(self.target, token, project, self.certificate, cache)
+
+    def feed_file(self, home: Home) -> Path:
+        return home.cache / "feeds" / f"{digest_of(self.id)}.json"
 
     def key_file(self, home: Home) -> Path:
         return home.state / "keys" / digest_of(self.id)
@@ -106,7 +120,7 @@ def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
         return None
     try:
         connection = Connection(**{"id": digest_of(fields["target"]), "kind": FOLDER, **fields})
-        if _is_usable(connection):
+        if _is_usable(connection) and (connection.kind, tuple(table)) != (SERVER, DEFAULT_TABLE):
             return connection
     except (TypeError, LookupError, InvalidInput):
         pass
@@ -122,6 +136,8 @@ def _is_usable(connection: Connection) -> bool:
     if connection.id in ("", BUILT_IN) or "\0" in connection.target:
         return False
     checked_path(connection.root)
+    if connection.kind == SERVER:
+        return connection.root == DEFAULT_ROOT
     # A relative path would start in whichever repository a command is run from.
     is_absolute = os.path.isabs(os.path.expanduser(connection.target))
     return connection.kind == OBSIDIAN or (connection.kind == FOLDER and is_absolute)

@@ -30,6 +30,10 @@ _NOTE_ERRORS = {kind.__name__: kind for kind in (NoSuchNote, NoteChanged, NoteEx
 _NEW_TOKEN = "Ask whoever runs it for a token, then run `pumice connect` again."
 
 
+class NotPermitted(Unavailable):
+    """The token is read-only, or is for other projects."""
+
+
 class ServerStore(FeedStore):
     """`cache` is a file that keeps the listing and its cursor between commands."""
 
@@ -151,7 +155,7 @@ class ServerStore(FeedStore):
                 f"{self._url} does not know this token, or has revoked it", hint=_NEW_TOKEN
             )
         if status == 403 and answer.get("code") == "forbidden":
-            return Unavailable(message, hint="Then run `pumice connect` again.")
+            return NotPermitted(message, hint="Then run `pumice connect` again.")
         if status in (400, 409, 413):
             return (Conflict if status == 409 else InvalidInput)(message, hint="Nothing was saved.")
         if status == 404:
