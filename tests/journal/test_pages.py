@@ -12,7 +12,6 @@ from support import edit, snapshot
 from pumice import Memory, PumiceError, Vault
 from pumice.journal.scaffold import operator, scaffold
 from pumice.memory.mounts import Mount
-from pumice.memory.roundups import drop_withheld
 from pumice.memory.workspace import Workspace
 from pumice.notes.links import link_targets
 from pumice.stores.folder import FolderStore
@@ -202,18 +201,33 @@ def test_a_forgotten_memory_leaves_every_page(vault, repo, root, synced, home):
     assert vault.write_report("weekly").diagnostics == []
 
 
-def test_a_retired_memory_is_dropped_and_a_current_one_stays(vault, repo, root):
+@pytest.mark.parametrize("verb", ["retire", "revise"])
+def test_a_replaced_memory_is_dropped_and_a_current_one_stays(vault, repo, root, synced, verb):
     memory = Memory(repo.root)
     old, _ = (
         memory.remember(f"Lives in {x}.", kind="fact", personal=True) for x in ("Oslo", "Rome")
     )
-    vault.write_report("weekly")
-    memory.retire(old.id)
+    for period in ("weekly", "monthly", "quarterly", "annual"):
+        vault.write_report(period)
 
-    memory.workspace().write(drop_withheld)
+    assert getattr(memory, verb)(old.id, "Moved away.").diagnostics == []
 
-    shown = pages(root, "Knowledge", "Daily", "Reviews").values()
-    assert [sum(city in page for page in shown) for city in ("Oslo", "Rome")] == [0, 3]
+    for folder in (root, synced):
+        shown = pages(folder, "Knowledge", "Daily", "Reviews").values()
+        assert [sum(city in page for page in shown) for city in ("Oslo", "Rome")] == [0, 6]
+    assert vault.write_report("weekly").diagnostics == []
+
+
+def test_pages_catch_up_with_what_retry_delivers(vault, pumice, synced):
+    pumice.json("init")
+    away = synced.parent.rename(synced.parent.with_name("away"))
+    assert vault.write_synthesis(relation("Shop", "Redis")).publication == "queued"
+    away.rename(synced.parent)
+
+    assert pumice.json("retry")["diagnostics"] == []
+
+    assert "1 synthesis" in read(synced / "Daily/2026-03-01.md")
+    assert "*uses*" in read(synced / "Entities/redis.md")
 
 
 def test_an_agent_does_not_see_other_projects_through_a_page(vault, tmp_path, root):

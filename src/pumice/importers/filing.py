@@ -12,7 +12,7 @@ from pumice.journal.own_vault import OwnVault, own_vault
 from pumice.journal.payloads import filtered_object
 from pumice.journal.phrasing import safe_line, safe_text
 from pumice.journal.scope import read_scope, set_scope
-from pumice.journal.synthesis import _write as write_synthesis
+from pumice.journal.synthesis import write_synthesis
 from pumice.memory.exporting import Skipped
 from pumice.memory.linking import comparable, file_name
 from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of

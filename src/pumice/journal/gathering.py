@@ -13,6 +13,7 @@ from pumice.memory.linking import Linker
 from pumice.memory.mounts import Mount
 from pumice.memory.project_pages import page_bytes, read_page
 from pumice.memory.records import FORMAT_VERSION
+from pumice.memory.roundups import KNOWLEDGE_PAGES
 from pumice.memory.whereabouts import Whereabouts
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
@@ -22,7 +23,6 @@ Page = tuple[str, str]
 """A path and its text."""
 
 _RECORD_FOLDERS = ("Sessions", "Inbox", "Daily", "Archive")
-_KNOWLEDGE_PAGES = {"fact": "Facts", "preference": "Preferences", "pattern": "Patterns"}
 # The oldest are kept, so that the list stops changing.
 _MAX_SOURCES = 20
 
@@ -80,7 +80,7 @@ class Gatherer:
     def _refresh(self, topic: str) -> list[str]:
         kind, _, name = topic.partition(" ")
         problems = []
-        for part in _KNOWLEDGE_PAGES if topic == KNOWLEDGE else [name]:
+        for part in KNOWLEDGE_PAGES if topic == KNOWLEDGE else [name]:
             try:
                 if topic == KNOWLEDGE:
                     self._knowledge(part)
@@ -106,7 +106,7 @@ class Gatherer:
     def _knowledge(self, kind: str) -> None:
         verdicts = self._holdings.verdicts(self._holdings.refs(KNOWLEDGE))
         memories = [v for v in verdicts if not v.reason and v.revision.kind == kind]
-        title = _KNOWLEDGE_PAGES[kind]
+        title = KNOWLEDGE_PAGES[kind]
         # A memory's file name is its title, which `source_notes` would keep after it is forgotten.
         path = f"{self._mount.root}/Knowledge/{title}.md"
         self._page(path, {"type": "knowledge"}, title, rollups.knowledge(memories), [])

@@ -62,7 +62,7 @@ class OwnVault:
         if mount := self.connection:
             try:
                 check_present(mount)
-                self._send_backlog()
+                self.send_backlog()
                 results.append((mount, operation(mount)))
             except StorageError as error:
                 self.diagnostics.append(str(error))
@@ -167,7 +167,7 @@ class OwnVault:
                 self._delivered(outbox, other)
         return entry
 
-    def _send_backlog(self) -> None:
+    def send_backlog(self) -> None:
         """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
         if self.unattended or self.space.dry_run:
             return
@@ -205,6 +205,20 @@ def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault
     except sqlite3.Error as error:
         hint = "Make sure that its disk is writable and has space, then try again."
         raise StorageError(f"Cannot use {state}: {error}", hint=hint) from error
+
+
+def catch_up(space: Workspace) -> list[str]:
+    """After a delivery, refresh the pages of a journal in use. Return what stood in the way."""
+    mount = space.destination(PERSONAL)
+    if mount is None or mount.id in space.survey.unreachable:
+        return []
+    try:
+        if not (is_scaffolded(space.built_in) or is_scaffolded(mount)):
+            return []
+        with own_vault(space) as vault:
+            return vault.diagnostics
+    except PumiceError as error:
+        return [str(error)]
 
 
 def _in_folder(space: Workspace, folder: Path) -> Mount:

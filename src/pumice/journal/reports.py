@@ -16,6 +16,7 @@ from pumice.memory.marker import check_format
 from pumice.memory.mounts import Mount
 from pumice.memory.records import derived_id
 from pumice.memory.replaceable import Replaceable
+from pumice.memory.roundups import review_names
 from pumice.memory.workspace import Workspace
 
 PERIODS = ("daily", "weekly", "monthly", "quarterly", "annual")
@@ -57,30 +58,29 @@ def _write(vault: OwnVault, period: str, day: date) -> Written:
         gatherer.survey()
         if period == "daily":
             return gatherer.day(day.isoformat())
-        name, title, first, after = _span(period, day)
+        title, first, after = _span(period, day)
         days = [(first + timedelta(n)).isoformat() for n in range((after - first).days)]
-        return gatherer.review(name, title, period, days)
+        return gatherer.review(review_names(day)[period], title, period, days)
 
     return vault.written(vault.in_each(page))
 
 
-def _span(period: str, day: date) -> tuple[str, str, date, date]:
-    """Return the page's name and title, the period's first day, and the day after its last."""
+def _span(period: str, day: date) -> tuple[str, date, date]:
+    """Return the page's title, the period's first day, and the day after its last."""
     if period == "weekly":
-        year, week, weekday = day.isocalendar()
-        monday = day - timedelta(weekday - 1)
+        monday = day - timedelta(day.weekday())
         title = f"Week of {monday.day} {monday:%B %Y}"
-        return f"{year}-W{week:02}", title, monday, monday + timedelta(7)
+        return title, monday, monday + timedelta(7)
     months = _MONTHS[period]
     before = (day.month - 1) // months * months
     first = date(day.year, before + 1, 1)
     after = date(day.year + (before + months) // 12, (before + months) % 12 + 1, 1)
-    name, title = {
-        "monthly": (f"{day:%Y-%m}", f"{day:%B %Y}"),
-        "quarterly": (f"{day.year}-Q{before // 3 + 1}", f"Q{before // 3 + 1} {day.year}"),
-        "annual": (f"{day.year}", f"{day.year} in review"),
+    title = {
+        "monthly": f"{day:%B %Y}",
+        "quarterly": f"Q{before // 3 + 1} {day.year}",
+        "annual": f"{day.year} in review",
     }[period]
-    return name, title, first, after
+    return title, first, after
 
 
 def _summary(vault: OwnVault, day: date, fields: dict[str, Any]) -> Replaceable:

@@ -45,7 +45,7 @@ def log_syntheses(
     syntheses = list(map(_flattened, items, item_names(items), redactions))
     with own_vault(space, folder) as vault:
         results = [
-            _write(vault, fields)._replace(redactions=removed)
+            write_synthesis(vault, fields)._replace(redactions=removed)
             for fields, removed in zip(syntheses, redactions, strict=True)
         ]
     return vault.reported(results)
@@ -57,7 +57,8 @@ def _flattened(item: Any, name: str, redactions: list[str]) -> dict[str, Any]:
     return (inner if isinstance(inner, dict) else {"synthesis": inner}) | fields
 
 
-def _write(vault: OwnVault, fields: dict[str, Any]) -> Written:
+def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
+    """File a synthesis whose fields have been filtered."""
     id = derived_id("synthesis", json.dumps(fields, sort_keys=True))
     lessons, unlearned = lessons_in(fields.pop("learnings", None))
     dated = next((f for f in ("timestamp", "created", "date") if as_moment(fields.get(f))), "")

@@ -12,7 +12,7 @@ from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.project_pages import page_bytes
 from pumice.memory.records import KINDS, PERSONAL, Copy
-from pumice.memory.roundups import drop_withheld
+from pumice.memory.roundups import drop_erased
 from pumice.memory.workspace import Workspace
 from pumice.notes.pages import GATHERED, has_block, inline_text, link, new_page, refreshed
 
@@ -55,7 +55,7 @@ def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage
 
 
 def _refresh_present(space: Workspace) -> HomePage:
-    drop_withheld(space)
+    drop_erased(space)
     result = HomePage("", "", False, "", [])
     for mount in (mount for mount in space.mounts if mount.id in space.world.reachable):
         try:

@@ -1,35 +1,79 @@
 """Taking memories that no longer stand off the journal's pages, ahead of their next refresh."""
 
 import re
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import date
 
 from pumice.errors import PumiceError
 from pumice.memory.mounts import Mount, ids_in_name
 from pumice.memory.project_pages import page_bytes, read_page
-from pumice.memory.records import PERSONAL
+from pumice.memory.records import PERSONAL, Revision
 from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
+from pumice.notes.dates import parse_day
 from pumice.notes.pages import GATHERED, PageEdited, block_of, refreshed
 
+KNOWLEDGE_PAGES = {"fact": "Facts", "preference": "Preferences", "pattern": "Patterns"}
 _FOLDERS = ("Knowledge", "Daily", "Reviews")
 _LINE = r"(?m)^- \[\[([^\[\]|\n]++)\|.*\n"
 
 
-def drop_withheld(space: Workspace) -> None:
-    """Remove each line about a memory that was revised, retired or erased. Needs the write lock."""
-    for mount in space.mounts:
-        if space.dry_run or PERSONAL not in mount.projects or mount.id in space.survey.unreachable:
-            continue
-        try:
+def review_names(day: date) -> dict[str, str]:
+    """Return the names of the reviews that cover a day, by period."""
+    year, week, _ = day.isocalendar()
+    return {
+        "weekly": f"{year}-W{week:02}",
+        "monthly": f"{day:%Y-%m}",
+        "quarterly": f"{day.year}-Q{(day.month + 2) // 3}",
+        "annual": f"{day.year}",
+    }
+
+
+def drop_replaced(space: Workspace, revisions: Collection[Revision]) -> None:
+    """Take these revisions off the few pages that can list them. Needs the write lock."""
+    pages = sorted({page for revision in revisions for page in _pages_listing(revision)})
+    for mount in _own_vaults(space):
+        with _noticed(space):
+            _drop(space, mount, [f"{mount.root}/{page}.md" for page in pages])
+
+
+def drop_erased(space: Workspace) -> None:
+    """Go through every page, as a renamed one or a sync service's copy must lose the text too."""
+    for mount in _own_vaults(space):
+        with _noticed(space):
             paths = [path for name in _FOLDERS for path in mount.store.list(f"{mount.root}/{name}")]
-            mount.store.read_ahead(paths)
-            for path in paths:
-                _drop_from(space, mount, path)
+            _drop(space, mount, paths)
             if paths:
                 with closing(Whereabouts(space.home.state, scratch=False)) as seen:
                     seen.scrub(mount, "Memories", mount.store.list(f"{mount.root}/Memories"))
-        except PumiceError as error:
-            space.notice(f"The journal may still show an old memory: {error}")
+
+
+def _pages_listing(revision: Revision) -> Iterator[str]:
+    if revision.project == PERSONAL and revision.kind in KNOWLEDGE_PAGES:
+        yield f"Knowledge/{KNOWLEDGE_PAGES[revision.kind]}"
+    if day := parse_day(revision.created):
+        yield f"Daily/{day}"
+        yield from (f"Reviews/{name}" for name in review_names(day).values())
+
+
+def _own_vaults(space: Workspace) -> list[Mount]:
+    reachable = (mount for mount in space.mounts if mount.id not in space.survey.unreachable)
+    return [mount for mount in reachable if PERSONAL in mount.projects and not space.dry_run]
+
+
+@contextmanager
+def _noticed(space: Workspace) -> Iterator[None]:
+    try:
+        yield
+    except PumiceError as error:
+        space.notice(f"The journal may still show an old memory: {error}")
+
+
+def _drop(space: Workspace, mount: Mount, paths: Sequence[str]) -> None:
+    mount.store.read_ahead(paths)
+    for path in paths:
+        _drop_from(space, mount, path)
 
 
 def _drop_from(space: Workspace, mount: Mount, path: str) -> None:
