@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 HOST_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
-.PHONY: plugin demo test test-e2e lint
+.PHONY: plugin demo test test-e2e test-hindsight lint
 
 demo: $(VENV)/.run
 	$(BIN)/pumice demo
@@ -13,6 +13,11 @@ test: $(VENV)/.dev
 
 test-e2e: $(VENV)/.dev .hosts/.installed
 	$(BIN)/python -m pytest -q tests/e2e
+
+# Needs Linux and micromamba, and installs about 2.5 GB into HINDSIGHT_DIR (build/hindsight).
+test-hindsight: $(VENV)/.dev
+	PYTHON=$(PYTHON) tests/hindsight/install.sh
+	tests/hindsight/with-hindsight.sh -- $(BIN)/python -m pytest -q tests/hindsight/real_bank.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -194,6 +194,8 @@ def _print_status(status: Status) -> None:
     for name, link in (("Shared", status.connection), ("Personal", status.own_connection)):
         if link is not None:
             say(f"{name:<9} {link.target} ({link.state})")
+    if bank := status.bank:
+        say(f"Bank      {bank.bank} at {bank.target} ({bank.state})")
     if status.outbox.queued or status.outbox.blocked:
         say(f"Outbox    {status.outbox.queued} queued, {status.outbox.blocked} blocked")
     for item in status.outbox.items:

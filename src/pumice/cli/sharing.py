@@ -46,7 +46,8 @@ def connect(call: Invocation, target: str | None, obsidian: str | None, **reques
     """
     bank = {name: value for name in _BANK_OPTIONS if (value := request.pop(name)) is not None}
     if bank:
-        return _connect_bank(call, bank, has_vault=any([target, obsidian, *request.values()]))
+        _connect_bank(call, bank, has_vault=any([target, obsidian, *request.values()]))
+        return
     if target and obsidian:
         raise click.UsageError("Give either TARGET or --obsidian")
     if request["certificate"] and not (obsidian or is_url(target)):

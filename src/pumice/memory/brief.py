@@ -8,12 +8,14 @@ from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
 from pumice.memory.handoff_briefing import open_text
 from pumice.memory.handoffs import described, open_files
+from pumice.memory.outbox import bank_table
 from pumice.memory.results import Brief
 from pumice.memory.workspace import Workspace
 from pumice.privacy.fence import cost, fence, overhead
 
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
+_BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
 
 
 class Section(NamedTuple):
@@ -41,6 +43,7 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] =
         memories("## About the user", 2, personal=True),
         memories("## This project", 6, personal=False),
         Section("## Awaiting review", 1, waiting),
+        Section(_BANK_HEADING, 3, _from_bank(space)),
         *more,
         Section("## Diagnostics", 1, space.diagnostics()),
     ]
@@ -52,7 +55,17 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] =
     text = compose(sections, budget)
     shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)).intersection(hit.id for hit in hits)
     summary = _summary(len(shown), len(hits), len(waiting), bool(handoffs), space.diagnostics())
+    if banked := len(re.findall(r"(?m)^- \(unverified\) ", text)):
+        summary = f"{summary[:-1]}; {banked} from the bank."
     return Brief(text, space.diagnostics(), summary, not any(s.items for s in sections))
+
+
+def _from_bank(space: Workspace) -> list[str]:
+    if bank_table(space.config, space.project.ids) is None:
+        return []
+    from pumice.memory.bank_recall import recalled_items
+
+    return recalled_items(space)
 
 
 def _summary(shown: int, count: int, waiting: int, handoff: bool, problems: Sequence[str]) -> str:

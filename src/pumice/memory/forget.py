@@ -15,17 +15,18 @@ from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Forgotten
-from pumice.memory.saving import save
+from pumice.memory.saving import bank_delivery, save
 from pumice.memory.workspace import Workspace
 
 
-def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
+def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
     """Erase the named memories, or with None all of the project's. Personal ones must be named."""
     be_patient(space.mounts)
     if ids is None:
         histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
     else:
-        histories = _with_twins(space, [named.verdict.history for named in find_all(space, ids)])
+        found = find_all(space, ids) if ids or not clear_bank else []
+        histories = _with_twins(space, [named.verdict.history for named in found])
     copies = [copy for history in histories for copy in _erasable(space, history)]
     result = Forgotten(
         forgotten=[history.memory for history in histories],
@@ -33,6 +34,12 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
         shared=sorted({space.mount(c.vault).label for c in copies if c.vault != BUILT_IN}),
         diagnostics=[],
     )
+    if bank := bank_delivery(space):
+        if clear_bank or any(map(bank.may_hold, histories)):
+            result.shared.append(f"{'all of ' * clear_bank}the {bank.link.label}")
+        bank.expect_erasure(histories, copies, clear=clear_bank)
+        if not histories:
+            bank.run()
     if histories and not space.dry_run:
         signature = sign(space)
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
@@ -41,6 +48,9 @@ def forget(space: Workspace, ids: Sequence[str] | None) -> Forgotten:
     for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
         label = space.mount(vault).label
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
+    bank = None if space.dry_run else bank_delivery(space)
+    if bank and any(standing.stale for standing in bank.standings().values()):
+        space.notice(f"The {bank.link.label} still has text to erase. Run `pumice retry`.")
     if any(_is_beyond_reach(space, history) for history in histories):
         space.notice("A vault that this project was connected to before may still have the text.")
     return result._replace(diagnostics=space.diagnostics())

@@ -9,6 +9,7 @@ from pumice.memory.mounts import Mount
 from pumice.memory.publishing import is_publishable
 from pumice.memory.records import PERSONAL, Revision, reference
 from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
+from pumice.memory.saving import bank_delivery
 from pumice.memory.workspace import Workspace
 
 
@@ -54,13 +55,19 @@ def status(space: Workspace) -> Status:
     reasons = Counter(verdict.reason for verdict in verdicts)
     eligible = reasons.pop("", 0)
     unpublished = sum(is_publishable(space, verdict) for verdict in verdicts)
+    outbox, info = views.outbox_state(space), None
+    if bank := bank_delivery(space):
+        from pumice.memory.bank_link import bank_info
+
+        outbox, info = bank.outbox_state(outbox), bank_info(space, bank.link)
     return Status(
         project=project_info(space.project),
         vault=str(space.home.vault),
         connection=_connection_info(space, space.destination(space.project.key)),
         own_connection=_connection_info(space, space.destination(PERSONAL)),
+        bank=info,
         memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons), unpublished),
-        outbox=views.outbox_state(space),
+        outbox=outbox,
         diagnostics=space.diagnostics(),
     )
 

@@ -1,6 +1,7 @@
 """Sharing on a person's word: `publish` and `retry`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.memory import views
@@ -16,10 +17,13 @@ from pumice.memory.outbox import LOCAL, MARK, WITHDRAWAL, Entry
 from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Published
 from pumice.memory.revising import next_revision
-from pumice.memory.saving import addressed, store_locally
+from pumice.memory.saving import addressed, bank_delivery, store_locally
 from pumice.memory.sending import Parcel, entry_for
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
+
+if TYPE_CHECKING:
+    from pumice.memory.bank_delivery import BankDelivery
 
 
 def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool) -> Published:
@@ -28,18 +32,27 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
 
     be_patient(space.mounts)
     parcels, mount = handoffs.parcels(space), space.destination(space.project.key)
+    bank = bank_delivery(space)
     if ids is None:
-        mount = _destination(space, space.project.key)
-        verdicts = [verdict for verdict in space.verdicts() if is_publishable(space, verdict)]
+        mount = mount if bank else _destination(space, space.project.key)
+        offered = list(space.verdicts())
+        verdicts = [verdict for verdict in offered if is_publishable(space, verdict)]
         waived = [MIRRORING]
     else:
-        parcels, verdicts = _named(space, ids, parcels)
+        parcels, offered = _named(space, ids, parcels)
+        verdicts = [v for v in offered if mount or not bank or v.history.project == PERSONAL]
         mount = _destination(space, space.project.key) if parcels else mount
         waived = [MIRRORING, HISTORY]
     shipment = _Shipment(space)
     for verdict in verdicts:
         shipment.add(verdict, named=ids is not None)
     entries = [*shipment.entries, *(entry_for(parcel, mount.id) for parcel in parcels if mount)]
+    offered = [verdict for verdict in offered if verdict.history.project != PERSONAL]
+    for verdict in offered if bank and ids is not None else ():
+        _require_shareable(verdict, _current_texts(verdict))
+        if verdict.history.awaits_keeping:
+            id = views.current_id(verdict)
+            space.notice(f"The bank gets {id} once it is kept. Run `pumice review --learned`.")
     waiting = {entry.id: entry for entry in space.waiting()}
     rekeyed = []
     for number, entry in enumerate(entries):
@@ -52,7 +65,9 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
         space.outbox.update(remove=rekeyed)
     delivery = Delivery(space, shipment.restored)
     delivery.run([*waiting.values(), *entries])
-    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in entries])
+    if bank:
+        bank.offer(offered, allow_private=allow_private, again=ids is not None)
+    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in entries], bank)
 
 
 def retry(space: Workspace) -> Published:
@@ -60,7 +75,8 @@ def retry(space: Workspace) -> Published:
     be_patient(space.mounts)
     waiting, delivery = space.waiting(), Delivery(space)
     delivery.run(waiting)
-    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in waiting])
+    outcomes = [delivery.outcomes.get(entry.id, entry) for entry in waiting]
+    return _report(space, outcomes, bank_delivery(space))
 
 
 def is_publishable(space: Workspace, verdict: Verdict) -> bool:
@@ -87,9 +103,7 @@ class _Shipment:
     def add(self, verdict: Verdict, *, named: bool) -> None:
         space, history = self._space, verdict.history
         mount = _destination(space, history.project)
-        revisions = [revision for revision, _ in verdict.versions] or [
-            *filter(None, [history.last])
-        ]
+        revisions = _current_texts(verdict)
         if named:
             _require_shareable(verdict, revisions)
         there = {
@@ -144,6 +158,10 @@ def _named(
     return chosen, [named.verdict for named in find_all(space, others)] if others or not ids else []
 
 
+def _current_texts(verdict: Verdict) -> list[Revision]:
+    return [revision for revision, _ in verdict.versions] or [*filter(None, [verdict.history.last])]
+
+
 def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
     id = views.current_id(verdict)
     if verdict.history.knowledge.local:
@@ -170,7 +188,13 @@ def _destination(space: Workspace, project: str) -> Mount:
     raise NotFound("This project has no connection", hint="Run `pumice connect FOLDER` first.")
 
 
-def _report(space: Workspace, entries: Sequence[Entry]) -> Published:
+def _report(space: Workspace, entries: Sequence[Entry], bank: "BankDelivery | None") -> Published:
+    """Send the bank what it is owed, and say what became of everything."""
     told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL) and e.state != LOCAL]
     results = [views.publication(space, entry) for entry in told]
-    return Published(results, views.outbox_state(space), space.diagnostics())
+    outbox = views.outbox_state(space)
+    if bank:
+        named = {result.id for result in results}
+        results += [result for result in bank.publish() if result.id not in named]
+        outbox = bank.outbox_state(outbox)
+    return Published(results, outbox, space.diagnostics())

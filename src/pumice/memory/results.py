@@ -222,6 +222,23 @@ class Disconnected(NamedTuple):
     default: bool
 
 
+class BankConnected(NamedTuple):
+    target: str
+    kind: str
+    bank: str
+    state: str
+    diagnostics: list[str]
+
+
+class BankInfo(NamedTuple):
+    target: str
+    kind: str
+    """`hindsight` or `mcp`."""
+    bank: str
+    state: str
+    """`connected` or `unavailable`."""
+
+
 class ConnectionInfo(NamedTuple):
     target: str
     root: str
@@ -238,6 +255,7 @@ class Status(NamedTuple):
     """Where this project's memories are shared."""
     own_connection: ConnectionInfo | None
     """Where the personal ones are."""
+    bank: BankInfo | None
     memories: Counts
     outbox: OutboxState
     diagnostics: list[str]

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.errors import StorageError
 from pumice.files import explained, make_folders
@@ -10,10 +10,23 @@ from pumice.memory.delivery import Delivery, is_due, present_key
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
 from pumice.memory.obstacles import obstacle
-from pumice.memory.outbox import LOCAL, MARK, PUBLISHED, QUEUED, REVISION, WITHDRAWAL, Entry
+from pumice.memory.outbox import (
+    LOCAL,
+    MARK,
+    PUBLISHED,
+    QUEUED,
+    REVISION,
+    WITHDRAWAL,
+    Entry,
+    bank_table,
+)
 from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
+
+if TYPE_CHECKING:
+    from pumice.memory.bank_delivery import BankDelivery
+    from pumice.memory.bank_standing import Standing
 
 
 class Receipt(NamedTuple):
@@ -34,6 +47,8 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         for r in records
     }
     entries = [entry for r in records if (entry := _entry(space, r, pending))]
+    if bank := bank_delivery(space):
+        bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
     # A write to a memory may be what its blocked revision was waiting for.
     touched = set(map(reference, records))
@@ -42,11 +57,28 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     if any(isinstance(record, Mark) for record in records) and again:
         delivery.index()
     delivery.run([*again, *entries])
+    _unlist_replaced(space, records)
     intended = {entry.id: entry for entry in entries} | delivery.outcomes
-    return {
+    receipts = {
         copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
         for copy, note in notes.items()
     }
+    standings = bank.run() if bank else {}
+    return {
+        id: _with_bank(receipt, standings.get(receipt.copy.record.memory))
+        for id, receipt in receipts.items()
+    }
+
+
+def bank_delivery(space: Workspace) -> "BankDelivery | None":
+    """Return the way to the project's outside bank, if it has one."""
+    if bank_table(space.config, space.project.ids) is None:
+        return None
+    from pumice.memory.bank_delivery import BankDelivery
+    from pumice.memory.bank_link import linked_bank
+
+    link = linked_bank(space)
+    return BankDelivery(space, link) if link else None
 
 
 def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequence[Entry]) -> None:
@@ -70,7 +102,9 @@ def receipt_for(space: Workspace, copies: Sequence[Copy]) -> Receipt:
     """Return the receipt of a revision that was saved before."""
     if copies[0].vault != BUILT_IN:
         return Receipt(copies[0], PUBLISHED)
-    return _receipt(space, copies[0], space.waiting_entry(copies[0].record.id))
+    record, bank = copies[0].record, bank_delivery(space)
+    receipt = _receipt(space, copies[0], space.waiting_entry(record.id))
+    return _with_bank(receipt, bank.standing(record.memory) if bank else None)
 
 
 def addressed(
@@ -131,12 +165,35 @@ def _may_be_seen(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> b
     return not learned and not obstacle(entry, mount, None, None)
 
 
+def _unlist_replaced(space: Workspace, records: Sequence[Revision | Mark]) -> None:
+    replaced = [
+        old
+        for new in records
+        if isinstance(new, Revision) and new.replaces
+        for _, _, old in space.catalog.copies(reference(new))
+        if isinstance(old, Revision) and old.id in new.replaces
+    ]
+    if replaced:
+        from pumice.memory.roundups import drop_replaced
+
+        drop_replaced(space, replaced)
+
+
 def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
     if entry is None or entry.kind == WITHDRAWAL:
         return Receipt(copy, LOCAL)
     if entry.state == PUBLISHED and (mount := space.destination(entry.project)):
         copy = Copy(mount.id, f"{mount.root}/{entry.path}", copy.record)
     return Receipt(copy, entry.state, entry.reason)
+
+
+def _with_bank(receipt: Receipt, standing: "Standing | None") -> Receipt:
+    """Tell of the bank, where there is nothing to tell of a vault."""
+    record = receipt.copy.record
+    stays = not isinstance(record, Revision) or record.local or record.learned
+    if standing is None or stays or receipt.publication != LOCAL:
+        return receipt
+    return receipt._replace(publication=standing.state, reason=standing.reason)
 
 
 def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:

@@ -1,0 +1,231 @@
+"""Keeping a bank up to date. What it is owed is worked out afresh from each memory's history.
+
+So a correction reaches it whoever made it: this machine, a teammate, or a person in an editor.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+
+from pumice import remote
+from pumice.errors import StorageError
+from pumice.memory.bank_link import Link, reaching, warning
+from pumice.memory.bank_outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
+from pumice.memory.bank_standing import Standing, judged, unwanted, wanted
+from pumice.memory.bank_texts import DOCUMENT_PREFIX, RETRACTION, bank_text, traces_of
+from pumice.memory.eligibility import Verdict
+from pumice.memory.history import History
+from pumice.memory.mounts import BUILT_IN
+from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
+from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, digest_of, reference
+from pumice.memory.results import OutboxState, Publication
+from pumice.memory.workspace import Workspace
+from pumice.providers.port import Bank, Document, Refused
+
+_BATCH = 25
+_SETTLING_SECONDS = 300
+"""A bank stores in the background, so a deletion this soon after a retain is repeated."""
+
+
+class BankDelivery:
+    """One command's dealings with the bank."""
+
+    def __init__(self, space: Workspace, link: Link) -> None:
+        self._space = space
+        self.link = link
+        self._unsaved: dict[str, Revision] = {}
+        with self._outbox() as outbox:
+            self._deposits = outbox.deposits()
+
+    def follow(self, records: Sequence[Revision | Mark]) -> None:
+        """Note the records that are about to be saved, so that no crash loses the intent."""
+        revisions = [r for r in records if isinstance(r, Revision) and r.project != PERSONAL]
+        deposits = []
+        for revision in revisions:
+            deposit = self._deposit(revision.memory)
+            history = self._space.catalog.history(reference(revision))
+            if revision.memory not in self._deposits and history and _was_shared(history):
+                deposit = deposit._replace(sent=DOUBTFUL)
+            deposits.append(deposit)
+        if self._space.dry_run:
+            self._unsaved = {revision.memory: revision for revision in revisions}
+        self._put(deposits)
+
+    def offer(self, verdicts: Sequence[Verdict], *, allow_private: bool, again: bool) -> None:
+        """Take on earlier memories. `again` sends even what the bank is thought to have."""
+        deposits = []
+        for verdict in verdicts:
+            deposit = self._deposit(verdict.history.memory)
+            if allow_private and verdict.versions:
+                deposit = deposit._replace(allowed=digest_of(bank_text(verdict.revision)))
+            deposits.append(deposit._replace(sent=DOUBTFUL) if again and deposit.sent else deposit)
+        self._put(deposits)
+
+    def expect_erasure(
+        self, histories: Sequence[History], copies: Sequence[Copy], *, clear: bool
+    ) -> None:
+        """Note what `forget` is about to erase, while its text can still be traced."""
+        shared = [h.memory for h in histories if self.may_hold(h)] + [EVERYTHING] * clear
+        texts = [bank_text(r) for _, _, r in copies if isinstance(r, Revision)]
+        self._put([self._deposit(memory)._replace(sent=DOUBTFUL) for memory in shared], texts)
+
+    def may_hold(self, history: History) -> bool:
+        is_sent = bool(self._deposit(history.memory).sent)
+        return history.project != PERSONAL and (is_sent or _was_shared(history))
+
+    def standings(self) -> dict[str, Standing]:
+        return {memory: self.standing(memory) for memory in self._deposits}
+
+    def standing(self, memory: str) -> Standing:
+        deposit, here = self._deposit(memory), self._space.built_in
+        if memory not in self._deposits:
+            return Standing(deposit, memory, LOCAL)
+        if unsaved := self._unsaved.get(memory):
+            is_curated = unsaved.status == ACTIVE and not (unsaved.local or unsaved.learned)
+            return wanted(deposit, unsaved, here) if is_curated else unwanted(deposit, unsaved.id)
+        verdict = self._space.verdict(reference(deposit))
+        if verdict is not None:
+            return judged(deposit, verdict, here)
+        history = self._space.catalog.history(reference(deposit))
+        if memory == EVERYTHING or (history and history.knowledge.erased):
+            return unwanted(deposit, memory)
+        return Standing(deposit, memory, LOCAL)
+
+    def outbox_state(self, beside: OutboxState) -> OutboxState:
+        """Add what the bank is owed to what the vaults are."""
+        standings = self.standings().values()
+        named = {item.id for item in beside.items}
+        blocked = [s.publication for s in standings if s.state == BLOCKED and s.id not in named]
+        queued = beside.queued + sum(s.state == QUEUED for s in standings)
+        return OutboxState(queued, beside.blocked + len(blocked), [*beside.items, *blocked])
+
+    def publish(self) -> list[Publication]:
+        """Send all that waits, however long that takes, and say what became of it."""
+        waiting = [m for m, s in self.standings().items() if s.state in (QUEUED, BLOCKED)]
+        standings = self.run(patient=True)
+        return [standings[memory].publication for memory in waiting if memory != EVERYTHING]
+
+    def run(self, *, patient: bool = False) -> dict[str, Standing]:
+        """Send what is owed, within one deadline unless `patient`. Return the new standings."""
+        standings = self.standings()
+        owed = [s for s in standings.values() if s.text or s.stale or _is_settling(s)]
+        if self._space.dry_run:
+            sent = (s._replace(state=PUBLISHED) for s in owed if s.state == QUEUED)
+            return standings | {standing.deposit.memory: standing for standing in sent}
+        if owed:
+            limit = nullcontext() if patient else remote.deadline(remote.CALL_SECONDS)
+            with limit, reaching(self._space, self.link) as bank:
+                self._send(bank, owed)
+        for before in owed:
+            memory = before.deposit.memory
+            standings[memory] = _delivered(before, self.standing(memory))
+        return standings
+
+    def _send(self, bank: Bank, owed: Sequence[Standing]) -> None:
+        if self._deposit(EVERYTHING).sent:
+            with self._tolerating_refusal():
+                bank.clear()
+                self._put([deposit._replace(sent="") for deposit in self._deposits.values()])
+                owed = [s for s in self.standings().values() if s.text]
+        # Wrong text goes before new text comes.
+        for standing in owed:
+            if not standing.text and standing.deposit.memory != EVERYTHING:
+                with self._tolerating_refusal():
+                    self._withdraw(bank, standing.deposit)
+        new = [standing for standing in owed if standing.text]
+        # Without ids, a batch that is cut short and sent again would leave duplicates.
+        size = _BATCH if new and bank.keeps_documents() else 1
+        for start in range(0, len(new), size):
+            self._retain(bank, new[start : start + size])
+
+    def _retain(self, bank: Bank, batch: Sequence[Standing]) -> None:
+        documents = []
+        for standing in batch:
+            text = standing.text
+            if not bank.keeps_documents() and standing.deposit.revision != standing.id:
+                text = "\n".join(filter(None, [self._retraction(standing.deposit), text]))
+            documents.append(Document(DOCUMENT_PREFIX + standing.deposit.memory, text))
+        now = time.time() if bank.keeps_documents() else 0
+        # A call that goes unanswered may have arrived all the same.
+        pending = [s.deposit._replace(sent=DOUBTFUL, retained_at=now) for s in batch]
+        self._put(pending, [standing.text for standing in batch])
+        try:
+            bank.retain(documents)
+        except Refused as error:
+            if len(batch) == 1:
+                self._space.notice(warning(error))
+            for standing in batch if len(batch) > 1 else ():
+                self._retain(bank, [standing])
+        else:
+            pairs = zip(pending, batch, strict=True)
+            self._put([d._replace(sent=digest_of(s.text), revision=s.id) for d, s in pairs])
+
+    def _withdraw(self, bank: Bank, deposit: Deposit) -> None:
+        if bank.keeps_documents():
+            bank.delete(DOCUMENT_PREFIX + deposit.memory)
+        elif retraction := self._retraction(deposit):
+            bank.retain([Document("", retraction)])
+        elif deposit.revision:
+            self._space.notice(
+                f"The {self.link.label} cannot delete one text, so it still has {deposit.revision}."
+                " Briefs here leave that out. Only `pumice forget --all` clears the bank."
+            )
+        settling = deposit.retained_at * (time.time() < deposit.retained_at + _SETTLING_SECONDS)
+        self._put([deposit._replace(sent="", revision="", retained_at=settling)])
+
+    def _retraction(self, deposit: Deposit) -> str:
+        """Name the text that was sent, for a bank that can only add. An erased one is not named."""
+        history = self._space.catalog.history(reference(deposit))
+        if not deposit.sent or history is None or history.erasers(deposit.revision):
+            return ""
+        for _, _, sent in self._space.catalog.copies(reference(deposit)):
+            # A title that was edited since has never been cleared to leave.
+            if isinstance(sent, Revision) and (sent.id, sent.digest) == (
+                deposit.revision,
+                sent.written_digest,
+            ):
+                return f'{RETRACTION} "{sent.title}"'
+        return ""
+
+    def _deposit(self, memory: str) -> Deposit:
+        return self._deposits.get(memory) or Deposit(self._space.project.key, memory)
+
+    def _put(self, deposits: Sequence[Deposit], texts: Sequence[str] = ()) -> None:
+        if (deposits or texts) and not self._space.dry_run:
+            with self._outbox() as outbox:
+                outbox.put(deposits, {trace for text in texts for trace in traces_of(text)})
+        self._deposits.update({deposit.memory: deposit for deposit in deposits})
+
+    @contextmanager
+    def _outbox(self) -> Iterator[BankOutbox]:
+        try:
+            with closing(BankOutbox(self._space, self.link.id)) as outbox:
+                yield outbox
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"Cannot use the bank's outbox in {self._space.home.state}: {error}",
+                hint="Make sure that its disk is writable and has space, then try again.",
+            ) from error
+
+    @contextmanager
+    def _tolerating_refusal(self) -> Iterator[None]:
+        """One request that the bank will not take must not hold up the others."""
+        try:
+            yield
+        except Refused as error:
+            self._space.notice(warning(error))
+
+
+def _delivered(before: Standing, after: Standing) -> Standing:
+    """A deletion that has arrived counts as published, as a retirement in a vault does."""
+    return after._replace(state=PUBLISHED) if before.stale and after.state == LOCAL else after
+
+
+def _is_settling(standing: Standing) -> bool:
+    return not standing.deposit.sent and bool(standing.deposit.retained_at)
+
+
+def _was_shared(history: History) -> bool:
+    """Tell whether another machine has the memory, and so may have sent it to the bank."""
+    return any(vault != BUILT_IN for _, vault in history.knowledge.held)

@@ -1,0 +1,60 @@
+"""What a bank should hold of one memory, set against what it does hold. Pure."""
+
+from typing import NamedTuple
+
+from pumice.memory.bank_outbox import Deposit
+from pumice.memory.bank_texts import bank_text
+from pumice.memory.eligibility import Verdict
+from pumice.memory.mounts import Mount
+from pumice.memory.obstacles import obstacle
+from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REVISION, Entry
+from pumice.memory.records import Revision, digest_of
+from pumice.memory.results import Publication
+
+
+class Standing(NamedTuple):
+    """Where a memory stands with the bank. With `text` it is owed that; if `stale`, a deletion."""
+
+    deposit: Deposit
+    id: str
+    state: str
+    reason: str = ""
+    text: str = ""
+    stale: bool = False
+
+    @property
+    def publication(self) -> Publication:
+        return Publication(self.id, self.deposit.memory, "", "", self.state, self.reason)
+
+
+def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Standing:
+    """Return where a memory stands. `here` is the built-in vault."""
+    history, id = verdict.history, next(iter(verdict.heads), deposit.memory)
+    stays = history.knowledge.local or history.awaits_keeping
+    if stays or verdict.reason in ("retired", "expired"):
+        return unwanted(deposit, id)
+    if verdict.reason in ("damaged", "unavailable", "deleted", "forked"):
+        is_replaced = deposit.revision in history.knowledge.replaced
+        return unwanted(deposit, id) if is_replaced else Standing(deposit, id, LOCAL)
+    standing = wanted(deposit, verdict.revision, here)
+    # Anchors are judged in one checkout, so they hold a text back but never take one back.
+    if standing.text and verdict.evidence.broken:
+        reason = f"The code that it describes changed before it was sent. Confirm or revise {id}."
+        return Standing(deposit, id, BLOCKED, reason, stale=bool(deposit.sent))
+    return standing
+
+
+def wanted(deposit: Deposit, revision: Revision, here: Mount) -> Standing:
+    text = bank_text(revision)
+    if (digest := digest_of(text)) == deposit.sent:
+        return Standing(deposit, revision.id, PUBLISHED)
+    entry = Entry(
+        revision.id, REVISION, deposit.project, deposit.memory, here.id, "", text.encode()
+    )
+    if digest != deposit.allowed and (reason := obstacle(entry, here, None, None)):
+        return Standing(deposit, revision.id, BLOCKED, reason, stale=bool(deposit.sent))
+    return Standing(deposit, revision.id, QUEUED, text=text)
+
+
+def unwanted(deposit: Deposit, id: str) -> Standing:
+    return Standing(deposit, id, QUEUED if deposit.sent else LOCAL, stale=bool(deposit.sent))

@@ -1,0 +1,1 @@
+"""Outside memory banks: the port, and its adapters for Hindsight and MCP."""
