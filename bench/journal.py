@@ -14,7 +14,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
 
-from pumice import Vault
+from pumice import Memory, Vault
 from pumice.journal.inbox import capture
 from pumice.journal.initialising import initialise
 from pumice.journal.notebook import append_note, new_note
@@ -44,6 +44,7 @@ WRITES = {
     "note append": lambda v, n: edit(v, append_note, "Entity 7", f"Line {n}"),
     "project track": lambda v, n: edit(v, track_project, f"Venture {n}"),
     "scope": lambda v, n: edit(v, set_scope, f"Step {n}"),
+    "brief": lambda v, n: Memory(v.project).brief(),
 }
 
 
@@ -88,7 +89,7 @@ def main(large):
             few, many = map(median, zip(*runs, strict=True))
             worst = max(worst, many / few)
             print(f"{name:14} {few:7.1f} ms {many:7.1f} ms {many / few:5.2f}x")
-        # It looks for links in every note, so it is reported and not held to the limit.
+        # It lists every note, so it is reported and not held to the limit.
         few, many = (timed(h, edit, vault, move_project, "Plan", "on-hold") for h in homes.values())
         print(f"{'project move':14} {few:7.1f} ms {many:7.1f} ms")
     return int(worst > LIMIT)

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
@@ -364,6 +365,95 @@ def test_the_brief_tells_of_this_project_and_reminds_once(pumice, root, repo, tm
     assert ("Ancient" in first, "Ancient" in second) == (True, False)
     assert len(Memory(repo.root).brief(400).text.encode()) <= 400
     assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("destination", ["memory", "personal:fact"])
+def test_forgetting_a_routed_memory_leaves_no_copy(pumice, root, home, destination):
+    captured = pumice.json("inbox", "add", "Zanzibar is the code name")
+    edit(
+        captured["file"], "## Personal annotations\n", "## Personal annotations\nHeard at lunch.\n"
+    )
+    pumice.json("search", "Zanzibar")
+    pumice.json("inbox", "route", captured["id"], destination)
+    [memory] = pumice.json("list")["results"]
+
+    pumice.json("forget", memory["id"], "--yes")
+
+    files = snapshot(root) | snapshot(home / "vault") | snapshot(home / "state")
+    assert [p for p, (data, _) in files.items() if b"anzibar" in data + p.name.encode()] == []
+    assert pumice.json("search", "Zanzibar")["results"] == []
+    assert any(b"Heard at lunch." in data for data, _ in snapshot(root).values())
+    assert findings(pumice) == set()
+
+
+def test_a_queued_capture_does_not_come_back_after_routing(pumice, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    pumice.json("connect", mine, "--default")
+    away = mine.rename(tmp_path / "away")
+    id = pumice.json("inbox", "add", "Zanzibar is the code name")["id"]
+    away.rename(mine)
+
+    pumice.json("inbox", "route", id, "memory")
+
+    holding = [path for path, (data, _) in snapshot(mine).items() if b"anzibar" in data]
+    assert {path.relative_to(mine).parts[1] for path in holding} == {"Memories", "Daily"}
+
+
+def fill(pumice, root):
+    """Make the folders large, and old enough for their listing to be trusted."""
+    for n in range(310):
+        for folder in ("Sessions", "Inbox/2020-01-01", "Entities"):
+            write(root, f"{folder}/2020-{n}.md", "Mine")
+    for file in root.rglob("*.md"):
+        os.utime(file, (0, 1e9))
+    pumice.json("init")
+
+
+def test_the_brief_of_a_large_vault_lists_only_what_has_changed(pumice, root, monkeypatch):
+    for days in range(1, 7):
+        log_session(pumice, f"Goal {days}", ago(days))
+    fill(pumice, root)
+    log_session(pumice, "Goal 0", ago(0))
+    pumice.json("inbox", "add", "Renew the domain")
+    listed, list_folder = [], FolderStore.list
+
+    def noted(store, folder):
+        listed.append(store.root / folder)
+        return list_folder(store, folder)
+
+    monkeypatch.setattr(FolderStore, "list", noted)
+
+    text = pumice.json("brief")["text"]
+
+    assert [f"Goal {n}" in text for n in range(7)] == [True] * 5 + [False] * 2
+    assert "1 session in this project; 1 new capture" in text
+    assert not {root / "Sessions", root / "Inbox"} & set(listed)
+    note = next(root.glob("Sessions/*goal-0*")).read_text(encoding="utf-8")
+    write(root, f"Sessions/{ago(0)}-synced.md", note.replace("Goal 0", "From the laptop"))
+    assert "From the laptop" in pumice.json("brief")["text"]
+
+
+def test_a_move_in_a_large_vault_finds_old_links_and_new_ones(pumice, root):
+    pumice.json("project", "track", "Plan")
+    old = write(root, "Entities/old.md", "[it](../Projects/ACTIVE/%50lan.md)\n")
+    fill(pumice, root)
+    new = write(root, "Sessions/2020-7.md", "[[Projects/active/plan]]\n")
+
+    pumice.json("project", "move", "Plan", "archived")
+
+    assert all(b"Projects/archived/plan" in note.read_bytes() for note in (old, new))
+
+
+def test_another_projects_session_is_closed_to_appending(pumice, root, tmp_path):
+    (tmp_path / "other").mkdir()
+    log_session(pumice, "Acquire Zanzibar", ago(0), "-C", tmp_path / "other")
+    [note] = root.glob("Sessions/*.md")
+    note.rename(root / "Sessions/deal.md")
+
+    refusal = pumice.refusal("note", "append", "Sessions/deal", "Text", "--heading", "Nowhere")
+
+    assert "another project's session" in refusal
+    assert "Zanzibar" not in refusal
 
 
 def test_the_journal_tool_does_each_job(pumice, root, repo):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pumice.errors import InvalidNote
+from pumice.journal.labels import value_of
 from pumice.journal.payloads import as_line, as_number
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import read_properties, split_note
@@ -12,6 +13,9 @@ from pumice.notes.links import note_name
 from pumice.notes.pages import block_of
 
 SESSION, SYNTHESIS, SUMMARY = "agent-session", "synthesis", "daily-summary"
+CAPTURE, INBOX_LOG = "capture", "inbox-log"
+INBOX = "inbox "
+"""Starts the topics of captures and of the log of their routing."""
 IDEAS, CONNECTIONS = "Ideas", "Connections"
 # In a generated block a user's brackets are escaped, so these are the links that we made.
 LINK = r"(?<!\\)\[\[([^\[\]|\n]++)(?:\|([^\[\]\n]*+))?\]\]"
@@ -36,6 +40,8 @@ class Entry(NamedTuple):
 def describe(path: str, note: str) -> dict[str, Any]:
     """Return the record's entry under each topic that it bears on."""
     block = split_note(note)[0] or ""
+    if (kind := value_of(note, "type")) in (CAPTURE, INBOX_LOG):
+        return {f"{INBOX}{kind}": True}
     if not any(kind in block for kind in (SESSION, SYNTHESIS, SUMMARY)):
         return {}
     try:
@@ -68,7 +74,16 @@ def describe(path: str, note: str) -> dict[str, Any]:
                 )
     own = entry._replace(lines=sections if entry.type == SUMMARY else {})
     linked = {topic: entry._replace(lines=lines)._asdict() for topic, lines in pages.items()}
-    return {f"day {entry.day}": own._asdict(), f"record {entry.id}": True, **linked}
+    topics = {f"day {entry.day}": own._asdict(), f"record {entry.id}": True, **linked}
+    name = path.rpartition("/")[2]
+    if entry.type == SESSION and name[:4].isdecimal():
+        topics[session_topic(found.get("project", ""), name)] = True
+    return topics
+
+
+def session_topic(project: str, name: str) -> str:
+    """Return a topic that sorts a project's sessions by their file names, and so by time."""
+    return f"session {project} {name}"
 
 
 def entries_in(facts: Mapping[str, Any]) -> list[Entry]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidNote, PumiceError, StorageError
 from pumice.journal.editing import admitted, file_of, own_mounts
-from pumice.journal.labels import labels, value_of
+from pumice.journal.entries import CAPTURE, INBOX
+from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.phrasing import shortened
 from pumice.memory.mounts import Mount
@@ -30,7 +31,6 @@ from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
 from pumice.privacy.credentials import redact
 
-CAPTURE = "capture"
 TYPED_PAGE, LOG_FOLDER = "Inbox/Inbox.md", "Inbox/Log"
 _TITLE_LENGTH = 80
 _ID_IN_NAME = rf"--({ID_PATTERN})(?![a-z0-9])[^/]*\Z"
@@ -134,7 +134,7 @@ def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = 
     diagnostics = []
     for mount in mounts or own_mounts(space):
         try:
-            notes = mount.store.list(f"{mount.root}/Inbox")
+            notes = shortlist(space, mount, "Inbox", {INBOX: UNLIMITED})
             logged = {path for path in notes if path.startswith(f"{mount.root}/{LOG_FOLDER}/")}
             routed.update(map(id_in_name, logged))
             waiting = {

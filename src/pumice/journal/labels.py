@@ -13,6 +13,7 @@ from pumice.errors import InvalidNote, StorageError
 from pumice.memory.mounts import Mount
 from pumice.memory.project_pages import read_page
 from pumice.memory.records import digest_of
+from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.stores.port import UNSETTLED, Stamp
@@ -23,6 +24,7 @@ _SCHEMA = (
     ) WITHOUT ROWID""",
 )
 _BATCH = 128
+UNLIMITED = -1
 
 
 class Label(NamedTuple):
@@ -49,6 +51,19 @@ def labels(
                 cache.put(stamps, read)
                 known |= read
             yield from ((path, known[path]) for path in stamps)
+
+
+def shortlist(
+    space: Workspace, mount: Mount, name: str, limits: Mapping[str, int]
+) -> dict[str, Stamp]:
+    """Return a folder's notes. Of a large one that is known, only those on the given topics."""
+    with (
+        suppress(sqlite3.Error, StorageError),
+        closing(Whereabouts(space.home.state, scratch=space.dry_run)) as seen,
+    ):
+        if (paths := seen.latest(mount, name, limits)) is not None:
+            return dict.fromkeys(paths, UNSETTLED)
+    return mount.store.list(f"{mount.root}/{name}")
 
 
 def values_of(note: str, name: str) -> list[str]:
@@ -111,5 +126,7 @@ class _Cache:
 
     def put(self, stamps: Mapping[str, Stamp], read: Mapping[str, Label]) -> None:
         rows = [(digest_of(self._vault, p), stamps[p], json.dumps(read[p])) for p in read]
+        if not (rows := [row for row in rows if row[1] != UNSETTLED]):
+            return
         with suppress(sqlite3.Error), transaction(self._db):
             self._db.executemany("REPLACE INTO labels VALUES (?, ?, ?)", rows)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
+from pumice.journal.entries import SESSION
 from pumice.journal.labels import value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.scaffold import STARTERS
 from pumice.memory.linking import comparable, file_name, pages_named
-from pumice.memory.mounts import Mount, ids_in_name
+from pumice.memory.mounts import ids_in_name
 from pumice.memory.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE
 from pumice.notes.appending import appended, leaves_open, outline
@@ -48,7 +49,7 @@ def new_note(
         title = f"{date.today()} {title}"
     found = find_notes(vault, title, KINDS[kind]) or find_notes(vault, title, ["Archive"])
     path = found[0] if found else f"{mount.root}/{KINDS[kind][0]}/{file_name(title)}.md"
-    _require_open_to_text(mount, path)
+    _require_open_to_text(vault, path)
 
     def change(old: str | None) -> str:
         note = blank_note(vault, kind, title, {}, sources) if old is None else old
@@ -158,11 +159,12 @@ def _located(vault: OwnVault, given: str) -> str:
             choices = ", ".join(found[:20])
             raise InvalidInput(f"Several notes go by {name!r}", hint=f"Choose from {choices}.")
         [exact] = found
-    _require_open_to_text(mount, exact)
+    _require_open_to_text(vault, exact)
     return exact
 
 
-def _require_open_to_text(mount: Mount, path: str) -> None:
+def _require_open_to_text(vault: OwnVault, path: str) -> None:
+    mount = pages_of(vault)
     inside = path.removeprefix(f"{mount.root}/")
     file, root = mount.store.file(path), mount.store.file(mount.root)
     if file and root:
@@ -171,7 +173,14 @@ def _require_open_to_text(mount: Mount, path: str) -> None:
             raise InvalidInput(f"{path} leads out of {mount.root}", hint=hint)
         inside = file.resolve().relative_to(root.resolve()).as_posix()
     is_record = inside.lower().startswith(_RECORD_FOLDERS) or ids_in_name(inside)
-    if is_record or value_of(read_page(mount, path) or "", "type") in _RECORD_TYPES:
+    note = read_page(mount, path) or ""
+    kind, project = value_of(note, "type"), value_of(note, "project")
+    # Even the list of its headings would tell an agent what was done there.
+    if kind == SESSION and project not in ("", *vault.space.project.keys):
+        raise InvalidInput(
+            f"{path} is another project's session", hint="Run the command in that project."
+        )
+    if is_record or kind in _RECORD_TYPES:
         raise InvalidInput(
             f"{path} is a record, which is written once",
             hint="Change a memory with `pumice revise`, or append to another note.",

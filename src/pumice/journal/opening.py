@@ -7,8 +7,9 @@ from datetime import date
 
 from pumice.errors import PumiceError, StorageError
 from pumice.journal.editing import own_mounts
+from pumice.journal.entries import session_topic
 from pumice.journal.inbox import Item, id_in_name, list_inbox
-from pumice.journal.labels import labels, title_of, value_of
+from pumice.journal.labels import UNLIMITED, labels, shortlist, title_of, value_of
 from pumice.journal.phrasing import agent_name, counted, safe_line, shortened
 from pumice.journal.scaffold import operator
 from pumice.journal.scope import read_scope
@@ -57,9 +58,15 @@ def _operator_and_scope(space: Workspace, mounts: Sequence[Mount]) -> list[str]:
 def _sessions(space: Workspace, mounts: Sequence[Mount]) -> tuple[list[str], int]:
     """Describe this project's last sessions, and count today's. File names sort by time."""
     today, found = date.today().isoformat(), {}
+    limits = {
+        session_topic(key, start): limit
+        for key in space.project.keys
+        # A sync service's copies of a note take up places.
+        for start, limit in (("", 2 * _SESSIONS), (today, UNLIMITED))
+    }
     for mount in mounts:
         with suppress(PumiceError):
-            notes = mount.store.list(f"{mount.root}/Sessions")
+            notes = shortlist(space, mount, "Sessions", limits)
             dated = sorted((p for p in notes if _name(p)[:4].isdecimal()), key=_name, reverse=True)
             count = 0
             for path, label in labels(space, mount, {p: notes[p] for p in dated}, _READING_SECONDS):

@@ -169,7 +169,7 @@ class OwnVault:
 
     def send_backlog(self) -> None:
         """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
-        if self.unattended or self.space.dry_run:
+        if self.unattended or self.space.dry_run or self.connection is None:
             return
         with closing(self._outbox()) as outbox:
             if all(entry.state != QUEUED for entry in outbox.entries([PERSONAL])):

@@ -15,8 +15,11 @@ from pumice.stores.port import NoSuchNote
 def relink(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[str]:
     """Point links to any of the old paths at the new one, and return the notes that changed."""
     mount, name = pages_of(vault), note_name(new_path)
-    paths = sorted(mount.store.list(mount.root))
-    candidates = {*old_paths, *(path for path in paths if note_name(path) == name)}
+    listing = mount.store.list(mount.root)
+    candidates = {*old_paths, *(path for path in listing if note_name(path) == name)}
+    # Only among the projects can a relative link leave out the folder's name.
+    nearby = (path for path in listing if path.startswith(f"{mount.root}/Projects/"))
+    paths = sorted({*nearby, *vault.seen.may_link(mount, listing, new_path)})
 
     def rewritten(source: str, note: str | None) -> str:
         if note is None:

@@ -1,12 +1,15 @@
 """Taking an item out of the inbox: first to its destination, then to the log, then away."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.journal import inbox
 from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
+from pumice.journal.entries import INBOX_LOG
 from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, Item, TypedLine
 from pumice.journal.labels import value_of
 from pumice.journal.notebook import KINDS as NOTE_KINDS
@@ -21,13 +24,16 @@ from pumice.memory.records import FORMAT_VERSION, KINDS
 from pumice.notes.appending import in_style_of
 from pumice.notes.dates import timestamp
 from pumice.notes.frontmatter import write_properties
+from pumice.notes.marked import write_marked
 from pumice.notes.names import slug
-from pumice.notes.pages import inline_text, link
+from pumice.notes.pages import PageEdited, has_block, inline_text, link, refreshed
+from pumice.notes.property_edits import with_properties
 from pumice.privacy.places import mask_places
 from pumice.stores.port import NoSuchNote
 
 DESTINATIONS = "memory[:KIND], personal[:KIND], project[:NAME], note:PATH, KIND:TITLE or archive"
 _ARCHIVE = "Archive/Inbox"
+_MOVED = "Became a memory"
 
 
 class Routed(NamedTuple):
@@ -47,38 +53,41 @@ def route(vault: OwnVault, id: str, destination: str) -> Routed:
     mount = pages_of(vault)
     kind, name = _parsed(vault, destination)
     destination = ":".join(filter(None, (kind, name)))
+    # A capture that was delivered after its routing would come back to the inbox.
+    vault.send_backlog()
     item, day = _found(vault, id.strip().lower())
     log = f"{mount.root}/{LOG_FOLDER}/{slug(day)}-routed--{item.id}.md"
     if (entry := read_page(mount, log)) is not None:
         earlier, path = value_of(entry, "destination"), value_of(entry, "path")
-        _clear(vault, item, day, log)
+        _clear(vault, item, day, log, earlier)
         if comparable(earlier) != comparable(destination):
             raise Conflict(f"{item.id} was already routed to {earlier}", hint=f"See {log}.")
         return Routed(item.id, earlier, path, file_of(mount, path or log), log, False)
     if not item.typed:
         _bring_along(vault, item)
     # A capture's name is unique, so this link finds it before and after it is archived.
-    name_only = item.path.rpartition("/")[2]
-    title, _ = admitted(vault, "text", item.title)
+    name_only = _archived(mount, item, destination).rpartition("/")[2]
+    # Only the memory may hold its words, so that `revise` and `forget` reach them all.
+    is_memory = _is_memory(destination)
+    title = "Capture" if is_memory else admitted(vault, "text", item.title)[0]
     source = link(item.path, "Inbox") if item.typed else link(name_only, title)
     placed, where = _placed(vault, item, kind, name, source)
     head = write_properties(
         {
             "pumice": FORMAT_VERSION,
-            "type": "inbox-log",
+            "type": INBOX_LOG,
             "item": item.id,
             "destination": destination,
-            # A memory's file name holds its title, which `forget` must be able to erase.
-            "path": "" if kind in ("memory", "personal") else placed.path,
+            "path": "" if is_memory else placed.path,
             "created": timestamp(),
             "agent_written": True,
             "source_notes": [source],
         }
     )
-    text, _ = admitted(vault, "text", item.text)
-    note = f"{head}# Routed to {inline_text(destination)}\n\n> {inline_text(text)}\n\n"
+    quote = "" if is_memory else f"> {inline_text(admitted(vault, 'text', item.text)[0])}\n\n"
+    note = f"{head}# Routed to {inline_text(destination)}\n\n{quote}"
     edit_note(vault, log, lambda old: old or f"{note}- From: {source}\n- To: {where}\n")
-    _clear(vault, item, day, log)
+    _clear(vault, item, day, log, destination)
     path, file, _, redactions, preview = placed
     return Routed(item.id, destination, path, file, log, True, redactions, preview)
 
@@ -89,7 +98,8 @@ def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
     if (word := kind.lower()) in KINDS and not name:
         return "memory", word
     if (
-        word in ("memory", "personal", "project", "note", *NOTE_KINDS)
+        _is_memory(word)
+        or word in ("project", "note", *NOTE_KINDS)
         or word == destination.lower() == "archive"
     ):
         return word, name
@@ -136,9 +146,9 @@ def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> t
     """Put the text where it belongs, in a way that can be repeated. Say where, in Markdown."""
     mount, space = pages_of(vault), vault.space
     if kind == "archive":
-        path = item.path if item.typed else _archived(mount, item)
+        path = item.path if item.typed else _archived(mount, item, kind)
         return Edited(path, file_of(mount, path), True), "the archive"
-    if kind in ("memory", "personal"):
+    if _is_memory(kind):
         from pumice.memory.remember import remember
 
         personal = kind == "personal"
@@ -178,18 +188,30 @@ def _bring_along(vault: OwnVault, item: Item) -> None:
             vault.seen.put(there.id, item.id, [path, []])
 
 
-def _clear(vault: OwnVault, item: Item, day: str, log: str) -> None:
+def _clear(vault: OwnVault, item: Item, day: str, log: str, destination: str) -> None:
     """Archive a capture. A typed line stays as it is, with a line below it that links the log."""
     for mount in reversed(vault.mounts):
         if item.typed:
             _tick_off(vault, mount, item.id, day, log if mount is pages_of(vault) else "")
         elif not vault.space.dry_run:
             last = vault.seen.get(mount.id, item.id)
-            path, target = last[0] if last else item.path, _archived(mount, item)
+            path, target = last[0] if last else item.path, _archived(mount, item, destination)
             if read_page(mount, path) is not None and read_page(mount, target) is None:
+                if _is_memory(destination):
+                    edit_note(vault, path, partial(_emptied, path), mount)
                 with vault.seen.writing(mount, [path, target]):
                     mount.store.move(path, target)
                 vault.seen.put(mount.id, item.id, [target, last[1] if last else []])
+
+
+def _emptied(path: str, note: str | None) -> str:
+    """Return a capture less its words. What a person wrote in it or around it stays."""
+    if note is None:
+        raise NoSuchNote(path)
+    with suppress(PageEdited):
+        if has_block(note):
+            note = refreshed(note, write_marked(_MOVED), path)
+    return with_properties(note, {"title": _MOVED}, ())
 
 
 def _tick_off(vault: OwnVault, mount: Mount, id: str, day: str, log: str) -> None:
@@ -212,5 +234,10 @@ def _typed(mount: Mount) -> list[TypedLine]:
     return list(inbox.typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
 
 
-def _archived(mount: Mount, item: Item) -> str:
-    return f"{mount.root}/{_ARCHIVE}/{slug(item.created[:10])}/{item.path.rpartition('/')[2]}"
+def _archived(mount: Mount, item: Item, destination: str) -> str:
+    name = f"capture--{item.id}.md" if _is_memory(destination) else item.path.rpartition("/")[2]
+    return f"{mount.root}/{_ARCHIVE}/{slug(item.created[:10])}/{name}"
+
+
+def _is_memory(destination: str) -> bool:
+    return destination.partition(":")[0] in ("memory", "personal")

@@ -3,11 +3,14 @@
 import json
 import os
 import posixpath
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.mounts import Mount
@@ -111,11 +114,36 @@ class Whereabouts:
         rows = self._db.execute(query, (vault, _storable(topic)))
         return {os.fsdecode(path): json.loads(value) for path, value in rows}
 
+    def latest(self, mount: Mount, name: str, limits: Mapping[str, int]) -> list[str] | None:
+        """Return the notes with the last topics that start with each prefix, and those yet unread.
+
+        None says that the folder has to be listed: it is small, or files have come or gone.
+        """
+        listed_on, times = self._listing(mount, name)
+        if not listed_on or any(_changed(mount, place) != time for place, time in times.items()):
+            return None
+        query = "SELECT path FROM facts WHERE vault = ? AND topic > ? AND topic < ?"
+        paths = [
+            os.fsdecode(path)
+            for prefix, limit in limits.items()
+            for (path,) in self._db.execute(
+                f"{query} ORDER BY topic DESC LIMIT ?", (mount.id, *_bounds(prefix), limit)
+            )
+        ]
+        return [*paths, *self._files(mount, f"{mount.root}/{name}", unread=True)]
+
+    def may_link(self, mount: Mount, listing: Mapping[str, Stamp], page: str) -> list[str]:
+        """Return the listed notes, less those known not to link to a project's page by its path."""
+        known = self._files(mount, mount.root)
+        linking = {path for topic in _links(page) for path in self.facts(mount.id, topic)}
+        return [
+            p for p, s in listing.items() if s == UNSETTLED or known.get(p) != s or p in linking
+        ]
+
     def stale(self, vault: str, prefix: str) -> list[str]:
         """Return such topics as have changed since they were settled, the latest first."""
         query = "SELECT topic FROM stale WHERE vault = ? AND topic > ? AND topic < ?"
-        bounds = prefix, f"{prefix}\U0010ffff"
-        rows = self._db.execute(f"{query} ORDER BY rowid DESC", (vault, *bounds))
+        rows = self._db.execute(f"{query} ORDER BY rowid DESC", (vault, *_bounds(prefix)))
         return [topic for (topic,) in rows]
 
     def unsettle(self, vault: str, topic: str) -> None:
@@ -150,7 +178,7 @@ class Whereabouts:
             with transaction(self._db):
                 for path in batch:
                     text = None if stamps[path] is None else read_page(mount, path)
-                    facts = {} if text is None else read(path, text)
+                    facts = {} if text is None else {**read(path, text), **_links(text)}
                     self._store(mount.id, path, None if text is None else stamps[path], facts)
 
     def _store(self, vault: str, path: str, stamp: Stamp | None, facts: Mapping[str, Any]) -> None:
@@ -169,6 +197,17 @@ class Whereabouts:
             db.execute(f"DELETE FROM files {where}", key)
         else:
             db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, stamp))
+
+
+def _links(text: str) -> dict[str, bool]:
+    """Return a topic for the first word after each lifecycle folder that the text names."""
+    plain = unicodedata.normalize("NFC", unquote(text)).casefold()
+    words = re.findall(r"(?:incubating|active|on-hold|archived)/(?=(\w{0,40}))", plain)
+    return {f"link {word}": True for word in words}
+
+
+def _bounds(prefix: str) -> tuple[str, str]:
+    return prefix, f"{prefix}\U0010ffff"
 
 
 def _changed(mount: Mount, folder: str) -> int:
