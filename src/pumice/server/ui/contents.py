@@ -19,6 +19,8 @@ from pumice.server.ui.sessions import session_files, session_note
 T = TypeVar("T")
 Content = dict[str, Any]
 PAGE_SIZE = 25
+# Ranking depends on how many are asked for, so every page of a search asks for the same number.
+_MATCHES = 200
 
 
 class Query(NamedTuple):
@@ -50,11 +52,10 @@ def frame(space: Workspace) -> Content:
 def memories(space: Workspace, query: Query) -> Content:
     where = make_filter(query.kind, (), "", "")
     if query.q.strip():
-        limit = query.page * PAGE_SIZE + 1
-        found = recall(space, Question(query.q, where=where, limit=limit, gate=Gate.SEARCH))
-        paging = _paging(found.results, query)
-        withheld = found.withheld if paging.number == 1 else []
-        return {"rows": [*paging.of(found.results), *withheld], "paging": paging}
+        found = recall(space, Question(query.q, where=where, limit=_MATCHES, gate=Gate.SEARCH))
+        matches = [*found.withheld, *found.results]
+        paging = _paging(matches, query)
+        return {"rows": paging.of(matches), "paging": paging}
     of_kind = set(space.catalog.search.newest(where)) if query.kind else None
     verdicts = list(space.verdicts())
     listed = [

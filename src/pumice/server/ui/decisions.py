@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pumice.errors import Conflict
 from pumice.memory import handoffs, marking
-from pumice.memory.drafts import Draft
+from pumice.memory.drafts import Draft, cleaned
+from pumice.memory.guidance import default_title
 from pumice.memory.inspection import show
 from pumice.memory.lookup import find
 from pumice.memory.remember import remember, retire
@@ -31,7 +32,7 @@ MESSAGES = {
 
 def _confirm(space: Workspace, form: Form) -> list[str]:
     now = review_item(space, find(space, form["id"]).verdict).changes
-    if now and changes_digest(now) != form.get("seen"):
+    if now and "seen" in form and changes_digest(now) != form["seen"]:
         raise Conflict("The code has changed again", hint="Read the change as it is now.")
     marking.confirm(space, _revisions(form))
     return ["confirmed"]
@@ -46,6 +47,10 @@ def _revise(space: Workspace, form: Form) -> list[str]:
         value=form.get("value"),
         supersedes=_revisions(form),
     )
+    checked, _ = cleaned(draft)
+    if not checked.title:
+        # Left blank it would be inherited, perhaps from the other side of a fork.
+        draft = draft._replace(title=default_title(checked.body or ""))
     [saved] = remember(space, [draft])
     return ["unchanged"] if saved.duplicate else ["revised", *_caveats(saved)]
 

@@ -97,7 +97,7 @@ class _Visit:
         number = asked.get("page", "")
         is_number = number.isdecimal() and len(number) <= _MAX_PAGE_DIGITS
         texts: dict[str, Any] = {name: asked.get(name, "") for name in contents.Query._fields}
-        self._query = contents.Query(**texts | {"page": max(1, int(number)) if is_number else 1})
+        self._query = contents.Query(**texts)._replace(page=max(1, int(number)) if is_number else 1)
 
     def answer(self, body: bytes) -> Response:
         try:
@@ -141,6 +141,7 @@ class _Visit:
         except ValueError as error:
             raise InvalidInput("The form cannot be read", hint="Send it as UTF-8.") from error
         form = self._form = {"id": "", **dict(fields)}
+        token_of(self._request).require(self._viewer.project, write=True)
         if not hmac.compare_digest(form.get("csrf", "").encode(), self._csrf.encode()):
             raise Forbidden("That form is not from this sign-in", hint="Check it, and try again.")
         if (decision := DECISIONS.get(form.get("do", ""))) is None:

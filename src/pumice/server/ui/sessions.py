@@ -1,5 +1,6 @@
 """The notes of this project's sessions, from the user's own vaults."""
 
+import math
 from typing import NamedTuple
 
 from pumice.journal.editing import own_mounts
@@ -29,7 +30,8 @@ def session_files(space: Workspace) -> list[tuple[Mount, str]]:
     found = {}
     for mount in own_mounts(space):
         if mount.id not in space.survey.unreachable:
-            for path, label in labels(space, mount, mount.store.list(f"{mount.root}/Sessions")):
+            notes = mount.store.list(f"{mount.root}/Sessions")
+            for path, label in labels(space, mount, notes, math.inf):
                 if label.project in space.project.keys:
                     found[id_in_name(path) or path] = (mount, path)
     return sorted(found.values(), key=lambda place: place[1].rpartition("/")[2], reverse=True)
