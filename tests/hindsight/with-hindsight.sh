@@ -3,6 +3,7 @@
 # Starts PostgreSQL and an empty Hindsight (no LLM, `rrf` ranking) in a network namespace that has
 # only loopback, runs the command there with HINDSIGHT_URL set, and stops both.
 # Run install.sh first, with the same HINDSIGHT_DIR. Needs `unshare`, `setpriv` and `ip`.
+# Under root, PostgreSQL runs as `nobody`, who must be able to read HINDSIGHT_DIR.
 set -eu
 if [ $# -lt 2 ] || { [ "$1" != -- ] && [ "$1" != --inside ]; }; then
     echo "Usage: $0 -- COMMAND..." >&2

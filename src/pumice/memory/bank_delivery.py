@@ -24,6 +24,7 @@ from pumice.memory.workspace import Workspace
 from pumice.providers.port import Bank, Document, Refused
 
 _BATCH = 25
+_REPEATS_PER_WRITE = 5
 _SETTLING_SECONDS = 300
 """A bank stores in the background, so a deletion this soon after a retain is repeated."""
 
@@ -57,7 +58,7 @@ class BankDelivery:
         deposits = []
         for verdict in verdicts:
             deposit = self._deposit(verdict.history.memory)
-            if allow_private and verdict.versions:
+            if allow_private and verdict.versions and not verdict.history.awaits_keeping:
                 deposit = deposit._replace(allowed=digest_of(bank_text(verdict.revision)))
             deposits.append(deposit._replace(sent=DOUBTFUL) if again and deposit.sent else deposit)
         self._put(deposits)
@@ -109,14 +110,17 @@ class BankDelivery:
     def run(self, *, patient: bool = False) -> dict[str, Standing]:
         """Send what is owed, within one deadline unless `patient`. Return the new standings."""
         standings = self.standings()
-        owed = [s for s in standings.values() if s.text or s.stale or _is_settling(s)]
+        owed = [s for s in standings.values() if s.text or s.stale]
+        settling = [s.deposit for s in standings.values() if _is_settling(s)]
         if self._space.dry_run:
             sent = (s._replace(state=PUBLISHED) for s in owed if s.state == QUEUED)
             return standings | {standing.deposit.memory: standing for standing in sent}
-        if owed:
+        if owed or settling:
             limit = nullcontext() if patient else remote.deadline(remote.CALL_SECONDS)
             with limit, reaching(self._space, self.link) as bank:
                 self._send(bank, owed)
+                for deposit in settling[: None if patient else _REPEATS_PER_WRITE]:
+                    self._withdraw(bank, deposit)
         for before in owed:
             memory = before.deposit.memory
             standings[memory] = _delivered(before, self.standing(memory))
@@ -223,7 +227,7 @@ def _delivered(before: Standing, after: Standing) -> Standing:
 
 
 def _is_settling(standing: Standing) -> bool:
-    return not standing.deposit.sent and bool(standing.deposit.retained_at)
+    return not (standing.text or standing.deposit.sent) and bool(standing.deposit.retained_at)
 
 
 def _was_shared(history: History) -> bool:

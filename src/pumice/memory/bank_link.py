@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -101,8 +100,10 @@ def connect_bank(space: Workspace, link: Link, key: str) -> BankConnected:
     if link.kind == MCP:
         link = link._replace(folder=str(space.start))
     else:
+        from pumice.memory.connecting import without_token
+
         url = _plain_url(link.target)
-        link = link._replace(target=re.sub(r"(?<!/)/t/[^/]+", "", url))
+        link = link._replace(target=without_token(url)[0])
         secrets = secrets._replace(url=url * (url != link.target))
     resolved = _resolved(space, _checked(link))
     state, warnings = "connected", []
