@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import pytest
-from support import edit
+from support import edit, snapshot
 
 from pumice import Memory, PumiceError
 from pumice.memory.drafts import Draft
+from pumice.memory.home import refresh_home
 from pumice.memory.recall import list_memories
 from pumice.memory.records import Revision
 from pumice.memory.remember import remember
@@ -71,6 +72,20 @@ def test_an_annotation_on_a_tokens_note_stays_with_the_user(memory, backend):
     assert told(backend) == ["Money is cents."] and "okapi" not in everything(backend)
 
 
+def test_what_the_user_forgets_leaves_no_text_in_the_servers_files(memory, backend, home):
+    saved = retain(backend, "Okapi is the code name.")
+    retain(backend, "Money is cents.")
+    backend.write(TOKEN, SHOP, refresh_home)
+    assert "|okapi is the code name" in everything(backend)
+
+    memory.forget(saved.id)
+
+    files = snapshot(home).items()
+    assert [path for path, (data, _) in files if b"okapi" in (bytes(path) + data).lower()] == []
+    assert "okapi" not in everything(backend) and "|money is cents" in everything(backend)
+    assert backend.write(TOKEN, SHOP, refresh_home).changed
+
+
 def test_anchors_are_checked_while_the_checkout_is_there(memory, backend, shop):
     memory.remember("Money is cents.", anchors=["money.py::to_cents"])
     shop.write("money.py", "def to_cents():\n    pass\n")
@@ -94,8 +109,11 @@ def test_a_token_cannot_touch_personal_memories_or_delete_the_users(memory, back
         store.create({own.path.replace("money", "forged"): render(forged)})
     with pytest.raises(PumiceError):
         retain(backend, "Be long.", personal=True)
-    store.create({personal.path.replace("brief", "long"): render(forged)})
-    store.delete(own.path), store.delete(personal.path)
+    with pytest.raises(PumiceError):
+        store.create({personal.path.replace("brief", "long"): render(forged)})
+    with pytest.raises(PumiceError):
+        store.delete(personal.path)
+    store.delete(own.path)
 
     assert sorted(hit.body for hit in memory.list().results) == ["Be brief.", "Money is cents."]
     assert Path(own.file).exists()

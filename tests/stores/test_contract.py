@@ -2,16 +2,28 @@
 
 import pytest
 from obsidian_server import VERSIONS, ObsidianServer
+from serving import serving
 
+from pumice.code.project import key_of
 from pumice.errors import InvalidInput
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, NoSuchNote, NoteChanged, NoteExists, NoteTooLarge
+from pumice.stores.server import ServerStore
 
 
-@pytest.fixture(params=["folder", "4.0.0", *VERSIONS])
+@pytest.fixture(scope="module")
+def local_server(tmp_path_factory):
+    with serving(PUMICE_DATABASE="", PUMICE_HOME=str(tmp_path_factory.mktemp("server"))) as running:
+        yield running
+
+
+@pytest.fixture(params=["folder", "server", "4.0.0", *VERSIONS])
 def store(request, tmp_path):
     if request.param == "folder":
         yield FolderStore(tmp_path / "vault")
+    elif request.param == "server":
+        server = request.getfixturevalue("local_server")
+        yield ServerStore(server.url, server.token, key_of(str(tmp_path)))
     else:
         with ObsidianServer(tmp_path / "vault", request.param, tls=True) as server:
             yield server.store()
