@@ -235,3 +235,15 @@ def test_retiring_a_fork_whose_own_side_is_blocked_reaches_the_others(desktop, l
     desktop.retry()
 
     assert [item.reason for item in laptop.list(all=True).withheld] == ["retired"]
+
+
+def test_a_revision_that_left_with_another_write_can_be_retired_offline(desktop, laptop, vault):
+    with away(vault):
+        queued = desktop.remember("Money is floats.")
+    desktop.remember("Deploy on Mondays.")
+
+    with away(vault):
+        assert desktop.retire(queued.id).publication == "queued"
+    desktop.retry()
+
+    assert laptop.told() == ["Deploy on Mondays."]

@@ -180,10 +180,11 @@ class Delivery:
             self.outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
             if (record := self._record(entry)) is not None:
                 self._sent.setdefault(reference(entry), []).append(record)
-                # What was queued earlier may differ from the note as it is now, so it is read back.
-                if entry.id in self._new:
-                    copy = Copy(mount.id, f"{mount.root}/{entry.path}", record)
-                    self._written[copy] = entry.note
+                path = f"{mount.root}/{entry.path}"
+                # The ledger must know at once what the vault has, or a correction made offline
+                # would be taken for one of a memory that was never shared.
+                if sent := record if entry.id in self._new else _as_queued(entry, path):
+                    self._written[Copy(mount.id, path, sent)] = entry.note
 
     def _record(self, entry: Entry) -> Record | None:
         if entry.kind == NOTE or entry.id in self._new:
@@ -223,6 +224,13 @@ def is_due(space: Workspace, entry: Entry) -> bool:
 def present_key(space: Workspace, project: str) -> str:
     """Return the key under which a record is shared, as a vault is not told of earlier ones."""
     return PERSONAL if project == PERSONAL else space.project.key
+
+
+def _as_queued(entry: Entry, path: str) -> Record | None:
+    """Read an entry's own bytes, since its note in the built-in vault may have been edited."""
+    from pumice.memory.reading import read_record
+
+    return read_record(path, entry.note, entry.project)
 
 
 def _replaced_by(records: Collection[Record]) -> set[str]:
