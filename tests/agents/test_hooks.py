@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from memory_support import drop_index, holders
@@ -385,3 +386,12 @@ def test_an_index_too_big_for_one_hook_is_finished_by_later_ones(shop, memory, h
             break
 
     assert CENTS in context and "as floats" not in context
+
+
+def test_a_note_edited_in_place_to_name_a_file_comes_after_the_next_prompt(agent, memory):
+    note = Path(memory.remember("Never raise the limit.").file)
+    agent.read("other.py")
+    note.write_text(note.read_text().replace("the limit.", "the limit in other.py."))
+    agent.prompt("write a poem about autumn leaves")
+
+    assert "Never raise" in agent.read("other.py")

@@ -24,6 +24,7 @@ class Glance:
 
     def __init__(self, facts: dict[str, Any]) -> None:
         self.facts = facts
+        self.edition: str = facts["edition"]
         self.root: str = facts["root"]
         self.settings: dict[str, Any] = facts["settings"]
         self.is_empty: bool = facts["is_empty"]

@@ -108,7 +108,7 @@ def _needs(event: Event, context: Context, glance: Glance | None) -> Needs | Non
         return None
     from pumice.agents.recollection import Needs
 
-    return Needs(owed, prompt, failure, files, refresh_glance=glance is None)
+    return Needs(owed, prompt, failure, files, glance.edition if glance else "")
 
 
 def _wrap_up(event: Event, context: Context, settings: dict[str, object], deadline: float) -> None:

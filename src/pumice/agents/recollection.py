@@ -40,7 +40,8 @@ class Needs(NamedTuple):
     prompt: str
     failure: str
     files: Sequence[str]
-    refresh_glance: bool
+    glanced: str
+    """The edition of the catalog that the glance is of, if there is a current one."""
 
 
 class _Item(NamedTuple):
@@ -66,10 +67,10 @@ def recollect(
     """Fill in the reaction with whatever this context has not been given yet."""
     space = workspace_for(event)
     # Stamps are taken first, so that a change made while we read makes the glance stale.
-    stamps = stamps_of(_watched(space)) if needs.refresh_glance else {}
+    stamps = stamps_of(_watched(space))
 
     def look(space: Workspace) -> tuple[str, list[_Item]]:
-        if needs.refresh_glance:
+        if needs.glanced != _edition(space):
             _glance(space, stamps).save(str(space.home.cache), event.cwd)
         opening = _brief(space, reaction) if "brief" in needs.owed else ""
         return opening, list(_items(space, event, needs))
@@ -166,6 +167,10 @@ def _error_queries(command: str, output: str) -> list[str]:
     return [*telling, " ".join([command[:200], *lines[-_ERROR_LINES:]])]
 
 
+def _edition(space: Workspace) -> str:
+    return space.catalog.edition().hex() or "empty"
+
+
 def _watched(space: Workspace) -> list[str]:
     """Return the files and folders that change whenever a memory or a setting is added."""
     checkout = space.project.checkout
@@ -189,6 +194,7 @@ def _glance(space: Workspace, stamps: dict[str, int]) -> Glance:
     unwatched = lost or any(mount.store.file("") is None for mount in space.mounts)
     facts = {
         "root": str(root),
+        "edition": _edition(space),
         "settings": settings_in(space),
         "is_empty": not catalog.search.totals()[0],
         "has_pitfalls": any(True for _ in catalog.search.newest(Filter("pitfall"))),
