@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from memory_support import holders
 from serving import serving
-from support import snapshot
+from support import edit, snapshot
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
@@ -240,3 +240,18 @@ def test_tokens_are_held_to_their_project_and_to_reading(server, pumice):
     assert statuses(reader, reads) == {200}
     assert server.request("GET", "/v1/default/banks", token=other).json["banks"] == []
     assert recall(server) == [CENTS]
+
+
+def test_a_large_project_still_shows_what_changed_on_disk(server, home):
+    retain(server, CENTS, *(f"Queue {n} is drained." for n in range(300)))
+    [note] = home.glob("vault/Pumice/Memories/*/*rices*.md")
+
+    def once_settled(expected):
+        # A listing is kept from the second time that it is asked for.
+        assert [recall(server, "prices") for _ in range(4)] == [expected] * 4
+
+    once_settled([CENTS])
+    edit(note, "start -->\nPrices are integer cents.", "start -->\nPrices are decimals.")
+    once_settled(["Prices are decimals."])
+    note.unlink()
+    once_settled([])

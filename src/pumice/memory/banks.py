@@ -27,6 +27,8 @@ _MOST_MATCHES = {"low": 10, "mid": 20, "high": 100}
 # tsforge asks for 800 tokens and cuts its brief at 2,400 characters, so nothing is cut.
 _BYTES_A_TOKEN = 3
 _MOST_PASSED_OVER = 20
+# In a smaller one, the wider gate would answer one unrelated query in ten.
+_LARGE_BANK = 300
 _WHAT_IS_KEPT = "decisions decided conventions memories remember know knowledge overview context"
 _NO_SUBJECT = """
     all agreed architecture architectural best codebase code current design durable earlier
@@ -79,7 +81,9 @@ def recall(
     if _asks_for_an_overview(query):
         verdicts, most = _overview(space), max_tokens
     else:
-        matches = ranked([space.catalog.search], query, Filter(), Gate.RECALL)
+        search = space.catalog.search
+        gate = Gate.BANK if search.totals().documents >= _LARGE_BANK else Gate.RECALL
+        matches = ranked([search], query, Filter(), gate)
         verdicts, most = (space.verdict(match.key) for match in matches), _MOST_MATCHES[effort]
     found: dict[str, Unit] = {}
     room, passed_over = max_tokens * _BYTES_A_TOKEN, 0
@@ -88,7 +92,7 @@ def recall(
             passed_over += 1
         elif unit.text not in found:
             found[unit.text], room = unit, room - size
-        if len(found) == most or passed_over == _MOST_PASSED_OVER:
+        if len(found) + passed_over >= most or passed_over == _MOST_PASSED_OVER:
             break
     return _kept_apart(list(found.values()))
 

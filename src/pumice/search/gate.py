@@ -25,6 +25,8 @@ class Gate(Enum):
 
     SEARCH = (0.0, -1.0)
     RECALL = (1.0, 0.0)
+    # For a large bank, whose client asks for a budget's worth of candidates to judge itself.
+    BANK = (-1.0, -3.0)
     PROMPT = (2.0, 1.5)
 
 

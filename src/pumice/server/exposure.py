@@ -33,7 +33,7 @@ class Exposure:
         self._kind = f"writer {key}"
         self._lock = threading.Lock()
         self._edition: object = None
-        self._memories: dict[str, tuple[str, Notes]] = {}
+        self._memories: dict[str, tuple[int, Notes]] = {}
         self._notes: Notes = {}
         self._stamps: dict[str, Stamp] = {}
 
@@ -46,8 +46,8 @@ class Exposure:
                     known = before.get(ref)
                     self._memories[ref] = (
                         known
-                        if known and known[0] == packed
-                        else (packed, dict(self._visible(owner, unpack_history(packed))))
+                        if known and known[0] == hash(packed)
+                        else (hash(packed), dict(self._visible(owner, unpack_history(packed))))
                     )
                 notes = {p: note for _, own in self._memories.values() for p, note in own.items()}
                 stamps = self._stamps

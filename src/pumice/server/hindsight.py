@@ -1,5 +1,6 @@
 """Hindsight's HTTP API. A bank is a project."""
 
+import asyncio
 import uuid
 from collections.abc import Callable
 from functools import wraps
@@ -30,6 +31,8 @@ _BANK = "/v1/default/banks/{bank_id}"
 _API_VERSION = "1.1.0"
 _ABSENT_FEATURES = """observations worker bank_config_api bank_llm_health file_upload_api
     document_export_api document_import_api audit_log llm_trace"""
+# A request that takes longer, or waits for a lock or a database, lets the next one start.
+_TURN_SECONDS = 0.05
 _EVERY_TAG = banks.tag_test(())
 
 
@@ -61,12 +64,21 @@ class Call(NamedTuple):
 
 
 def hindsight_routes(backend: Backend) -> list[Route]:
+    turn = asyncio.Lock()
+
+    async def in_turn(answer: Callable[[Call], Json], call: Call) -> Json:
+        """Threads that compute side by side spend most of their time passing the GIL around."""
+        async with turn:
+            work = asyncio.ensure_future(anyio.to_thread.run_sync(answer, call))
+            await asyncio.wait([work], timeout=_TURN_SECONDS)
+        return await work
+
     def route(method: str, path: str, answer: Callable[[Call], Json]) -> Route:
         @wraps(answer)
         async def endpoint(request: Any) -> Response:
             call = Call(backend, request, await request.body())
             try:
-                reply, status = await anyio.to_thread.run_sync(answer, call), 200
+                reply, status = await in_turn(answer, call), 200
             except shapes.Malformed as error:
                 reply, status = {"detail": [error.detail]}, 422
             return Response(msgspec.json.encode(reply), status, media_type="application/json")

@@ -12,6 +12,7 @@ from pumice.memory.detached import Detached
 from pumice.memory.mounts import DEFAULT_ROOT
 from pumice.server.backend import Backend
 from pumice.server.exposure import Exposure
+from pumice.server.listings import Listings, WatchedStore
 from pumice.server.projection import Projection
 from pumice.server.registry import FileRegistry
 from pumice.stores.folder import FolderStore
@@ -26,10 +27,14 @@ class LocalBackend(Backend):
         self._own = find_home()
         self.registry = FileRegistry(self._own.state / "server.sqlite")
         self._exposures: dict[str, Exposure] = {}
+        self._listings = Listings()
+
+    def close(self) -> None:
+        self._listings.close()
 
     def _store(self, key: str, writer: str) -> Store:
         ids = next((ids for ids in self._known().values() if key_of(ids[0]) == key), [key])
-        owner = Detached(self._own, ids, FolderStore(self._own.vault))
+        owner = Detached(self._own, ids, WatchedStore(self._own.vault, self._listings))
         exposure = self._exposures.setdefault(key, Exposure(key, self.registry))
         pages = FolderStore(self._own.state / "served" / key)
         return Projection(owner, exposure, pages, writer)
