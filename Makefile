@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 test-e2e: $(VENV)/.dev .hosts/.installed
 	$(BIN)/python -m pytest -q tests/e2e
 
-# Needs Linux and micromamba, and installs about 2.5 GB into HINDSIGHT_DIR (build/hindsight).
+# Needs Linux and micromamba, and installs about 3 GB into HINDSIGHT_DIR (build/hindsight).
 test-hindsight: $(VENV)/.dev
 	PYTHON=$(PYTHON) tests/hindsight/install.sh
 	tests/hindsight/with-hindsight.sh -- $(BIN)/python -m pytest -q tests/hindsight/real_bank.py

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the real Hindsight, its embedding model and PostgreSQL (about 2.5 GB) into
+# Installs the real Hindsight, its embedding model and PostgreSQL (about 3 GB) into
 # HINDSIGHT_DIR, by default build/hindsight. Needs Linux, Python 3.11 and micromamba.
 set -eu
 dir=${HINDSIGHT_DIR:-build/hindsight}

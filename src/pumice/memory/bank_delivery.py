@@ -13,12 +13,12 @@ from pumice.errors import StorageError
 from pumice.memory.bank_link import Link, reaching, warning
 from pumice.memory.bank_outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
 from pumice.memory.bank_standing import Standing, judged, unwanted, wanted
-from pumice.memory.bank_texts import DOCUMENT_PREFIX, RETRACTION, bank_text, traces_of
+from pumice.memory.bank_texts import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.memory.eligibility import Verdict
 from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
-from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, digest_of, reference
+from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import OutboxState, Publication
 from pumice.memory.workspace import Workspace
 from pumice.providers.port import Bank, Document, Refused
@@ -59,7 +59,7 @@ class BankDelivery:
         for verdict in verdicts:
             deposit = self._deposit(verdict.history.memory)
             if allow_private and verdict.versions and not verdict.history.awaits_keeping:
-                deposit = deposit._replace(allowed=digest_of(bank_text(verdict.revision)))
+                deposit = deposit._replace(allowed=text_stamp(verdict.revision))
             deposits.append(deposit._replace(sent=DOUBTFUL) if again and deposit.sent else deposit)
         self._put(deposits)
 
@@ -163,7 +163,7 @@ class BankDelivery:
                 self._retain(bank, [standing])
         else:
             pairs = zip(pending, batch, strict=True)
-            self._put([d._replace(sent=digest_of(s.text), revision=s.id) for d, s in pairs])
+            self._put([d._replace(sent=s.stamp, revision=s.id) for d, s in pairs])
 
     def _withdraw(self, bank: Bank, deposit: Deposit) -> None:
         if bank.keeps_documents():

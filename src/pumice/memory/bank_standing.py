@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from pumice.memory.bank_outbox import Deposit
-from pumice.memory.bank_texts import bank_text
+from pumice.memory.bank_texts import bank_text, text_stamp
 from pumice.memory.eligibility import Verdict
 from pumice.memory.mounts import Mount
 from pumice.memory.obstacles import obstacle
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REVISION, Entry
-from pumice.memory.records import Revision, digest_of
+from pumice.memory.records import Revision
 from pumice.memory.results import Publication
 
 
@@ -20,6 +20,7 @@ class Standing(NamedTuple):
     state: str
     reason: str = ""
     text: str = ""
+    stamp: str = ""
     stale: bool = False
 
     @property
@@ -45,15 +46,15 @@ def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Standing:
 
 
 def wanted(deposit: Deposit, revision: Revision, here: Mount) -> Standing:
-    text = bank_text(revision)
-    if (digest := digest_of(text)) == deposit.sent:
+    if (stamp := text_stamp(revision)) == deposit.sent:
         return Standing(deposit, revision.id, PUBLISHED)
+    text = bank_text(revision)
     entry = Entry(
         revision.id, REVISION, deposit.project, deposit.memory, here.id, "", text.encode()
     )
-    if digest != deposit.allowed and (reason := obstacle(entry, here, None, None)):
+    if stamp != deposit.allowed and (reason := obstacle(entry, here, None, None)):
         return Standing(deposit, revision.id, BLOCKED, reason, stale=bool(deposit.sent))
-    return Standing(deposit, revision.id, QUEUED, text=text)
+    return Standing(deposit, revision.id, QUEUED, text=text, stamp=stamp)
 
 
 def unwanted(deposit: Deposit, id: str) -> Standing:

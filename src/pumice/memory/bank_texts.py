@@ -22,6 +22,11 @@ def bank_text(revision: Revision) -> str:
     return redact("\n".join(filter(None, parts))).text
 
 
+def text_stamp(revision: Revision) -> str:
+    """Digest what `bank_text` is made of, which spares redacting every memory at every write."""
+    return digest_of(revision.title, revision.body, revision.key, revision.value)
+
+
 def traces_of(text: str) -> set[str]:
     """Return a digest of each line and sentence, by which it is known in any case or markup."""
     pieces = {*text.splitlines(), *re.split(r"\n|[.!?] |。", text)}
