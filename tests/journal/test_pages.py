@@ -292,6 +292,39 @@ def test_a_task_becomes_a_session(pumice, model, device, agent, provider):
     assert all(text in read(file) for text in ("All green", "lead", device))
 
 
+def test_a_task_belongs_to_the_project_that_it_ran_in(vault, repo, tmp_path):
+    (other := tmp_path / "other").mkdir()
+
+    vault.write_task({"task_content": "Acquire Zanzibar", "project_path": str(other)})
+
+    assert "Zanzibar" not in Memory(repo.root).brief().text
+    assert vault.search("Zanzibar").results == []
+    assert "Zanzibar" in Memory(other).brief().text
+
+
+def test_home_takes_over_the_page_that_was_started_from_elsewhere(repo, root, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    Vault(project=other).write_agent_session({"project_refs": ["shop"]})
+
+    paths = {Memory(repo.root).home().path for _ in range(2)}
+
+    assert paths == {"Pumice/Projects/active/shop.md"}
+    assert head(root / "Projects/active/shop.md")["project"].startswith("shop--")
+
+
+def test_a_date_that_cannot_be_read_is_reported(vault):
+    written = vault.write_synthesis({"date": "01.03.2026"})
+
+    assert "'01.03.2026' is not a date" in written.diagnostics[0]
+    assert "03.2026" in read(written.file)
+
+
+def test_a_learning_is_told_once_in_the_brief(vault, repo):
+    vault.write_synthesis(fact("helix"))
+
+    assert Memory(repo.root).brief().text.count("helix") == 1
+
+
 def test_reports_cover_their_periods(vault, pumice):
     for day in ("2025-12-31", "2026-01-01", "2026-01-05", "2026-03-31", "2026-04-01"):
         vault.write_agent_session({"session_id": day, "date": day})

@@ -48,21 +48,25 @@ class Session(NamedTuple):
     memories: Sequence[str] = ()
 
 
-def write_session(vault: OwnVault, given: Session, more: Sequence[str] = ()) -> Written:
+def write_session(
+    vault: OwnVault, given: Session, more: Sequence[str] = (), project: str = ""
+) -> Written:
     """Create the session's note, or replace what this machine last wrote in it.
 
-    `more` are further sections, as Markdown that has been filtered.
+    `more` are further sections, as Markdown that has been filtered. `project` is the key of the
+    project whose agents may see it, if not the caller's.
     """
+    project = project or vault.space.project.key
     vault.unattended = given.source == "hook"
     redactions: list[str] = []
     session = Session._make(_filtered(value, redactions) for value in given)
-    anonymous = (vault.space.project.key, repr(session), str(_start(session).date()))
+    anonymous = (project, repr(session), str(_start(session).date()))
     identity = digest_of(
         session.agent_type, *([given.session_id] if given.session_id else anonymous)
     )
     id, path, started = vault.seen.get("", identity) or _christened(vault.space, session, identity)
     vault.seen.put("", identity, [id, path, started])
-    properties = _properties(session, id, vault.space.project.key, started)
+    properties = _properties(session, id, project, started)
     text = "\n\n".join([_text(session), *more])
     record = Replaceable(id, path, properties, text, _links(vault.space, session))
     return vault.replace(record)._replace(redactions=redactions)

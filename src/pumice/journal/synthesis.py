@@ -61,7 +61,11 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
     """File a synthesis whose fields have been filtered."""
     id = derived_id("synthesis", json.dumps(fields, sort_keys=True))
     lessons, unlearned = lessons_in(fields.pop("learnings", None))
-    dated = next((f for f in ("timestamp", "created", "date") if as_moment(fields.get(f))), "")
+    dates = [name for name in ("timestamp", "created", "date") if name in fields]
+    dated = next((name for name in dates if as_moment(fields[name])), "")
+    if dates and not dated:
+        given = as_line(fields[dates[0]])[:40]
+        vault.diagnostics.append(f"{given!r} is not a date like 2026-03-01, so today's was used.")
     moment = as_moment(fields.pop(dated) if dated else None) or datetime.now().astimezone()
     draft = _Draft(vault.space, fields | ({"learnings": unlearned} if unlearned else {}))
     # A replay must neither file a second note nor bring back a value that was revised since.

@@ -1,5 +1,6 @@
 """A finished row of a task queue, as the note of a session."""
 
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -34,8 +35,8 @@ def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None
     tasks = [_task(space, *named) for named in zip(items, item_names(items), strict=True)]
     with own_vault(space, folder) as vault:
         results = [
-            write_session(vault, session, more)._replace(redactions=redactions)
-            for session, more, redactions in tasks
+            write_session(vault, session, more, _project(item))._replace(redactions=redactions)
+            for item, (session, more, redactions) in zip(items, tasks, strict=True)
         ]
     return vault.reported(results)
 
@@ -80,6 +81,13 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
         field: row.pop(field) for field in ("output", "error_log") if field in row
     }
     return session, other_fields({"task": row, **texts}), redactions
+
+
+def _project(row: Any) -> str:
+    """Return the key of the project that the task ran in, if its folder is on this machine."""
+    folder = os.path.expanduser(as_line(row.get("project_path")))
+    is_here = os.path.isabs(folder) and os.path.isdir(folder)
+    return Workspace(Path(folder), dry_run=True).project.key if is_here else ""
 
 
 def _runner(space: Workspace, model: str, device: str) -> tuple[str, str]:

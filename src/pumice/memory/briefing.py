@@ -21,7 +21,7 @@ def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
 
 def hit_text(hit: Hit) -> str:
     lines = [f"[{hit.id}] {provenance(hit)}", titled(hit.title, hit.body)]
-    if hit.key:
+    if hit.key and (hit.key, hit.value) != (hit.title, hit.body):
         lines.append(f"{hit.key} = {hit.value}")
     if hit.signals:
         signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())

@@ -15,6 +15,7 @@ from pumice.memory.records import KINDS, PERSONAL, Copy
 from pumice.memory.roundups import drop_erased
 from pumice.memory.workspace import Workspace
 from pumice.notes.pages import GATHERED, has_block, inline_text, link, new_page, refreshed
+from pumice.notes.property_edits import with_properties
 
 _REASONS = {
     "damaged": "it, or a note beside it, cannot be read",
@@ -50,6 +51,7 @@ def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage
         raise space.survey.unreachable[mount.id]
     paths = project_pages.listed(mount)
     pages = project_pages.among(mount, paths, space.project.keys)
+    pages = pages or project_pages.unclaimed(mount, paths, space.project.key)
     path = next(iter(pages), "") or project_pages.new_path(mount, paths, space.project.key)
     return _write(space, mount, path, pages.get(path))
 
@@ -75,6 +77,8 @@ def _refresh_present(space: Workspace) -> HomePage:
 def _write(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePage:
     head, content = project_pages.head(space.project.key), _content(space, mount)
     page = new_page(head, content) if old is None else refreshed(old, content, path)
+    if project_pages.is_unclaimed(page):
+        page = with_properties(page, {"project": space.project.key}, ())
     if page != old and not space.dry_run:
         if old is None:
             mount.store.create({path: page.encode()})

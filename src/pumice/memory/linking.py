@@ -168,8 +168,9 @@ def _names(path: str, page: str) -> dict[str, bool]:
 
 def _may_be(target: Target, page: str) -> bool:
     """Two checkouts may share a name, so a page that names a key is that project's alone."""
-    keyed = re.search(r"(?m)^project:.{0,200}--[0-9a-f]{8}", page)
-    return not (target.keys and keyed) or any(key in page for key in target.keys)
+    return not (target.keys and project_pages.has_key(page)) or any(
+        key in page for key in target.keys
+    )
 
 
 def file_name(name: str) -> str:

@@ -41,6 +41,17 @@ def among(mount: Mount, paths: Sequence[str], keys: Sequence[str]) -> dict[str, 
     return {path: pages[path] for path in order}
 
 
+def has_key(page: str) -> bool:
+    return re.search(r"(?m)^project:.{0,200}--[0-9a-f]{8}", page) is not None
+
+
+def unclaimed(mount: Mount, paths: Sequence[str], key: str) -> dict[str, str]:
+    """Return the pages that the journal started under this project's name, not knowing its key."""
+    named = (path for path in sorted(paths) if path.endswith(f"/{name_of(key)}.md"))
+    pages = {path: read_page(mount, path) or "" for path in named}
+    return {path: page for path, page in pages.items() if is_unclaimed(page)}
+
+
 def name_of(key: str) -> str:
     return key.rpartition("--")[0]
 
@@ -58,6 +69,10 @@ def properties(key: str) -> dict[str, str | int]:
 
 def head(key: str) -> str:
     return f"{write_properties(properties(key))}# {name_of(key)}\n"
+
+
+def is_unclaimed(page: str) -> bool:
+    return "\nagent_written: true" in page and not has_key(page)
 
 
 def _is_home(page: str, key: str) -> bool:
