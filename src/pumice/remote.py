@@ -27,6 +27,11 @@ def deadline(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def call_end() -> float:
+    """Return the monotonic time by which a call that starts now must be over."""
+    return min(_deadline.get(), time.monotonic() + CALL_SECONDS)
+
+
 class Reply(NamedTuple):
     """A whole answer. Header names are in lower case."""
 
@@ -63,7 +68,7 @@ class Remote:
         limit: int = MAX_REPLY_BYTES,
     ) -> Reply:
         """Ask for a percent-encoded target beneath the URL. Any failure is Unavailable."""
-        end = min(_deadline.get(), time.monotonic() + CALL_SECONDS)
+        end = call_end()
         # A hook sets a deadline on every run, and seldom has a call to make.
         from pumice.wire import Endpoint
 

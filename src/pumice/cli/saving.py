@@ -133,13 +133,13 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
         raise click.UsageError("Give either ids or --all")
     asks = not (yes or call.dry_run)
     result = Memory(call.folder, dry_run=asks or call.dry_run).forget(ids, all=everything)
-    if asks and result.forgotten:
+    if asks and (result.forgotten or result.shared):
         question = f"This erases {_extent(result)}"
         if not is_interactive():
             raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
         click.confirm(f"{question}. Go ahead?", abort=True, err=True)
         # An agent may have saved more while the question was open.
-        result = call.memory.forget(result.forgotten)
+        result = call.memory.forget(result.forgotten, clear_bank=everything)
     call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_extent(result)}."))
 
 

@@ -185,7 +185,7 @@ class _Batch:
 
 def _publication_hint(receipt: Receipt) -> str:
     if receipt.publication == QUEUED:
-        return "It is saved here, and queued until the vault can be reached."
+        return "It is saved here, and queued until the vault or bank can be reached."
     return receipt.reason and f"It is saved here, but not published. {receipt.reason}"
 
 

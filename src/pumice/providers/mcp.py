@@ -5,7 +5,6 @@ The official SDK takes a second to import, which a hook does not have, and three
 
 import json
 import os
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -84,7 +83,7 @@ class McpBank:
 
     def close(self) -> None:
         if self._child is not None:
-            self._child.stop(_end())
+            self._child.stop(remote.call_end())
             self._child = None
 
     def _require(self, role: str, tool: str) -> None:
@@ -98,7 +97,7 @@ class McpBank:
         """Start the server if need be, and return the arguments of each of its tools."""
         if self._child is not None:
             return self._arguments
-        end = _end()
+        end = remote.call_end()
         environment = {**os.environ, "PUMICE_TOKEN": self._key}
         try:
             self._child = Child(self._command, self._folder, environment)
@@ -122,7 +121,7 @@ class McpBank:
     def _call(self, tool: str, **arguments: str) -> list[str]:
         """Return the text parts of a tool's result."""
         call = {"name": tool, "arguments": {"bank_id": self._bank, **arguments}}
-        result = self._request("tools/call", call, _end())
+        result = self._request("tools/call", call, remote.call_end())
         parts = _objects(result.get("content"))
         texts = [text for part in parts if isinstance(text := part.get("text"), str)]
         if result.get("isError"):
@@ -169,10 +168,6 @@ class _ToolFailed(Refused):
     def __init__(self, message: str, words: str) -> None:
         super().__init__(message, hint="Its log should say why.")
         self.is_absence = "not found" in words.lower()
-
-
-def _end() -> float:
-    return min(remote._deadline.get(), time.monotonic() + remote.CALL_SECONDS)
 
 
 def _object(value: Any) -> dict[str, Any]:
