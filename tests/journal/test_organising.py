@@ -399,6 +399,17 @@ def test_a_queued_capture_does_not_come_back_after_routing(pumice, tmp_path):
     assert {path.relative_to(mine).parts[1] for path in holding} == {"Memories", "Daily"}
 
 
+def test_a_capture_from_before_the_connection_is_emptied_too(pumice, tmp_path):
+    id = pumice.json("inbox", "add", "Zanzibar is at 10.1.2.3")["id"]
+    (mine := tmp_path / "mine").mkdir()
+    pumice.json("connect", mine, "--default")
+
+    pumice.json("inbox", "route", id, "personal")
+
+    [archived] = mine.glob("Pumice/Archive/Inbox/*/*.md")
+    assert b"anzibar" not in archived.read_bytes()
+
+
 def fill(pumice, root):
     """Make the folders large, and old enough for their listing to be trusted."""
     for n in range(310):

@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 from pumice.errors import InvalidNote
 from pumice.files import explained
 from pumice.importers.findings import attempt
+from pumice.journal.payloads import YEARS
+from pumice.journal.phrasing import shortened
 from pumice.memory.exporting import Skipped
 from pumice.memory.records import MAX_TITLE
 from pumice.notes.dates import day_in_path, parse_day
@@ -117,7 +119,7 @@ def modified(file: Path) -> str:
 
 def moment(text: str) -> str:
     """Return an ISO date as it is, a date and time in UTC, and anything else as ""."""
-    if not (day := parse_day(text)) or not 1970 < day.year < 3000:
+    if not (day := parse_day(text)) or day.year not in YEARS:
         return ""
     if len(text := text.strip()) == len("YYYY-MM-DD"):
         return text
@@ -128,7 +130,7 @@ def moment(text: str) -> str:
 def short_title(text: str) -> str:
     """Fit a title to the limit. It is filtered first, or half a credential would pass."""
     title = one_line(text) if len(text) <= MAX_TITLE else one_line(redact(text).text)
-    return title if len(title) <= MAX_TITLE else f"{title[: MAX_TITLE - 1].rstrip()}…"
+    return shortened(title, MAX_TITLE)
 
 
 def bullets(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from pumice.files import explained
 from pumice.importers.documents import modified, moment
 from pumice.importers.findings import Finding, Synthesis, wrong_path
 from pumice.importers.journal_notes import lesson
+from pumice.journal.entries import ROLES
 from pumice.journal.payloads import as_list, as_text
 from pumice.memory.exporting import Skipped
 from pumice.memory.records import KINDS
@@ -20,7 +21,6 @@ from pumice.memory.workspace import Workspace
 
 _NAME = "kimi_memory.db"
 _TABLES = ("synthesis_results", "context_memory", "knowledge_graph")
-_ROLES = ("subject", "predicate", "object")
 _TEXTS = ("enriched_prompt", "intent", "confidence", "route", "route_reason")
 _STRUCTURES = ("dream_seeds", "skill_chain", "project_refs")
 # Any other key of the model's reply might quote the message. Learnings have a table of their own.
@@ -88,7 +88,7 @@ def _findings(db: sqlite3.Connection, tables: set[str], fallback_date: str) -> I
         if (triple := _triple(row)) in linked:
             yield Skipped(source, "It comes in with the synthesis that states it")
         else:
-            connection = {name: row.get(name) for name in (*_ROLES, "confidence")}
+            connection = {name: row.get(name) for name in (*ROLES, "confidence")}
             fields = {"title": " ".join(triple), "knowledge_connections": [connection]}
             yield Synthesis(source, fields | {"timestamp": date})
 
@@ -105,7 +105,7 @@ def _synthesis(row: Row, channel: object, message: object) -> Row:
 
 
 def _triple(connection: Row) -> tuple[str, ...]:
-    return tuple(as_text(connection.get(role)) for role in _ROLES)
+    return tuple(as_text(connection.get(role)) for role in ROLES)
 
 
 def _decoded(value: Any) -> Any:

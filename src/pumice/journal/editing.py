@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput, Unavailable
-from pumice.files import explained, make_folders
 from pumice.journal.own_vault import OwnVault
 from pumice.memory.drafts import checked_text
 from pumice.memory.marker import check_format
@@ -74,9 +73,7 @@ def edit_note(
             return edited._replace(preview=data.decode("utf-8-sig", "replace"))
         try:
             if old is None:
-                if mount is space.built_in:
-                    with explained("write", space.home.vault):
-                        make_folders(space.home.vault, 0o700)
+                vault.make_built_in()
                 with vault.seen.writing(mount, [path]):
                     mount.store.create({path: data})
             elif new != old:

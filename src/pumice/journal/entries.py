@@ -16,6 +16,7 @@ SESSION, SYNTHESIS, SUMMARY = "agent-session", "synthesis", "daily-summary"
 CAPTURE, INBOX_LOG = "capture", "inbox-log"
 INBOX = "inbox "
 """Starts the topics of captures and of the log of their routing."""
+ROLES = ("subject", "predicate", "object")
 IDEAS, CONNECTIONS = "Ideas", "Connections"
 # In a generated block a user's brackets are escaped, so these are the links that we made.
 LINK = r"(?<!\\)\[\[([^\[\]|\n]++)(?:\|([^\[\]\n]*+))?\]\]"

@@ -57,7 +57,7 @@ class OwnVault:
 
     def in_each(self, operation: Callable[[Mount], T]) -> list[tuple[Mount, T]]:
         """Run the operation on each vault. One that is away is passed over, with a diagnostic."""
-        self._make_built_in()
+        self.make_built_in()
         results = [(self.local, operation(self.local))]
         if mount := self.connection:
             try:
@@ -113,7 +113,7 @@ class OwnVault:
     def _preview(self, note: str) -> str:
         return page_bytes(note).decode("utf-8-sig", "replace") if self.space.dry_run else ""
 
-    def _make_built_in(self) -> None:
+    def make_built_in(self) -> None:
         space = self.space
         if not space.dry_run and self.local is space.built_in:
             with explained("write", space.home.vault):
@@ -149,7 +149,7 @@ class OwnVault:
 
     def _save_locally(self, record: Replaceable) -> Written:
         space = self.space
-        self._make_built_in()
+        self.make_built_in()
         path, note = upsert(self.local, self.seen, record, dry_run=space.dry_run)
         preview = self._preview(note)
         file = str(self.local.store.file(path))

@@ -26,7 +26,7 @@ from pumice.notes.dates import timestamp
 from pumice.notes.frontmatter import write_properties
 from pumice.notes.marked import write_marked
 from pumice.notes.names import slug
-from pumice.notes.pages import PageEdited, has_block, inline_text, link, refreshed
+from pumice.notes.pages import PageEdited, block_of, has_block, inline_text, link, refreshed
 from pumice.notes.property_edits import with_properties
 from pumice.privacy.places import mask_places
 from pumice.stores.port import NoSuchNote
@@ -184,8 +184,15 @@ def _bring_along(vault: OwnVault, item: Item) -> None:
     if there and here and not vault.seen.get(there.id, item.id):
         path = f"{there.root}/{here[0].removeprefix(f'{vault.local.root}/')}"
         if (note := read_page(vault.local, here[0])) is not None:
-            edit_note(vault, path, lambda old: old or mask_places(note))
+            edit_note(vault, path, lambda old: old or _masked(note, path))
             vault.seen.put(there.id, item.id, [path, []])
+
+
+def _masked(note: str, path: str) -> str:
+    """Mask the generated block first, so that it does not pass for a person's edit."""
+    with suppress(PageEdited):
+        note = refreshed(note, mask_places(block_of(note)), path) if has_block(note) else note
+    return mask_places(note)
 
 
 def _clear(vault: OwnVault, item: Item, day: str, log: str, destination: str) -> None:

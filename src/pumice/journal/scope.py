@@ -12,12 +12,11 @@ from pumice.memory.mounts import Mount
 from pumice.memory.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION
 from pumice.notes.hidden import visible_text
-from pumice.notes.pages import inline_text, new_page, refreshed
+from pumice.notes.pages import block_of, inline_text, new_page, refreshed
 from pumice.privacy.credentials import redact
 
 KEPT = 10
 _MAX_LENGTH = 500
-_BLOCK = r"(?s)<!-- pumice:generated \w+ -->(.*?)(?:<!-- pumice:generated end|\Z)"
 _ENTRY = r"(?m)^- (\d{4}-\d\d-\d\d \d\d:\d\d): (.+)"
 _HEAD = f"""---
 pumice: {FORMAT_VERSION}
@@ -73,8 +72,7 @@ def set_scope(vault: OwnVault, text: str, since: datetime | None = None) -> Scop
 
 
 def _history(page: str) -> list[Focus]:
-    block = re.search(_BLOCK, page)
-    entries = re.findall(_ENTRY, visible_text(block[1])) if block else []
+    entries = re.findall(_ENTRY, visible_text(block_of(page)))
     return [Focus(since, redact(unescaped(text.strip())).text) for since, text in entries]
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pumice.journal.entries import CONNECTIONS, IDEAS, SYNTHESIS, describe
+from pumice.journal.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS, describe
 from pumice.journal.learnings import learn, lessons_in
 from pumice.journal.own_vault import OwnVault, Written, own_vault
 from pumice.journal.payloads import (
@@ -34,7 +34,6 @@ from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
 
 _TITLE_LENGTH = 80
-_ROLES = ("subject", "predicate", "object")
 
 
 def log_syntheses(
@@ -144,13 +143,13 @@ class _Draft:
         return f"- {said}" + (f" ({inline_text(as_text(seed))})" if seed else "")
 
     def _connection(self, given: Any) -> str:
-        if isinstance(given, list) and len(given) == len(_ROLES):
-            given = dict(zip(_ROLES, given, strict=True))
+        if isinstance(given, list) and len(given) == len(ROLES):
+            given = dict(zip(ROLES, given, strict=True))
         if not isinstance(given, dict):
             return f"- {inline_text(as_text(given))}"
-        subject, predicate, object = (as_line(given.get(role)) for role in _ROLES)
+        subject, predicate, object = (as_line(given.get(role)) for role in ROLES)
         verb = f"*{inline_text(predicate.replace('_', ' ').strip() or 'related to')}*"
-        rest = {name: value for name, value in given.items() if name not in _ROLES}
+        rest = {name: value for name, value in given.items() if name not in ROLES}
         line = " → ".join(filter(None, (self._entity(subject), verb, self._entity(object))))
         return f"- {line}" + (f" ({inline_text(as_text(rest))})" if rest else "")
 

@@ -15,7 +15,7 @@ from pumice.memory.project_pages import page_bytes, read_page
 from pumice.memory.records import ID_PATTERN
 from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
-from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
+from pumice.notes.pages import HUMAN_HEADING, PageEdited, block_of, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
 from pumice.stores.port import NoteChanged, NoteExists
 
@@ -112,10 +112,10 @@ def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
     )
     if old is None or note == old:
         return
-    if block := re.search(r"(?s)<!-- pumice:generated \w+ -->(.*)<!-- pumice:generated end", note):
+    if block := block_of(note):
         # A block that was ours stays ours. One that a person edited just loses the link.
         with suppress(PageEdited):
-            note = refreshed(old, block[1].replace("\r\n", "\n"), path)
+            note = refreshed(old, block, path)
     mount.store.replace(path, page_bytes(old), page_bytes(note))
 
 
