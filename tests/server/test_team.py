@@ -262,12 +262,14 @@ def test_a_token_for_one_project_gets_nothing_of_another_by_any_route(teammate, 
     body |= {"id": SHOP, "notes": {"a.md": ""}, "note": "", "sha256": "", "query": "money"}
     body |= {"items": [{"content": "Money is yen."}]}
     paths = server.request("GET", "/openapi.json").json["paths"]
+    paths |= {f"/ui/{page}": {"get": {}} for page in ("", "memory", "review", "handoffs")}
 
     def leaks(token):
         for template, methods in paths.items():
             for name in (KEY, SHOP, f"tsforge:{SHOP}", key_of(OTHER)):
                 path = re.sub(r"{(project|bank|key)\w*}", quote(name, safe=""), template)
-                path = re.sub(r"{\w+}", saved.id, path) + f"?q=money&project={quote(name)}"
+                path = re.sub(r"{\w+}", saved.id, path)
+                path += f"?q=money&id={saved.id}&project={quote(name)}"
                 for method in methods.keys() - ({"delete"} if token == server.token else set()):
                     answer = server.request(method.upper(), path, body, token)
                     assert answer.status < 500, (method, path)
@@ -277,7 +279,8 @@ def test_a_token_for_one_project_gets_nothing_of_another_by_any_route(teammate, 
     assert set(leaks(outsider)) == set()
     assert store.list("") == before
     assert KEY not in str(server.request("GET", "/api/projects", token=outsider).json)
-    assert ("post", "/api/projects/{project}/notes/read") in leaks(server.token)
+    # The same requests do get the text with a token that reaches it.
+    assert {"api", "ui", "v1"} <= {template.split("/")[1] for _, template in leaks(server.token)}
 
 
 def test_every_route_is_described_and_needs_a_token(server):
