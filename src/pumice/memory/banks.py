@@ -23,7 +23,7 @@ TagsMatch = Literal["any", "all", "any_strict", "all_strict", "exact"]
 Effort = Literal["low", "mid", "high"]
 TagTest = Callable[[Collection[str]], bool]
 
-_MOST_MATCHES = {"low": 10, "mid": 20, "high": 100}
+_MOST_MATCHES = {"low": 5, "mid": 10, "high": 100}
 # tsforge asks for 800 tokens and cuts its brief at 2,400 characters, so nothing is cut.
 _BYTES_A_TOKEN = 3
 _MOST_PASSED_OVER = 20

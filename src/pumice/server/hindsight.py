@@ -1,6 +1,7 @@
 """Hindsight's HTTP API. A bank is a project."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable
 from functools import wraps
@@ -25,6 +26,7 @@ from pumice.server import hindsight_requests as shapes
 from pumice.server.access import token_of
 from pumice.server.backend import Backend
 from pumice.server.hindsight_bank import Bank
+from pumice.server.listings import ARRIVED
 
 Json = dict[str, Any]
 _BANK = "/v1/default/banks/{bank_id}"
@@ -68,6 +70,7 @@ def hindsight_routes(backend: Backend) -> list[Route]:
 
     async def in_turn(answer: Callable[[Call], Json], call: Call) -> Json:
         """Threads that compute side by side spend most of their time passing the GIL around."""
+        ARRIVED.set(time.monotonic())
         async with turn:
             work = asyncio.ensure_future(anyio.to_thread.run_sync(answer, call))
             await asyncio.wait([work], timeout=_TURN_SECONDS)

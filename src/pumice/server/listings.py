@@ -2,6 +2,8 @@
 
 import os
 import threading
+import time
+from contextvars import ContextVar
 from pathlib import Path
 
 from pumice.library.watcher import Watcher
@@ -14,6 +16,9 @@ _MEMORIES = f"{DEFAULT_ROOT}/Memories"
 _WORTH_KEEPING = 300
 _MOST_KEPT = 500
 
+ARRIVED: ContextVar[float] = ContextVar("arrived", default=float("inf"))
+"""When the request came. Asking the watcher takes a millisecond, and once since then is enough."""
+
 
 class Listings:
     """A folder's own stamp shows a new or removed note at once, and the watcher an edited one."""
@@ -21,6 +26,7 @@ class Listings:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._watcher: Watcher | None = None
+        self._asked = 0.0
         self._kept: dict[str, tuple[object, dict[str, Stamp]]] = {}
 
     def list(self, store: FolderStore, folder: str) -> dict[str, Stamp]:
@@ -28,7 +34,7 @@ class Listings:
             return store.list(folder)
         # Held throughout, lest another thread take the event that outdates this listing.
         with self._lock:
-            if folder in self._kept:
+            if folder in self._kept and self._asked <= ARRIVED.get():
                 self._drop_changed()
             stamps = store.stamp(folder), store.stamp(f"{folder}/{MARKS_FOLDER}")
             kept_at, listing = self._kept.pop(folder, (None, {}))
@@ -54,6 +60,7 @@ class Listings:
         self._kept.clear()
 
     def _drop_changed(self) -> None:
+        self._asked = time.monotonic()
         if (touched := self._watcher and self._watcher.changes()) is None:
             self.close()
         for path in touched or ():
