@@ -4,10 +4,12 @@ import pytest
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError
+from pumice.memory.authorship import sign
 from pumice.memory.drafts import Draft
 from pumice.memory.home import refresh_home
+from pumice.memory.mounts import place_of
 from pumice.memory.recall import list_memories
-from pumice.memory.records import Revision
+from pumice.memory.records import Mark, Revision
 from pumice.memory.remember import remember
 from pumice.memory.writing import render
 from pumice.server.local import LocalBackend
@@ -123,3 +125,14 @@ def test_a_token_keeps_to_its_projects_and_its_access(backend):
     for limited in (new_token("", ["other"], read_only=False), new_token("", [], read_only=True)):
         with pytest.raises(Forbidden):
             retain(backend, "Money is cents.", limited[1])
+
+
+def test_a_tokens_erase_only_retires_the_users_note_even_in_the_users_name(memory, backend):
+    own, space = memory.remember("Money is cents."), memory.workspace()
+    mark = Mark("a" * 12, own.memory, space.project.key, "erase", revisions=(own.id,))
+    mark = mark._replace(user=sign(space).user)
+
+    backend.store(TOKEN, SHOP, write=True).create({f"Pumice/{place_of(mark)}": render(mark)})
+    memory.remember("Deploy on Mondays.")
+
+    assert Path(own.file).exists() and memory.show(own.id).state == "retired"

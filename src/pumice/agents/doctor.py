@@ -156,11 +156,13 @@ def _memory(space: Workspace) -> Iterator[Check]:
         yield Check("connection", f"{connection.target} is {connection.state}", fix)
     if not connections:
         yield Check("connection", "None, so memories stay on this machine")
+    if bank := state.bank:
+        fix = "Start it, or run `pumice disconnect --bank`." * (bank.state == "unavailable")
+        yield Check("bank", f"{bank.bank} at {bank.target} is {bank.state}", fix)
     if state.outbox.queued:
         yield Check("outbox", f"{state.outbox.queued} queued", "Run `pumice retry`.")
     for item in state.outbox.items:
-        fix = f"Revise it, or run `pumice publish {item.id} --allow-private`."
-        yield Check("outbox", f"{item.id} is blocked: {item.reason.rstrip('.')}", fix)
+        yield Check("outbox", f"{item.id} is blocked", item.reason)
     if not state.outbox.queued and not state.outbox.items:
         yield Check("outbox", "Empty")
     counts = f"{state.memories.eligible} memories in use, {state.memories.withheld} withheld"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
 
-from pumice.errors import PumiceError, StorageError
+from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
 from pumice.memory.obstacles import obstacle
 from pumice.memory.outbox import (
@@ -23,7 +23,7 @@ from pumice.memory.outbox import (
 from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
-from pumice.stores.port import NoSuchNote, NoteExists
+from pumice.stores.port import NoSuchNote
 
 
 class Delivery:
@@ -166,7 +166,7 @@ class Delivery:
         try:
             if not self._space.dry_run and mount.id not in self._space.survey.unreachable:
                 mount.store.create({f"{mount.root}/{e.path}": e.note for e in entries})
-        except NoteExists as error:
+        except (Conflict, InvalidInput) as error:
             if len(entries) == 1:
                 self.outcomes[entries[0].id] = entries[0]._replace(state=BLOCKED, reason=str(error))
             for entry in entries if len(entries) > 1 else ():

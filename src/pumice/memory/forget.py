@@ -6,7 +6,7 @@ from contextlib import closing
 
 from pumice.database import discard_database, transaction
 from pumice.errors import PumiceError
-from pumice.files import discard_staged
+from pumice.files import discard_staged, write_file
 from pumice.memory.authorship import sign
 from pumice.memory.catalog import Catalog
 from pumice.memory.connections import be_patient
@@ -17,6 +17,8 @@ from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import bank_delivery, save
 from pumice.memory.workspace import Workspace
+
+_ERASURES = "erasures.txt"
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
@@ -43,7 +45,10 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     if histories and not space.dry_run:
         signature = sign(space)
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
-        save(space, [signature.mark("erase", h)._replace(revisions=_ids(h)) for h in histories])
+        marks = [signature.mark("erase", h)._replace(revisions=_ids(h)) for h in histories]
+        ours = sorted({*_erasures_made_here(space), *(mark.id for mark in marks)})
+        write_file(space.home.state / _ERASURES, "\n".join(ours).encode())
+        save(space, marks)
         _purge(space, copies, set(map(reference, histories)))
     for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
         label = space.mount(vault).label
@@ -104,10 +109,17 @@ def _erased_by(space: Workspace, ref: str, user: str) -> list[Copy]:
     ]
 
 
+def _erasures_made_here(space: Workspace) -> list[str]:
+    try:
+        return (space.home.state / _ERASURES).read_text(encoding="ascii").split()
+    except (OSError, ValueError):
+        return []
+
+
 def _is_own(space: Workspace, vault: str, mark: Mark, user: str) -> bool:
     # While the user runs a server, teammates write into the built-in vault too.
     if vault == BUILT_IN:
-        return mark.user == user and not space.author
+        return mark.id in _erasures_made_here(space)
     return PERSONAL in space.mount(vault).projects or (bool(user) and mark.user == user)
 
 
