@@ -379,7 +379,7 @@ def test_forgetting_a_routed_memory_leaves_no_copy(pumice, root, home, destinati
 
     pumice.json("forget", memory["id"], "--yes")
 
-    files = snapshot(root) | snapshot(home / "vault") | snapshot(home / "state")
+    files = snapshot(root) | snapshot(home)
     assert [p for p, (data, _) in files.items() if b"anzibar" in data + p.name.encode()] == []
     assert pumice.json("search", "Zanzibar")["results"] == []
     assert any(b"Heard at lunch." in data for data, _ in snapshot(root).values())

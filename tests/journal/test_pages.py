@@ -312,8 +312,17 @@ def test_home_takes_over_the_page_that_was_started_from_elsewhere(repo, root, tm
     assert head(root / "Projects/active/shop.md")["project"].startswith("shop--")
 
 
-def test_a_date_that_cannot_be_read_is_reported(vault):
-    written = vault.write_synthesis({"date": "01.03.2026"})
+def test_a_session_takes_numbers_as_other_programs_write_them(vault):
+    stats = {"prompt_count": 5.0, "duration_minutes": "12.5"}
+
+    found = head(vault.write_agent_session({"session_id": "007", "stats": stats}).file)
+
+    assert [found[name] for name in ("session_id", *stats)] == ["007", 5, 12.5]
+
+
+@pytest.mark.parametrize(("kind", "field"), [("synthesis", "date"), ("task", "started_at")])
+def test_a_date_that_cannot_be_read_is_reported(vault, kind, field):
+    written = getattr(vault, f"write_{kind}")({field: "01.03.2026"})
 
     assert "'01.03.2026' is not a date" in written.diagnostics[0]
     assert "03.2026" in read(written.file)

@@ -89,6 +89,11 @@ def as_moment(value: Any) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def undated(given: Any) -> str:
+    """Say what became of a date that `as_moment` cannot read."""
+    return f"{as_line(given)[:40]!r} is not a date like 2026-03-01, so today's was used."
+
+
 def other_fields(fields: Mapping[str, Any]) -> list[str]:
     """Return a section for each field that has no place of its own."""
     return [part for k, value in fields.items() for part in section(label(k), _lines(value))]

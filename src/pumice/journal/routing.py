@@ -21,6 +21,7 @@ from pumice.memory.linking import comparable
 from pumice.memory.mounts import Mount
 from pumice.memory.project_pages import name_of, read_page
 from pumice.memory.records import FORMAT_VERSION, KINDS
+from pumice.memory.replaceable import note_mention
 from pumice.notes.appending import in_style_of
 from pumice.notes.dates import timestamp
 from pumice.notes.frontmatter import write_properties
@@ -155,6 +156,7 @@ def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> t
         draft = Draft(item.text, kind=name or ("fact" if personal else None), personal=personal)
         [saved] = space.read(lambda _: remember(space, [draft]))
         space.claim_folder()
+        note_mention(vault.local, vault.seen, saved.id, item.id)
         edited = Edited(saved.path, saved.file, True, saved.redactions, saved.preview)
         return edited, f"memory `{saved.id}`"
     if kind == "project":

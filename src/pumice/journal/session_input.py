@@ -62,7 +62,7 @@ def log_sessions(
 
 def _session(item: Any, place: str) -> Session:
     try:
-        fields = msgspec.structs.asdict(msgspec.convert(item, _Payload))
+        fields = msgspec.structs.asdict(msgspec.convert(item, _Payload, strict=False))
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InvalidInput(
             f"{place} is not a session: {error}",
@@ -72,7 +72,7 @@ def _session(item: Any, place: str) -> Session:
     session = Session(**{name: value for name, value in fields.items() if value not in (None, "")})
     if session.date and not ((day := parse_day(session.date)) and day.year in YEARS):
         raise InvalidInput(
-            f"{place} has the date {session.date!r}, on which no session took place",
+            f"{place} has the date {session.date!r}, which cannot be read or is out of range",
             hint="Give a date such as 2026-03-01, or 2026-03-01T18:30:00Z.",
         )
     return session._replace(session_id=str(session.session_id))

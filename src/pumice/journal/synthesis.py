@@ -19,6 +19,7 @@ from pumice.journal.payloads import (
     filtered_object,
     item_names,
     other_fields,
+    undated,
 )
 from pumice.journal.phrasing import quoted, section, shortened, tags_from
 from pumice.journal.sessions import project_target
@@ -63,8 +64,7 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
     dates = [name for name in ("timestamp", "created", "date") if name in fields]
     dated = next((name for name in dates if as_moment(fields[name])), "")
     if dates and not dated:
-        given = as_line(fields[dates[0]])[:40]
-        vault.diagnostics.append(f"{given!r} is not a date like 2026-03-01, so today's was used.")
+        vault.diagnostics.append(undated(fields[dates[0]]))
     moment = as_moment(fields.pop(dated) if dated else None) or datetime.now().astimezone()
     draft = _Draft(vault.space, fields | ({"learnings": unlearned} if unlearned else {}))
     # A replay must neither file a second note nor bring back a value that was revised since.

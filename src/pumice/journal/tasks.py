@@ -16,7 +16,9 @@ from pumice.journal.payloads import (
     filtered_object,
     item_names,
     other_fields,
+    undated,
 )
+from pumice.journal.phrasing import safe_line
 from pumice.journal.sessions import Session, write_session
 from pumice.memory.workspace import Workspace
 
@@ -38,6 +40,10 @@ def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None
             write_session(vault, session, more, _project(item))._replace(redactions=redactions)
             for item, (session, more, redactions) in zip(items, tasks, strict=True)
         ]
+        for item in items:
+            dates = [item[name] for name in ("started_at", "completed_at") if item.get(name)]
+            if dates and not any(map(as_moment, dates)):
+                vault.diagnostics.append(undated(safe_line(as_line(dates[0]), [])))
     return vault.reported(results)
 
 

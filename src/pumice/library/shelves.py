@@ -8,6 +8,7 @@ from pathlib import Path
 from pumice.library.extent import Extent
 from pumice.library.register import VERSION
 from pumice.library.shelf import Shelf
+from pumice.memory.mounts import OWN_INDEX
 from pumice.memory.records import digest_of
 
 _KEPT_OPEN = 8
@@ -20,6 +21,8 @@ _open: dict[Path, Shelf] = {}
 def shelf_for(extent: Extent, cache: Path) -> Shelf:
     """Return the shelf of this extent, which every process keeps in the same file."""
     name = digest_of(extent.name, extent.root, *extent.folders, "/", *extent.skipped)
+    # `forget` discards the indexes that cover Pumice's own folder.
+    name = f"{OWN_INDEX}{name}" if extent.root else name
     file = cache / "notes" / f"{name}-v{VERSION}.sqlite"
     shelf = _open[file] = _open.pop(file) if file in _open else Shelf(extent, file)
     shelf.extent = extent

@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from pumice.database import discard_database
 from pumice.errors import Conflict, PumiceError
 from pumice.memory.linking import MEMORY, Linker, Target
 from pumice.memory.marker import check_format, check_present
-from pumice.memory.mounts import Mount
+from pumice.memory.mounts import OWN_INDEX, Mount
 from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
 from pumice.memory.project_pages import page_bytes, read_page
 from pumice.memory.records import ID_PATTERN
@@ -70,9 +71,14 @@ def upsert(
         names = [name for name, value in record.properties.items() if not isinstance(value, list)]
         seen.put(mount.id, record.id, [path, names])
         for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
-            linking = seen.get(mount.id, f"{MEMORY} {memory}") or []
-            seen.put(mount.id, f"{MEMORY} {memory}", sorted({*linking, record.id}))
+            note_mention(mount, seen, memory, record.id)
     return path, note
+
+
+def note_mention(mount: Mount, seen: Whereabouts, revision: str, record: str) -> None:
+    """Remember that a record has held words of a revision, for when that is forgotten."""
+    known = seen.get(mount.id, f"{MEMORY} {revision}") or []
+    seen.put(mount.id, f"{MEMORY} {revision}", sorted({*known, record}))
 
 
 def deliver(entry: Entry, mount: Mount | None, seen: Whereabouts, *, dry_run: bool) -> Entry:
@@ -92,16 +98,22 @@ def deliver(entry: Entry, mount: Mount | None, seen: Whereabouts, *, dry_run: bo
 
 
 def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
-    """Take erased revisions' titles and file names out of the notes that this machine wrote."""
+    """Take erased revisions' titles and file names out of this machine's notes and their index."""
     with closing(Whereabouts(space.home.state, scratch=True)) as seen:
-        for mount, id in ((mount, id) for mount in space.mounts for id in ids):
-            for record_id in seen.get(mount.id, f"{MEMORY} {id}") or ():
-                try:
-                    _unlink(
-                        mount, *_located(mount, record_id, seen.get(mount.id, record_id)[0]), id
-                    )
-                except PumiceError as error:
-                    space.notice(f"A session's note may still show the title: {error}")
+        mentions = [
+            (mount, id, record, seen.get(mount.id, record))
+            for mount in space.mounts
+            for id in ids
+            for record in seen.get(mount.id, f"{MEMORY} {id}") or ()
+        ]
+    for mount, id, record, last in mentions:
+        try:
+            if last:
+                _unlink(mount, *_located(mount, record, last[0]), id)
+        except PumiceError as error:
+            space.notice(f"A session's note may still show the title: {error}")
+    for file in space.home.cache.glob(f"notes/{OWN_INDEX}*.sqlite") if mentions else ():
+        discard_database(file)
 
 
 def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
