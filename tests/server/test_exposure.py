@@ -1,9 +1,12 @@
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError
+from pumice.library.watcher import Watcher
 from pumice.memory.authorship import sign
 from pumice.memory.drafts import Draft
 from pumice.memory.home import refresh_home
@@ -12,6 +15,7 @@ from pumice.memory.recall import list_memories
 from pumice.memory.records import Mark, Revision
 from pumice.memory.remember import remember
 from pumice.memory.writing import render
+from pumice.server import exposure, listings
 from pumice.server.local import LocalBackend
 from pumice.server.tokens import Forbidden, new_token
 
@@ -27,7 +31,8 @@ def memory(shop):
 
 @pytest.fixture
 def backend():
-    return LocalBackend()
+    with closing(LocalBackend()) as opened:
+        yield opened
 
 
 def everything(backend):
@@ -86,6 +91,31 @@ def test_what_the_user_forgets_leaves_no_text_in_the_servers_files(memory, backe
     assert [path for path, (data, _) in files if b"okapi" in (bytes(path) + data).lower()] == []
     assert "okapi" not in everything(backend) and "|money is cents" in everything(backend)
     assert backend.write(TOKEN, SHOP, refresh_home).changed
+
+
+def test_an_edit_in_place_is_honoured_before_the_system_reports_it(memory, backend, monkeypatch):
+    monkeypatch.setattr(listings, "_WORTH_KEEPING", 1)
+    monkeypatch.setattr(Watcher, "changes", lambda self: set())
+    saved = memory.remember("Money is cents.", title="Money")
+    # Only a listing whose stamps have settled is kept, and not the first.
+    time.sleep(0.1)
+    for _ in range(3):
+        assert told(backend) == ["Money is cents."]
+
+    edit(saved.file, "Money is cents.", "Money is yen.")
+
+    assert told(backend) == ["Money is yen."]
+    assert "is cents" not in everything(backend)
+
+
+def test_a_restart_works_out_what_is_visible_again_only_after_an_upgrade(memory, monkeypatch):
+    memory.remember("Money is cents.")
+    assert told(LocalBackend()) == ["Money is cents."]
+    monkeypatch.setattr(exposure, "private_places", lambda text: ["a stricter rule"])
+
+    assert told(LocalBackend()) == ["Money is cents."]
+    monkeypatch.setattr(exposure, "__version__", "999")
+    assert told(LocalBackend()) == []
 
 
 def test_anchors_are_checked_while_the_checkout_is_there(memory, backend, shop):

@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 from urllib.parse import quote, urlsplit
 
 import pytest
+from server.test_mcp_http import post
+from server.test_ui import Visitor
 from serving import serving
 from support import MONEY, Repo, snapshot
 
@@ -281,6 +283,58 @@ def test_a_token_for_one_project_gets_nothing_of_another_by_any_route(teammate, 
     assert KEY not in str(server.request("GET", "/api/projects", token=outsider).json)
     # The same requests do get the text with a token that reaches it.
     assert {"api", "ui", "v1"} <= {template.split("/")[1] for _, template in leaks(server.token)}
+
+
+def test_another_projects_ids_are_of_no_use_in_tools_or_forms(teammate, server, registry):
+    with teammate("first") as memory:
+        saved = memory.remember("Okapi is the code name.", key="name", value="okapi")
+        handoff = memory.handoff("Name", "Okapi is half done.", ["Finish okapi."])
+    outsider = granted(registry, OTHER)
+    with teammate("second", outsider, OTHER) as memory:
+        own = memory.remember("Money is yen.")
+    store, visitor = ServerStore(server.url, server.token, KEY), Visitor(server, outsider)
+    before, csrf = store.list(""), visitor.form(f"/ui/memory?project={OTHER}&id={own.id}")["csrf"]
+    calls = [("recall", {"query": "code name"}), ("list", {}), ("review", {})]
+    calls += [("revise", {"ids": [id], "text": "Changed."}) for id in (saved.id, saved.memory)]
+    calls += [("remember", {"text": "Tapir is the code name.", "key": "name", "value": "tapir"})]
+    calls += [("retain", {"content": "The code name."}), ("forget", {})]
+
+    answers = []
+    for project in (OTHER, SHOP, KEY, f"tsforge:{SHOP}"):
+        for tool, given in calls:
+            answers += [
+                post(server, f"/mcp/{project}", tool, outsider, **given),
+                post(server, "/mcp", tool, outsider, bank_id=project, **given),
+                post(server, "/mcp", tool, outsider, {"X_Bank_Id": project}, **given),
+            ]
+        for button in ("confirm", "revise", "retire", "keep", "close"):
+            id = handoff.id if button == "close" else saved.id
+            form = {"csrf": csrf, "do": button, "id": id, "body": "Changed."}
+            answers.append(visitor.post(f"/ui/memory?project={project}&id={id}", form))
+            assert answers[-1].status == (404 if project == OTHER else 403), button
+
+    assert [a for a in answers if a.status >= 500 or b"okapi" in a.body.lower()] == []
+    assert store.list("") == before
+    assert b"Okapi" in post(server, f"/mcp/{SHOP}", "list").body
+
+
+def test_what_is_decided_on_the_review_page_reaches_a_teammate(teammate, server):
+    with teammate("first") as memory:
+        money, deploys = memory.remember("Money is floats."), memory.remember("Deploy on Fridays.")
+        handoff = memory.handoff("Rounding", "Half done.", ["Finish."])
+    visitor, shop = Visitor(server), f"project={quote(SHOP, safe='')}"
+    assert "Money is floats" in visitor.text(f"/ui/?{shop}&q=money")
+
+    pressed = [
+        visitor.press(f"/ui/memory?{shop}&id={money.id}", "revise", body="Money is cents."),
+        visitor.press(f"/ui/memory?{shop}&id={deploys.id}", "retire"),
+        visitor.press(f"/ui/handoffs?{shop}", "close", id=handoff.id),
+    ]
+
+    assert [answer.status for answer in pressed] == [303] * 3
+    assert "Rounding" not in visitor.text(f"/ui/handoffs?{shop}")
+    with teammate("first") as memory:
+        assert [hit.body for hit in memory.list().results] == ["Money is cents."]
 
 
 def test_every_route_is_described_and_needs_a_token(server):

@@ -9,6 +9,8 @@ from pumice.code.project import Project
 from pumice.code.sources import Check
 from pumice.config import Config, Home
 from pumice.memory.catalog import VERSION
+from pumice.memory.eligibility import Verdict
+from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.records import digest_of
 from pumice.memory.workspace import Workspace
@@ -44,6 +46,8 @@ class Detached(Workspace):
         self._notices = []
         self._trust_remote = 0
         self._lock = lock or super().locked
+        self.judged: set[str] = set()
+        """The ids of the memories that an answer may rest on."""
 
     @property
     def catalog_file(self) -> Path:
@@ -64,3 +68,7 @@ class Detached(Workspace):
 
     def claim_folder(self) -> None:
         pass
+
+    def _judge(self, history: History) -> Verdict | None:
+        self.judged.add(history.memory)
+        return super()._judge(history)

@@ -57,12 +57,13 @@ class Backend(ABC):
 
     def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
         """Run one of the functions in `pumice.memory` on a project."""
-        return self._workspace(token, project_id, write=False).read(operation)
+        return self._workspace(token, project_id, self.store(token, project_id)).read(operation)
 
     def write(
         self, token: Token, project_id: str, operation: Callable[[Workspace], T], agent: str = ""
     ) -> T:
-        return self._workspace(token, project_id, write=True, agent=agent).write(operation)
+        store = self.store(token, project_id, write=True)
+        return self._workspace(token, project_id, store, agent).write(operation)
 
     def projects(self, token: Token) -> list[str]:
         """Return the ids of the projects in reach; a key stands in where the id is not known."""
@@ -102,10 +103,8 @@ class Backend(ABC):
     def _checkout(self, key: str) -> Checkout | None:
         return None
 
-    def _workspace(
-        self, token: Token, project_id: str, *, write: bool, agent: str = ""
-    ) -> Detached:
-        store, key = self.store(token, project_id, write=write), key_of(valid_id(project_id))
+    def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Detached:
+        key = key_of(valid_id(project_id))
         return Detached(
             self._home,
             [key],

@@ -1,11 +1,12 @@
 """The user's notes that a token may see: what tokens wrote, and what `publish --all` sends."""
 
 import os
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from pumice import __version__
+from pumice.database import transaction
 from pumice.memory.guidance import sealed
 from pumice.memory.handoff_files import filed_in
 from pumice.memory.handoff_notes import path_of, render_handoff
@@ -22,41 +23,38 @@ from pumice.stores.feed import stamp_of
 from pumice.stores.port import NoSuchNote, Stamp
 
 Notes = dict[str, bytes]
+_STAMPS, _MEMORIES = "exposed stamps", "exposed memories"
 
 
 class Exposure:
-    """One project's visible notes, worked out again only for the memories that change."""
+    """One project's visible notes, worked out again only for the memories that change.
+
+    They are kept in the owner's catalog, where they outlast a restart and `forget` reaches them.
+    """
 
     def __init__(self, key: str, registry: Registry) -> None:
         self._key = key
         self._registry = registry
         self._kind = f"writer {key}"
-        self._lock = threading.Lock()
-        self._edition: object = None
-        self._memories: dict[str, tuple[int, Notes]] = {}
-        self._notes: Notes = {}
-        self._stamps: dict[str, Stamp] = {}
 
-    def memories(self, owner: Workspace) -> tuple[Mapping[str, bytes], Mapping[str, Stamp]]:
-        """Return the visible revisions and marks by path, and their stamps."""
-        with self._lock:
-            if (edition := owner.catalog.edition()) != self._edition:
-                before, self._memories = self._memories, {}
-                for ref, packed in owner.catalog.packed_histories():
-                    known = before.get(ref)
-                    self._memories[ref] = (
-                        known
-                        if known and known[0] == hash(packed)
-                        else (hash(packed), dict(self._visible(owner, unpack_history(packed))))
-                    )
-                notes = {p: note for _, own in self._memories.values() for p, note in own.items()}
-                stamps = self._stamps
-                self._stamps = {
-                    path: stamps[path] if self._notes.get(path) is note else stamp_of(note)
-                    for path, note in notes.items()
-                }
-                self._notes, self._edition = notes, edition
-            return self._notes, self._stamps
+    def stamps(self, owner: Workspace) -> dict[str, Stamp]:
+        """Return the stamps of the visible revisions and marks, by path."""
+        made_for, stamps = owner.catalog.bookmark(_STAMPS, (None, {}))
+        if made_for == _edition(owner):
+            return dict(stamps)
+        with transaction(owner.catalog.db):
+            return self._update(owner)
+
+    def notes(self, owner: Workspace, paths: Collection[str]) -> Notes:
+        """Return those of these revisions and marks that are visible."""
+        wanted, catalog = self.stamps(owner).keys() & paths, owner.catalog
+        return {
+            path: note
+            for ref, (_, stamps) in catalog.bookmark(_MEMORIES, {}).items()
+            if not wanted.isdisjoint(stamps)
+            for path, note in catalog.bookmark(f"exposed {ref}", {}).items()
+            if path in wanted
+        }
 
     def handoffs(self, owner: Workspace) -> Notes:
         notes = {}
@@ -81,6 +79,24 @@ class Exposure:
         """Tell whether a token wrote these very bytes. The user may have added to them since."""
         entry = self._registry.get(self._kind, _receipt(path))
         return bool(entry) and entry["content"] == content
+
+    def _update(self, owner: Workspace) -> dict[str, Stamp]:
+        catalog, memories = owner.catalog, {}
+        before = catalog.bookmark(_MEMORIES, {})
+        for ref, packed in catalog.packed_histories():
+            digest = content_digest(f"{__version__} {packed}".encode("utf-8", "surrogatepass"))
+            known, stamps = before.pop(ref, ("", {}))
+            if known != digest:
+                notes = dict(self._visible(owner, unpack_history(packed)))
+                stamps = {path: stamp_of(note) for path, note in notes.items()}
+                catalog.set_bookmark(f"exposed {ref}", notes)
+            memories[ref] = digest, stamps
+        for ref in before:
+            catalog.set_bookmark(f"exposed {ref}", {})
+        listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}
+        catalog.set_bookmark(_MEMORIES, memories)
+        catalog.set_bookmark(_STAMPS, (_edition(owner), listing))
+        return listing
 
     def _as_received(self, owner: Workspace, path: str) -> bytes | None:
         """Judge the bytes that will be served, as the user may save the file at any moment."""
@@ -129,6 +145,11 @@ class Exposure:
     def _placed(self, record: Revision | Mark) -> tuple[str, bytes]:
         record = record._replace(project=self._key)
         return f"{DEFAULT_ROOT}/{place_of(record)}", render(record)
+
+
+def _edition(owner: Workspace) -> tuple[str, bytes]:
+    # Another release may have other rules for what is private.
+    return __version__, owner.catalog.edition()
 
 
 def _receipt(path: str) -> str:

@@ -1,20 +1,24 @@
 """The backend that needs no set-up: this user's project memories."""
 
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pumice.code.checkout import Checkout, find_checkout
-from pumice.code.project import Projects, key_of
+from pumice.code.project import Projects, key_of, valid_id
 from pumice.config import find_home
 from pumice.database import exclusive
 from pumice.memory.detached import Detached
 from pumice.memory.mounts import DEFAULT_ROOT
-from pumice.server.backend import Backend
+from pumice.memory.workspace import Workspace
+from pumice.server.backend import Backend, T
 from pumice.server.exposure import Exposure
+from pumice.server.guard import Guard
 from pumice.server.listings import Listings, WatchedStore
 from pumice.server.projection import Projection
 from pumice.server.registry import FileRegistry
+from pumice.server.tokens import Token
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
 
@@ -26,18 +30,29 @@ class LocalBackend(Backend):
         super().__init__("local")
         self._own = find_home()
         self.registry = FileRegistry(self._own.state / "server.sqlite")
-        self._exposures: dict[str, Exposure] = {}
         self._listings = Listings()
+
+    def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
+        """Answer from a kept listing, unless a memory that was looked at has been edited since."""
+        token.require(valid_id(project_id))
+        key, vault = key_of(valid_id(project_id)), WatchedStore(self._own.vault, self._listings)
+        store = Guard(self._projection(key, token.id, vault), key, writable=False)
+        answer = (space := self._workspace(token, project_id, store)).read(operation)
+        if vault.has_changed(space.judged):
+            return super().read(token, project_id, operation)
+        return answer
 
     def close(self) -> None:
         self._listings.close()
 
     def _store(self, key: str, writer: str) -> Store:
+        return self._projection(key, writer, FolderStore(self._own.vault))
+
+    def _projection(self, key: str, writer: str, vault: FolderStore) -> Store:
         ids = next((ids for ids in self._known().values() if key_of(ids[0]) == key), [key])
-        owner = Detached(self._own, ids, WatchedStore(self._own.vault, self._listings))
-        exposure = self._exposures.setdefault(key, Exposure(key, self.registry))
+        owner = Detached(self._own, ids, vault)
         pages = FolderStore(self._own.state / "served" / key)
-        return Projection(owner, exposure, pages, writer)
+        return Projection(owner, Exposure(key, self.registry), pages, writer)
 
     def _lock(self, key: str) -> AbstractContextManager[object]:
         return exclusive(self._home.state / f"{key}.lock")

@@ -29,7 +29,8 @@ class Projection:
         self, owner: Workspace, exposure: Exposure, pages: FolderStore, writer: str
     ) -> None:
         self._owner, self._exposure, self._writer = owner, exposure, writer
-        self._pages = ServedPages(pages, lambda: self._memory_view[0])
+        self._pages = ServedPages(pages, lambda: self._notes(self._stamps))
+        self._fetched: dict[str, bytes] = {}
         self._key = owner.project.key
         self._memories = f"{owner.built_in.folder(self._key)}/"
         self._handoffs = f"{DEFAULT_ROOT}/{folder_of(self._key)}/"
@@ -38,10 +39,10 @@ class Projection:
         self._forget_views()
         prefix = f"{checked_path(folder)}/" if folder else ""
         if prefix == self._memories:
-            return dict(self._memory_view[1])
+            return dict(self._stamps)
         stamps = self._pages.list(folder)
         if _overlap(prefix, self._memories):
-            stamps |= self._memory_view[1]
+            stamps |= self._stamps
         if _overlap(prefix, self._handoffs):
             stamps |= {path: stamp_of(note) for path, note in self._handoff_view.items()}
         return {path: stamp for path, stamp in stamps.items() if path.startswith(prefix)}
@@ -56,10 +57,11 @@ class Projection:
         return note
 
     def read_ahead(self, paths: Collection[str]) -> None:
-        pass
+        self._notes(paths)
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         records = {path: note for path, note in notes.items() if self._is_record(path)}
+        self.read_ahead(records)
         for path, note in records.items():
             if self._visible(path) not in (None, note):
                 raise NoteExists(path)
@@ -97,23 +99,31 @@ class Projection:
         return None
 
     @cached_property
-    def _memory_view(self) -> tuple[Mapping[str, bytes], Mapping[str, Stamp]]:
-        return self._owner.read(self._exposure.memories)
+    def _stamps(self) -> Mapping[str, Stamp]:
+        return self._owner.read(self._exposure.stamps)
 
     @cached_property
     def _handoff_view(self) -> Mapping[str, bytes]:
         return self._owner.read(self._exposure.handoffs)
 
     def _forget_views(self) -> None:
-        vars(self).pop("_memory_view", None)
+        self._fetched = {}
+        vars(self).pop("_stamps", None)
         vars(self).pop("_handoff_view", None)
 
     def _is_record(self, path: str) -> bool:
         return checked_path(path).startswith((self._memories, self._handoffs))
 
     def _visible(self, path: str) -> bytes | None:
-        view = self._memory_view[0] if path.startswith(self._memories) else self._handoff_view
+        view = self._notes([path]) if path.startswith(self._memories) else self._handoff_view
         return view.get(path)
+
+    def _notes(self, paths: Collection[str]) -> Mapping[str, bytes]:
+        """Return the visible revisions and marks that were asked for so far, these included."""
+        unread = [p for p in paths if p.startswith(self._memories) and p not in self._fetched]
+        if unread := [path for path in unread if path in self._stamps]:
+            self._fetched |= self._owner.read(lambda owner: self._exposure.notes(owner, unread))
+        return self._fetched
 
 
 def _overlap(first: str, second: str) -> bool:
