@@ -58,6 +58,21 @@ def test_the_official_client_works_with_a_projects_memory_and_nothing_else(serve
     anyio.run(conversation)
 
 
+def test_no_tool_tells_what_is_in_the_operators_checkout_or_where_it_is(server, shop, pumice):
+    shop.write("plans.py", "def okapi_launch():\n    pass\n")
+    saved = pumice.json("remember", "Plans are private.", "--anchor", "plans.py")
+
+    def told(tool, **arguments):
+        return text_of(post(server, f"/mcp/{PROJECT}", tool, **arguments))
+
+    anchors = ("plans.py::launch", "plans.py", "absent.py", "../plans.py")
+    refusals = {told("remember", text="Plan well.", anchors=[anchor]) for anchor in anchors}
+
+    assert len(refusals) == 1 and "Anchors cannot be set here" in refusals.pop()
+    assert str(shop.root) not in told("recall", file="../plans.py")
+    assert "::" not in told("revise", ids=[saved["id"]], text="Is there an okapi_launch?")
+
+
 def test_the_project_comes_from_a_header_an_argument_or_the_token(server, pumice):
     pumice.json("remember", "Prices are cents.")
     own = pumice.json("token", "create", "--project", PROJECT, "--read-only")["token"]

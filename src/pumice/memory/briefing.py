@@ -62,7 +62,7 @@ def review_text(item: ReviewItem) -> str:
         claim = f" ({side.key} = {side.value})" if side.key else ""
         lines.append(f"Text of {side.id} ({side.status}){claim}: {side.body}")
     for change in item.changes:
-        lines.append(change.diff.rstrip() or f"{change.anchor}: git does not have the old text.")
+        lines.append(change.diff.rstrip() or f"{change.anchor}: there is no diff to show.")
     return "\n".join([*lines, item.next_step])
 
 

@@ -22,6 +22,8 @@ Lock = Callable[[], AbstractContextManager[object]]
 class Detached(Workspace):
     """It has no settings, personal memories or connections, so it can give none of them away."""
 
+    shows_code = False
+
     def __init__(
         self,
         home: Home,

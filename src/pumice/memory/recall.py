@@ -108,7 +108,7 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
 
 def relative_path(space: Workspace, file: str) -> str:
     if (path := space.sources.relative(file, space.start)) is None:
-        root = space.project.checkout.root
+        root = space.project.checkout.root if space.shows_code else "the project"
         raise InvalidInput(f"{file} is outside the checkout", hint=f"Name a file in {root}.")
     return path
 

@@ -243,7 +243,8 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     hints = [
         f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
         for anchor in map(parse_anchor, revision.anchors)
-        if anchor.target == anchor.path
+        if space.shows_code
+        and anchor.target == anchor.path
         and (symbols := space.sources.lasting_symbols(anchor, f"{revision.title} {revision.body}"))
     ]
     if revision.key and (rivals := space.world.rivals(revision)):

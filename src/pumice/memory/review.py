@@ -1,5 +1,6 @@
 """What needs a person's or an agent's decision, with all that is needed to make it."""
 
+from pumice.code.anchors import Anchor
 from pumice.memory import views
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
 from pumice.memory.lookup import find
@@ -58,12 +59,14 @@ def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
             views.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
         changes=[
-            Change(
-                check.anchor.target, check.state, redact(space.sources.diff(anchor, commit)).text
-            )
+            Change(check.anchor.target, check.state, _diff(space, anchor, commit))
             for anchor, check in verdict.evidence.broken
         ],
     )
+
+
+def _diff(space: Workspace, anchor: Anchor, commit: str) -> str:
+    return redact(space.sources.diff(anchor, commit)).text if space.shows_code else ""
 
 
 def next_step(verdict: Verdict) -> str:

@@ -36,6 +36,8 @@ class Workspace:
     world: World
     has_code = True
     """Anchors can be checked. A server may have no checkout."""
+    shows_code = True
+    """The caller may learn what is in the checkout, and where it is. A token may not."""
     author = ""
     """Who writes, when that is not the user of this machine."""
     _outbox: Outbox | None

@@ -12,7 +12,6 @@ from pumice.mcp.hindsight_tools import BANK_TOOLS, Retain
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.server import named, outcome, server_of
 from pumice.mcp.tool import Tool
-from pumice.memory import results
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
 from pumice.server.access import log
@@ -84,8 +83,3 @@ class _Hosted(Memory):
 
     def workspace(self) -> Workspace:
         return cast(Workspace, self._gate)
-
-    def review(self, *, learned: bool = False) -> results.Review:
-        """Leave out the diffs, which are of the operator's working tree."""
-        review = super().review(learned=learned)
-        return review._replace(items=[item._replace(changes=[]) for item in review.items])
