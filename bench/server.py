@@ -186,11 +186,13 @@ def at_scale(home, options):
 
 
 def peak_memory(process):
-    status = Path(f"/proc/{process.pid}/status")
-    if not status.exists():
+    """Add up the peaks of the server's processes."""
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    if not children.exists():
         return "not measured on this system"
-    kilobytes = status.read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]
-    return f"{int(kilobytes) // 1024} MiB"
+    ids = [process.pid, *children.read_text(encoding="utf-8").split()]
+    statuses = (Path(f"/proc/{id}/status").read_text(encoding="utf-8") for id in ids)
+    return f"{sum(int(text.partition('VmHWM:')[2].split()[0]) for text in statuses) // 1024} MiB"
 
 
 def main():

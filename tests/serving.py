@@ -40,7 +40,9 @@ class Server(NamedTuple):
 
 @contextmanager
 def serving(*arguments, log=subprocess.DEVNULL, **environment):
-    command = [sys.executable, "-m", "pumice", "serve", "--port", "0", "--json", *arguments]
+    command = [sys.executable, "-m", "pumice", "serve", "--port", "0", "--json"]
+    # One process starts sooner. A later --workers overrides it.
+    command += ["--workers", "1", *arguments]
     options = {"stdout": subprocess.PIPE, "stderr": log, "env": os.environ | environment}
     with subprocess.Popen(command, **options) as process:
         try:

@@ -1,11 +1,16 @@
 """Teammates connected to a server. `make test-e2e` runs these again on PostgreSQL."""
 
 import json
+import os
 import re
+import signal
 import socket
 import stat
+import sys
+import time
 from base64 import b64encode
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -35,7 +40,7 @@ def database():
 
 @pytest.fixture
 def server(database, tmp_path):
-    arguments = ("--database", database) if database else ()
+    arguments = ("--workers", "2", *(("--database", database) if database else ()))
     with (tmp_path / "log").open("wb") as log, serving(*arguments, log=log) as running:
         yield running
 
@@ -346,6 +351,28 @@ def test_every_route_is_described_and_needs_a_token(server):
         for method, operation in methods.items():
             status = server.request(method.upper(), re.sub("[{}]", "", template), token="").status
             assert status == (200 if operation.get("security") == [] else 401), template
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It finds the workers in /proc")
+def test_a_dead_worker_is_replaced_and_none_outlives_the_server(server):
+    def workers():
+        own = server.process.pid
+        children = Path(f"/proc/{own}/task/{own}/children").read_text(encoding="utf-8").split()
+        return [
+            int(id) for id in children if b"spawn_main" in Path(f"/proc/{id}/cmdline").read_bytes()
+        ]
+
+    assert [server.request("GET", "/version").status for _ in range(2)] == [200] * 2
+    os.kill(dead := workers()[0], signal.SIGKILL)
+    deadline = time.monotonic() + 20
+    while dead in workers() or len(os.listdir(f"/proc/{dead}/task")) > 1:
+        assert time.monotonic() < deadline
+
+    assert [server.request("GET", "/version").status for _ in range(2)] == [200] * 2
+    assert len(workers()) == 2 and dead not in workers()
+    server.process.kill()
+    # The workers share the server's output, which ends when the last of them does.
+    assert server.process.communicate(timeout=20)[0] == b""
 
 
 def test_a_request_in_flight_is_finished_on_sigterm(server):

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing, suppress
+from functools import partial
 
 import click
 
@@ -26,19 +27,30 @@ _database = click.option(
 @click.option(
     "--rate", default=500, type=click.IntRange(1), help="Requests a second for one token."
 )
+@click.option(
+    "--workers", type=click.IntRange(1), help="Processes that serve. One for each core, up to 4."
+)
 def serve(
-    call: Invocation, host: str, port: int, database: str | None, allow_host: list[str], rate: int
+    call: Invocation,
+    host: str,
+    port: int,
+    database: str | None,
+    allow_host: list[str],
+    rate: int,
+    workers: int | None,
 ) -> None:
     """Serve memory to a team over HTTP. The first start prints a token."""
     from pumice.server.access import LOOPBACK, Policy
-    from pumice.server.app import build_app, listen, run
+    from pumice.server.app import listen, serve_backend
+    from pumice.server.workers import deal, worker_count
 
-    with closing(open_backend(database)) as backend, listen(host, port) as listener:
+    with listen(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         secret = None
-        if not tokens.has_had_a_token(backend.registry):
-            secret, first = tokens.new_token("first", (), read_only=False)
-            tokens.grant(backend.registry, secret, first)
+        with closing(open_backend(database)) as backend:
+            if not tokens.has_had_a_token(backend.registry):
+                secret, first = tokens.new_token("first", (), read_only=False)
+                tokens.grant(backend.registry, secret, first)
 
         def announce(_: object) -> None:
             say(f"Serving at {url}")
@@ -48,8 +60,12 @@ def serve(
         call.answer({"url": url, "token": secret}, announce)
         sys.stdout.flush()
         names = {*LOOPBACK, *(name.lower() for name in (host, *allow_host))}
+        work = partial(serve_backend, database, Policy(names, rate))
         with suppress(KeyboardInterrupt):
-            run(build_app(backend, Policy(names, rate)), listener)
+            if (count := worker_count(workers)) > 1:
+                deal(listener, work, count)
+            else:
+                work(listener)
 
 
 @click.group()

@@ -2,7 +2,9 @@
 
 import logging
 import socket
+import sys
 from collections.abc import Sequence
+from contextlib import closing
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,7 +18,7 @@ from pumice.database import keep_open
 from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
 from pumice.server.access import Access, Policy, log, status_of
-from pumice.server.backend import Backend
+from pumice.server.backend import Backend, open_backend
 from pumice.server.hindsight import hindsight_routes
 from pumice.server.mcp_http import mcp_routes
 from pumice.server.notes_routes import notes_routes
@@ -25,6 +27,12 @@ from pumice.server.ui.pages import server_routes
 
 _GRACE_SECONDS = 10
 _KEPT_OPEN = 400
+_FILES_A_CONNECTION = 3
+
+
+def serve_backend(database: str | None, policy: Policy, listener: socket.socket) -> None:
+    with closing(open_backend(database)) as backend:
+        run(build_app(backend, policy), listener)
 
 
 def build_app(backend: Backend, policy: Policy) -> ASGIApp:
@@ -61,7 +69,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     """Serve until interrupted, then finish the requests in flight."""
     logging.basicConfig(format="%(asctime)s %(message)s")
     log.setLevel(logging.INFO)
-    keep_open(_KEPT_OPEN)
+    keep_open(min(_KEPT_OPEN, _most_open_files() // _FILES_A_CONNECTION // 2))
     # uvicorn's own access log would show a token that is in the path.
     config = uvicorn.Config(
         app,
@@ -69,9 +77,20 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         log_level="warning",
         server_header=False,
         ws="none",
+        # uvloop would not call the `accept` of a worker's socket.
+        loop="asyncio",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _most_open_files() -> int:
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return sys.maxsize if limit == resource.RLIM_INFINITY else limit
 
 
 def _health_routes(backend: Backend) -> Sequence[Route]:

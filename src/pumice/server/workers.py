@@ -1,0 +1,89 @@
+"""Several serving processes behind one address, as one interpreter can use only one core.
+
+Connections are dealt out in turn. Left to accept from a shared socket, the first worker to wake
+would take a whole burst of them, and clients keep their connections.
+"""
+
+import multiprocessing
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from itertools import cycle
+from typing import Any
+
+Serve = Callable[[socket.socket], None]
+_MOST_BY_DEFAULT = 4
+
+
+def worker_count(asked: int | None) -> int:
+    if not hasattr(socket, "send_fds"):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return asked or min(cores or 1, _MOST_BY_DEFAULT)
+
+
+def deal(listener: socket.socket, serve: Serve, count: int) -> None:
+    """Have `count` processes `serve` until interrupted, then wait for their requests in flight."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        workers = [_Worker(serve) for _ in range(count)]
+        for worker in workers:
+            stack.callback(worker.wait)
+        for worker in workers:
+            stack.callback(worker.dismiss)
+        stack.callback(listener.close)
+        for worker in cycle(workers):
+            # A client may be gone before its turn.
+            with suppress(ConnectionError), listener.accept()[0] as connection:
+                worker.give(connection)
+
+
+class _Worker:
+    def __init__(self, serve: Serve) -> None:
+        self._serve = serve
+        self._start()
+
+    def give(self, connection: socket.socket) -> None:
+        """Hand the connection over, to a new process if the last one has died."""
+        try:
+            socket.send_fds(self._channel, [b"."], [connection.fileno()])
+        except ConnectionError:
+            self.dismiss()
+            self._start()
+            socket.send_fds(self._channel, [b"."], [connection.fileno()])
+
+    def dismiss(self) -> None:
+        self._channel.close()
+
+    def wait(self) -> None:
+        self._process.join()
+
+    def _start(self) -> None:
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            spawn = multiprocessing.get_context("spawn")
+            self._process = spawn.Process(target=_work, args=(self._serve, theirs))
+            self._process.start()
+
+
+class _Dealt(socket.socket):
+    """A worker's end of its channel, which the event loop takes for a listening socket."""
+
+    def listen(self, backlog: int = 0, /) -> None:
+        pass
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        message, handles, _, _ = socket.recv_fds(self, 1, 1)
+        if not message:
+            # The dealer has stopped, or was killed.
+            signal.raise_signal(signal.SIGTERM)
+        if not handles:
+            raise BlockingIOError
+        return socket.socket(fileno=handles[0]), None
+
+
+def _work(serve: Serve, channel: socket.socket) -> None:
+    with suppress(KeyboardInterrupt):
+        serve(_Dealt(fileno=channel.detach()))
