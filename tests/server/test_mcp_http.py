@@ -73,6 +73,15 @@ def test_no_tool_tells_what_is_in_the_operators_checkout_or_where_it_is(server, 
     assert "::" not in told("revise", ids=[saved["id"]], text="Is there an okapi_launch?")
 
 
+def test_a_fault_on_the_server_names_none_of_its_files(server, pumice, home):
+    pumice.json("remember", "Prices are cents.")
+    (home / "state" / "ledger.sqlite").write_bytes(b"not a database" * 100)
+
+    told = text_of(post(server, f"/mcp/{PROJECT}", "recall"))
+
+    assert "cannot reach its data" in told and str(home) not in told
+
+
 def test_the_project_comes_from_a_header_an_argument_or_the_token(server, pumice):
     pumice.json("remember", "Prices are cents.")
     own = pumice.json("token", "create", "--project", PROJECT, "--read-only")["token"]

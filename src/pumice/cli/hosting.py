@@ -57,14 +57,17 @@ def serve(
             if secret:
                 say(f"Your first token, which is not shown again: {secret}")
 
-        call.answer({"url": url, "token": secret}, announce)
-        sys.stdout.flush()
+        def ready() -> None:
+            call.answer({"url": url, "token": secret}, announce)
+            sys.stdout.flush()
+
         names = {*LOOPBACK, *(name.lower() for name in (host, *allow_host))}
         work = partial(serve_backend, database, Policy(names, rate))
         with suppress(KeyboardInterrupt):
             if (count := worker_count(workers)) > 1:
-                deal(listener, work, count)
+                deal(listener, work, count, ready)
             else:
+                ready()
                 work(listener)
 
 

@@ -57,6 +57,15 @@ def status_of(error: Exception) -> int | None:
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), None)
 
 
+def concealed(error: Exception) -> str:
+    """Log a fault that is not the caller's, and return what the caller may be told of it."""
+    # Its message may name files or hosts, which are the operator's business.
+    log.error("%s: %s", type(error).__name__, redact(str(error)).text)
+    if isinstance(error, PumiceError | OSError):
+        return "The server cannot reach its data"
+    return "The server has a bug; see its log"
+
+
 def cookie_name(headers: Headers) -> str:
     """All the ports of a host share its cookies, so one name would sign the others out."""
     port = headers.get("host", "").rpartition(":")[2]
@@ -106,8 +115,7 @@ class Access:
         try:
             token = await anyio.to_thread.run_sync(token_for, self._registry, secret)
         except PumiceError as error:
-            log.error("%s", error)
-            raise Refusal(503, "The server cannot reach its data", retry_after="1") from error
+            raise Refusal(503, concealed(error), retry_after="1") from error
         if token is None:
             detail = "A valid token is needed, as a Bearer header or in the URL as /t/<token>/"
             raise Refusal(401, detail, www_authenticate="Bearer")

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 from pumice.database import keep_open
 from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.server.access import Access, Policy, log, status_of
+from pumice.server.access import Access, Policy, concealed, log, status_of
 from pumice.server.backend import Backend, open_backend
 from pumice.server.hindsight import hindsight_routes
 from pumice.server.mcp_http import mcp_routes
@@ -116,8 +116,6 @@ def _explain(request: Request, error: Exception) -> JSONResponse:
     if status and isinstance(error, PumiceError):
         return JSONResponse({"detail": redact(str(error)).text, "code": error.code}, status)
     if isinstance(error, PumiceError):
-        # Its message may name files or hosts, which are the operator's business.
-        log.error("%s", redact(str(error)).text)
-        detail = {"detail": "The server cannot reach its data", "code": "unavailable"}
+        detail = {"detail": concealed(error), "code": "unavailable"}
         return JSONResponse(detail, 503, {"Retry-After": "1"})
-    return JSONResponse({"detail": "The server has a bug; see its log", "code": "internal"}, 500)
+    return JSONResponse({"detail": concealed(error), "code": "internal"}, 500)

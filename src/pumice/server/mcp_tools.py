@@ -7,14 +7,13 @@ from mcp import types
 from mcp.server import Server
 
 from pumice.api import Memory
-from pumice.errors import InvalidInput, StorageError, Unavailable
+from pumice.errors import InvalidInput, Unavailable
 from pumice.mcp.hindsight_tools import BANK_TOOLS, Retain
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.server import named, outcome, server_of
 from pumice.mcp.tool import Tool
 from pumice.memory.workspace import Workspace
-from pumice.privacy.credentials import redact
-from pumice.server.access import log
+from pumice.server.access import concealed, status_of
 from pumice.server.backend import Backend
 from pumice.server.hindsight_bank import Bank
 from pumice.server.tokens import Token
@@ -39,10 +38,10 @@ def build_hosted_server(backend: Backend, token: Token, default: str) -> Server[
             tool = _tool(name, arguments).parse(given)
             try:
                 return tool.run(_Hosted(Bank(backend, token, id, agent), tool))
-            except (StorageError, OSError) as error:
-                # Its message may name files or hosts, which are the operator's business.
-                log.error("%s", redact(str(error)).text)
-                raise Unavailable("The server cannot reach its data", hint="Try again.") from error
+            except Exception as error:
+                if status_of(error):
+                    raise
+                raise Unavailable(concealed(error), hint="Try again.") from error
 
         return outcome(run, raising="bank_id" in arguments)
 

@@ -24,7 +24,7 @@ def worker_count(asked: int | None) -> int:
     return asked or min(cores or 1, _MOST_BY_DEFAULT)
 
 
-def deal(listener: socket.socket, serve: Serve, count: int) -> None:
+def deal(listener: socket.socket, serve: Serve, count: int, ready: Callable[[], None]) -> None:
     """Have `count` processes `serve` until interrupted, then wait for their requests in flight."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
@@ -34,6 +34,9 @@ def deal(listener: socket.socket, serve: Serve, count: int) -> None:
         for worker in workers:
             stack.callback(worker.dismiss)
         stack.callback(listener.close)
+        for worker in workers:
+            worker.wait_until_ready()
+        ready()
         for worker in cycle(workers):
             # A client may be gone before its turn.
             with suppress(ConnectionError), listener.accept()[0] as connection:
@@ -52,7 +55,11 @@ class _Worker:
         except ConnectionError:
             self.dismiss()
             self._start()
+            self.wait_until_ready()
             socket.send_fds(self._channel, [b"."], [connection.fileno()])
+
+    def wait_until_ready(self) -> None:
+        self._channel.recv(1)
 
     def dismiss(self) -> None:
         self._channel.close()
@@ -72,7 +79,7 @@ class _Dealt(socket.socket):
     """A worker's end of its channel, which the event loop takes for a listening socket."""
 
     def listen(self, backlog: int = 0, /) -> None:
-        pass
+        self.send(b".")
 
     def accept(self) -> tuple[socket.socket, Any]:
         message, handles, _, _ = socket.recv_fds(self, 1, 1)

@@ -17,7 +17,7 @@ from pumice.errors import InvalidInput, NotFound, PumiceError
 from pumice.memory.guidance import default_title
 from pumice.memory.records import KINDS
 from pumice.privacy.credentials import redact
-from pumice.server.access import cookie_name, log, status_of, token_of
+from pumice.server.access import concealed, cookie_name, status_of, token_of
 from pumice.server.backend import Backend
 from pumice.server.tokens import Forbidden
 from pumice.server.ui import contents, markup
@@ -155,9 +155,7 @@ class _Visit:
     def _refusal(self, error: PumiceError) -> dict[str, Any]:
         status, text = status_of(error), redact(str(error)).text
         if status is None and not self._viewer.is_owner:
-            # Its message may name files or hosts, which are the operator's business.
-            log.error("%s", text)
-            text = "The server cannot reach its data. Try again in a moment."
+            text = f"{concealed(error)}. Try again in a moment."
         return {"status": status or 503, "refusal": text}
 
     def _render(self, template: str, status: int = 200, **content: Any) -> Response:
