@@ -12,6 +12,7 @@ import time
 from pumice.agents import log
 from pumice.agents.events import SESSION_END, START, Event
 from pumice.places import user_places
+from pumice.startup import prepare_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,9 +81,9 @@ def main() -> None:
     if os.environ.get("PUMICE_OFF", "") not in ("", "0"):
         return
     gc.disable()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run = _Run()
     try:
+        prepare_process()
         _thread.start_new_thread(run.watch, ())
         run.work(sys.argv[1] if len(sys.argv) > 1 else "")
     except BaseException as error:

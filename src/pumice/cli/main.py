@@ -15,6 +15,7 @@ import click
 from pumice import __version__
 from pumice.cli.output import print_json, say
 from pumice.errors import PumiceError
+from pumice.startup import prepare_process
 
 # Only the module of the command that runs is imported.
 _MODULES = {
@@ -104,8 +105,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Start-up allocates much and frees little, so looking for cycles then is wasted time.
     gc.set_threshold(200_000)
-    # The matrices are small, and starting threads for them costs more than it saves.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    prepare_process()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:
