@@ -14,9 +14,9 @@ from pumice.memory.workspace import Workspace
 if TYPE_CHECKING:
     from pumice.memory import results
     from pumice.memory.drafts import Draft
-    from pumice.memory.handoffs import HandedOver, OpenHandoffs
-    from pumice.memory.home import HomePage
+    from pumice.memory.handover.handoffs import HandedOver, OpenHandoffs
     from pumice.memory.marking import Kept
+    from pumice.memory.pages.home import HomePage
 
 Texts = str | Sequence[str]
 
@@ -216,8 +216,8 @@ class Memory:
         root: str | None = None,
     ) -> results.Connected:
         """Share new memories through a vault: a folder, a server's URL, or Obsidian's REST API."""
-        from pumice.memory.connecting import Request, connect, is_url
-        from pumice.memory.connections import FOLDER, OBSIDIAN, SERVER
+        from pumice.memory.sharing.connecting import Request, connect, is_url
+        from pumice.memory.sharing.connections import FOLDER, OBSIDIAN, SERVER
 
         if bool(folder) == bool(obsidian):
             raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
@@ -240,7 +240,7 @@ class Memory:
         forget_tool: str = "forget",
     ) -> results.BankConnected:
         """Use an outside bank: a Hindsight server's URL, or the command of an MCP server."""
-        from pumice.memory.bank_link import HINDSIGHT, MCP, Link, connect_bank
+        from pumice.memory.outside.link import HINDSIGHT, MCP, Link, connect_bank
 
         if (hindsight is None) == (mcp is None):
             raise InvalidInput("One bank is needed", hint="Give either `hindsight` or `mcp`.")
@@ -252,8 +252,8 @@ class Memory:
 
     def disconnect(self, *, default: bool = False, bank: bool = False) -> results.Disconnected:
         """Stop sharing through the vault, or the bank if there is no vault. Every note stays."""
-        from pumice.memory.bank_link import disconnect_bank, has_only_a_bank
-        from pumice.memory.connecting import disconnect
+        from pumice.memory.outside.link import disconnect_bank, has_only_a_bank
+        from pumice.memory.sharing.connecting import disconnect
 
         if default and bank:
             raise InvalidInput("A bank belongs to one project", hint="Leave out `default`.")
@@ -267,7 +267,7 @@ class Memory:
         self, ids: Texts = (), *, all: bool = False, allow_private: bool = False
     ) -> results.Published:
         """Share memories or handoffs that are local or blocked, or were deleted from the vault."""
-        from pumice.memory.publishing import publish
+        from pumice.memory.sharing.publishing import publish
 
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
@@ -279,7 +279,7 @@ class Memory:
     def retry(self) -> results.Published:
         """Try again to publish what waits in the outbox."""
         from pumice.journal.own_vault import catch_up
-        from pumice.memory.publishing import retry
+        from pumice.memory.sharing.publishing import retry
 
         space = self.workspace()
         done = space.write(retry)
@@ -295,7 +295,7 @@ class Memory:
         request_id: str | None = None,
     ) -> HandedOver:
         """Leave word for the next session, on this machine or another."""
-        from pumice.memory.handoffs import leave
+        from pumice.memory.handover.handoffs import leave
 
         steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
         return self.workspace().write(
@@ -304,25 +304,25 @@ class Memory:
 
     def handoff_many(self, items: Sequence[Mapping[str, Any]]) -> builtins.list[HandedOver]:
         """Leave handoffs given as objects with the keys of `handoff --input`."""
-        from pumice.memory.handoffs import leave_many
+        from pumice.memory.handover.handoffs import leave_many
 
         return self.workspace().write(lambda space: leave_many(space, items))
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
-        from pumice.memory.handoffs import finish
+        from pumice.memory.handover.handoffs import finish
 
         return self.workspace().write(lambda space: finish(space, id))
 
     def handoffs(self) -> OpenHandoffs:
         """Return the open handoffs, newest first."""
-        from pumice.memory.handoffs import open_handoffs
+        from pumice.memory.handover.handoffs import open_handoffs
 
         return self.workspace().read(open_handoffs)
 
     def home(self) -> HomePage:
         """Refresh the project's page in its vault."""
-        from pumice.memory.home import refresh_home
+        from pumice.memory.pages.home import refresh_home
 
         return self.workspace().write(refresh_home, thorough=True)
 

@@ -266,5 +266,5 @@ def test_bad_options_are_refused(pumice, home, arguments, status):
 def test_without_a_bank_none_of_its_code_is_imported(pumice_process, arguments):
     imports = pumice_process(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
 
-    assert "pumice.memory.outbox" in imports
+    assert "pumice.memory.sharing.outbox" in imports
     assert "pumice.providers" not in imports and "memory.bank_" not in imports

@@ -9,8 +9,8 @@ from pumice import Memory, PumiceError
 from pumice.library.watcher import Watcher
 from pumice.memory.authorship import sign
 from pumice.memory.drafts import Draft
-from pumice.memory.home import refresh_home
 from pumice.memory.mounts import place_of
+from pumice.memory.pages.home import refresh_home
 from pumice.memory.recall import list_memories
 from pumice.memory.records import Mark, Revision
 from pumice.memory.remember import remember

@@ -15,8 +15,8 @@ from pumice.agents.transcripts.tally import Tally
 from pumice.database import exclusive
 from pumice.journal.own_vault import own_vault
 from pumice.journal.sessions import Session, short_goal, write_session
-from pumice.memory.outbox import QUEUED
 from pumice.memory.records import PERSONAL, digest_of
+from pumice.memory.sharing.outbox import QUEUED
 from pumice.memory.workspace import Workspace
 
 _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}

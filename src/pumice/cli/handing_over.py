@@ -9,8 +9,8 @@ from pumice.cli.output import print_json, say, warn
 from pumice.memory.results import as_json
 
 if TYPE_CHECKING:
-    from pumice.memory.handoffs import HandedOver, OpenHandoffs
-    from pumice.memory.home import HomePage
+    from pumice.memory.handover.handoffs import HandedOver, OpenHandoffs
+    from pumice.memory.pages.home import HomePage
 
 
 @command(writes=True)
@@ -76,7 +76,7 @@ def _leave_input(call: Invocation, file: str) -> None:
 
 
 def _print_outcome(result: "HandedOver", *, closing: bool = False) -> None:
-    from pumice.memory.handoff_briefing import outcome_lines
+    from pumice.memory.handover.briefing import outcome_lines
 
     say("\n".join(outcome_lines(result, closing=closing)))
     say(result.file, style="dim")
@@ -85,6 +85,6 @@ def _print_outcome(result: "HandedOver", *, closing: bool = False) -> None:
 
 
 def _print_open(handoffs: "OpenHandoffs") -> None:
-    from pumice.memory.handoff_briefing import open_text
+    from pumice.memory.handover.briefing import open_text
 
     say("\n\n".join(map(open_text, handoffs.results)) or "No handoff is open.")

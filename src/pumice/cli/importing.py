@@ -17,7 +17,7 @@ from pumice.cli.output import say
 
 if TYPE_CHECKING:
     from pumice.importers.importing import Imported, Progress
-    from pumice.memory.exporting import Exported
+    from pumice.memory.sharing.exporting import Exported
 
 _TOOLS = (
     "forgeflow",
@@ -55,7 +55,7 @@ def import_(call: Invocation, tool: str, path: str) -> None:
 @click.argument("vault", metavar="DIR")
 def export(call: Invocation, vault: str) -> None:
     """Write the project's memories and handoffs to DIR, as a vault."""
-    from pumice.memory import exporting
+    from pumice.memory.sharing import exporting
 
     def present(result: Exported) -> None:
         _account(f"{call.verb('Exported', 'export')} {result.exported:,}", result)

@@ -9,8 +9,8 @@ from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import is_interactive, say
 from pumice.code.project import key_of
 from pumice.errors import InvalidInput
-from pumice.memory.connecting import is_url, without_token
 from pumice.memory.results import Connected, Published
+from pumice.memory.sharing.connecting import is_url, without_token
 from pumice.stores.discovery import obsidian_vaults
 
 _TOOL_OPTIONS = ("retain_tool", "recall_tool", "forget_tool")

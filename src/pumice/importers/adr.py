@@ -14,8 +14,8 @@ from pumice.importers.documents import (
 )
 from pumice.importers.findings import Finding, Item, wrong_path
 from pumice.memory.drafts import Draft
-from pumice.memory.exporting import Skipped
 from pumice.memory.records import ACTIVE, MAX_BODY, RETIRED
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pumice.importers.documents import Document, each_document, markdown_files, short_title
 from pumice.importers.findings import Finding, Item, wrong_path
 from pumice.memory.drafts import Draft
-from pumice.memory.exporting import Skipped
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 
 _INDEX = "MEMORY.md"

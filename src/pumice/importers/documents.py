@@ -12,8 +12,8 @@ from pumice.files import explained
 from pumice.importers.findings import attempt
 from pumice.journal.payloads import YEARS
 from pumice.journal.phrasing import shortened
-from pumice.memory.exporting import Skipped
 from pumice.memory.records import MAX_TITLE
+from pumice.memory.sharing.exporting import Skipped
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import Properties, read_properties, split_note
 from pumice.notes.hidden import visible_text

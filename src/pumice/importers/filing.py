@@ -13,10 +13,10 @@ from pumice.journal.payloads import filtered_object
 from pumice.journal.phrasing import safe_line, safe_text
 from pumice.journal.scope import read_scope, set_scope
 from pumice.journal.synthesis import write_synthesis
-from pumice.memory.exporting import Skipped
-from pumice.memory.linking import comparable, file_name
+from pumice.memory.pages.linking import comparable, file_name
+from pumice.memory.pages.replaceable import Replaceable
 from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of
-from pumice.memory.replaceable import Replaceable
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 from pumice.notes.appending import appended
 from pumice.notes.hidden import escape_hidden

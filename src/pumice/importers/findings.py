@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.drafts import Draft
-from pumice.memory.exporting import Skipped
+from pumice.memory.sharing.exporting import Skipped
 from pumice.notes.property_edits import Property
 
 T = TypeVar("T")

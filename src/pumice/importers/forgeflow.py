@@ -12,7 +12,7 @@ from pumice.files import explained
 from pumice.importers.documents import markdown_files, modified, read_text, unusable
 from pumice.importers.findings import Family, Finding, Handoff, Item, attempt, wrong_path
 from pumice.importers.forgeflow_notes import Note, read_handoff, read_learning, read_note
-from pumice.memory.exporting import Skipped
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
 

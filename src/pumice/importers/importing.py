@@ -9,14 +9,14 @@ from typing import NamedTuple
 from pumice.errors import InvalidInput
 from pumice.importers.findings import Entry, Family, Finding, Handoff, Item
 from pumice.importers.reconciling import Reconciler
-from pumice.memory.exporting import Skipped
-from pumice.memory.handoff_files import ever_closed, filed_in
-from pumice.memory.handoff_notes import HandoffNote, path_of, render_handoff
-from pumice.memory.handoff_requests import request_from
-from pumice.memory.outbox import BLOCKED, QUEUED
+from pumice.memory.handover.files import ever_closed, filed_in
+from pumice.memory.handover.notes import HandoffNote, path_of, render_handoff
+from pumice.memory.handover.requests import request_from
 from pumice.memory.records import Revision, derived_id
 from pumice.memory.saving import save
-from pumice.memory.sending import Parcel, send
+from pumice.memory.sharing.exporting import Skipped
+from pumice.memory.sharing.outbox import BLOCKED, QUEUED
+from pumice.memory.sharing.sending import Parcel, send
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
 

@@ -15,8 +15,8 @@ from pumice.importers.findings import Finding, Synthesis, wrong_path
 from pumice.importers.journal_notes import lesson
 from pumice.journal.entries import ROLES
 from pumice.journal.payloads import as_list, as_text
-from pumice.memory.exporting import Skipped
 from pumice.memory.records import KINDS
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 
 _NAME = "kimi_memory.db"

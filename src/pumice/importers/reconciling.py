@@ -10,10 +10,10 @@ from pumice.errors import Conflict, PumiceError
 from pumice.importers.findings import Family, Item
 from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import cleaned
-from pumice.memory.exporting import Skipped
 from pumice.memory.guidance import default_title, sealed, wording
 from pumice.memory.history import History
 from pumice.memory.records import ACTIVE, PERSONAL, Revision, derived_id, reference
+from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 

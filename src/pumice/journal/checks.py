@@ -10,9 +10,9 @@ from pumice.errors import InvalidInput, NotFound
 from pumice.journal.labels import value_of
 from pumice.journal.notebook import NAMED_FOLDERS
 from pumice.journal.projects import ACTIVE, STATES, is_project_page, state_of
-from pumice.memory.linking import comparable
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.linking import comparable
+from pumice.memory.pages.project_pages import read_page
 from pumice.notes.appending import outline
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.hidden import visible_text

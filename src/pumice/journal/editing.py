@@ -8,7 +8,7 @@ from pumice.journal.own_vault import OwnVault
 from pumice.memory.drafts import checked_text
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page
 from pumice.memory.records import MAX_BODY, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.markdown import one_line

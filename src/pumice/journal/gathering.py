@@ -9,12 +9,12 @@ from pumice.journal import rollups
 from pumice.journal.entries import LINK, Entry, describe, entries_in
 from pumice.journal.holdings import KNOWLEDGE, Holdings
 from pumice.memory.eligibility import Verdict
-from pumice.memory.linking import Linker
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.linking import Linker
+from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.roundups import KNOWLEDGE_PAGES
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION
-from pumice.memory.roundups import KNOWLEDGE_PAGES
-from pumice.memory.whereabouts import Whereabouts
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties

@@ -12,7 +12,7 @@ from pumice.journal.phrasing import safe_line
 from pumice.library.memories import other_projects
 from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import name_of, read_page
+from pumice.memory.pages.project_pages import name_of, read_page
 from pumice.memory.records import FORMAT_VERSION, PERSONAL
 from pumice.memory.views import current_id
 from pumice.memory.workspace import Workspace

@@ -8,10 +8,10 @@ from pumice.code.sources import Check
 from pumice.memory.eligibility import Verdict, World, judge, rivals_among
 from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.reading import read_record
 from pumice.memory.records import PERSONAL, Copy, Record, Revision, digest_of, reference
-from pumice.memory.whereabouts import Whereabouts
 from pumice.notes.dates import parse_day
 
 KNOWLEDGE = "knowledge personal"

@@ -16,11 +16,11 @@ from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.phrasing import shortened
 from pumice.memory.mounts import Mount
-from pumice.memory.outbox import LOCAL
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.replaceable import Replaceable
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
-from pumice.memory.replaceable import Replaceable
-from pumice.memory.whereabouts import Whereabouts
+from pumice.memory.sharing.outbox import LOCAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import split_note

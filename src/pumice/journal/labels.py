@@ -11,9 +11,9 @@ from typing import NamedTuple
 from pumice.database import discard_database, is_corruption, open_database, transaction
 from pumice.errors import InvalidNote, StorageError
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import digest_of
-from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.stores.port import UNSETTLED, Stamp

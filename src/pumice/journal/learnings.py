@@ -10,8 +10,8 @@ from pumice.journal.phrasing import shortened
 from pumice.memory.authorship import sign
 from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.eligibility import Verdict
-from pumice.memory.linking import MEMORY, Linker, Target
 from pumice.memory.marker import check_format
+from pumice.memory.pages.linking import MEMORY, Linker, Target
 from pumice.memory.records import MAX_BODY, MAX_TITLE, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render

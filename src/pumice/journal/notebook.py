@@ -11,9 +11,9 @@ from pumice.journal.entries import SESSION
 from pumice.journal.labels import value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.scaffold import STARTERS
-from pumice.memory.linking import comparable, file_name, pages_named
 from pumice.memory.mounts import ids_in_name
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.linking import comparable, file_name, pages_named
+from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE
 from pumice.notes.appending import appended, leaves_open, outline
 from pumice.notes.frontmatter import split_note

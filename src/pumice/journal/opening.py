@@ -16,9 +16,9 @@ from pumice.journal.scope import read_scope
 from pumice.memory import brief as memory_brief
 from pumice.memory.brief import Section
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.results import Brief
-from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.notes.hidden import visible_text
 

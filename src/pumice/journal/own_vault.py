@@ -11,11 +11,19 @@ from pumice.files import explained, make_folders
 from pumice.journal.scaffold import is_scaffolded, scaffold
 from pumice.memory.marker import check_present
 from pumice.memory.mounts import DEFAULT_ROOT, Mount
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
-from pumice.memory.project_pages import page_bytes
+from pumice.memory.pages.project_pages import page_bytes
+from pumice.memory.pages.replaceable import Replaceable, deliver, upsert
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import PERSONAL
-from pumice.memory.replaceable import Replaceable, deliver, upsert
-from pumice.memory.whereabouts import Whereabouts
+from pumice.memory.sharing.outbox import (
+    BLOCKED,
+    LOCAL,
+    PUBLISHED,
+    QUEUED,
+    REPLACEABLE,
+    Entry,
+    Outbox,
+)
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
 
@@ -174,7 +182,7 @@ class OwnVault:
         with closing(self._outbox()) as outbox:
             if all(entry.state != QUEUED for entry in outbox.entries([PERSONAL])):
                 return
-        from pumice.memory.delivery import Delivery, is_due
+        from pumice.memory.sharing.delivery import Delivery, is_due
 
         self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))
 

@@ -10,10 +10,10 @@ from pumice.journal.labels import title_of, value_of
 from pumice.journal.notebook import blank_note, find_notes
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.relinking import relink
-from pumice.memory import project_pages
-from pumice.memory.linking import comparable, file_name
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages import project_pages
+from pumice.memory.pages.linking import comparable, file_name
+from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import MAX_TITLE, digest_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.frontmatter import split_note

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from pumice.journal.editing import edit_note, pages_of
 from pumice.journal.own_vault import OwnVault
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
 from pumice.notes.links import note_name, resolve_link, retargeted
 from pumice.stores.port import NoSuchNote
 

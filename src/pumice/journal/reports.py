@@ -14,9 +14,9 @@ from pumice.journal.payloads import as_line, as_moment, filtered_object, item_na
 from pumice.journal.synthesis import record_properties
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import Mount
+from pumice.memory.pages.replaceable import Replaceable
+from pumice.memory.pages.roundups import review_names
 from pumice.memory.records import derived_id
-from pumice.memory.replaceable import Replaceable
-from pumice.memory.roundups import review_names
 from pumice.memory.workspace import Workspace
 
 PERIODS = ("daily", "weekly", "monthly", "quarterly", "annual")

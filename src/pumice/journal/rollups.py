@@ -16,7 +16,7 @@ from pumice.journal.entries import (
 )
 from pumice.journal.phrasing import agent_name, counted, duration, section, shortened
 from pumice.memory.eligibility import Verdict
-from pumice.memory.project_pages import name_of
+from pumice.memory.pages.project_pages import name_of
 from pumice.notes.links import note_name
 from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text, link

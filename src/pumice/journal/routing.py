@@ -17,11 +17,11 @@ from pumice.journal.notebook import append_note, new_note, usual_heading
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.projects import track_project
 from pumice.memory.drafts import Draft
-from pumice.memory.linking import comparable
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import name_of, read_page
+from pumice.memory.pages.linking import comparable
+from pumice.memory.pages.project_pages import name_of, read_page
+from pumice.memory.pages.replaceable import note_mention
 from pumice.memory.records import FORMAT_VERSION, KINDS
-from pumice.memory.replaceable import note_mention
 from pumice.notes.appending import in_style_of
 from pumice.notes.dates import timestamp
 from pumice.notes.frontmatter import write_properties

@@ -10,7 +10,7 @@ from pumice.errors import InvalidInput, InvalidNote, PumiceError
 from pumice.files import explained, make_folders
 from pumice.memory.marker import MARKER, check_format, marker_path, version_in
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page
 from pumice.memory.records import FORMAT_VERSION, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import read_properties, split_note, text_of

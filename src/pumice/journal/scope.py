@@ -9,7 +9,7 @@ from pumice.journal.editing import admitted, edit_note, file_of, pages_of
 from pumice.journal.labels import unescaped
 from pumice.journal.own_vault import OwnVault
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION
 from pumice.notes.hidden import visible_text
 from pumice.notes.pages import block_of, inline_text, new_page, refreshed

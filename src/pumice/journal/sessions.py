@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pumice.journal.own_vault import OwnVault, Written
 from pumice.journal.phrasing import agent_name, duration, safe_line, shortened, tags_from
-from pumice.memory import project_pages
-from pumice.memory.linking import CONCEPT, MEMORY, PROJECT, Target, comparable
+from pumice.memory.pages import project_pages
+from pumice.memory.pages.linking import CONCEPT, MEMORY, PROJECT, Target, comparable
+from pumice.memory.pages.replaceable import Replaceable
 from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of
-from pumice.memory.replaceable import Replaceable
 from pumice.memory.workspace import Workspace
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text

@@ -7,10 +7,10 @@ from pumice.journal.own_vault import OwnVault, Written
 from pumice.journal.phrasing import safe_line
 from pumice.journal.sessions import project_target
 from pumice.memory.drafts import checked_text
-from pumice.memory.linking import ENTITY, PROJECT, Linker, Target, comparable
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.linking import ENTITY, PROJECT, Linker, Target, comparable
+from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import MAX_TITLE
 from pumice.memory.workspace import Workspace
 

@@ -24,11 +24,11 @@ from pumice.journal.payloads import (
 from pumice.journal.phrasing import quoted, section, shortened, tags_from
 from pumice.journal.sessions import project_target
 from pumice.journal.subjects import is_generic
-from pumice.memory.linking import CONCEPT, ENTITY, Target
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.linking import CONCEPT, ENTITY, Target
+from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.replaceable import Replaceable, slot
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE, derived_id
-from pumice.memory.replaceable import Replaceable, slot
 from pumice.memory.workspace import Workspace
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text

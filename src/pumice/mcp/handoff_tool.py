@@ -7,7 +7,7 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Budget, Tool, about
-from pumice.memory.handoff_briefing import open_text, outcome_lines
+from pumice.memory.handover.briefing import open_text, outcome_lines
 from pumice.privacy.fence import cost, fence, overhead
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
-from pumice.memory.handoff_briefing import open_text
-from pumice.memory.handoffs import described, open_files
-from pumice.memory.outbox import bank_table
+from pumice.memory.handover.briefing import open_text
+from pumice.memory.handover.handoffs import described, open_files
 from pumice.memory.results import Brief
+from pumice.memory.sharing.outbox import bank_table
 from pumice.memory.workspace import Workspace
 from pumice.privacy.fence import cost, fence, overhead
 
@@ -63,7 +63,7 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] =
 def _from_bank(space: Workspace) -> list[str]:
     if bank_table(space.config, space.project.ids) is None:
         return []
-    from pumice.memory.bank_recall import recalled_items
+    from pumice.memory.outside.recall import recalled_items
 
     return recalled_items(space)
 

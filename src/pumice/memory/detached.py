@@ -8,9 +8,9 @@ from pumice.code.checkout import Checkout
 from pumice.code.project import Project
 from pumice.code.sources import Check
 from pumice.config import Config, Home
-from pumice.memory.catalog import VERSION
 from pumice.memory.eligibility import Verdict
 from pumice.memory.history import History
+from pumice.memory.index.catalog import VERSION
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.records import digest_of
 from pumice.memory.workspace import Workspace

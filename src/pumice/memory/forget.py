@@ -8,14 +8,14 @@ from pumice.database import discard_database, transaction
 from pumice.errors import PumiceError
 from pumice.files import discard_staged, write_file
 from pumice.memory.authorship import sign
-from pumice.memory.catalog import Catalog
-from pumice.memory.connections import be_patient
 from pumice.memory.history import History
+from pumice.memory.index.catalog import Catalog
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import bank_delivery, save
+from pumice.memory.sharing.connections import be_patient
 from pumice.memory.workspace import Workspace
 
 _ERASURES = "erasures.txt"
@@ -149,8 +149,8 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
     if busy:
         discard_database(space.catalog_file)
     _discard_other_catalogs(space, refs)
-    from pumice.memory.home import refresh_home
-    from pumice.memory.replaceable import unlink_memories
+    from pumice.memory.pages.home import refresh_home
+    from pumice.memory.pages.replaceable import unlink_memories
 
     try:
         unlink_memories(space, ids)

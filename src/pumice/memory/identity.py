@@ -2,9 +2,9 @@
 
 from pumice.code.project import valid_id
 from pumice.config import Config
-from pumice.memory.connecting import require_unconnected
 from pumice.memory.inspection import project_info
 from pumice.memory.results import ProjectInfo
+from pumice.memory.sharing.connecting import require_unconnected
 from pumice.memory.workspace import Workspace
 
 

@@ -6,10 +6,10 @@ from pumice.code.project import Project
 from pumice.memory import views
 from pumice.memory.lookup import find
 from pumice.memory.mounts import Mount
-from pumice.memory.publishing import is_publishable
 from pumice.memory.records import PERSONAL, Revision, reference
 from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
 from pumice.memory.saving import bank_delivery
+from pumice.memory.sharing.publishing import is_publishable
 from pumice.memory.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ def status(space: Workspace) -> Status:
     unpublished = sum(is_publishable(space, verdict) for verdict in verdicts)
     outbox, info = views.outbox_state(space), None
     if bank := bank_delivery(space):
-        from pumice.memory.bank_link import bank_info
+        from pumice.memory.outside.link import bank_info
 
         outbox, info = bank.outbox_state(outbox), bank_info(space, bank.link)
     return Status(

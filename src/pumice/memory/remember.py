@@ -15,11 +15,11 @@ from pumice.memory.guidance import wording
 from pumice.memory.learned import repeated, saying_the_same
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
-from pumice.memory.outbox import LOCAL, QUEUED
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
 from pumice.memory.saving import Receipt, receipt_for, save
+from pumice.memory.sharing.outbox import LOCAL, QUEUED
 from pumice.memory.workspace import Workspace
 from pumice.search import engine
 from pumice.search.index import Document

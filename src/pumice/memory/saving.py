@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.errors import StorageError
 from pumice.files import explained, make_folders
-from pumice.memory.delivery import Delivery, is_due, present_key
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
-from pumice.memory.obstacles import obstacle
-from pumice.memory.outbox import (
+from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
+from pumice.memory.sharing.delivery import Delivery, is_due, present_key
+from pumice.memory.sharing.obstacles import obstacle
+from pumice.memory.sharing.outbox import (
     LOCAL,
     MARK,
     PUBLISHED,
@@ -20,13 +21,12 @@ from pumice.memory.outbox import (
     Entry,
     bank_table,
 )
-from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 
 if TYPE_CHECKING:
-    from pumice.memory.bank_delivery import BankDelivery
-    from pumice.memory.bank_standing import Standing
+    from pumice.memory.outside.delivery import BankDelivery
+    from pumice.memory.outside.standing import Standing
 
 
 class Receipt(NamedTuple):
@@ -74,8 +74,8 @@ def bank_delivery(space: Workspace) -> "BankDelivery | None":
     """Return the way to the project's outside bank, if it has one."""
     if bank_table(space.config, space.project.ids) is None:
         return None
-    from pumice.memory.bank_delivery import BankDelivery
-    from pumice.memory.bank_link import linked_bank
+    from pumice.memory.outside.delivery import BankDelivery
+    from pumice.memory.outside.link import linked_bank
 
     link = linked_bank(space)
     return BankDelivery(space, link) if link else None
@@ -174,7 +174,7 @@ def _unlist_replaced(space: Workspace, records: Sequence[Revision | Mark]) -> No
         if isinstance(old, Revision) and old.id in new.replaces
     ]
     if replaced:
-        from pumice.memory.roundups import drop_replaced
+        from pumice.memory.pages.roundups import drop_replaced
 
         drop_replaced(space, replaced)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pumice.code.anchors import parse_anchor
 from pumice.memory.eligibility import Verdict
-from pumice.memory.obstacles import lost_connection
-from pumice.memory.outbox import BLOCKED, NOTE, PUBLISHED, REVISION, Entry
 from pumice.memory.records import PERSONAL, Copy, Revision
 from pumice.memory.results import Hit, OutboxState, Publication, Side, Withheld
+from pumice.memory.sharing.obstacles import lost_connection
+from pumice.memory.sharing.outbox import BLOCKED, NOTE, PUBLISHED, REVISION, Entry
 from pumice.memory.workspace import Workspace
 
 

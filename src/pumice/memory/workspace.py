@@ -12,15 +12,15 @@ from pumice.code.sources import Sources
 from pumice.config import SETTINGS, Config, find_home
 from pumice.database import discard_database, exclusive, is_corruption
 from pumice.errors import InvalidConfig, InvalidInput, StorageError
-from pumice.memory.catalog import VERSION, Catalog
-from pumice.memory.connections import as_connected, connected_mounts
 from pumice.memory.eligibility import Verdict, World, judge, rivals_among
 from pumice.memory.history import History
-from pumice.memory.ledger import Ledger
+from pumice.memory.index.catalog import VERSION, Catalog
+from pumice.memory.index.ledger import Ledger
+from pumice.memory.index.survey import Survey
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.memory.outbox import Entry, Outbox
 from pumice.memory.records import PERSONAL, Copy, Damage, Revision, digest_of
-from pumice.memory.survey import Survey
+from pumice.memory.sharing.connections import as_connected, connected_mounts
+from pumice.memory.sharing.outbox import Entry, Outbox
 from pumice.stores.folder import FolderStore
 
 T = TypeVar("T")

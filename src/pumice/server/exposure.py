@@ -8,12 +8,12 @@ from typing import Any
 from pumice import __version__
 from pumice.database import transaction
 from pumice.memory.guidance import sealed
-from pumice.memory.handoff_files import filed_in
-from pumice.memory.handoff_notes import path_of, render_handoff
+from pumice.memory.handover.files import filed_in
+from pumice.memory.handover.notes import path_of, render_handoff
 from pumice.memory.history import History
-from pumice.memory.intake import content_digest
+from pumice.memory.index.intake import content_digest
+from pumice.memory.index.packing import unpack_history
 from pumice.memory.mounts import DEFAULT_ROOT, place_of
-from pumice.memory.packing import unpack_history
 from pumice.memory.records import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from pumice.errors import Conflict, InvalidInput, LimitExceeded
-from pumice.memory.handoff_notes import folder_of, read_handoff, render_handoff
+from pumice.memory.handover.notes import folder_of, read_handoff, render_handoff
 from pumice.memory.marker import MARKER, marker_path
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.reading import read_record

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from pumice.files import explained, make_folders
-from pumice.memory.handoff_notes import folder_of
-from pumice.memory.intake import content_digest
+from pumice.memory.handover.notes import folder_of
+from pumice.memory.index.intake import content_digest
 from pumice.memory.mounts import DEFAULT_ROOT
 from pumice.memory.workspace import Workspace
 from pumice.server.exposure import Exposure

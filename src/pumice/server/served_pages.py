@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from pumice.memory.mounts import ids_in_name
-from pumice.memory.project_pages import page_bytes
+from pumice.memory.pages.project_pages import page_bytes
 from pumice.memory.reading import read_record
 from pumice.memory.records import ID_PATTERN, Revision
 from pumice.notes.pages import PageEdited, block_of, has_block, link, refreshed

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pumice.memory import views
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
-from pumice.memory.handoffs import described, open_files
+from pumice.memory.handover.handoffs import described, open_files
 from pumice.memory.inspection import show
 from pumice.memory.lookup import find
 from pumice.memory.recall import Question, make_filter, recall

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from pumice.errors import Conflict
-from pumice.memory import handoffs, marking
+from pumice.memory import marking
 from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.guidance import default_title
+from pumice.memory.handover import handoffs
 from pumice.memory.inspection import show
 from pumice.memory.lookup import find
 from pumice.memory.remember import remember, retire

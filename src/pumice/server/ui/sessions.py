@@ -8,7 +8,7 @@ from pumice.journal.inbox import id_in_name
 from pumice.journal.labels import labels, title_of, value_of
 from pumice.journal.phrasing import agent_name
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import split_note
 from pumice.notes.hidden import visible_text

@@ -10,7 +10,11 @@ from pumice.code.project import key_of, valid_id
 from pumice.config import Config
 from pumice.errors import Conflict, InvalidConfig, InvalidInput, NotFound
 from pumice.files import discard, write_file
-from pumice.memory.connections import (
+from pumice.memory.marker import check_format, write_marker
+from pumice.memory.mounts import DEFAULT_ROOT, Mount
+from pumice.memory.records import new_id
+from pumice.memory.results import Connected, Disconnected
+from pumice.memory.sharing.connections import (
     DEFAULT_TABLE,
     FOLDER,
     SERVER,
@@ -18,10 +22,6 @@ from pumice.memory.connections import (
     project_table,
     read_connection,
 )
-from pumice.memory.marker import check_format, write_marker
-from pumice.memory.mounts import DEFAULT_ROOT, Mount
-from pumice.memory.records import new_id
-from pumice.memory.results import Connected, Disconnected
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store, checked_path

@@ -10,16 +10,22 @@ from contextlib import closing, contextmanager, nullcontext
 
 from pumice import remote
 from pumice.errors import StorageError
-from pumice.memory.bank_link import Link, reaching, warning
-from pumice.memory.bank_outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
-from pumice.memory.bank_standing import Standing, judged, unwanted, wanted
-from pumice.memory.bank_texts import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.memory.eligibility import Verdict
 from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
+from pumice.memory.outside.link import Link, reaching, warning
+from pumice.memory.outside.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
+from pumice.memory.outside.standing import Standing, judged, unwanted, wanted
+from pumice.memory.outside.texts import (
+    DOCUMENT_PREFIX,
+    RETRACTION,
+    bank_text,
+    text_stamp,
+    traces_of,
+)
 from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import OutboxState, Publication
+from pumice.memory.sharing.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
 from pumice.memory.workspace import Workspace
 from pumice.providers.port import Bank, Document, Refused
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidInput
 from pumice.memory.drafts import checked_items, checked_text
-from pumice.memory.handoff_notes import handoff_text
+from pumice.memory.handover.notes import handoff_text
 from pumice.memory.records import MAX_ANCHORS, MAX_TITLE, digest_of
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
-from pumice.memory.obstacles import obstacle
-from pumice.memory.outbox import (
+from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, derived_id, reference
+from pumice.memory.sharing.obstacles import obstacle
+from pumice.memory.sharing.outbox import (
     BLOCKED,
     LOCAL,
     MARK,
@@ -20,7 +21,6 @@ from pumice.memory.outbox import (
     WITHDRAWAL,
     Entry,
 )
-from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 from pumice.stores.port import NoSuchNote
@@ -82,8 +82,8 @@ class Delivery:
         is_away = mount is not None and mount.id in space.survey.unreachable
         if not entries or is_away or not space.connections_known:
             return
-        from pumice.memory.replaceable import deliver
-        from pumice.memory.whereabouts import Whereabouts
+        from pumice.memory.pages.replaceable import deliver
+        from pumice.memory.pages.whereabouts import Whereabouts
 
         # They link to the memories that the catalog says have arrived.
         self.index()

@@ -9,7 +9,7 @@ from typing import Any
 
 from pumice.database import open_database
 from pumice.memory.history import History, Knowledge
-from pumice.memory.packing import pack_history, pack_record, unpack_history, unpack_record
+from pumice.memory.index.packing import pack_history, pack_record, unpack_history, unpack_record
 from pumice.memory.records import ACTIVE, Copy, Damage, Owned, Record, Revision, reference
 from pumice.search import index
 from pumice.search.index import Document, SearchIndex
@@ -122,7 +122,7 @@ class Catalog:
 
     def put_histories(self, histories: Mapping[str, History]) -> None:
         """Store settled histories, with their handles and their searchable text."""
-        from pumice.memory.findability import document_of, handles_of
+        from pumice.memory.index.findability import document_of, handles_of
 
         documents: list[Document] = []
         unsearchable = []

@@ -2,8 +2,8 @@
 
 from pumice.memory.eligibility import Verdict
 from pumice.memory.mounts import Mount
-from pumice.memory.outbox import REVISION, Entry
 from pumice.memory.records import Revision
+from pumice.memory.sharing.outbox import REVISION, Entry
 
 PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
 _MAX_NAMED_PLACES = 3

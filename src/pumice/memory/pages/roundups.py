@@ -7,9 +7,9 @@ from datetime import date
 
 from pumice.errors import PumiceError
 from pumice.memory.mounts import Mount, ids_in_name
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import PERSONAL, Revision
-from pumice.memory.whereabouts import Whereabouts
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
 from pumice.notes.pages import GATHERED, PageEdited, block_of, refreshed

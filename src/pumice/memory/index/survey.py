@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from pumice.errors import PumiceError, StorageError, Unavailable
-from pumice.memory.catalog import Catalog
-from pumice.memory.ledger import Ledger
+from pumice.memory.index.catalog import Catalog
+from pumice.memory.index.ledger import Ledger
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import Copy
@@ -74,7 +74,7 @@ class Survey:
     def _take_in(
         self, listings: Mapping[str, Mapping[str, Stamp]], own: Mapping[Copy, bytes | None]
     ) -> None:
-        from pumice.memory.intake import Intake
+        from pumice.memory.index.intake import Intake
 
         intake = Intake(self._catalog, self._ledger, self._mounts)
         for mount in self._mounts:
@@ -101,6 +101,6 @@ class Survey:
         searching = thorough or bool(self._catalog.find("missing from", mount.id))
         if known is not None and not searching and known.keys() <= listing.keys():
             return listing
-        from pumice.memory.strays import strays
+        from pumice.memory.index.strays import strays
 
         return listing | strays(mount, listing, known or {}, self._catalog, searching=searching)

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from pumice.memory.bank_outbox import Deposit
-from pumice.memory.bank_texts import bank_text, text_stamp
 from pumice.memory.eligibility import Verdict
 from pumice.memory.mounts import Mount
-from pumice.memory.obstacles import obstacle
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REVISION, Entry
+from pumice.memory.outside.outbox import Deposit
+from pumice.memory.outside.texts import bank_text, text_stamp
 from pumice.memory.records import Revision
 from pumice.memory.results import Publication
+from pumice.memory.sharing.obstacles import obstacle
+from pumice.memory.sharing.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REVISION, Entry
 
 
 class Standing(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pumice.errors import PumiceError, Unavailable
-from pumice.memory.catalog import Catalog
+from pumice.memory.index.catalog import Catalog
 from pumice.memory.mounts import Mount, ids_in_name
 from pumice.memory.records import MAX_FILE_BYTES
 from pumice.stores.port import UNSETTLED, Stamp

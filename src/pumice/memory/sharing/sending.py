@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pumice.memory.delivery import Delivery, is_due
-from pumice.memory.outbox import LOCAL, NOTE, PUBLISHED, Entry
 from pumice.memory.saving import store_locally
+from pumice.memory.sharing.delivery import Delivery, is_due
+from pumice.memory.sharing.outbox import LOCAL, NOTE, PUBLISHED, Entry
 from pumice.memory.workspace import Workspace
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from pumice.database import discard_database
 from pumice.errors import Conflict, PumiceError
-from pumice.memory.linking import MEMORY, Linker, Target
 from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import OWN_INDEX, Mount
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
-from pumice.memory.project_pages import page_bytes, read_page
+from pumice.memory.pages.linking import MEMORY, Linker, Target
+from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import ID_PATTERN
-from pumice.memory.whereabouts import Whereabouts
+from pumice.memory.sharing.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
 from pumice.memory.workspace import Workspace
 from pumice.notes.pages import HUMAN_HEADING, PageEdited, block_of, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties

@@ -1,7 +1,7 @@
 """Handoffs as the text that a model reads."""
 
-from pumice.memory.handoff_notes import parts_of
-from pumice.memory.handoffs import HandedOver, OpenHandoff
+from pumice.memory.handover.handoffs import HandedOver, OpenHandoff
+from pumice.memory.handover.notes import parts_of
 from pumice.privacy.fence import cost
 
 _SHORTENED = "(Shortened. `pumice handoff` has all of it.)"

@@ -6,9 +6,9 @@ from contextlib import closing
 
 from pumice import remote
 from pumice.errors import StorageError
-from pumice.memory.bank_link import linked_bank, reaching
-from pumice.memory.bank_outbox import EVERYTHING, BankOutbox
-from pumice.memory.bank_texts import DOCUMENT_PREFIX, RETRACTION, bank_text, repeats, traces_of
+from pumice.memory.outside.link import linked_bank, reaching
+from pumice.memory.outside.outbox import EVERYTHING, BankOutbox
+from pumice.memory.outside.texts import DOCUMENT_PREFIX, RETRACTION, bank_text, repeats, traces_of
 from pumice.memory.records import Revision
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.files import write_file
-from pumice.memory.handoff_notes import MAX_HANDOFF_BYTES, HandoffNote, folder_of, read_handoff
+from pumice.memory.handover.notes import MAX_HANDOFF_BYTES, HandoffNote, folder_of, read_handoff
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact

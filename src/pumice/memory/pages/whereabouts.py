@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages.project_pages import read_page
 from pumice.stores.port import UNSETTLED, Stamp
 
 Describe = Callable[[str, str], Mapping[str, Any]]

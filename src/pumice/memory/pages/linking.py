@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidNote
-from pumice.memory import project_pages
-from pumice.memory.catalog import Catalog
+from pumice.memory.index.catalog import Catalog
 from pumice.memory.mounts import Mount
-from pumice.memory.project_pages import read_page
+from pumice.memory.pages import project_pages
+from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, Revision, digest_of
-from pumice.memory.whereabouts import Whereabouts
 from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.notes.links import note_name
 from pumice.notes.names import original_name, slug

@@ -7,7 +7,7 @@ from typing import Any
 
 from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.history import History, Knowledge, merged, settle
-from pumice.memory.packing import pack_knowledge, unpack_knowledge
+from pumice.memory.index.packing import pack_knowledge, unpack_knowledge
 from pumice.memory.records import PERSONAL, Copy
 
 _RECOVERY = "Restore it from a backup, or delete it to relearn it from the notes."

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from pumice.config import Config, Home
 from pumice.errors import InvalidInput, NotFound, StorageError, Unavailable
 from pumice.files import discard, write_file
-from pumice.memory.connections import project_table
-from pumice.memory.outbox import bank_table
 from pumice.memory.records import digest_of
 from pumice.memory.results import BankConnected, BankInfo, Disconnected
+from pumice.memory.sharing.connections import project_table
+from pumice.memory.sharing.outbox import bank_table
 from pumice.memory.workspace import Workspace
 from pumice.providers.naming import derived_bank
 from pumice.providers.port import Bank
@@ -100,7 +100,7 @@ def connect_bank(space: Workspace, link: Link, key: str) -> BankConnected:
     if link.kind == MCP:
         link = link._replace(folder=str(space.start))
     else:
-        from pumice.memory.connecting import without_token
+        from pumice.memory.sharing.connecting import without_token
 
         url = _plain_url(link.target)
         link = link._replace(target=without_token(url)[0])

@@ -8,9 +8,9 @@ from hashlib import sha256
 
 from pumice.database import transaction
 from pumice.errors import PumiceError, Unavailable
-from pumice.memory.catalog import Catalog
 from pumice.memory.history import History, Knowledge
-from pumice.memory.ledger import Ledger
+from pumice.memory.index.catalog import Catalog
+from pumice.memory.index.ledger import Ledger
 from pumice.memory.mounts import Mount
 from pumice.memory.records import MAX_FILE_BYTES, Copy, Damage, Owned, Record, Revision, reference
 from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pumice.errors import PumiceError, Unavailable
-from pumice.memory import project_pages
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict, judge, rivals_among
-from pumice.memory.handoff_files import Filed, filed_in, still_open
+from pumice.memory.handover.files import Filed, filed_in, still_open
 from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.memory.project_pages import page_bytes
+from pumice.memory.pages import project_pages
+from pumice.memory.pages.project_pages import page_bytes
+from pumice.memory.pages.roundups import drop_erased
 from pumice.memory.records import KINDS, PERSONAL, Copy
-from pumice.memory.roundups import drop_erased
 from pumice.memory.workspace import Workspace
 from pumice.notes.pages import GATHERED, has_block, inline_text, link, new_page, refreshed
 from pumice.notes.property_edits import with_properties

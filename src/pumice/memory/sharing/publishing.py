@@ -6,29 +6,29 @@ from typing import TYPE_CHECKING
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.memory import views
 from pumice.memory.authorship import sign
-from pumice.memory.connections import be_patient
-from pumice.memory.delivery import Delivery
 from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN, Mount
-from pumice.memory.obstacles import HISTORY, MIRRORING, PRIVACY
-from pumice.memory.outbox import LOCAL, MARK, WITHDRAWAL, Entry
 from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Published
 from pumice.memory.revising import next_revision
 from pumice.memory.saving import addressed, bank_delivery, store_locally
-from pumice.memory.sending import Parcel, entry_for
+from pumice.memory.sharing.connections import be_patient
+from pumice.memory.sharing.delivery import Delivery
+from pumice.memory.sharing.obstacles import HISTORY, MIRRORING, PRIVACY
+from pumice.memory.sharing.outbox import LOCAL, MARK, WITHDRAWAL, Entry
+from pumice.memory.sharing.sending import Parcel, entry_for
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 
 if TYPE_CHECKING:
-    from pumice.memory.bank_delivery import BankDelivery
+    from pumice.memory.outside.delivery import BankDelivery
 
 
 def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool) -> Published:
     """Share the named memories and handoffs, or with None all that may be shared."""
-    from pumice.memory import handoffs
+    from pumice.memory.handover import handoffs
 
     be_patient(space.mounts)
     parcels, mount = handoffs.parcels(space), space.destination(space.project.key)

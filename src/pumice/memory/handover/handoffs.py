@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, InvalidInput, NotFound, PumiceError
-from pumice.memory.handoff_files import Filed, ever_closed, filed_in, precedence, still_open
-from pumice.memory.handoff_notes import HandoffNote, path_of, render_handoff
+from pumice.memory.handover.files import Filed, ever_closed, filed_in, precedence, still_open
+from pumice.memory.handover.notes import HandoffNote, path_of, render_handoff
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.outbox import BLOCKED, LOCAL, PUBLISHED
 from pumice.memory.records import derived_id, new_id
+from pumice.memory.sharing.outbox import BLOCKED, LOCAL, PUBLISHED
 from pumice.memory.workspace import Workspace
 from pumice.stores.port import NoteExists
 
 if TYPE_CHECKING:
-    from pumice.memory.handoff_requests import Request
-    from pumice.memory.sending import Parcel
+    from pumice.memory.handover.requests import Request
+    from pumice.memory.sharing.sending import Parcel
 
 _MAX_CHOICES = 5
 
@@ -80,7 +80,7 @@ def leave(
     request_id: str | None = None,
 ) -> HandedOver:
     """Leave a handoff. Asking again leaves one."""
-    from pumice.memory.handoff_requests import KEYS
+    from pumice.memory.handover.requests import KEYS
 
     values = (title, summary, next_steps, blockers, sources, request_id)
     return leave_many(space, [dict(zip(KEYS, values, strict=True))])[0]
@@ -88,7 +88,7 @@ def leave(
 
 def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
     """Leave a handoff for each object of `handoff --input`, once all of them are found valid."""
-    from pumice.memory.handoff_requests import request_from
+    from pumice.memory.handover.requests import request_from
 
     filed = _filed(space)
     closed = ever_closed(space, filed)
@@ -234,7 +234,7 @@ def _saved(
     space: Workspace, note: HandoffNote, filed: Sequence[Filed], *, share: bool = True
 ) -> HandedOver:
     """Send a note, unless it already lies where it would go."""
-    from pumice.memory.sending import Placed, send
+    from pumice.memory.sharing.sending import Placed, send
 
     copies = [f for f in filed if (f.note.id, f.note.request) == (note.id, note.request)]
     destination = space.destination(space.project.key) if share else None
@@ -267,7 +267,7 @@ def _saved(
 
 
 def _parcel(space: Workspace, note: HandoffNote) -> Parcel:
-    from pumice.memory.sending import Parcel
+    from pumice.memory.sharing.sending import Parcel
 
     note = note._replace(project=space.project.key)
     return Parcel(note.id, note.project, path_of(note), render_handoff(note))

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
-from pumice.memory.connections import be_patient
 from pumice.memory.guidance import sealed
-from pumice.memory.handoff_files import filed_in, precedence
-from pumice.memory.handoff_notes import path_of, render_handoff
+from pumice.memory.handover.files import filed_in, precedence
+from pumice.memory.handover.notes import path_of, render_handoff
 from pumice.memory.history import History
 from pumice.memory.marker import check_format, write_marker
 from pumice.memory.mounts import DEFAULT_ROOT, Mount, place_of
 from pumice.memory.records import PERSONAL, Mark, Revision, reference
+from pumice.memory.sharing.connections import be_patient
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 from pumice.privacy.places import private_places

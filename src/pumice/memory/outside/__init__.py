@@ -1,0 +1,1 @@
+"""Using an outside bank beside the vaults."""

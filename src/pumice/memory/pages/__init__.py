@@ -1,0 +1,1 @@
+"""Notes that are rewritten in place, and the links between them."""

@@ -1,0 +1,1 @@
+"""Connections, and the outbox through which records reach them."""
