@@ -116,3 +116,12 @@ def test_a_match_names_the_passage_that_answers(indexed):
     index = indexed(Document("a", "Log", f"{filler}The scanner rejects a bad checksum.\n{filler}"))
 
     assert index.rank("scanner checksum")[0].passage == len(filler) // 648
+
+
+def test_hooks_still_answer_among_ten_thousand_memories(indexed):
+    rule = "The payment is retried {0} times before the ledger is told, as the API drops requests."
+    filler = (Document(str(n), "", f"Shelf {n} holds the spare parts.") for n in range(10_000))
+    index = indexed(*filler, Document("retry", "", rule.format(3)))
+
+    assert recalled(index, "make the ledger survive dropped connections", Gate.PROMPT) == ["retry"]
+    assert recalled(index, "write a poem about autumn leaves", Gate.PROMPT) == []
