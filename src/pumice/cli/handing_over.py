@@ -6,7 +6,6 @@ import click
 
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import print_json, say, warn
-from pumice.memory.results import as_json
 
 if TYPE_CHECKING:
     from pumice.memory.handover.handoffs import HandedOver, OpenHandoffs
@@ -68,7 +67,7 @@ def _leave_input(call: Invocation, file: str) -> None:
     items, is_list = read_input(file, call.folder)
     results = call.memory.handoff_many(items)
     if call.as_json:
-        print_json(as_json(results if is_list else results[0]))
+        print_json(results if is_list else results[0])
         return
     for result in results:
         _print_outcome(result)

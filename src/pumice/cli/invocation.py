@@ -36,9 +36,7 @@ class Invocation(NamedTuple):
     def answer(self, result: T, present: Callable[[T], None]) -> None:
         """Print the result as JSON, or for a person."""
         if self.as_json:
-            from pumice.memory.results import as_json
-
-            print_json(as_json(result))
+            print_json(result)
         else:
             present(result)
             warn(getattr(result, "diagnostics", ()))

@@ -1,5 +1,6 @@
 """The `pumice` command. It alone turns errors into messages and exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -112,13 +113,15 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = 1
+    # This runs after every other exit handler. Taking the modules apart would only cost time.
+    atexit.register(lambda: os._exit(status))
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
     except OSError:
         # Python would try once more on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()
     sys.exit(status)
 
 

@@ -1,6 +1,6 @@
 """What operations return. Attribute names are the keys of the JSON output."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Hit(NamedTuple):
@@ -259,12 +259,3 @@ class Status(NamedTuple):
     memories: Counts
     outbox: OutboxState
     diagnostics: list[str]
-
-
-def as_json(value: Any) -> Any:
-    """Turn a result into plain dictionaries and lists."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    return [as_json(item) for item in value] if isinstance(value, list | tuple) else value
