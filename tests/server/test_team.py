@@ -365,7 +365,11 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_server(server):
     assert [server.request("GET", "/version").status for _ in range(2)] == [200] * 2
     os.kill(dead := workers()[0], signal.SIGKILL)
     deadline = time.monotonic() + 20
-    while dead in workers() or len(os.listdir(f"/proc/{dead}/task")) > 1:
+    # Until it is a zombie its channel is open, and a connection dealt to it would die with it.
+    status = Path(f"/proc/{dead}/status")
+    while not all(
+        line in status.read_text(encoding="utf-8") for line in ("(zombie)", "Threads:\t1\n")
+    ):
         assert time.monotonic() < deadline
 
     assert [server.request("GET", "/version").status for _ in range(2)] == [200] * 2
