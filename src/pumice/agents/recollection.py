@@ -72,7 +72,7 @@ def recollect(
     def look(space: Workspace) -> tuple[str, list[_Item]]:
         if needs.glanced != _edition(space):
             _glance(space, stamps).save(str(space.home.cache), event.cwd)
-        opening = _brief(space, reaction) if "brief" in needs.owed else ""
+        opening = _brief(space, event, reaction) if "brief" in needs.owed else ""
         return opening, list(_items(space, event, needs))
 
     # A remote vault gets half the time, which leaves the rest for local memory.
@@ -111,10 +111,10 @@ def _claimed(items: Sequence[_Item], room: int, context: Context, reaction: "Rea
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
 
 
-def _brief(space: Workspace, reaction: "Reaction") -> str:
+def _brief(space: Workspace, event: Event, reaction: "Reaction") -> str:
     from pumice.journal.opening import brief
 
-    told = brief(space, min(space.setting("brief.budget"), BUDGET))
+    told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
     reaction.notice = f"Pumice: {told.summary}"
     return "" if told.is_empty else told.text
 

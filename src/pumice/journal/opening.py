@@ -30,12 +30,12 @@ _READING_SECONDS = 0.4
 _REMINDER_HEADING = "## Inbox (the user is told this once)"
 
 
-def brief(space: Workspace, budget: int | None = None) -> Brief:
-    """Return what an agent is told when it starts, the same through every interface."""
+def brief(space: Workspace, budget: int | None = None, session: str = "") -> Brief:
+    """Return what an agent is told when it starts. A resumed `session` is not told of itself."""
     mounts = [mount for mount in own_mounts(space) if mount.id not in space.survey.unreachable]
     waiting = list_inbox(space, mounts, _READING_SECONDS).items if mounts else []
     overdue = _unmentioned(space, [item for item in waiting if item.age > _REMINDER_DAYS])
-    sessions, today = _sessions(space, mounts)
+    sessions, today = _sessions(space, mounts, session)
     more = [
         Section("## The user now", 1, _operator_and_scope(space, mounts)),
         Section("## Last sessions here", 2, sessions),
@@ -55,7 +55,7 @@ def _operator_and_scope(space: Workspace, mounts: Sequence[Mount]) -> list[str]:
     return [f"{name}: {_line(text, 500)}" for name, text in facts.items() if text]
 
 
-def _sessions(space: Workspace, mounts: Sequence[Mount]) -> tuple[list[str], int]:
+def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list[str], int]:
     """Describe this project's last sessions, and count today's. File names sort by time."""
     today, found = date.today().isoformat(), {}
     limits = {
@@ -70,7 +70,7 @@ def _sessions(space: Workspace, mounts: Sequence[Mount]) -> tuple[list[str], int
             dated = sorted((p for p in notes if _name(p)[:4].isdecimal()), key=_name, reverse=True)
             count = 0
             for path, label in labels(space, mount, {p: notes[p] for p in dated}, _READING_SECONDS):
-                if count >= _SESSIONS and _name(path) < today:
+                if count > _SESSIONS and _name(path) < today:
                     break
                 if label.project in space.project.keys:
                     found[id_in_name(path) or _name(path)] = (mount, path)
@@ -78,11 +78,12 @@ def _sessions(space: Workspace, mounts: Sequence[Mount]) -> tuple[list[str], int
     newest = sorted(found.values(), key=lambda place: _name(place[1]), reverse=True)
     lines = []
     with suppress(PumiceError):
-        for mount, path in newest[:_SESSIONS]:
+        for mount, path in newest[: _SESSIONS + 1]:
             note = read_page(mount, path) or ""
-            if value_of(note, "project") in space.project.keys:
+            is_own = own and value_of(note, "session_id") == own
+            if value_of(note, "project") in space.project.keys and not is_own:
                 lines.append(_session_line(_name(path)[:10], note))
-    return lines, sum(_name(path).startswith(today) for _, path in newest)
+    return lines[:_SESSIONS], sum(_name(path).startswith(today) for _, path in newest)
 
 
 def _session_line(day: str, note: str) -> str:
