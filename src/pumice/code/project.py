@@ -102,8 +102,8 @@ def normalise_remote(url: str) -> str:
 class Projects:
     """Identifies projects, and keeps each folder's past ids so that no memory is stranded."""
 
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    def __init__(self, state: Path) -> None:
+        self._file = file = state / "projects.json"
         try:
             stored = json.loads(file.read_bytes())
             self._seen = {folder: _Sighting(**fields) for folder, fields in stored.items()}
@@ -142,7 +142,7 @@ class Projects:
         if commit is not None:
             self._seen[folder] = self._seen[folder]._replace(commit=commit)
         if self._seen[folder] != self._saved.get(folder):
-            self._saved = Projects(self._file)._saved | {folder: self._seen[folder]}
+            self._saved = Projects(self._file.parent)._saved | {folder: self._seen[folder]}
             stored = {folder: sighting._asdict() for folder, sighting in self._saved.items()}
             write_file(self._file, json.dumps(stored, indent=1).encode())
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -94,10 +93,11 @@ def other_projects(space: Workspace) -> list[Workspace]:
 
     They work on copies in memory, so nothing of a project is saved by looking at it from outside.
     """
+    from pumice.code.project import Projects
     from pumice.memory.workspace import Workspace
 
     others, covered = [], set(space.project.keys)
-    for folder in map(Path, _known_folders(space)):
+    for folder in map(Path, Projects(space.home.state).folders()):
         other = Workspace(folder, dry_run=True) if folder.is_dir() else None
         if other and not covered.issuperset(other.project.keys):
             covered.update(other.project.keys)
@@ -119,13 +119,6 @@ def with_open(spaces: Sequence[Workspace], operation: Callable[[], T]) -> T:
 
 def _current_paths(verdict: Verdict) -> set[str]:
     return {copy.path for version in verdict.versions for copy in version.copies}
-
-
-def _known_folders(space: Workspace) -> list[str]:
-    try:
-        return list(map(str, json.loads((space.home.state / "projects.json").read_bytes())))
-    except (OSError, ValueError, TypeError):
-        return []
 
 
 def _keys_in_vaults(space: Workspace) -> set[str]:

@@ -124,7 +124,7 @@ def _memory_of(here: Memory, bank: str) -> Memory:
     if not bank.strip():
         return here
     space = here.workspace()
-    seen = Projects(space.home.state / "projects.json").folders()
+    seen = Projects(space.home.state).folders()
     folders = [(str(here.path), space.project.ids), *seen.items()]
     project_id = banks.project_of(bank, lambda: [id for _, ids in folders for id in ids])
     for folder, ids in folders:

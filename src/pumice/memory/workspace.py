@@ -54,7 +54,7 @@ class Workspace:
         self._trust_remote = trust_remote
         self.home = find_home()
         self._notices: list[str] = []
-        self._projects = Projects(self.home.state / "projects.json")
+        self._projects = Projects(self.home.state)
         try:
             self.config = Config.load(self.home.config)
             explicit = self.config.folder_ids()

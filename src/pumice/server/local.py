@@ -75,4 +75,4 @@ class LocalBackend(Backend):
         return None
 
     def _known(self) -> dict[str, list[str]]:
-        return Projects(self._own.state / "projects.json").folders()
+        return Projects(self._own.state).folders()
