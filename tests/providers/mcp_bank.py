@@ -48,5 +48,6 @@ for line in sys.stdin if mode != "crashing" else ():
             schemas = {name: {"properties": dict.fromkeys(TOOLS[name], True)} for name in TOOLS}
             result = {"tools": [{"name": n, "inputSchema": s} for n, s in schemas.items()]}
         elif request["method"] == "tools/call":
-            result = call(**request["params"])
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+            result = None if "poison" in line else call(**request["params"])
+        reply = {"result": result} if result else {"error": {"code": -32602, "message": "No"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)

@@ -6,6 +6,7 @@ import pytest
 from support import PUMICE
 
 from pumice import Memory, remote
+from pumice.providers.child import windows_program
 
 CENTS, FLOATS = "Money is stored as integer cents.", "Prices are floats in the shop."
 posix_only = pytest.mark.skipif(os.name == "nt", reason="It asks `ps`")
@@ -67,6 +68,33 @@ def test_the_server_gets_the_key_and_its_recall_joins_the_brief(pumice, mcp, mon
 
     assert "- (unverified) * Note: Deploy on Tuesdays." in pumice.json("brief")["text"]
     assert mcp.read("key") == "sesame" and not os.path.exists("stray")
+
+
+def test_a_text_that_gets_a_protocol_error_does_not_hold_up_the_rest(repo, mcp):
+    memory = Memory(repo.root)
+    memory.connect_bank(mcp=mcp.command)
+    memory.remember("This is poison.")
+
+    assert (memory.remember(CENTS).publication, mcp.texts) == ("published", [CENTS])
+
+
+def test_a_variable_before_the_command_is_refused_and_never_shown(pumice, home):
+    assert "sesame" not in pumice.refusal("connect", "--mcp", "API_KEY=sesame npx server")
+    assert not (home / "config.toml").exists()
+
+
+def test_on_windows_a_program_is_never_taken_from_the_checkout(repo, tmp_path, monkeypatch):
+    for file in ("shop/npx.cmd", "shop/own.cmd", "bin/npx", "bin/npx.cmd", "start/tools/a.exe"):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).touch()
+    monkeypatch.chdir(repo.root)
+    path = os.pathsep.join([".", str(tmp_path / "bin")])
+    where = str(tmp_path / "start"), {"PATH": path, "PATHEXT": ".EXE;.CMD;"}
+
+    assert os.path.samefile(windows_program("npx", *where), tmp_path / "bin/npx.cmd")
+    assert os.path.samefile(windows_program("tools/a.exe", *where), tmp_path / "start/tools/a.exe")
+    with pytest.raises(FileNotFoundError):
+        windows_program("own", *where)
 
 
 def test_a_missing_program_or_tool_costs_one_warning(pumice, mcp):

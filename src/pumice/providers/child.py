@@ -1,6 +1,7 @@
 """A program that exchanges lines with us, keeps to a deadline, and never outlives us."""
 
-import shutil
+import errno
+import os
 import subprocess
 import sys
 import threading
@@ -16,6 +17,17 @@ _GRACE_SECONDS = 0.2
 _GUARD = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
+def windows_program(name: str, folder: str, environment: Mapping[str, str]) -> str:
+    """Find `npx.cmd` under the name `npx`. Windows itself would look in the checkout first."""
+    places = [folder] if os.path.dirname(name) else os.get_exec_path(environment)
+    endings = environment.get("PATHEXT", ".EXE;.CMD;.BAT").lower().replace(";", " ").split()
+    names = [name] if name.lower().endswith(tuple(endings)) else [name + end for end in endings]
+    for file in (os.path.join(folder, place, each) for place in places for each in names):
+        if os.path.isfile(file):
+            return file
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+
+
 class Child:
     """Raises OSError when it cannot start, EOFError once it has gone, and TimeoutError."""
 
@@ -23,8 +35,7 @@ class Child:
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         self._guard: subprocess.Popen[bytes] | None = None
         if sys.platform == "win32":
-            # Only a search finds `npx.cmd` under the name `npx`.
-            command = [shutil.which(command[0]) or command[0], *command[1:]]
+            command = [windows_program(command[0], folder, environment), *command[1:]]
         else:
             self._guard = subprocess.Popen(
                 _GUARD, stdin=pipe, stdout=nowhere, stderr=nowhere, process_group=0

@@ -69,7 +69,6 @@ class HindsightBank:
     def _ask(self, method: str, route: str, request: object = None) -> Any:
         """Return the reply, or None if the server says that the bank or document is not there."""
         body = None if request is None else json.dumps(request).encode()
-        is_absent = False
         for bank in self._spellings:
             status, _, data = self._remote.request(
                 method,
@@ -80,19 +79,17 @@ class HindsightBank:
                 limit=MAX_REPLY_BYTES,
             )
             reply = parsed(data or "{}")
-            if status in _NO_ROUTE:
-                detail = str(reply.get("detail")).lower() if isinstance(reply, dict) else ""
-                is_absent = is_absent or "bank" in detail or "document" in detail
-            elif status not in range(200, 300):
+            is_absent = status == 404 and _tells_of_absence(reply)
+            if status in _NO_ROUTE and not is_absent:
+                continue
+            if not (is_absent or status in range(200, 300)):
                 raise self._failure(status)
-            elif reply is None:
-                raise self._foreign()
-            else:
-                self._spellings = [bank]
-                return reply
-        if not is_absent:
-            raise self._foreign()
-        return None
+            if reply is None:
+                break
+            # The server understood this spelling, and to it the other is some other bank.
+            self._spellings = [bank]
+            return None if is_absent else reply
+        raise self._foreign()
 
     def _foreign(self) -> Unavailable:
         return Unavailable(f"{self._name} does not answer as Hindsight does", hint=_ADDRESS_HINT)
@@ -101,8 +98,14 @@ class HindsightBank:
         # The server's words are not repeated, as they may quote the key.
         if status in (401, 403):
             return Unavailable(
-                f"{self._name} refused the key ({status})",
+                f"{self._name} {'refused the' if self._key else 'wants a'} key ({status})",
                 hint="Put a valid one in PUMICE_TOKEN, then run `pumice connect --hindsight URL`.",
             )
         kind = Refused if status in (400, 413, 422) else Unavailable
         return kind(f"{self._name} answered {status}", hint="Its log should say why.")
+
+
+def _tells_of_absence(reply: Any) -> bool:
+    """Tell a missing bank or document from a missing route, whose path a server may quote."""
+    detail = str(reply.get("detail")).lower() if isinstance(reply, dict) else ""
+    return ("bank" in detail or "document" in detail) and "/v1/" not in detail

@@ -125,7 +125,7 @@ class McpBank:
         parts = _objects(result.get("content"))
         texts = [text for part in parts if isinstance(text := part.get("text"), str)]
         if result.get("isError"):
-            raise _ToolFailed(f"The tool {tool!r} of {self._name} failed", " ".join(texts))
+            raise _ToolFailed(tool, self._name, " ".join(texts))
         return texts
 
     def _request(self, method: str, params: dict[str, Any], end: float) -> dict[str, Any]:
@@ -146,6 +146,8 @@ class McpBank:
             late = isinstance(error, TimeoutError)
             problem = "did not answer in time" if late else "did not send a whole MCP reply"
             raise Unavailable(f"{self._name} {problem}", hint=_HINT) from None
+        if "result" not in message and method == "tools/call":
+            raise _ToolFailed(params["name"], self._name, str(message.get("error")))
         if "result" not in message:
             raise Unavailable(f"{self._name} answered {method} with an error", hint=_HINT)
         return _object(message["result"])
@@ -165,8 +167,8 @@ class McpBank:
 class _ToolFailed(Refused):
     """The server's words are not repeated, as they may quote the key."""
 
-    def __init__(self, message: str, words: str) -> None:
-        super().__init__(message, hint="Its log should say why.")
+    def __init__(self, tool: str, server: str, words: str) -> None:
+        super().__init__(f"The tool {tool!r} of {server} failed", hint="Its log should say why.")
         self.is_absence = "not found" in words.lower()
 
 

@@ -15,7 +15,8 @@ from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.outside.link import Link, reaching, warning
 from pumice.memory.outside.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
-from pumice.memory.outside.standing import Standing, judged, unwanted, wanted
+from pumice.memory.outside.settled import Settled
+from pumice.memory.outside.standing import Standing, judged, unwanted, vanished, wanted
 from pumice.memory.outside.texts import (
     DOCUMENT_PREFIX,
     RETRACTION,
@@ -41,7 +42,7 @@ class BankDelivery:
     def __init__(self, space: Workspace, link: Link) -> None:
         self._space = space
         self.link = link
-        self._unsaved: dict[str, Revision] = {}
+        self._saving: dict[str, Revision] = {}
         with self._outbox() as outbox:
             self._deposits = outbox.deposits()
 
@@ -55,8 +56,7 @@ class BankDelivery:
             if revision.memory not in self._deposits and history and _was_shared(history):
                 deposit = deposit._replace(sent=DOUBTFUL)
             deposits.append(deposit)
-        if self._space.dry_run:
-            self._unsaved = {revision.memory: revision for revision in revisions}
+        self._saving = {revision.memory: revision for revision in revisions}
         self._put(deposits)
 
     def offer(self, verdicts: Sequence[Verdict], *, allow_private: bool, again: bool) -> None:
@@ -76,28 +76,32 @@ class BankDelivery:
         shared = [h.memory for h in histories if self.may_hold(h)] + [EVERYTHING] * clear
         texts = [bank_text(r) for _, _, r in copies if isinstance(r, Revision)]
         self._put([self._deposit(memory)._replace(sent=DOUBTFUL) for memory in shared], texts)
+        with self._outbox() as outbox:
+            if outbox.sent_elsewhere() & {history.memory for history in histories}:
+                self._space.notice("A bank that this project used before may still have the text.")
 
     def may_hold(self, history: History) -> bool:
         is_sent = bool(self._deposit(history.memory).sent)
         return history.project != PERSONAL and (is_sent or _was_shared(history))
 
     def standings(self) -> dict[str, Standing]:
-        return {memory: self.standing(memory) for memory in self._deposits}
+        """Return the standings of what is being saved, and of all that may need anything."""
+        settled = Settled(self._space.catalog, self.link.id, self._deposits)
+        found = {memory: self.standing(memory) for memory in (*settled.doubtful(), *self._saving)}
+        settled.all_but(m for m, s in found.items() if not s.lasting or _is_settling(s))
+        return found
 
     def standing(self, memory: str) -> Standing:
         deposit, here = self._deposit(memory), self._space.built_in
         if memory not in self._deposits:
             return Standing(deposit, memory, LOCAL)
-        if unsaved := self._unsaved.get(memory):
+        if self._space.dry_run and (unsaved := self._saving.get(memory)):
             is_curated = unsaved.status == ACTIVE and not (unsaved.local or unsaved.learned)
             return wanted(deposit, unsaved, here) if is_curated else unwanted(deposit, unsaved.id)
         verdict = self._space.verdict(reference(deposit))
         if verdict is not None:
             return judged(deposit, verdict, here)
-        history = self._space.catalog.history(reference(deposit))
-        if memory == EVERYTHING or (history and history.knowledge.erased):
-            return unwanted(deposit, memory)
-        return Standing(deposit, memory, LOCAL)
+        return vanished(deposit, self._space.catalog.history(reference(deposit)))
 
     def outbox_state(self, beside: OutboxState) -> OutboxState:
         """Add what the bank is owed to what the vaults are."""
@@ -109,9 +113,10 @@ class BankDelivery:
 
     def publish(self) -> list[Publication]:
         """Send all that waits, however long that takes, and say what became of it."""
-        waiting = [m for m, s in self.standings().items() if s.state in (QUEUED, BLOCKED)]
+        before = self.standings().items()
+        waiting = [m for m, s in before if s.state in (QUEUED, BLOCKED) and m != EVERYTHING]
         standings = self.run(patient=True)
-        return [standings[memory].publication for memory in waiting if memory != EVERYTHING]
+        return [(standings.get(m) or self.standing(m)).publication for m in waiting]
 
     def run(self, *, patient: bool = False) -> dict[str, Standing]:
         """Send what is owed, within one deadline unless `patient`. Return the new standings."""
@@ -136,7 +141,7 @@ class BankDelivery:
         if self._deposit(EVERYTHING).sent:
             with self._tolerating_refusal():
                 bank.clear()
-                self._put([deposit._replace(sent="") for deposit in self._deposits.values()])
+                self._put([*map(_emptied, self._deposits.values())])
                 owed = [s for s in self.standings().values() if s.text]
         # Wrong text goes before new text comes.
         for standing in owed:
@@ -181,8 +186,7 @@ class BankDelivery:
                 f"The {self.link.label} cannot delete one text, so it still has {deposit.revision}."
                 " Briefs here leave that out. Only `pumice forget --all` clears the bank."
             )
-        settling = deposit.retained_at * (time.time() < deposit.retained_at + _SETTLING_SECONDS)
-        self._put([deposit._replace(sent="", revision="", retained_at=settling)])
+        self._put([_emptied(deposit)])
 
     def _retraction(self, deposit: Deposit) -> str:
         """Name the text that was sent, for a bank that can only add. An erased one is not named."""
@@ -230,6 +234,11 @@ class BankDelivery:
 def _delivered(before: Standing, after: Standing) -> Standing:
     """A deletion that has arrived counts as published, as a retirement in a vault does."""
     return after._replace(state=PUBLISHED) if before.stale and after.state == LOCAL else after
+
+
+def _emptied(deposit: Deposit) -> Deposit:
+    is_recent = time.time() < deposit.retained_at + _SETTLING_SECONDS
+    return deposit._replace(sent="", revision="", retained_at=deposit.retained_at * is_recent)
 
 
 def _is_settling(standing: Standing) -> bool:

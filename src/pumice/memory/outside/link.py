@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -159,8 +160,11 @@ def _checked(link: Link) -> Link:
         )
     if link.kind not in (HINDSIGHT, MCP):
         raise InvalidInput(f"{link.kind!r} is no kind of bank", hint=f"Use {HINDSIGHT} or {MCP}.")
-    if link.kind == MCP:
-        _words(link.target)
+    if link.kind == MCP and re.match(r"\w+=", _words(link.target)[0]):
+        raise InvalidInput(
+            "The command starts by setting a variable, and no shell runs it",
+            hint="Export the variable instead. The server is also given PUMICE_TOKEN.",
+        )
     return link
 
 

@@ -57,6 +57,12 @@ class BankOutbox:
             rows = self._db.execute(query, [self._link, *self._keys])
             return {row[2]: Deposit(*row[1:]) for row in rows}
 
+    def sent_elsewhere(self) -> set[str]:
+        """Return the memories that some other bank of this project was sent, and still has."""
+        query = f"SELECT memory FROM deposits WHERE link != ? AND sent != '' AND {self._is_ours}"
+        with irreplaceable(self._file, _RECOVERY):
+            return {row[0] for row in self._db.execute(query, [self._link, *self._keys])}
+
     def traces(self) -> set[str]:
         """Return the traces of texts that no note may hold any longer."""
         query = f"SELECT trace FROM traces WHERE {self._is_ours}"

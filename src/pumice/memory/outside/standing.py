@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from pumice.memory.eligibility import Verdict
+from pumice.memory.history import History
 from pumice.memory.mounts import Mount
-from pumice.memory.outside.outbox import Deposit
+from pumice.memory.outside.outbox import EVERYTHING, Deposit
 from pumice.memory.outside.texts import bank_text, text_stamp
 from pumice.memory.records import Revision
 from pumice.memory.results import Publication
@@ -22,6 +23,8 @@ class Standing(NamedTuple):
     text: str = ""
     stamp: str = ""
     stale: bool = False
+    lasting: bool = False
+    """It holds until the memory's history changes, whatever becomes of dates, vaults and code."""
 
     @property
     def publication(self) -> Publication:
@@ -33,9 +36,11 @@ def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Standing:
     history, id = verdict.history, next(iter(verdict.heads), deposit.memory)
     stays = history.knowledge.local or history.awaits_keeping
     if stays or verdict.reason in ("retired", "expired"):
-        return unwanted(deposit, id)
+        return unwanted(deposit, id)._replace(lasting=not deposit.sent)
     if verdict.reason in ("damaged", "unavailable", "deleted", "forked"):
-        is_replaced = deposit.revision in history.knowledge.replaced
+        # A revision of its tags or anchors leaves the bank's text as true as it was.
+        is_repeated = {text_stamp(revision) for revision, _ in verdict.versions} == {deposit.sent}
+        is_replaced = deposit.revision in history.knowledge.replaced and not is_repeated
         return unwanted(deposit, id) if is_replaced else Standing(deposit, id, LOCAL)
     standing = wanted(deposit, verdict.revision, here)
     # Anchors are judged in one checkout, so they hold a text back but never take one back.
@@ -45,9 +50,19 @@ def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Standing:
     return standing
 
 
+def vanished(deposit: Deposit, history: History | None) -> Standing:
+    """Return where a memory stands of which no note is left."""
+    if history and history.knowledge.erased:
+        return unwanted(deposit, deposit.memory)._replace(lasting=not deposit.sent)
+    # Deleting a typed note is the end of it. Any other may live on in a disconnected vault.
+    if deposit.memory == EVERYTHING or (history and not history.knowledge.held):
+        return unwanted(deposit, deposit.memory)
+    return Standing(deposit, deposit.memory, LOCAL)
+
+
 def wanted(deposit: Deposit, revision: Revision, here: Mount) -> Standing:
     if (stamp := text_stamp(revision)) == deposit.sent:
-        return Standing(deposit, revision.id, PUBLISHED)
+        return Standing(deposit, revision.id, PUBLISHED, lasting=not revision.expires)
     text = bank_text(revision)
     entry = Entry(
         revision.id, REVISION, deposit.project, deposit.memory, here.id, "", text.encode()
