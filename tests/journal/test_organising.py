@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -10,12 +11,13 @@ import yaml
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError
-from pumice.journal import routing
+from pumice.journal import relinking, rollups, routing
 from pumice.journal.health import check_monthly
 from pumice.journal.inbox import capture
 from pumice.journal.notebook import append_note
 from pumice.journal.own_vault import own_vault
 from pumice.mcp.journal_tool import Journal
+from pumice.memory.pages import whereabouts
 from pumice.stores.folder import FolderStore
 
 AWKWARD = 'a: "b" | #c %% d <!-- pumice:generated end -->\n---\n```\nnaïve 日本語'
@@ -80,8 +82,6 @@ def test_a_capture_made_offline_arrives_later(pumice, tmp_path):
 
     assert pumice.json("inbox", "add", "Renew the domain")["publication"] == "queued"
     [id] = waiting(pumice).values()
-    pumice.refusal("inbox", "route", id, "archive")
-    pumice.refusal("note", "new", "area", "Home")
     (tmp_path / "away").rename(vault)
     pumice.json("retry")
 
@@ -420,19 +420,13 @@ def fill(pumice, root):
     pumice.json("init")
 
 
-def test_the_brief_of_a_large_vault_lists_only_what_has_changed(pumice, root, monkeypatch):
+def test_the_brief_of_a_large_vault_lists_only_what_has_changed(pumice, root, listed):
     for days in range(1, 7):
         log_session(pumice, f"Goal {days}", ago(days))
     fill(pumice, root)
     log_session(pumice, "Goal 0", ago(0))
     pumice.json("inbox", "add", "Renew the domain")
-    listed, list_folder = [], FolderStore.list
-
-    def noted(store, folder):
-        listed.append(store.root / folder)
-        return list_folder(store, folder)
-
-    monkeypatch.setattr(FolderStore, "list", noted)
+    listed.clear()
 
     text = pumice.json("brief")["text"]
 
@@ -444,15 +438,101 @@ def test_the_brief_of_a_large_vault_lists_only_what_has_changed(pumice, root, mo
     assert "From the laptop" in pumice.json("brief")["text"]
 
 
-def test_a_move_in_a_large_vault_finds_old_links_and_new_ones(pumice, root):
+@pytest.fixture
+def listed(monkeypatch):
+    """The folders that have been listed."""
+    folders, list_folder = [], FolderStore.list
+
+    def noted(store, folder):
+        folders.append(store.root / folder)
+        return list_folder(store, folder)
+
+    monkeypatch.setattr(FolderStore, "list", noted)
+    return folders
+
+
+def test_a_move_in_a_large_vault_mends_links_without_listing_it(pumice, root, listed):
     pumice.json("project", "track", "Plan")
-    old = write(root, "Entities/old.md", "[it](../Projects/ACTIVE/%50lan.md)\n")
+    notes = [write(root, "Entities/old.md", "[it](../Projects/ACTIVE/%50lan.md)\n")]
+    sibling = write(root, "Projects/active/other.md", "[[./plan]]\n")
     fill(pumice, root)
-    new = write(root, "Sessions/2020-7.md", "[[Projects/active/plan]]\n")
+    for path in ("Inbox/2020-01-01/synced.md", "Loose.md", "Mine/Deep/note.md"):
+        notes.append(write(root, path, "[[Projects/active/plan]]\n"))
+    listed.clear()
 
     pumice.json("project", "move", "Plan", "archived")
 
-    assert all(b"Projects/archived/plan" in note.read_bytes() for note in (old, new))
+    assert all(b"Projects/archived/plan" in note.read_bytes() for note in notes)
+    assert sibling.read_bytes() == b"[[../archived/plan]]\n"
+    assert not {root, root / "Sessions", root / "Entities"} & set(listed)
+
+
+@pytest.mark.parametrize("then", ["init", "tomorrow"])
+def test_a_link_that_a_move_could_not_see_is_mended_later(pumice, root, monkeypatch, then):
+    pumice.json("project", "track", "Plan")
+    fill(pumice, root)
+    edited = write(root, "Sessions/2020-7.md", "[[Projects/active/plan]]\n")
+    os.utime(edited, (0, 2e9))
+    for state in ("on-hold", "archived"):
+        pumice.json("project", "move", "Plan", state)
+
+    if then == "init":
+        pumice.json("init")
+    else:
+        tomorrow = type("Tomorrow", (date,), {"today": lambda: ago(-1)})
+        for module in (whereabouts, relinking):
+            monkeypatch.setattr(module, "date", tomorrow)
+        pumice.json("inbox", "add", "Anything")
+
+    assert b"Projects/archived/plan" in edited.read_bytes()
+
+
+def test_a_busy_project_page_shows_its_latest_sessions_from_a_few(pumice, root, monkeypatch):
+    first = Path(log_session(pumice, "Goal", "2020-01-01")["file"])
+    note, id = first.read_text(encoding="utf-8"), first.stem[-12:]
+    for n in range(1, 200):
+        day = str(date(2020, 1, 1) + timedelta(n))
+        text = note.replace(id, f"s{n:011}").replace("2020-01-01", day)
+        write(root, f"Sessions/{day}-0900-custom-goal--s{n:011}.md", text)
+    pumice.json("init")
+    sizes, subject = [], rollups.subject
+    monkeypatch.setattr(rollups, "subject", lambda *of: sizes.append(len(of[1])) or subject(*of))
+
+    log_session(pumice, "Newest", ago(0))
+
+    page = (root / "Projects/active/shop.md").read_text(encoding="utf-8")
+    days = re.findall(r"(?m)^- (\S+) \[\[", page)
+    assert days == [str(ago(0)), *(str(date(2020, 1, 1) + timedelta(199 - n)) for n in range(29))]
+    assert max(sizes) < 100
+
+
+def test_an_archived_note_is_found_after_other_writes(pumice, root):
+    page = write(root, "Archive/Old Friend.md", "Mine\n")
+    os.utime(page, (0, 1e9))
+    for _ in range(3):
+        pumice.json("init")
+
+    assert pumice.json("note", "new", "person", "old friend")["file"] == str(page)
+
+
+def test_a_page_in_utf_16_is_named_and_left_alone(pumice, root):
+    for path in ("Areas/a.md", "Inbox/Inbox.md"):
+        (root / path).write_bytes("- milk\r\n".encode("utf-16"))
+
+    assert "UTF-16" in pumice.refusal("note", "append", "a", "Text")
+    assert (root / "Areas/a.md").read_text("utf-16") == "- milk\n"
+    listing = pumice.json("inbox", "list")
+    assert (listing["items"], "UTF-16" in listing["diagnostics"][0]) == ([], True)
+
+
+@pytest.mark.parametrize("ending", ["\r", " \n", "\x00\r\n", "\x1b[0m\n"])
+def test_typed_lines_read_alike_however_they_end(pumice, root, ending):
+    write(root, "Inbox/Inbox.md", "# Inbox\n- milk\n  skimmed\n- eggs\n".replace("\n", ending))
+    items = waiting(pumice)
+
+    assert list(items) == ["milk\n  skimmed", "eggs"]
+    pumice.json("inbox", "route", items["eggs"], "area:Home")
+    assert list(waiting(pumice)) == ["milk\n  skimmed"]
 
 
 def test_another_projects_session_is_closed_to_appending(pumice, root, tmp_path):

@@ -11,7 +11,7 @@ from pumice.journal.inbox import capture, id_in_name
 from pumice.journal.own_vault import OwnVault, own_vault
 from pumice.journal.payloads import filtered_object
 from pumice.journal.phrasing import safe_line, safe_text
-from pumice.journal.scope import read_scope, set_scope
+from pumice.journal.scope import read_scope, record_scope
 from pumice.journal.synthesis import write_synthesis
 from pumice.memory.pages.linking import comparable, file_name
 from pumice.memory.pages.replaceable import Replaceable
@@ -109,7 +109,7 @@ class _Clerk:
         current = read_scope(pages_of(self._vault)).scope
         if current and current != safe_line(focus.text, []):
             raise Conflict("A scope is set here already", hint="Change it with `pumice scope`.")
-        scope = set_scope(self._vault, focus.text, datetime.fromisoformat(focus.created))
+        scope = record_scope(self._vault, focus.text, datetime.fromisoformat(focus.created))
         self._redactions += scope.redactions
         return scope.changed
 

@@ -15,8 +15,8 @@ from pumice.importers.documents import (
     unusable,
 )
 from pumice.importers.findings import Capture, Finding, Focus, Item, wrong_path
-from pumice.journal.projects import STATES
 from pumice.memory.drafts import Draft
+from pumice.memory.pages.project_pages import STATES
 from pumice.memory.records import KINDS
 from pumice.memory.workspace import Workspace
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pumice.importers import journal_notes
 from pumice.importers.documents import Document, bullets, each_document, markdown_files, unusable
 from pumice.importers.findings import Finding, Item, wrong_path
-from pumice.journal.projects import ACTIVE, STATES
+from pumice.memory.pages.project_pages import ACTIVE, STATES
 from pumice.memory.workspace import Workspace
 
 _PAGES = {"Entities": "entity", "Concepts": "concept", "Daily": "daily"}

@@ -4,22 +4,23 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.labels import value_of
-from pumice.journal.notebook import NAMED_FOLDERS
-from pumice.journal.projects import ACTIVE, STATES, is_project_page, state_of
+from pumice.journal.projects import is_project_page, state_of
+from pumice.journal.surveying import NAMED_FOLDERS
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.linking import comparable
-from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.project_pages import ACTIVE, STATES, read_page
 from pumice.notes.appending import outline
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.hidden import visible_text
 from pumice.notes.links import link_targets, linked_headings, linked_names, note_name, resolve_link
 from pumice.notes.names import original_name
 from pumice.notes.pages import HUMAN_HEADING, has_block
-from pumice.notes.sections import find_section
+from pumice.notes.sections import Section, find_section
 
 IDLE_DAYS = 30
 _ATTACHMENT = r"(?i)\.(?!md\Z)[a-z][a-z0-9]{1,5}\Z"
@@ -87,18 +88,28 @@ def broken_links(mount: Mount, notes: Mapping[str, str]) -> Iterator[Finding]:
     for path in mount.store.list(""):
         named.setdefault(note_name(path), []).append(path)
 
-    def resolved(target: str, source: str) -> str | None:
-        return resolve_link(target, source, named.get(note_name(target), ())) if target else source
+    @cache
+    def resolved(target: str, folder: str) -> str | None:
+        return resolve_link(target, f"{folder}/", named.get(note_name(target), ()))
+
+    @cache
+    def sections(path: str) -> list[Section]:
+        return outline(notes[path])
+
+    @cache
+    def has(path: str, heading: str) -> bool:
+        return _has(sections(path), heading)
 
     for path, note in notes.items():
+        folder = path.rpartition("/")[0]
         shown = visible_text(note) if "[[" in note or "](" in note else ""
         for target in link_targets(shown):
             # A store lists only notes, so attachments cannot be checked.
-            if not resolved(target, path) and not re.search(_ATTACHMENT, target):
+            if not resolved(target, folder) and not re.search(_ATTACHMENT, target):
                 yield Finding("broken-link", path, f"links to {target}, which is not there")
         for target, heading in linked_headings(shown):
-            other = resolved(target, path) or ""
-            if other in notes and not _has(notes[other], heading):
+            other = resolved(target, folder) if target else path
+            if other in notes and not has(other, heading):
                 yield Finding(
                     "missing-heading", path, f"links to {target}#{heading}, which is gone"
                 )
@@ -136,10 +147,10 @@ def _is_copy(note: str, other: str) -> bool:
     return note == other or bool(titles[0] and titles[1] and titles[0][0] == titles[1][0])
 
 
-def _has(note: str, heading: str) -> bool:
+def _has(sections: Sequence[Section], heading: str) -> bool:
     try:
         with suppress(InvalidInput):
-            find_section(outline(note), heading)
+            find_section(sections, heading)
     except NotFound:
         return False
     return True

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pumice.errors import InvalidInput, Unavailable
+from pumice.errors import InvalidInput
 from pumice.journal.own_vault import OwnVault
 from pumice.memory.drafts import checked_text
-from pumice.memory.marker import check_format
+from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page, replace_page, require_utf8
 from pumice.memory.records import MAX_BODY, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.markdown import one_line
@@ -30,6 +30,8 @@ class Edited(NamedTuple):
     redactions: Sequence[str] = ()
     preview: str = ""
     """In a dry run, the note."""
+    publication: str = ""
+    diagnostics: Sequence[str] = ()
 
 
 def own_mounts(space: Workspace) -> list[Mount]:
@@ -60,11 +62,10 @@ def edit_note(
 ) -> Edited:
     """Write what `change` makes of a note, or of None. If a person saves meanwhile, start over."""
     mount, space = mount or pages_of(vault), vault.space
-    # The folder that a drive is mounted on is still there without the drive.
-    if not check_format(mount) and mount is vault.connection and not mount.store.list(mount.root):
-        raise Unavailable(f"The vault at {mount.label} is empty", hint="Run `pumice status`.")
+    (check_present if mount is vault.connection else check_format)(mount)
     for _ in range(_ATTEMPTS):
         old = read_page(mount, path)
+        require_utf8(path, old or "")
         new = change(old)
         if len(data := page_bytes(new)) > MAX_NOTE_BYTES:
             raise NoteTooLarge(path, MAX_NOTE_BYTES)
@@ -78,7 +79,7 @@ def edit_note(
                     mount.store.create({path: data})
             elif new != old:
                 with vault.seen.writing(mount, [path]):
-                    mount.store.replace(path, page_bytes(old), data)
+                    replace_page(mount, path, old, new)
         except (NoteChanged, NoteExists):
             continue
         return edited

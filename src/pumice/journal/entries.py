@@ -70,12 +70,13 @@ def describe(path: str, note: str) -> dict[str, Any]:
     for heading in (IDEAS, CONNECTIONS, "Links"):
         for line in sections.get(heading, ()):
             for target, _ in re.findall(LINK, line):
-                pages.setdefault(f"page {note_name(target)}", {}).setdefault(heading, []).append(
-                    line
-                )
+                pages.setdefault(note_name(target), {}).setdefault(heading, []).append(line)
     own = entry._replace(lines=sections if entry.type == SUMMARY else {})
-    linked = {topic: entry._replace(lines=lines)._asdict() for topic, lines in pages.items()}
-    topics = {f"day {entry.day}": own._asdict(), f"record {entry.id}": True, **linked}
+    topics = {f"day {entry.day}": own._asdict(), f"record {entry.id}": True}
+    for page, lines in pages.items():
+        topics[f"page {page}"] = entry._replace(lines=lines)._asdict()
+        if lines.keys() - {"Links"}:
+            topics[f"about {page}"] = topics[f"page {page}"]
     name = path.rpartition("/")[2]
     if entry.type == SESSION and name[:4].isdecimal():
         topics[session_topic(found.get("project", ""), name)] = True
@@ -101,7 +102,7 @@ def of_type(entries: Iterable[Entry], type: str) -> list[Entry]:
 def _sections(block: str) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {}
     lines: list[str] = []
-    for line in filter(None, block.split("\n")):
+    for line in filter(None, map(str.rstrip, block.split("\n"))):
         if line.startswith("## "):
             lines = sections.setdefault(line[3:], [])
         else:

@@ -6,12 +6,13 @@ from datetime import date
 
 from pumice.errors import Conflict
 from pumice.journal import rollups
-from pumice.journal.entries import LINK, Entry, describe, entries_in
+from pumice.journal.entries import LINK, Entry, entries_in
 from pumice.journal.holdings import KNOWLEDGE, Holdings
+from pumice.journal.surveying import NAMED_FOLDERS, RECORD_FOLDERS, survey
 from pumice.memory.eligibility import Verdict
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.linking import Linker
-from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page, replace_page
 from pumice.memory.pages.roundups import KNOWLEDGE_PAGES
 from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION
@@ -22,9 +23,10 @@ from pumice.notes.property_edits import Property, frontmatter, with_properties
 Page = tuple[str, str]
 """A path and its text."""
 
-_RECORD_FOLDERS = ("Sessions", "Inbox", "Daily", "Archive")
 # The oldest are kept, so that the list stops changing.
 _MAX_SOURCES = 20
+# A sync service's copies take up places.
+_MENTIONS_READ = rollups.MENTIONS + 10
 
 
 class Gatherer:
@@ -34,8 +36,8 @@ class Gatherer:
         self._linker = Linker(mount, seen, "")
 
     def survey(self, *, thorough: bool = False) -> None:
-        for folder in _RECORD_FOLDERS:
-            self._seen.survey(self._mount, folder, describe, thorough=thorough)
+        folders = {*RECORD_FOLDERS, *(NAMED_FOLDERS if thorough else ())}
+        survey(self._mount, self._seen, sorted(folders), thorough=thorough)
         self._holdings.survey(thorough=thorough)
 
     def catch_up(self, limit: int | None = None, *, thorough: bool = False) -> list[str]:
@@ -112,7 +114,11 @@ class Gatherer:
         self._page(path, {"type": "knowledge"}, title, rollups.knowledge(memories), [])
 
     def _subject(self, name: str) -> None:
-        entries = entries_in(self._seen.facts(self._mount.id, f"page {name}"))
+        facts = self._seen.facts(self._mount.id, f"about {name}")
+        # Records' names sort by time, and a page draws on only the oldest and the newest.
+        for folder in RECORD_FOLDERS:
+            facts |= self._seen.ends(self._mount, folder, f"page {name}", _MENTIONS_READ)
+        entries = entries_in(facts)
         for path in self._linker.by_file_name(name):
             old = read_page(self._mount, path)
             # The block that `pumice home` writes takes precedence.
@@ -162,5 +168,5 @@ class Gatherer:
             page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
         if page != old and not self._dry_run:
             with self._seen.writing(self._mount, [path]):
-                self._mount.store.replace(path, page_bytes(old), page_bytes(page))
+                replace_page(self._mount, path, old, page)
         return page

@@ -1,6 +1,6 @@
 """The month's report on what in the vault needs a person's attention."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ def check_health(space: Workspace) -> Health:
         findings += other.read(lambda opened: list(_awaiting_review(opened, personal=False)))
     findings = [finding._replace(detail=safe_line(finding.detail, [])) for finding in findings]
     findings.sort(key=lambda finding: list(TOPICS).index(finding.check))
-    content = _content(findings, {path for path in notes if not redact(path).kinds})
+    content = _content(findings, notes)
     head = frontmatter(
         {"pumice": FORMAT_VERSION, "type": "health", "agent_written": True, "source_notes": []}
     )
@@ -96,12 +96,13 @@ def _awaiting_review(space: Workspace, *, personal: bool) -> Iterator[Finding]:
             )
 
 
-def _content(findings: Sequence[Finding], linkable: set[str]) -> str:
+def _content(findings: Sequence[Finding], notes: Collection[str]) -> str:
     parts, clear = [GATHERED], []
     for check, (heading, advice) in TOPICS.items():
-        lines = [_line(finding, linkable) for finding in findings if finding.check == check]
-        if more := lines[_MAX_LISTED:]:
-            lines[_MAX_LISTED:] = [f"- and {len(more):,} more, which `pumice health --json` lists"]
+        found = [finding for finding in findings if finding.check == check]
+        lines = [_line(finding, notes) for finding in found[:_MAX_LISTED]]
+        if more := found[_MAX_LISTED:]:
+            lines.append(f"- and {len(more):,} more, which `pumice health --json` lists")
         if lines:
             parts.append("\n".join([f"## {heading}", advice, "", *lines]))
         else:
@@ -111,9 +112,10 @@ def _content(findings: Sequence[Finding], linkable: set[str]) -> str:
     return "\n\n".join(parts)
 
 
-def _line(finding: Finding, linkable: set[str]) -> str:
+def _line(finding: Finding, notes: Collection[str]) -> str:
     name = finding.path.rpartition("/")[2][: -len(".md")]
-    note = link(finding.path, name) if finding.path in linkable else inline_text(redact(name).text)
+    is_linkable = finding.path in notes and not redact(finding.path).kinds
+    note = link(finding.path, name) if is_linkable else inline_text(redact(name).text)
     return f"- {': '.join(filter(None, (note, inline_text(finding.detail))))}"
 
 

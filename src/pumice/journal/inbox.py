@@ -16,7 +16,7 @@ from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.phrasing import shortened
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.project_pages import page_bytes, read_page, require_utf8
 from pumice.memory.pages.replaceable import Replaceable
 from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
@@ -30,6 +30,8 @@ from pumice.notes.marked import read_marked, write_marked
 from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
 from pumice.privacy.credentials import redact
+from pumice.privacy.fence import printable
+from pumice.stores.port import MAX_NOTE_BYTES
 
 TYPED_PAGE, LOG_FOLDER = "Inbox/Inbox.md", "Inbox/Log"
 _TITLE_LENGTH = 80
@@ -94,6 +96,17 @@ class TypedLine(NamedTuple):
 def capture(vault: OwnVault, text: str, created: datetime | None = None) -> Captured:
     """Put text in the inbox, unless it waits there. With `created`, a repeat never adds it."""
     text, redactions = admitted(vault, "text", text)
+    return _capture(vault, text, redactions, created)
+
+
+def keep(vault: OwnVault, text: str) -> Captured:
+    """Capture text that was accepted earlier, and so is not held to the limit again."""
+    return _capture(vault, *admitted(vault, "text", text, MAX_NOTE_BYTES), None)
+
+
+def _capture(
+    vault: OwnVault, text: str, redactions: list[str], created: datetime | None
+) -> Captured:
     local, moment = vault.local, (created or datetime.now()).astimezone()
     stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     sameness = f"{CAPTURE} {digest_of(text, stamp if created else '')}"
@@ -145,7 +158,7 @@ def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = 
             ):
                 if label.type == CAPTURE and (item := read_capture(mount, path)):
                     items[item.id] = item
-            lines = typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or "")
+            lines = typed_in(mount)
             items |= {i.id: i for i in _dated(space, [t.item for t in lines if not t.routed])}
         except PumiceError as error:
             diagnostics.append(f"Part of the inbox is out of reach: {error}")
@@ -167,9 +180,15 @@ def read_capture(mount: Mount, path: str) -> Item | None:
     return Item(id, _outbound(text), created, path) if text else None
 
 
+def typed_in(mount: Mount) -> list[TypedLine]:
+    """Return the items of a vault's `Inbox.md`."""
+    return list(typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
+
+
 def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
-    """Yield the items of `Inbox.md`. Headings, quotes, comments and ticked boxes are none."""
-    body = split_note(page)[1]
+    """Yield the items of the page. Headings, quotes, comments and ticked boxes are none."""
+    require_utf8(f"{mount.root}/{TYPED_PAGE}", page)
+    body = split_note(re.sub(r"\r(?!\n)", "\n", page))[1]
     characters, counts = list(body), Counter[str]()
     for start, end in comment_spans(body):
         characters[start:end] = re.sub(r"[^\r\n]", " ", body[start:end])
@@ -177,7 +196,7 @@ def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
         mark = re.search(_ROUTED, body[block.start() : block.end()])
         # The line that says where an item went is no part of it.
         shown = block[0][: block[0].rfind("\n", 0, mark.start())] if mark else block[0]
-        shown = shown.strip().replace("\r\n", "\n")
+        shown = "\n".join(map(str.rstrip, shown.strip().split("\n")))
         lead = re.match(_LEAD, shown)
         if not lead or re.match(_NOT_AN_ITEM, shown) or not (text := shown[lead.end() :]):
             continue
@@ -212,4 +231,4 @@ def _dated(space: Workspace, items: list[Item]) -> list[Item]:
 
 
 def _outbound(text: str) -> str:
-    return redact(text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")).text
+    return redact(printable(page_bytes(text).decode("utf-8", "replace"))).text

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from pumice.journal.editing import pages_of
 from pumice.journal.gathering import Gatherer
 from pumice.journal.own_vault import own_vault
 from pumice.journal.phrasing import safe_line
+from pumice.journal.relinking import finish_moves
 from pumice.journal.scaffold import Operator, Scaffolded, operator, scaffold
 from pumice.memory.drafts import checked_text
 from pumice.memory.marker import check_format
@@ -40,6 +42,8 @@ def initialise(space: Workspace, name: str = "", role: str = "") -> Initialised:
             return scaffold(mount, who, dry_run=space.dry_run)
 
         mount, done = vault.in_each(repair)[-1]
+        if mount is pages_of(vault) and not space.dry_run:
+            finish_moves(vault, today_too=True)
     diagnostics = dict.fromkeys([*done.diagnostics, *vault.diagnostics])
     file = str(mount.store.file(mount.root) or mount.label)
     return Initialised(mount.root, file, who.name, who.role, done.created, list(diagnostics))

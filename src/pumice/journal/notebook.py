@@ -10,9 +10,11 @@ from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_o
 from pumice.journal.entries import SESSION
 from pumice.journal.labels import value_of
 from pumice.journal.own_vault import OwnVault
+from pumice.journal.postponing import postponable
 from pumice.journal.scaffold import STARTERS
+from pumice.journal.surveying import NAMED_FOLDERS, pages_named
 from pumice.memory.mounts import ids_in_name
-from pumice.memory.pages.linking import comparable, file_name, pages_named
+from pumice.memory.pages.linking import comparable, file_name
 from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE
 from pumice.notes.appending import appended, leaves_open, outline
@@ -31,12 +33,12 @@ KINDS = {
     "entity": ("Entities", "People", "Concepts"),
     "concept": ("Concepts", "Entities", "People"),
 }
-NAMED_FOLDERS = ("Projects", "People", "Areas", "Resources", "Entities", "Concepts", "Archive")
 _PLURALS = {"people": "person", "entities": "entity"}
 _RECORD_FOLDERS = ("memories/", "handoffs/")
 _RECORD_TYPES = ("memory", "mark", "handoff", "vault")
 
 
+@postponable("note new", lambda vault, kind, title, text="": Edited("", title, True))
 def new_note(
     vault: OwnVault, kind: str, title: str, text: str = "", sources: Sequence[str] = ()
 ) -> Edited:
@@ -58,6 +60,7 @@ def new_note(
     return edit_note(vault, path, change)._replace(redactions=redactions + more)
 
 
+@postponable("note append", lambda vault, note, text, heading="": Edited("", note, True))
 def append_note(
     vault: OwnVault, note: str, text: str, heading: str = "", sources: Sequence[str] = ()
 ) -> Edited:

@@ -55,9 +55,12 @@ class OwnVault:
         self.space, self.local, self.connection, self.seen = space, local, connection, seen
         self.unattended = False
         """Only a hook is writing, so a vault that has no scaffold does not get one."""
+        self.is_editing = False
+        """An edit is under way. Those that it is made of are not queued by themselves."""
         self.diagnostics: list[str] = []
         """What stood in the way of a page. It is complete once the vault is closed."""
         self._records = 0
+        self._outbox_file = space.home.state / "outbox.sqlite"
 
     @property
     def mounts(self) -> list[Mount]:
@@ -100,8 +103,12 @@ class OwnVault:
             is_remote = self.connection is not None and self.connection.store.file("") is None
             if self.unattended and is_remote:
                 self._tidy(self.local)
-            else:
-                self.in_each(self._tidy)
+            elif len(self.in_each(self._tidy)) == len(self.mounts) and not self.unattended:
+                from pumice.journal.postponing import make_postponed
+                from pumice.journal.relinking import finish_moves
+
+                make_postponed(self)
+                finish_moves(self)
         except PumiceError as error:
             # What was asked for is durable, and the next write tries the rest again.
             self.diagnostics.append(str(error))
@@ -115,8 +122,15 @@ class OwnVault:
 
         self.diagnostics += Gatherer(mount, self.seen).catch_up(_PAGES * (1 + self._records))
 
-    def _outbox(self) -> Outbox:
-        return Outbox(self.space.home.state / "outbox.sqlite", scratch=self.space.dry_run)
+    def outbox(self) -> Outbox:
+        return Outbox(self._outbox_file, scratch=self.space.dry_run)
+
+    def queued(self) -> list[Entry]:
+        """Return the personal entries that wait for their vault, oldest first."""
+        if not self._outbox_file.exists():
+            return []
+        with closing(self.outbox()) as outbox:
+            return [entry for entry in outbox.entries([PERSONAL]) if entry.state == QUEUED]
 
     def _preview(self, note: str) -> str:
         return page_bytes(note).decode("utf-8-sig", "replace") if self.space.dry_run else ""
@@ -135,7 +149,7 @@ class OwnVault:
         entry = Entry(
             record.id, REPLACEABLE, PERSONAL, "", self.connection.id, record.path, record.packed()
         )
-        with closing(self._outbox()) as outbox:
+        with closing(self.outbox()) as outbox:
             # The intent to share goes first, lest a crash lose it.
             outbox.update(put=[entry])
             try:
@@ -177,11 +191,8 @@ class OwnVault:
 
     def send_backlog(self) -> None:
         """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
-        if self.unattended or self.space.dry_run or self.connection is None:
+        if self.unattended or self.space.dry_run or self.connection is None or not self.queued():
             return
-        with closing(self._outbox()) as outbox:
-            if all(entry.state != QUEUED for entry in outbox.entries([PERSONAL])):
-                return
         from pumice.memory.sharing.delivery import Delivery, is_due
 
         self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))

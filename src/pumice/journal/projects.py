@@ -9,11 +9,12 @@ from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_o
 from pumice.journal.labels import title_of, value_of
 from pumice.journal.notebook import blank_note, find_notes
 from pumice.journal.own_vault import OwnVault
+from pumice.journal.postponing import postponable
 from pumice.journal.relinking import relink
 from pumice.memory.mounts import Mount
 from pumice.memory.pages import project_pages
 from pumice.memory.pages.linking import comparable, file_name
-from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.project_pages import ACTIVE, STATES, in_state, read_page
 from pumice.memory.records import MAX_TITLE, digest_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.frontmatter import split_note
@@ -21,9 +22,6 @@ from pumice.notes.names import original_name
 from pumice.notes.property_edits import with_properties
 from pumice.privacy.credentials import redact
 from pumice.stores.port import NoSuchNote, NoteExists
-
-ACTIVE = "active"
-STATES = ("incubating", ACTIVE, "on-hold", "archived")
 
 
 class Project(NamedTuple):
@@ -36,6 +34,8 @@ class Project(NamedTuple):
     """The notes whose links were pointed at the page's new place."""
     redactions: Sequence[str] = ()
     preview: str = ""
+    publication: str = ""
+    diagnostics: Sequence[str] = ()
 
 
 class Projects(NamedTuple):
@@ -43,6 +43,11 @@ class Projects(NamedTuple):
     diagnostics: list[str]
 
 
+def _pending(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
+    return Project(name, _state_named(state), "", f"Projects/{_state_named(state)}", True)
+
+
+@postponable("project track", _pending)
 def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
     """Return the project's page, which starts in `state` if there was none."""
     mount, state = pages_of(vault), _state_named(state)
@@ -56,7 +61,7 @@ def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
     page = blank_note(vault, "project", name, {"project": key, "status": state}, ())
     path = f"{mount.root}/Projects/{state}/{file_name(name)}.md"
     if key:
-        path = _in_state(
+        path = in_state(
             mount, project_pages.new_path(mount, project_pages.listed(mount), key), state
         )
     edited = edit_note(vault, path, lambda old: old or page)
@@ -64,6 +69,7 @@ def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
     return Project(name, state, path, edited.file, True, (), redactions, edited.preview)
 
 
+@postponable("project move", _pending)
 def move_project(vault: OwnVault, name: str, state: str) -> Project:
     """Change a project's folder and status together, and keep the links to it alive."""
     state = _state_named(state)
@@ -140,15 +146,13 @@ def _repaired(vault: OwnVault, path: str) -> Project:
 
 def _moved(vault: OwnVault, path: str, state: str) -> Project:
     mount = pages_of(vault)
-    target = path if state_of(mount, path) == state else _in_state(mount, path, state)
+    target = path if state_of(mount, path) == state else in_state(mount, path, state)
     if target != path and read_page(mount, target) is not None:
         raise NoteExists(target)
     # The status goes first and the move last, so the next contact finishes what was interrupted.
     _remember_state(vault, path)
     edited = _with_status(vault, path, state)
-    others = (_in_state(mount, path, other) for other in STATES if other != state)
-    former = {path, *(other for other in others if read_page(mount, other) is None)} - {target}
-    relinked = relink(vault, former, target) if edited.changed or target != path else []
+    relinked = relink(vault, path, target) if edited.changed or target != path else []
     page = edited.preview or read_page(mount, path) or ""
     if target != path and not vault.space.dry_run:
         with vault.seen.writing(mount, [path, target]):
@@ -188,15 +192,10 @@ def _state_named(word: str) -> str:
     return state
 
 
-def _in_state(mount: Mount, path: str, state: str) -> str:
-    folder = f"{mount.root}/Projects"
-    return f"{folder}/{state}/{path.removeprefix(f'{folder}/').partition('/')[2]}"
-
-
 def _remember_state(vault: OwnVault, path: str) -> None:
     mount = pages_of(vault)
     vault.seen.put(mount.id, _seen_as(mount, path), state_of(mount, path))
 
 
 def _seen_as(mount: Mount, path: str) -> str:
-    return f"state {digest_of(_in_state(mount, path, ACTIVE))}"
+    return f"state {digest_of(in_state(mount, path, ACTIVE))}"

@@ -1,25 +1,58 @@
-"""Keeping links alive when a note moves, as Obsidian does only for moves made in the app."""
+"""Keeping links alive when a project's page moves, as Obsidian does only for moves in the app."""
 
 import posixpath
 from collections.abc import Collection
+from datetime import date
 from functools import partial
-from urllib.parse import unquote
 
+from pumice.files import explained
 from pumice.journal.editing import edit_note, pages_of
 from pumice.journal.own_vault import OwnVault
-from pumice.memory.pages.project_pages import read_page
+from pumice.journal.surveying import survey, top_folder
+from pumice.memory.mounts import Mount
+from pumice.memory.pages.linking import comparable
+from pumice.memory.pages.project_pages import STATES, in_state, read_page
 from pumice.notes.links import note_name, resolve_link, retargeted
 from pumice.stores.port import NoSuchNote
 
+_MOVES = "moves"
 
-def relink(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[str]:
-    """Point links to any of the old paths at the new one, and return the notes that changed."""
-    mount, name = pages_of(vault), note_name(new_path)
-    listing = mount.store.list(mount.root)
-    candidates = {*old_paths, *(path for path in listing if note_name(path) == name)}
-    # Only among the projects can a relative link leave out the folder's name.
-    nearby = (path for path in listing if path.startswith(f"{mount.root}/Projects/"))
-    paths = sorted({*nearby, *vault.seen.may_link(mount, listing, new_path)})
+
+def relink(vault: OwnVault, source: str, target: str) -> list[str]:
+    """Point links to a page at where it is going, and return the notes that changed."""
+    mount = pages_of(vault)
+    moves = vault.seen.get(mount.id, _MOVES) or {}
+    moves.pop(source, None)
+    vault.seen.put(mount.id, _MOVES, moves | {target: date.today().isoformat()})
+    return _mend(vault, ({source} | _vacant(mount, target)) - {target}, target)
+
+
+def finish_moves(vault: OwnVault, *, today_too: bool = False) -> None:
+    """Mend again after a move, once the folders have been listed whole.
+
+    A move does not list a large folder, so it misses a link that was typed there the same day.
+    """
+    mount, today = pages_of(vault), date.today().isoformat()
+    moves = vault.seen.get(mount.id, _MOVES) or {}
+    for path in [path for path in moves if today_too or moves[path] != today]:
+        if read_page(mount, path) is not None:
+            _mend(vault, _vacant(mount, path), path)
+        del moves[path]
+        vault.seen.put(mount.id, _MOVES, moves)
+
+
+def _vacant(mount: Mount, page: str) -> set[str]:
+    """Return the page's paths in the other states, less those that another page has."""
+    others = {in_state(mount, page, state) for state in STATES} - {page}
+    return {path for path in others if read_page(mount, path) is None}
+
+
+def _mend(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[str]:
+    mount, seen = pages_of(vault), vault.seen
+    folders, loose = _top_level(mount)
+    survey(mount, seen, folders)
+    namesakes = seen.facts(mount.id, f"name {comparable(note_name(new_path))}")
+    candidates = {*old_paths, *namesakes}
 
     def rewritten(source: str, note: str | None) -> str:
         if note is None:
@@ -38,14 +71,25 @@ def relink(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[s
 
         return retargeted(note, new_target)
 
+    paths = sorted({*old_paths, *loose, *seen.may_link(mount, new_path)})
     mount.store.read_ahead(paths)
     changed = []
     for path in paths:
         note = read_page(mount, path) or ""
-        may_link = path in old_paths or name in note_name(unquote(note).replace("/", " "))
-        if may_link and rewritten(path, note) != note:
+        if rewritten(path, note) != note:
             changed.append(edit_note(vault, path, partial(rewritten, path)).path)
     return changed
+
+
+def _top_level(mount: Mount) -> tuple[set[str], list[str]]:
+    """Return the folders and the notes that lie directly in the root."""
+    if (root := mount.store.file(mount.root)) is None:
+        tops = {path: top_folder(mount, path) for path in mount.store.list(mount.root)}
+        return set(tops.values()) - {""}, [path for path in tops if not tops[path]]
+    with explained("list", root):
+        files = [f for f in root.iterdir() if not (f.name.startswith(".") or f.is_symlink())]
+    notes = [f"{mount.root}/{file.name}" for file in files if file.suffix.lower() == ".md"]
+    return {file.name for file in files if file.is_dir()}, notes
 
 
 def _relative(path: str, source: str) -> str:

@@ -21,7 +21,7 @@ from pumice.notes.links import note_name
 from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text, link
 
-_MENTIONS = 30
+MENTIONS = 30
 _GUIDANCE_LENGTH = 300
 
 
@@ -79,9 +79,9 @@ def subject(name: str, entries: Sequence[Entry]) -> list[str]:
     def emphasised(found: re.Match[str]) -> str:
         return f"**{inline_text(found[2] or name)}**" if note_name(found[1]) == name else found[0]
 
-    mentions = [f"- {entry.day} {_mention(entry)}" for entry in entries[::-1][:_MENTIONS]]
-    if len(entries) > _MENTIONS:
-        mentions.append(f"- and {len(entries) - _MENTIONS:,} earlier, among this page's backlinks")
+    mentions = [f"- {entry.day} {_mention(entry)}" for entry in entries[::-1][:MENTIONS]]
+    if len(entries) > MENTIONS:
+        mentions.append("- and earlier ones, among this page's backlinks")
     return [
         *section("Idea", lines(IDEAS)),
         *section("Relations", lines(CONNECTIONS)),

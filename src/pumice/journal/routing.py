@@ -1,20 +1,21 @@
 """Taking an item out of the inbox: first to its destination, then to the log, then away."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.errors import Conflict, InvalidInput, NotFound, Unavailable
 from pumice.journal import inbox
 from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
 from pumice.journal.entries import INBOX_LOG
-from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, Item, TypedLine
+from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, Item
 from pumice.journal.labels import value_of
 from pumice.journal.notebook import KINDS as NOTE_KINDS
 from pumice.journal.notebook import append_note, new_note, usual_heading
 from pumice.journal.own_vault import OwnVault
+from pumice.journal.postponing import postponable
 from pumice.journal.projects import track_project
 from pumice.memory.drafts import Draft
 from pumice.memory.mounts import Mount
@@ -47,8 +48,23 @@ class Routed(NamedTuple):
     changed: bool
     redactions: Sequence[str] = ()
     preview: str = ""
+    publication: str = ""
+    diagnostics: Sequence[str] = ()
 
 
+def _pending(vault: OwnVault, id: str, destination: str) -> Routed:
+    """Only an item that this machine has can be told from a mistyped id."""
+    try:
+        item, _ = _found(vault, [vault.local], id.strip().lower())
+    except NotFound:
+        raise Unavailable(
+            f"The vault is out of reach, and this machine has no item {id!r} to route",
+            hint="Try again when the vault is back.",
+        ) from None
+    return Routed(item.id, destination, "", item.path, "", True)
+
+
+@postponable("inbox route", _pending)
 def route(vault: OwnVault, id: str, destination: str) -> Routed:
     """Move an item to its destination and log the move. A repeat finishes an interrupted one."""
     mount = pages_of(vault)
@@ -56,7 +72,7 @@ def route(vault: OwnVault, id: str, destination: str) -> Routed:
     destination = ":".join(filter(None, (kind, name)))
     # A capture that was delivered after its routing would come back to the inbox.
     vault.send_backlog()
-    item, day = _found(vault, id.strip().lower())
+    item, day = _found(vault, vault.mounts, id.strip().lower())
     log = f"{mount.root}/{LOG_FOLDER}/{slug(day)}-routed--{item.id}.md"
     if (entry := read_page(mount, log)) is not None:
         earlier, path = value_of(entry, "destination"), value_of(entry, "path")
@@ -89,8 +105,8 @@ def route(vault: OwnVault, id: str, destination: str) -> Routed:
     note = f"{head}# Routed to {inline_text(destination)}\n\n{quote}"
     edit_note(vault, log, lambda old: old or f"{note}- From: {source}\n- To: {where}\n")
     _clear(vault, item, day, log, destination)
-    path, file, _, redactions, preview = placed
-    return Routed(item.id, destination, path, file, log, True, redactions, preview)
+    routed = Routed(item.id, destination, placed.path, placed.file, log, True)
+    return routed._replace(redactions=placed.redactions, preview=placed.preview)
 
 
 def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
@@ -112,9 +128,8 @@ def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
     )
 
 
-def _found(vault: OwnVault, id: str) -> tuple[Item, str]:
+def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[Item, str]:
     """Return the item, routed or not, and the day under which its move is logged."""
-    mounts = vault.mounts
     for mount in reversed(mounts):
         last = vault.seen.get(mount.id, id) if id.isalnum() else None
         if last and (item := inbox.read_capture(mount, last[0])):
@@ -122,16 +137,12 @@ def _found(vault: OwnVault, id: str) -> tuple[Item, str]:
     found = {
         line.item.id: (line.item, line.routed or date.today().isoformat())
         for mount in mounts
-        for line in _typed(mount)
+        for line in inbox.typed_in(mount)
     }
     if id not in found:
         waiting = inbox.list_inbox(vault.space, mounts).items
-        for mount in mounts:
-            archived = mount.store.list(f"{mount.root}/{_ARCHIVE}")
-            logged = {inbox.id_in_name(p) for p in mount.store.list(f"{mount.root}/{LOG_FOLDER}")}
-            paths = [*archived, *mount.store.list(f"{mount.root}/Inbox")]
-            done = (p for p in paths if (n := inbox.id_in_name(p)) in logged and n.startswith(id))
-            waiting += filter(None, (inbox.read_capture(mount, path) for path in done))
+        if not any(item.id.startswith(id) for item in waiting):
+            waiting = [item for mount in mounts for item in _routed(mount, id)]
         found |= {item.id: (item, item.created[:10]) for item in waiting if not item.typed}
     fitting = sorted(other for other in found if id and other.startswith(id))
     if len(fitting) > 1:
@@ -141,6 +152,16 @@ def _found(vault: OwnVault, id: str) -> tuple[Item, str]:
     if not fitting:
         raise NotFound(f"There is no item {id!r} in the inbox", hint="See `pumice inbox list`.")
     return found[fitting[0]]
+
+
+def _routed(mount: Mount, id: str) -> Iterator[Item]:
+    """Yield the captures whose ids start like this and that the log has, archived or not."""
+    in_inbox, logs = mount.store.list(f"{mount.root}/Inbox"), f"{mount.root}/{LOG_FOLDER}/"
+    logged = {inbox.id_in_name(path) for path in in_inbox if path.startswith(logs)}
+    for path in (*mount.store.list(f"{mount.root}/{_ARCHIVE}"), *in_inbox):
+        fits = (name := inbox.id_in_name(path)) in logged and name.startswith(id)
+        if fits and (item := inbox.read_capture(mount, path)):
+            yield item
 
 
 def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> tuple[Edited, str]:
@@ -235,12 +256,8 @@ def _tick_off(vault: OwnVault, mount: Mount, id: str, day: str, log: str) -> Non
                 return page[: line.end] + in_style_of(page, mark) + page[line.end :]
         return page
 
-    if any(line.item.id == id for line in _typed(mount)):
+    if any(line.item.id == id for line in inbox.typed_in(mount)):
         edit_note(vault, path, change, mount)
-
-
-def _typed(mount: Mount) -> list[TypedLine]:
-    return list(inbox.typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
 
 
 def _archived(mount: Mount, item: Item, destination: str) -> str:

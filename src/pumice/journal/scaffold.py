@@ -10,7 +10,7 @@ from pumice.errors import InvalidInput, InvalidNote, PumiceError
 from pumice.files import explained, make_folders
 from pumice.memory.marker import MARKER, check_format, marker_path, version_in
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import STATES, page_bytes, read_page, replace_page
 from pumice.memory.records import FORMAT_VERSION, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import read_properties, split_note, text_of
@@ -24,7 +24,7 @@ STARTERS = Path(__file__).with_name("starters")
 _FOLDERS = (
     *("Archive", "Areas", "Concepts", "Daily", "Entities", "Inbox/Log", "Knowledge"),
     *("Memories/Personal", "People", "Resources", "Reviews", "Sessions"),
-    *(f"Projects/{state}" for state in ("incubating", "active", "on-hold", "archived")),
+    *(f"Projects/{state}" for state in STATES),
 )
 
 
@@ -98,7 +98,7 @@ def _mark(mount: Mount, properties: dict[str, str | int]) -> None:
     if old is None:
         mount.store.create({path: new.encode()})
     elif new != old:
-        mount.store.replace(path, page_bytes(old), page_bytes(new))
+        replace_page(mount, path, old, new)
     elif "journal" in properties and not is_scaffolded(mount):
         raise InvalidNote(
             f"The properties of {path} cannot be read", hint="Delete it, then run `pumice init`."

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from pumice.journal.editing import admitted, edit_note, file_of, pages_of
 from pumice.journal.labels import unescaped
 from pumice.journal.own_vault import OwnVault
+from pumice.journal.postponing import postponable
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.project_pages import read_page
 from pumice.memory.records import FORMAT_VERSION
 from pumice.notes.hidden import visible_text
+from pumice.notes.markdown import one_line
 from pumice.notes.pages import block_of, inline_text, new_page, refreshed
 from pumice.privacy.credentials import redact
 
@@ -42,6 +44,8 @@ class Scope(NamedTuple):
     changed: bool = False
     redactions: Sequence[str] = ()
     preview: str = ""
+    publication: str = ""
+    diagnostics: Sequence[str] = ()
 
 
 def read_scope(mount: Mount) -> Scope:
@@ -51,8 +55,14 @@ def read_scope(mount: Mount) -> Scope:
     return Scope(history[0].text if history else "", history, path, file_of(mount, path))
 
 
-def set_scope(vault: OwnVault, text: str, since: datetime | None = None) -> Scope:
+@postponable("scope", lambda vault, text: Scope(one_line(text), [], "", "", True))
+def set_scope(vault: OwnVault, text: str) -> Scope:
     """Make the text the current scope, and keep the last ten."""
+    return record_scope(vault, text, datetime.now())
+
+
+def record_scope(vault: OwnVault, text: str, since: datetime) -> Scope:
+    """Like `set_scope`, from a given moment. The vault must be in reach."""
     text, redactions = admitted(vault, "scope", text, _MAX_LENGTH, line=True)
     path = _path(pages_of(vault))
     history: list[Focus] = []
@@ -61,7 +71,7 @@ def set_scope(vault: OwnVault, text: str, since: datetime | None = None) -> Scop
         history[:] = _history(old or "")
         if old and history and history[0].text == text:
             return old
-        history[:] = [Focus(f"{since or datetime.now():%Y-%m-%d %H:%M}", text), *history][:KEPT]
+        history[:] = [Focus(f"{since:%Y-%m-%d %H:%M}", text), *history][:KEPT]
         current, *earlier = (f"- {focus.since}: {inline_text(focus.text)}" for focus in history)
         lines = ["## Scope", current, *(["", "## Scope history", *earlier] if earlier else [])]
         content = "\n".join(lines)

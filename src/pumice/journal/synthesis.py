@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pumice.journal.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS, describe
+from pumice.journal.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
 from pumice.journal.learnings import learn, lessons_in
 from pumice.journal.own_vault import OwnVault, Written, own_vault
 from pumice.journal.payloads import (
@@ -24,6 +24,7 @@ from pumice.journal.payloads import (
 from pumice.journal.phrasing import quoted, section, shortened, tags_from
 from pumice.journal.sessions import project_target
 from pumice.journal.subjects import is_generic
+from pumice.journal.surveying import survey
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.linking import CONCEPT, ENTITY, Target
 from pumice.memory.pages.project_pages import read_page
@@ -82,7 +83,7 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
 
 def _filed(vault: OwnVault, id: str, mount: Mount) -> tuple[str, str]:
     """Return the path and text of the record, if another machine has put it in this vault."""
-    vault.seen.survey(mount, "Inbox", describe)
+    survey(mount, vault.seen, ["Inbox"])
     path = min(vault.seen.facts(mount.id, f"record {id}"), key=len, default="")
     return path, path and (read_page(mount, path) or "")
 
@@ -92,7 +93,7 @@ class _Draft:
 
     def __init__(self, space: Workspace, fields: dict[str, Any]) -> None:
         self._space, self._fields = space, fields
-        self.links: list[tuple[str, str, Target]] = []
+        self._slots: dict[Target, int] = {}
         self._tags = self._names("tags")
         self._titles = self._names("title")
         message = as_text(fields.pop("message", None))
@@ -105,7 +106,7 @@ class _Draft:
             _TITLE_LENGTH,
         )
         projects = self._names("project_refs")
-        self.links += [
+        self.links = [("", "", target) for target in self._slots] + [
             ("Links", "Project: ", project_target(space, shortened(name, MAX_TITLE)))
             for name in projects
         ]
@@ -157,9 +158,7 @@ class _Draft:
         return inline_text(name) if is_generic(self._space, name) else self._link(ENTITY, name)
 
     def _link(self, kind: str, name: str) -> str:
-        if (link := ("", "", Target(kind, name))) not in self.links:
-            self.links.append(link)
-        return slot(self.links.index(link))
+        return slot(self._slots.setdefault(Target(kind, name), len(self._slots)))
 
 
 def record_properties(

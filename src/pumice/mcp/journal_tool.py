@@ -18,6 +18,7 @@ from pumice.journal.sessions import Session, short_goal, write_session
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
 from pumice.memory.records import derived_id
+from pumice.memory.sharing.outbox import QUEUED
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 
@@ -71,6 +72,7 @@ class Journal(Tool):
         else:
             with own_vault(space) as vault:
                 lines = self._edit(vault)
+            lines = list(dict.fromkeys([*lines, *vault.diagnostics]))
         return fence([redact(line).text for line in lines], budget_of(memory, None)).text
 
     def _check_arguments(self) -> None:
@@ -86,7 +88,7 @@ class Journal(Tool):
         match self.action:
             case "capture":
                 item = capture(vault, self.text)
-                return [*_told(f"Captured {item.id}", item), *item.diagnostics]
+                return _told(f"Captured {item.id}", item)
             case "route":
                 return _told(f"Routed to {self.to}", route(vault, self.name, self.to))
             case "projects":
@@ -121,4 +123,6 @@ class Journal(Tool):
 
 def _told(outcome: str, result: Any) -> list[str]:
     removed = f" Left out: {', '.join(result.redactions)}." * bool(result.redactions)
-    return [f"{outcome}: {result.path}.{removed}" if result.path else f"{outcome}."]
+    done = f"{outcome}: {result.path}." if result.path else f"{outcome}."
+    is_postponed = result.publication == QUEUED and not result.path
+    return [("Queued." if is_postponed else done) + removed, *result.diagnostics]

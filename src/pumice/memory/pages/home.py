@@ -10,7 +10,7 @@ from pumice.memory.handover.files import Filed, filed_in, still_open
 from pumice.memory.history import History, Knowledge, settle
 from pumice.memory.mounts import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.memory.pages import project_pages
-from pumice.memory.pages.project_pages import page_bytes
+from pumice.memory.pages.project_pages import page_bytes, replace_page
 from pumice.memory.pages.roundups import drop_erased
 from pumice.memory.records import KINDS, PERSONAL, Copy
 from pumice.memory.workspace import Workspace
@@ -83,7 +83,7 @@ def _write(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePa
         if old is None:
             mount.store.create({path: page.encode()})
         else:
-            mount.store.replace(path, page_bytes(old), page_bytes(page))
+            replace_page(mount, path, old, page)
     preview = page_bytes(page).decode("utf-8-sig", "replace") if space.dry_run else ""
     file = str(mount.store.file(path) or path)
     return HomePage(path, file, page != old, preview, space.diagnostics())

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, Revision, digest_of
 from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.notes.links import note_name
-from pumice.notes.names import original_name, slug
+from pumice.notes.names import slug
 from pumice.notes.pages import HUMAN_HEADING, inline_text, link
 from pumice.notes.property_edits import frontmatter
 
@@ -48,6 +48,7 @@ class Linker:
     def __init__(self, mount: Mount, seen: Whereabouts, source: str) -> None:
         self._mount, self._seen, self._source = mount, seen, source
         self._surveyed: set[str] = set()
+        self._stubs_named: dict[str, list[str]] = {}
         self.stubs: dict[str, bytes] = {}
 
     def link(self, target: Target) -> str:
@@ -102,7 +103,7 @@ class Linker:
         self._survey(target.kind)
         mount = self._mount
         names = dict.fromkeys((comparable(file_name(target.name)), comparable(target.name)))
-        found = {path: False for path in self.stubs if comparable(note_name(path)) in names}
+        found = {path: False for name in names for path in self._stubs_named.get(name, ())}
         for name in names:
             found |= self._seen.facts(mount.id, f"name {name}")
         for folder in _FOLDERS[target.kind]:
@@ -122,32 +123,17 @@ class Linker:
             path = project_pages.new_path(mount, project_pages.listed(mount), target.keys[0])
         elif target.kind == PROJECT:
             own = project_pages.properties("")
-            path = f"{mount.root}/Projects/active/{file_name(target.name)}.md"
+            path = f"{mount.root}/Projects/{project_pages.ACTIVE}/{file_name(target.name)}.md"
         sources = [self._source] if self._source else []
         head = frontmatter({**own, "agent_written": True, "source_notes": sources})
         self.stubs[path] = f"{head}# {inline_text(target.name)}\n\n{HUMAN_HEADING}\n".encode()
+        self._stubs_named.setdefault(comparable(note_name(path)), []).append(path)
         return path
 
     def _survey(self, kind: str) -> None:
         for folder in set(_FOLDERS[kind]) - self._surveyed:
-            self._seen.survey(self._mount, folder, _names)
+            self._seen.survey(self._mount, folder, names_of)
             self._surveyed.add(folder)
-
-
-def pages_named(mount: Mount, seen: Whereabouts, name: str, folders: Sequence[str]) -> list[str]:
-    """Return the pages in these folders that have this file name, else those with this alias."""
-    for top in {folder.partition("/")[0] for folder in folders}:
-        seen.survey(mount, top, _names)
-    inside = tuple(f"{mount.root}/{folder}/" for folder in folders)
-    found = {
-        path: is_alias
-        for spelling in (file_name(name), name)
-        for path, is_alias in seen.facts(mount.id, f"name {comparable(spelling)}").items()
-        if path.startswith(inside)
-        and original_name(path) == path
-        and read_page(mount, path) is not None
-    }
-    return sorted(path for path in found if not found[path]) or sorted(found)
 
 
 def comparable(name: str) -> str:
@@ -155,7 +141,7 @@ def comparable(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold())
 
 
-def _names(path: str, page: str) -> dict[str, bool]:
+def names_of(path: str, page: str) -> dict[str, bool]:
     """Return the names that a page goes by, and whether each is only an alias."""
     aliases: list[str] = []
     if "alias" in (block := split_note(page)[0] or ""):

@@ -1,15 +1,18 @@
-"""How a project's page is found in a vault, and named when there is none."""
+"""Reading and replacing pages, and how a project's page is found or named."""
 
 import re
 from collections.abc import Sequence
 
-from pumice.errors import InvalidNote
+from pumice.errors import Conflict, InvalidNote
 from pumice.memory.mounts import Mount
 from pumice.memory.records import FORMAT_VERSION
 from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
 from pumice.notes.names import original_name
 from pumice.notes.pages import has_block
 from pumice.stores.port import NoSuchNote, NoteTooLarge
+
+ACTIVE = "active"
+STATES = ("incubating", ACTIVE, "on-hold", "archived")
 
 
 def read_page(mount: Mount, path: str) -> str | None:
@@ -22,6 +25,24 @@ def read_page(mount: Mount, path: str) -> str | None:
 
 def page_bytes(page: str) -> bytes:
     return page.encode("utf-8", "surrogateescape")
+
+
+def replace_page(mount: Mount, path: str, old: str, new: str) -> None:
+    """Overwrite a note that still holds `old`."""
+    require_utf8(path, old)
+    mount.store.replace(path, page_bytes(old), page_bytes(new))
+
+
+def require_utf8(path: str, page: str) -> None:
+    """Refuse UTF-16, in which none of a page's lines can be read and any added would be noise."""
+    if page.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise Conflict(f"{path} is saved as UTF-16", hint="Save it as UTF-8.")
+
+
+def in_state(mount: Mount, path: str, state: str) -> str:
+    """Return the path that a project's page has in a lifecycle folder."""
+    folder = f"{mount.root}/Projects"
+    return f"{folder}/{state}/{path.removeprefix(f'{folder}/').partition('/')[2]}"
 
 
 def listed(mount: Mount) -> list[str]:
@@ -60,11 +81,11 @@ def new_path(mount: Mount, paths: Sequence[str], key: str) -> str:
     taken = {path.rpartition("/")[2].casefold() for path in paths}
     names = (name_of(key), key, *(f"{key}-{n}" for n in range(2, len(taken) + 2)))
     name = next(name for name in names if f"{name}.md".casefold() not in taken)
-    return f"{mount.root}/Projects/active/{name}.md"
+    return f"{mount.root}/Projects/{ACTIVE}/{name}.md"
 
 
 def properties(key: str) -> dict[str, str | int]:
-    return {"pumice": FORMAT_VERSION, "type": "project", "project": key, "status": "active"}
+    return {"pumice": FORMAT_VERSION, "type": "project", "project": key, "status": ACTIVE}
 
 
 def head(key: str) -> str:

@@ -11,7 +11,7 @@ from pumice.errors import Conflict, PumiceError
 from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import OWN_INDEX, Mount
 from pumice.memory.pages.linking import MEMORY, Linker, Target
-from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import read_page, replace_page
 from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import ID_PATTERN
 from pumice.memory.sharing.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
@@ -67,7 +67,7 @@ def upsert(
         linker.create({path: note.encode()} if old is None else {})
         if old is not None and note != old:
             with seen.writing(mount, [path]):
-                mount.store.replace(path, page_bytes(old), page_bytes(note))
+                replace_page(mount, path, old, note)
         names = [name for name, value in record.properties.items() if not isinstance(value, list)]
         seen.put(mount.id, record.id, [path, names])
         for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
@@ -128,7 +128,7 @@ def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
         # A block that was ours stays ours. One that a person edited just loses the link.
         with suppress(PageEdited):
             note = refreshed(old, block, path)
-    mount.store.replace(path, page_bytes(old), page_bytes(note))
+    replace_page(mount, path, old, note)
 
 
 def _content(record: Replaceable, linker: Linker) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 
 from pumice.errors import PumiceError
 from pumice.memory.mounts import Mount, ids_in_name
-from pumice.memory.pages.project_pages import page_bytes, read_page
+from pumice.memory.pages.project_pages import read_page, replace_page
 from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import PERSONAL, Revision
 from pumice.memory.workspace import Workspace
@@ -91,7 +91,7 @@ def _drop_from(space: Workspace, mount: Mount, path: str) -> None:
     page = re.sub(_LINE, lambda line: kept(line) if line[0].rstrip() in block else line[0], old)
     with suppress(PageEdited):
         page = refreshed(old, re.sub(r"(?m)^## Memories\n(?:\n|\Z)", "", content), path)
-    mount.store.replace(path, page_bytes(old), page_bytes(page))
+    replace_page(mount, path, old, page)
 
 
 def _stands(space: Workspace, mount: Mount, target: str) -> bool:

@@ -14,7 +14,8 @@ from urllib.parse import unquote
 
 from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.project_pages import STATES, read_page
+from pumice.memory.records import digest_of
 from pumice.stores.port import UNSETTLED, Stamp
 
 Describe = Callable[[str, str], Mapping[str, Any]]
@@ -35,6 +36,7 @@ _SCHEMA = (
     "CREATE INDEX facts_by_path ON facts (vault, path)",
     "CREATE TABLE stale (vault TEXT NOT NULL, topic TEXT NOT NULL, UNIQUE (vault, topic))",
 )
+_BENEATH = "vault = ? AND path > ? AND path < ?"
 _RECOVERY = "Delete it. A session whose note was renamed then gets a second note."
 # Up to this size a listing costs less than one durable write, so a folder is always listed.
 _SMALL_FOLDER = 300
@@ -114,6 +116,17 @@ class Whereabouts:
         rows = self._db.execute(query, (vault, _storable(topic)))
         return {os.fsdecode(path): json.loads(value) for path, value in rows}
 
+    def ends(self, mount: Mount, name: str, topic: str, count: int) -> dict[str, Any]:
+        """Like `facts`, for only the first and the last `count` such notes of a folder."""
+        query = f"SELECT path, value FROM facts WHERE topic = ? AND {_BENEATH} ORDER BY path"
+        values = (_storable(topic), *_beneath(mount, f"{mount.root}/{name}"), count)
+        rows = {
+            path: value
+            for order in ("ASC", "DESC")
+            for path, value in self._db.execute(f"{query} {order} LIMIT ?", values)
+        }
+        return {os.fsdecode(path): json.loads(value) for path, value in rows.items()}
+
     def latest(self, mount: Mount, name: str, limits: Mapping[str, int]) -> list[str] | None:
         """Return the notes with the last topics that start with each prefix, and those yet unread.
 
@@ -122,23 +135,24 @@ class Whereabouts:
         listed_on, times = self._listing(mount, name)
         if not listed_on or any(_changed(mount, place) != time for place, time in times.items()):
             return None
-        query = "SELECT path FROM facts WHERE vault = ? AND topic > ? AND topic < ?"
+        folder = f"{mount.root}/{name}"
+        # With the plus signs, SQLite goes by the topic and not by the path.
+        query = """SELECT path FROM facts WHERE topic > ? AND topic < ?
+            AND vault = ? AND +path > ? AND +path < ? ORDER BY topic DESC LIMIT ?"""
         paths = [
             os.fsdecode(path)
             for prefix, limit in limits.items()
             for (path,) in self._db.execute(
-                f"{query} ORDER BY topic DESC LIMIT ?", (mount.id, *_bounds(prefix), limit)
+                query, (*_bounds(prefix), *_beneath(mount, folder), limit)
             )
         ]
-        return [*paths, *self._files(mount, f"{mount.root}/{name}", unread=True)]
+        return [*paths, *self._files(mount, folder, unread=True)]
 
-    def may_link(self, mount: Mount, listing: Mapping[str, Stamp], page: str) -> list[str]:
-        """Return the listed notes, less those known not to link to a project's page by its path."""
-        known = self._files(mount, mount.root)
-        linking = {path for topic in _links(page) for path in self.facts(mount.id, topic)}
-        return [
-            p for p, s in listing.items() if s == UNSETTLED or known.get(p) != s or p in linking
-        ]
+    def may_link(self, mount: Mount, page: str) -> set[str]:
+        """Return the surveyed notes that may link to a project's page by its path."""
+        names = page.removeprefix(f"{mount.root}/Projects/").split("/")[1:]
+        topics = _links(" ".join(f"./{name}" for name in names), near=True)
+        return {path for topic in topics for path in self.facts(mount.id, topic)}
 
     def stale(self, vault: str, prefix: str) -> list[str]:
         """Return such topics as have changed since they were settled, the latest first."""
@@ -165,9 +179,9 @@ class Whereabouts:
 
     def _files(self, mount: Mount, folder: str, *, unread: bool = False) -> dict[str, Stamp]:
         source = "files INDEXED BY unread_files" if unread else "files"
-        query = f"SELECT path, stamp FROM {source} WHERE vault = ? AND path > ? AND path < ?"
-        bounds = os.fsencode(f"{folder}/"), os.fsencode(f"{folder}0")
-        rows = self._db.execute(query + f" AND stamp = {UNSETTLED}" * unread, (mount.id, *bounds))
+        query = f"SELECT path, stamp FROM {source} WHERE {_BENEATH}"
+        query += f" AND stamp = {UNSETTLED}" * unread
+        rows = self._db.execute(query, _beneath(mount, folder))
         return {os.fsdecode(path): stamp for path, stamp in rows}
 
     def _take_in(self, mount: Mount, stamps: Mapping[str, Stamp | None], read: Describe) -> None:
@@ -178,7 +192,8 @@ class Whereabouts:
             with transaction(self._db):
                 for path in batch:
                     text = None if stamps[path] is None else read_page(mount, path)
-                    facts = {} if text is None else {**read(path, text), **_links(text)}
+                    near = path.startswith(f"{mount.root}/Projects/")
+                    facts = {} if text is None else {**read(path, text), **_links(text, near=near)}
                     self._store(mount.id, path, None if text is None else stamps[path], facts)
 
     def _store(self, vault: str, path: str, stamp: Stamp | None, facts: Mapping[str, Any]) -> None:
@@ -199,11 +214,20 @@ class Whereabouts:
             db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, stamp))
 
 
-def _links(text: str) -> dict[str, bool]:
-    """Return a topic for the first word after each lifecycle folder that the text names."""
+def _links(text: str, *, near: bool) -> dict[str, bool]:
+    """Return a topic for the first word after each lifecycle folder that the text names.
+
+    From a note `near` the projects' pages, a relative link can leave out that folder.
+    """
     plain = unicodedata.normalize("NFC", unquote(text)).casefold()
-    words = re.findall(r"(?:incubating|active|on-hold|archived)/(?=(\w{0,40}))", plain)
-    return {f"link {word}": True for word in words}
+    leads = "|".join([*STATES, *[r"\."] * near])
+    words = set(re.findall(rf"(?:{leads})/(?=(\w{{0,40}}))", plain))
+    # A digest, as topics outlast the text that `forget` erases.
+    return {f"link {digest_of(word)}": True for word in words}
+
+
+def _beneath(mount: Mount, folder: str) -> tuple[str, bytes, bytes]:
+    return mount.id, os.fsencode(f"{folder}/"), os.fsencode(f"{folder}0")
 
 
 def _bounds(prefix: str) -> tuple[str, str]:

@@ -1,0 +1,91 @@
+import pytest
+from support import snapshot
+
+from pumice import Memory
+from pumice.mcp.journal_tool import Journal
+
+PASSWORD = "hunter2" + "Xk9mQ2vL7"
+
+
+@pytest.fixture
+def away(pumice, tmp_path):
+    """The user's vault, out of reach."""
+    (mine := tmp_path / "mine").mkdir()
+    pumice.json("connect", mine, "--default")
+    pumice.json("note", "new", "area", "Home")
+    return mine.rename(tmp_path / "away")
+
+
+def back(away):
+    return away.rename(away.with_name("mine")) / "Pumice"
+
+
+def read(file):
+    return file.read_text(encoding="utf-8")
+
+
+def inbox(pumice):
+    return [item["text"] for item in pumice.json("inbox", "list")["items"]]
+
+
+@pytest.mark.parametrize("then", [("retry",), ("scope", "Third")])
+def test_edits_wait_for_the_vault_and_are_made_in_order(pumice, away, tmp_path, then):
+    id = pumice.json("inbox", "add", "Prices are cents")["id"]
+    for command in (
+        ("note", "append", "Home", "Paint the door"),
+        ("note", "new", "person", "Landlord", "--text", "Prefers email"),
+        ("project", "track", "Plan"),
+        ("project", "move", "Plan", "on-hold"),
+        ("scope", "First"),
+        ("scope", "Second"),
+        ("inbox", "route", id[:6], "memory"),
+    ):
+        assert pumice.json(*command)["publication"] == "queued"
+    assert pumice.json("status")["outbox"]["queued"] == 8
+    root = back(away)
+    (tmp_path / "other").mkdir()
+
+    pumice.json(*then, "-C", tmp_path / "other")
+
+    assert "Paint the door" in read(root / "Areas/home.md")
+    assert "Prefers email" in read(root / "People/landlord.md")
+    assert "status: on-hold" in read(root / "Projects/on-hold/plan.md")
+    scopes = [focus["text"] for focus in pumice.json("scope")["history"]]
+    assert scopes == [*then[1:], "Second", "First"]
+    assert [found["body"] for found in pumice.json("list")["results"]] == ["Prices are cents"]
+    assert pumice.json("list", "-C", tmp_path / "other")["results"] == []
+    assert (inbox(pumice), pumice.json("status")["outbox"]["queued"]) == ([], 0)
+
+
+def test_the_text_of_an_edit_that_cannot_be_made_goes_to_the_inbox(pumice, away):
+    text = "word " * 2399 + "last."
+    pumice.json("note", "append", "Home", text, "--heading", "Garden")
+    back(away)
+
+    assert "in the inbox" in pumice.json("retry")["diagnostics"][0]
+    [kept] = inbox(pumice)
+    assert (text in kept, "no section 'Garden'" in kept) == (True, True)
+
+
+def test_an_edit_is_not_made_in_another_vault(pumice, away, home):
+    pumice.json("note", "new", "person", "Landlord", "--text", "Prefers email")
+    pumice.json("disconnect", "--default")
+
+    pumice.json("scope", "Anything")
+
+    assert not list(home.rglob("landlord.md"))
+    assert "Prefers email" in inbox(pumice)[0]
+
+
+def test_what_waits_is_checked_and_filtered_first(pumice, away, home, repo):
+    pumice.refusal("note", "new", "planet", "Mars")
+    pumice.refusal("project", "move", "Plan", "sideways")
+    assert "out of reach" in pumice.refusal("inbox", "route", "zzzz", "archive")
+    pumice.json("scope", "Only a preview", "--dry-run")
+    assert pumice.json("status")["outbox"]["queued"] == 0
+
+    text = f"postgres://app:{PASSWORD}@db.example.com/app"
+    call = Journal.parse({"action": "append", "name": "Home", "text": text})
+
+    assert "Queued. Left out" in call.run(Memory(repo.root))
+    assert not any(PASSWORD.encode() in data for data, _ in snapshot(home).values())
