@@ -3,13 +3,16 @@
 import sqlite3
 import time
 from _thread import allocate_lock
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from pumice.errors import StorageError
 
+T = TypeVar("T")
 BUSY_SECONDS = 120.0
+_FORMAT = 1
 _NOT_THE_FILES_FAULT = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -62,9 +65,14 @@ def open_database(
     try:
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
-        if not _version(db):
+        if not (version := _version(db)):
             _create(db, schema)
-    except sqlite3.Error:
+        elif version > _FORMAT:
+            raise StorageError(
+                f"{path} is in format {version}, which is newer than this Pumice's {_FORMAT}",
+                hint="Upgrade Pumice on this machine.",
+            )
+    except (sqlite3.Error, StorageError):
         sqlite3.Connection.close(db)
         raise
     if isinstance(db, _Reusable):
@@ -98,6 +106,29 @@ def irreplaceable(path: Path, hint: str) -> Iterator[None]:
         if not is_corruption(error):
             raise
         raise StorageError(f"{path} is damaged: {error}", hint=hint) from error
+
+
+def with_recovery(
+    attempt: Callable[[], T],
+    *,
+    discard: Callable[[], object],
+    fall_back: Callable[[sqlite3.Error], object],
+) -> T:
+    """Repeat an attempt on a cache until it works.
+
+    A damaged cache is discarded, once. Any other failure goes to `fall_back`, which must ask less
+    of the disk each time, and raise when it cannot.
+    """
+    discarded = False
+    while True:
+        try:
+            return attempt()
+        except sqlite3.Error as error:
+            if is_corruption(error) and not discarded:
+                discarded = True
+                discard()
+            else:
+                fall_back(error)
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
@@ -168,7 +199,7 @@ def _create(db: sqlite3.Connection, schema: Sequence[str]) -> None:
         if not _version(db):
             for statement in schema:
                 db.execute(statement)
-            db.execute("PRAGMA user_version = 1")
+            db.execute(f"PRAGMA user_version = {_FORMAT}")
 
 
 def _copy_into_memory(path: Path) -> sqlite3.Connection:

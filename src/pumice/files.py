@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from pumice.errors import StorageError
 
 _STAGED = ".pumice-{}.tmp"
+_WINDOWS_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _HINTS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EDQUOT: "Free some space, then try again.",
@@ -58,6 +60,16 @@ def rename_new(source: Path, target: Path) -> None:
         source.unlink()
 
 
+def rename_over(source: Path, target: Path) -> None:
+    """Rename onto a file. Windows refuses while a reader or a virus scanner has that open."""
+    for seconds in _WINDOWS_RETRY_SECONDS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
 def write_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Create or replace a file durably, through a symlink if it is one."""
     with explained("write", path):
@@ -65,7 +77,7 @@ def write_file(path: Path, data: bytes, mode: int = 0o600) -> None:
         make_folders(path.parent, 0o700)
         temporary = stage(path, data, mode)
         try:
-            temporary.replace(path)
+            rename_over(temporary, path)
         finally:
             discard(temporary)
         sync_folder(path.parent)
@@ -74,7 +86,9 @@ def write_file(path: Path, data: bytes, mode: int = 0o600) -> None:
 def make_folders(folder: Path, mode: int = 0o777) -> None:
     """Create the folder and its parents, so that they too survive a power cut."""
     if not folder.is_dir():
-        make_folders(folder.parent, mode)
+        # A drive letter that is not there is its own parent.
+        if folder.parent != folder:
+            make_folders(folder.parent, mode)
         folder.mkdir(mode, exist_ok=True)
         sync_folder(folder.parent)
 
