@@ -138,11 +138,37 @@ def test_near_texts_are_pointed_out_and_never_merged(memory, first, second):
     assert [near.id for near in other.similar] == [one.id]
 
 
-def test_one_text_under_two_titles_is_two_memories(memory):
-    memory.remember("It listens on 8080.", title="Service 1")
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        (TEXT, ("Money", "How prices are stored")),
+        ("Run the migrations before the 2 workers start.", ("Deploy order", "Release steps")),
+        ("The timeout is 30 seconds.", ("Timeout", "Request timeout")),
+        ("金额一律以整数分为单位存储\uff0c不要使用浮点数。", ("金额", "价格存储")),
+    ],
+)
+def test_one_text_under_two_titles_is_one_memory(memory, text, titles):
+    first, second = (memory.remember(text, title=title) for title in titles)
 
-    assert not memory.remember("It listens on 8080.", title="Service 2").duplicate
-    assert memory.remember("It listens on 8080.", title="Service 1").duplicate
+    assert (second.duplicate, second.id, second.title) == (True, first.id, titles[0])
+    assert "keeps its title" in second.hints[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "titles", "anchors"),
+    [
+        ("It needs a restart after every deploy.", ("Billing worker", "Mail worker"), ((), ())),
+        ("Port 8080.", ("Staging", "Production"), ((), ())),
+        ("Queues are drained before a deploy.", ("Service 1", "Service 2"), ((), ())),
+        ("Drain the queues before a deploy.", ("Do", "Do not"), ((), ())),
+        ("Callers rely on the return type.", ("Rounding", "Labels"), (ANCHOR, "money.py::label")),
+    ],
+)
+def test_titles_that_change_what_a_text_says_keep_it_apart(memory, text, titles, anchors):
+    pairs = [*zip(titles, anchors, strict=True)] * 2
+    saved = [memory.remember(text, title=title, anchors=anchor) for title, anchor in pairs]
+
+    assert [each.duplicate for each in saved] == [False, False, True, True]
 
 
 def test_a_whole_file_anchor_gets_a_hint_at_the_symbol_that_the_text_names(memory):

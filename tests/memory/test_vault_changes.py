@@ -205,12 +205,15 @@ def test_a_rename_does_not_revive_a_typed_note(memory, folder, home, text, forge
         lambda data: data[:4096] + b"\xa5" * (len(data) - 4096),
     ],
 )
-def test_a_spoilt_index_is_rebuilt_unasked(memory, home, spoil):
+def test_a_spoilt_index_is_rebuilt_unasked_and_left_alone_by_a_dry_run(memory, home, spoil):
     memory.remember(OLD, anchors="money.py::to_cents")
     served(memory)
     for file in (home / "cache").rglob("*.sqlite"):
         file.write_bytes(spoil(file.read_bytes()))
+    before = snapshot(home)
 
+    assert pumice.Memory(memory.path, dry_run=True).remember(OLD, anchors="money.py").duplicate
+    assert snapshot(home) == before
     assert served(memory, "timeout") == [OLD]
     assert memory.remember(OLD).duplicate
 

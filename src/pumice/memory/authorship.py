@@ -30,7 +30,6 @@ class Signature(NamedTuple):
             created=self.created,
             author=self.author,
             agent=self.agent,
-            user=self.user if kind == "erase" else "",
             commit=self.commit if kind == "confirm" else "",
         )
 

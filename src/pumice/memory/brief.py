@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
+from pumice.memory.census import census
+from pumice.memory.eligibility import Verdict
 from pumice.memory.handover.briefing import open_text
 from pumice.memory.handover.handoffs import described, open_files
+from pumice.memory.records import PERSONAL
 from pumice.memory.results import Brief
 from pumice.memory.sharing.outbox import bank_table
 from pumice.memory.workspace import Workspace
@@ -15,6 +18,7 @@ from pumice.privacy.fence import cost, fence, overhead
 
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
+_SHORTLIST_BUDGETS, _LABEL_BYTES = 4, 40
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
 
 
@@ -25,39 +29,64 @@ class Section(NamedTuple):
     weight: int
     items: Sequence[str]
     pinned: int = 0
+    beyond: int = 0
+    """How many more there are, which stood no chance of being shown."""
 
 
 def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] = ()) -> Brief:
     """Return the newest handoff, the user's and the project's memories, and what awaits review."""
-    handoffs = open_files(space)
-    verdicts = list(space.verdicts())
-    hits = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
-    hits.sort(key=lambda hit: not hit.pinned)
+    budget = space.setting("brief.budget") if budget is None else budget
+    handoffs, standings = open_files(space), census(space)
+    pinned = set(space.catalog.find("state", "pinned"))
+    served = sorted((s.ref for s in standings if not s.reason), key=lambda ref: ref not in pinned)
+    waiting = [standing.ref for standing in standings if standing.reason in NAMED_REASONS]
+    offered: set[str] = set()
 
     def memories(heading: str, weight: int, *, personal: bool) -> Section:
-        own = [hit for hit in hits if hit.personal == personal]
-        return Section(heading, weight, [*map(hit_text, own)], sum(hit.pinned for hit in own))
+        refs = [ref for ref in served if ref.startswith(PERSONAL) == personal]
+        hits = views.hits(space, _shortlist(space, refs, budget, reasons=("",)))
+        offered.update(hit.id for hit in hits)
+        pins = sum(hit.pinned for hit in hits)
+        return Section(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits))
 
-    waiting = [withheld_text(views.withheld(v)) for v in verdicts if v.reason in NAMED_REASONS]
+    named = [
+        withheld_text(views.withheld(verdict))
+        for verdict in _shortlist(space, waiting, budget, reasons=NAMED_REASONS)
+    ]
     sections = [
         memories("## About the user", 2, personal=True),
         memories("## This project", 6, personal=False),
-        Section("## Awaiting review", 1, waiting),
+        Section("## Awaiting review", 1, named, beyond=len(waiting) - len(named)),
         Section(_BANK_HEADING, 3, _from_bank(space)),
         *more,
         Section("## Diagnostics", 1, space.diagnostics()),
     ]
-    budget = space.setting("brief.budget") if budget is None else budget
     if handoffs:
         room = _handoff_room(sections, budget - overhead())
         text = open_text(described(space, handoffs[0]), room, others=len(handoffs) - 1)
         sections.insert(0, Section(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
     text = compose(sections, budget)
-    shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)).intersection(hit.id for hit in hits)
-    summary = _summary(len(shown), len(hits), len(waiting), bool(handoffs), space.diagnostics())
+    shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)) & offered
+    summary = _summary(len(shown), len(served), len(waiting), bool(handoffs), space.diagnostics())
     if banked := len(re.findall(r"(?m)^- \(unverified\) ", text)):
         summary = f"{summary[:-1]}; {banked} from the bank."
     return Brief(text, space.diagnostics(), summary, not any(s.items for s in sections))
+
+
+def _shortlist(
+    space: Workspace, refs: Sequence[str], budget: int, *, reasons: Sequence[str]
+) -> list[Verdict]:
+    """Judge memories in turn, until there are more than enough to choose the brief from."""
+    verdicts, room = [], _SHORTLIST_BUDGETS * budget
+    for verdict in map(space.verdict, refs):
+        if verdict and verdict.reason in reasons:
+            verdicts.append(verdict)
+            size = 0 if verdict.reason else len(verdict.revision.body.encode())
+            # One that cannot fit must not keep shorter ones off the list.
+            room -= min(size + _LABEL_BYTES, budget // 8) if size < budget else 0
+        if room <= 0:
+            break
+    return verdicts
 
 
 def _from_bank(space: Workspace) -> list[str]:
@@ -91,7 +120,7 @@ def compose(sections: Sequence[Section], budget: int) -> str:
         for section, picks in zip(sections, chosen, strict=True)
         for n in sorted(picks)
     ]
-    left_out = sum(len(section.items) for section in sections) - len(items)
+    left_out = sum(len(section.items) + section.beyond for section in sections) - len(items)
     return fence(items, budget, left_out=left_out).text
 
 

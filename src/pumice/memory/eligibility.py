@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.sources import Check
 from pumice.memory.history import History, Version
+from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import ACTIVE, PERSONAL, Damage, Revision
 
 NEEDS_REVIEW = ("damaged", "deleted", "forked", "conflict", "source-changed", "source-missing")
@@ -22,6 +23,8 @@ class World(NamedTuple):
     rivals: Callable[[Revision], Sequence[str]]
     """The other active memories that give this revision's key another value."""
     check: Callable[[Anchor, str], Check]
+    former: str = ""
+    """The vault that served the project before it had a connection of its own."""
 
 
 class Evidence(NamedTuple):
@@ -139,11 +142,17 @@ def _absence(
         all(copy.vault not in world.reachable for copy in version.copies) for version in versions
     ):
         return "unavailable", "its current text is in a vault that cannot be reached"
-    if any(vault in world.reachable for _, vault in history.missing):
+    if any(_is_deleted(history, id, vault, world) for id, vault in history.missing):
         return "deleted", "its note was deleted from the vault"
     if set(heads) - written:
         return "deleted", "an edit to it is gone, and the text from before that edit is back"
     return None
+
+
+def _is_deleted(history: History, id: str, vault: str, world: World) -> bool:
+    """Clearing the former vault of what the present one has is no deletion."""
+    shared = (copy.record.id for copy in history.copies if copy.vault != BUILT_IN)
+    return vault in world.reachable and not (vault == world.former and id in shared)
 
 
 def _standing(

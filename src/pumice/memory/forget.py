@@ -6,19 +6,18 @@ from contextlib import closing
 
 from pumice.database import discard_database, transaction
 from pumice.errors import PumiceError
-from pumice.files import discard_staged, write_file
-from pumice.memory.authorship import sign
+from pumice.files import discard_staged
+from pumice.memory.erasures import Erasures
 from pumice.memory.history import History
 from pumice.memory.index.catalog import Catalog
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
+from pumice.memory.records import PERSONAL, Copy, Mark, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import bank_delivery, save
 from pumice.memory.sharing.connections import be_patient
+from pumice.memory.sharing.delivery import present_key
 from pumice.memory.workspace import Workspace
-
-_ERASURES = "erasures.txt"
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
@@ -43,12 +42,8 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         if not histories:
             bank.run()
     if histories and not space.dry_run:
-        signature = sign(space)
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
-        marks = [signature.mark("erase", h)._replace(revisions=_ids(h)) for h in histories]
-        ours = sorted({*_erasures_made_here(space), *(mark.id for mark in marks)})
-        write_file(space.home.state / _ERASURES, "\n".join(ours).encode())
-        save(space, marks)
+        save(space, Erasures(space).begin(histories))
         _purge(space, copies, set(map(reference, histories)))
     for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
         label = space.mount(vault).label
@@ -63,18 +58,19 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
 
 def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     """Purge erased revisions that a crash left behind, or that have come back since."""
-    user = sign(space).user
-    copies = [copy for ref in refs for copy in _erased_by(space, ref, user)]
+    erasures = Erasures(space)
+    copies = [copy for ref in refs for copy in erasures.to_purge(ref)]
     copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
     if copies:
         _purge(space, copies, {reference(copy.record) for copy in copies})
 
 
 def _is_beyond_reach(space: Workspace, history: History) -> bool:
-    """Tell whether a current text was shared, but not through the present connection."""
-    mount, held = space.destination(history.project), history.knowledge.held
-    shared = {id for id, vault in held if vault != BUILT_IN}
-    return any(mount is None or (id, mount.id) not in held for id in shared)
+    """Tell whether a current text was shared, but through none of the present connections."""
+    key = present_key(space, history.project)
+    present = {mount.id for mount in space.mounts if key in mount.projects}
+    shared = [(id, vault) for id, vault in history.knowledge.held if vault != BUILT_IN]
+    return bool({id for id, _ in shared} - {id for id, vault in shared if vault in present})
 
 
 def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]:
@@ -86,41 +82,6 @@ def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]
             if twin and (twin.project == PERSONAL) == (history.project == PERSONAL):
                 found[ref] = twin
     return list(found.values())
-
-
-def _erased_by(space: Workspace, ref: str, user: str) -> list[Copy]:
-    """Return what this user erased, here or on another machine. A teammate's erase only retires."""
-    copies = space.catalog.copies(ref)
-    own = [
-        mark
-        for vault, _, mark in copies
-        if isinstance(mark, Mark) and mark.mark == "erase" and _is_own(space, vault, mark, user)
-    ]
-
-    def is_erased(revision: Revision) -> bool:
-        line = {revision.id, *revision.replaces}
-        return any(line.intersection(mark.revisions) and mark.id not in line for mark in own)
-
-    # A typed note may have been typed again, so it goes only when it is asked for.
-    return [
-        copy
-        for copy in copies
-        if isinstance(copy.record, Revision) and not copy.record.typed and is_erased(copy.record)
-    ]
-
-
-def _erasures_made_here(space: Workspace) -> list[str]:
-    try:
-        return (space.home.state / _ERASURES).read_text(encoding="ascii").split()
-    except (OSError, ValueError):
-        return []
-
-
-def _is_own(space: Workspace, vault: str, mark: Mark, user: str) -> bool:
-    # While the user runs a server, teammates write into the built-in vault too.
-    if vault == BUILT_IN:
-        return mark.id in _erasures_made_here(space)
-    return PERSONAL in space.mount(vault).projects or (bool(user) and mark.user == user)
 
 
 def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> None:
@@ -157,10 +118,6 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         refresh_home(space, only_if_present=True)
     except (PumiceError, sqlite3.Error) as error:
         space.notice(f"A page may still show the title: {error}")
-
-
-def _ids(history: History) -> tuple[str, ...]:
-    return tuple(sorted({*history.heads, *history.knowledge.replaced}))
 
 
 def _erasable(space: Workspace, history: History) -> list[Copy]:

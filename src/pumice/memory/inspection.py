@@ -4,12 +4,12 @@ from collections import Counter
 
 from pumice.code.project import Project
 from pumice.memory import views
+from pumice.memory.census import census
 from pumice.memory.lookup import find
 from pumice.memory.mounts import Mount
 from pumice.memory.records import PERSONAL, Revision, reference
 from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
 from pumice.memory.saving import bank_delivery
-from pumice.memory.sharing.publishing import is_publishable
 from pumice.memory.workspace import Workspace
 
 
@@ -51,10 +51,10 @@ def show(space: Workspace, id: str) -> Shown:
 
 
 def status(space: Workspace) -> Status:
-    verdicts = list(space.verdicts())
-    reasons = Counter(verdict.reason for verdict in verdicts)
+    standings = census(space)
+    reasons = Counter(standing.reason for standing in standings)
     eligible = reasons.pop("", 0)
-    unpublished = sum(is_publishable(space, verdict) for verdict in verdicts)
+    unpublished = sum(standing.publishable for standing in standings)
     outbox, info = views.outbox_state(space), None
     if bank := bank_delivery(space):
         from pumice.memory.outside.link import bank_info

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput
 from pumice.memory.eligibility import Verdict
 from pumice.memory.records import ACTIVE, ID_PATTERN, KINDS, Revision, reference
@@ -20,8 +21,8 @@ _FILLERS = frozenset(
     {"a", "an", "the", "we", "our", "you", "it", "this", "that", "is", "are", "be", "do", "does"}
     | {"must", "should", "always", "all", "as", "in", "on", "of", "for", "use", "uses", "used"}
 )
-# So short a text takes its meaning from its title: "Staging port", "Production port".
-_TERSE = 3
+_TERSE_WORDS, _TERSE_LENGTH = 3, 16
+_PRONOUN = r"(?i)(?:it|its|they|their)\b"
 
 
 def repeated(space: Workspace, new: Revision) -> tuple[Verdict, str] | None:
@@ -54,7 +55,7 @@ def saying_the_same(new: Revision, others: Iterable[Revision]) -> list[Revision]
     """Return the revisions that hold every clause of the new one, however it is inflected."""
     if not (clauses := _clauses(new.body)):
         return []
-    words = [word for clause in clauses for word in clause]
+    words = sorted(_words(new.body))
     # Cutting ten thousand memories into clauses would take a second, and one word rules out most.
     clue = max((w for w in words if w.isascii() and w != "not"), key=len, default="").lower()
     return [
@@ -63,13 +64,36 @@ def saying_the_same(new: Revision, others: Iterable[Revision]) -> list[Revision]
         if old.status == ACTIVE
         and clue in old.body.lower()
         and not (new.key and old.key and (new.key, new.value) != (old.key, old.value))
-        and not (len(words) <= _TERSE and _titled_apart(new, old))
         and clauses <= _clauses(old.body) | _clauses(old.title)
+        and not titled_apart(new, old)
     ]
 
 
-def _titled_apart(new: Revision, old: Revision) -> bool:
-    return not (new.auto_title or old.auto_title) and _clauses(new.title) != _clauses(old.title)
+def titled_apart(new: Revision, old: Revision) -> bool:
+    """Tell whether their titles make one text say two things: "Staging port", "Production port"."""
+    if new.auto_title or old.auto_title:
+        return False
+    if _clauses(new.title) == _clauses(old.title):
+        return False
+    first, second, said = (_words(text) for text in (new.title, old.title, new.body))
+    # A number, a negation or a symbol changes what is said.
+    if any(word == "not" or not word.isalpha() for word in (first ^ second) - said):
+        return True
+    if not (first - second - said and second - first - said):
+        return False
+    places = [{parse_anchor(anchor).target for anchor in r.anchors} for r in (new, old)]
+    return _lacks_a_subject(new.body) or (all(places) and places[0].isdisjoint(places[1]))
+
+
+def _lacks_a_subject(text: str) -> bool:
+    """Tell "Port 8080" and "It needs a restart" from a text that stands without its title."""
+    words = _words(text)
+    is_a_value = len(text) <= _TERSE_LENGTH or bool(re.search(r"\d", text))
+    return (len(words) <= _TERSE_WORDS and is_a_value) or bool(re.match(_PRONOUN, text))
+
+
+def _words(text: str) -> set[str]:
+    return {word for clause in _clauses(text) for word in clause}
 
 
 def _clauses(text: str) -> set[tuple[str, ...]]:

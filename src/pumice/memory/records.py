@@ -15,6 +15,8 @@ MAX_TITLE = 160
 MAX_BODY = 12_000
 MAX_ANCHORS = 50
 MAX_FILE_BYTES = 64 * 1024
+MAX_LISTED_IDS = 2_000
+"""In one record. They fill about half of a file."""
 
 ID_PATTERN = "[a-z0-9]{12}"
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -89,7 +91,7 @@ class Mark(NamedTuple):
     agent: str = ""
     commit: str = ""
     user: str = ""
-    """A digest of who wrote it, which tells a user's own `erase` from a teammate's."""
+    """A digest of an `erase` and of who wrote it."""
 
 
 class Damage(NamedTuple):

@@ -12,7 +12,7 @@ from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import wording
-from pumice.memory.learned import repeated, saying_the_same
+from pumice.memory.learned import repeated, saying_the_same, titled_apart
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.marking import confirmation
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
@@ -154,7 +154,10 @@ class _Batch:
         self._unchanged[ref] = old
         if stale:
             self.marks.append(confirmation(self._space, old, self._signature))
-        return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code." * bool(stale))
+            return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
+        retitled = not new.auto_title and wording(new.title) != wording(old.revision.title)
+        hint = f"It keeps its title. `pumice revise {old.revision.id} --title` changes that."
+        return _Outcome(ref, duplicate=True, hint=hint * retitled)
 
     def _revise(self, draft: Draft) -> _Outcome:
         named, *others = find_all(self._space, draft.supersedes)
@@ -201,9 +204,7 @@ def _is_repeat(new: Revision, old: Revision) -> bool:
     # Replacing or deleting one document must not take text from another.
     if (new.document, new.part) != (old.document, old.part):
         return False
-    # Under two titles, one text can say two things: "Staging port", "Production port".
-    both_titled = not (new.auto_title or old.auto_title)
-    if both_titled and wording(new.title) != wording(old.title):
+    if titled_apart(new, old):
         return False
     if len({*old.anchors, *new.anchors}) > MAX_ANCHORS:
         return False

@@ -2,6 +2,7 @@
 
 from pumice.code.anchors import Anchor
 from pumice.memory import views
+from pumice.memory.census import census
 from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
 from pumice.memory.lookup import find
 from pumice.memory.records import reference
@@ -25,7 +26,8 @@ _NEXT_STEPS = {
 
 
 def review(space: Workspace) -> Review:
-    waiting = [verdict for verdict in space.verdicts() if verdict.reason in NEEDS_REVIEW]
+    verdicts = (space.verdict(ref) for ref, reason, _ in census(space) if reason in NEEDS_REVIEW)
+    waiting = [verdict for verdict in verdicts if verdict and verdict.reason in NEEDS_REVIEW]
     return Review([review_item(space, verdict) for verdict in waiting], space.diagnostics())
 
 

@@ -12,6 +12,7 @@ from pumice.memory.guidance import default_title, sealed
 from pumice.memory.records import (
     ACTIVE,
     MAX_ANCHORS,
+    MAX_LISTED_IDS,
     PERSONAL,
     RETIRED,
     Revision,
@@ -56,11 +57,10 @@ def next_revision(
     elif draft.body is None and (len(statements) > 1 or parent.status != ACTIVE):
         raise InvalidInput("There is no one text to keep", hint="Give the new text with --text.")
     typed = [version.copies[0].path for version in verdict.versions if version.revision.typed]
-    erasers = {mark for mark, _ in history.knowledge.erased}
     base = parent._replace(
         id=new_id(),
         project=PERSONAL if history.project == PERSONAL else space.project.key,
-        replaces=tuple(sorted({*history.knowledge.replaced, *verdict.heads, *erasers})),
+        replaces=_lineage(verdict),
         expires="" if is_expired(parent, space.world.today) else parent.expires,
         local=history.knowledge.local,
         learned=history.awaits_keeping,
@@ -99,6 +99,19 @@ def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> li
     if not space.has_code:
         return list(evidence.anchors)
     return [space.sources.refresh(anchor, evidence.commit) for anchor in evidence.anchors]
+
+
+def _lineage(verdict: Verdict) -> tuple[str, ...]:
+    """Return what the next revision replaces, oldest first, less the oldest that do not fit."""
+    memory, known = verdict.history.memory, verdict.history.knowledge
+    listed = [id for revision, _ in verdict.versions for id in revision.replaces]
+    erasers = sorted({mark for mark, _ in known.erased})
+    ids = [*sorted(known.replaced.difference(listed)), *listed, *erasers, *verdict.heads]
+    ids = [*dict.fromkeys(reversed(ids))][::-1]
+    if len(ids) <= MAX_LISTED_IDS:
+        return tuple(ids)
+    # Every `erase` names the first revision, and so reaches whatever builds on that.
+    return memory, *[id for id in ids if id != memory][1 - MAX_LISTED_IDS :]
 
 
 def _parent(space: Workspace, verdict: Verdict) -> Revision:

@@ -10,6 +10,7 @@ from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
 from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
 from pumice.memory.sharing.delivery import Delivery, is_due, present_key
+from pumice.memory.sharing.echoes import echoes
 from pumice.memory.sharing.obstacles import obstacle
 from pumice.memory.sharing.outbox import (
     LOCAL,
@@ -47,6 +48,7 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         for r in records
     }
     entries = [entry for r in records if (entry := _entry(space, r, pending))]
+    entries += echoes(space, records, {entry.id for entry in entries})
     if bank := bank_delivery(space):
         bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pumice.code.project import Projects
 from pumice.code.sources import Sources
 from pumice.config import SETTINGS, Config, find_home
-from pumice.database import discard_database, exclusive, is_corruption
+from pumice.database import discard_database, exclusive, with_recovery
 from pumice.errors import InvalidConfig, InvalidInput, StorageError
 from pumice.memory.eligibility import Verdict, World, judge, rivals_among
 from pumice.memory.history import History
@@ -102,23 +102,30 @@ class Workspace:
     def read(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
         """Run the operation on a catalog that holds every change made before now."""
         in_memory = {"catalog", "ledger"} if self.dry_run else set()
-        rebuilt = False
-        while True:
-            try:
-                with ExitStack() as stack:
-                    self._open(stack, in_memory)
-                    self.refresh(thorough=thorough)
-                    return operation(self)
-            except sqlite3.Error as error:
-                if is_corruption(error) and not rebuilt:
-                    rebuilt = True
-                    discard_database(self.catalog_file)
-                elif "ledger" in in_memory:
-                    raise self._unusable(error) from error
-                else:
-                    # A full or read-only disk makes reading slower, not impossible.
-                    in_memory.add("ledger" if in_memory else "catalog")
-                    self.notice(f"The index cannot be saved in {self.home.cache}: {error}.")
+        catalog_file = self.catalog_file
+
+        def attempt() -> T:
+            with ExitStack() as stack:
+                self._open(stack, catalog_file, in_memory)
+                self.refresh(thorough=thorough)
+                return operation(self)
+
+        def discard() -> None:
+            nonlocal catalog_file
+            if "catalog" in in_memory:
+                # The copy in memory starts blank, and the file is left for a command that writes.
+                catalog_file = catalog_file.with_suffix(".absent")
+            else:
+                discard_database(catalog_file)
+
+        def fall_back(error: sqlite3.Error) -> None:
+            if "ledger" in in_memory:
+                raise self._unusable(error) from error
+            # A full or read-only disk makes reading slower, not impossible.
+            in_memory.add("ledger" if in_memory else "catalog")
+            self.notice(f"The index cannot be saved in {self.home.cache}: {error}.")
+
+        return with_recovery(attempt, discard=discard, fall_back=fall_back)
 
     def write(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
         """Like `read`, while no other Pumice process on this machine writes."""
@@ -150,9 +157,11 @@ class Workspace:
         def world_of(project: str) -> World:
             vaults = {mount.id for mount in self.mounts if project in mount.projects}
             reachable, today = vaults - unreachable, date.today().isoformat()
-            return World(
+            world = World(
                 today, reachable, vaults - reachable, obscured, self._rivals, self.sources.check
             )
+            second = self.second_vault if project != PERSONAL else None
+            return world._replace(former=second.id) if second else world
 
         self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
 
@@ -171,6 +180,11 @@ class Workspace:
         """Return the connection that a project's records go to, or with PERSONAL the user's."""
         key = PERSONAL if project == PERSONAL else self.project.key
         return next((mount for mount in self.mounts[1:] if key in mount.projects), None)
+
+    @property
+    def second_vault(self) -> Mount | None:
+        """Return the user's own connection, if the project has a different one."""
+        return next((m for m in self.mounts[2:] if self.project.key in m.projects), None)
 
     @property
     def outbox(self) -> Outbox:
@@ -227,13 +241,13 @@ class Workspace:
                 finish_erasing(self, erased)
         return result
 
-    def _open(self, stack: ExitStack, in_memory: set[str]) -> None:
+    def _open(self, stack: ExitStack, catalog_file: Path, in_memory: set[str]) -> None:
         home, scratch = self.home, "catalog" in in_memory
         ledger = Ledger(
             home.state / "ledger.sqlite", self.project.keys, scratch="ledger" in in_memory
         )
         stack.enter_context(closing(ledger))
-        self.catalog = stack.enter_context(closing(Catalog(self.catalog_file, scratch=scratch)))
+        self.catalog = stack.enter_context(closing(Catalog(catalog_file, scratch=scratch)))
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         self.survey = Survey(self.catalog, ledger, self.mounts, self._trust_remote)

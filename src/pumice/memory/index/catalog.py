@@ -14,7 +14,7 @@ from pumice.memory.records import ACTIVE, Copy, Damage, Owned, Record, Revision,
 from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 
-VERSION = f"4.{index.VERSION}"
+VERSION = f"5.{index.VERSION}"
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     """CREATE TABLE files (
@@ -24,7 +24,9 @@ _SCHEMA = (
     )""",
     "CREATE INDEX files_by_ref ON files (ref)",
     "CREATE INDEX damaged_files ON files (ref) WHERE damaged",
-    "CREATE TABLE memories (ref TEXT PRIMARY KEY, created TEXT NOT NULL, history TEXT NOT NULL)",
+    """CREATE TABLE memories (
+        ref TEXT PRIMARY KEY, created TEXT NOT NULL, edition INTEGER NOT NULL, history TEXT NOT NULL
+    )""",
     "CREATE TABLE unsettled (ref TEXT UNIQUE, memory TEXT NOT NULL, project TEXT NOT NULL)",
     # Ways to find a memory other than by search: by id, key, wording or source file.
     """CREATE TABLE handles (
@@ -42,6 +44,7 @@ class Catalog:
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
         self.search = SearchIndex(self.db)
+        self._last_asked: tuple[object, tuple[Copy, ...]] = None, ()
 
     def close(self) -> None:
         self.db.close()
@@ -82,7 +85,11 @@ class Catalog:
 
     def copies(self, ref: str) -> list[Copy]:
         """Return every file of a memory, replaced revisions included."""
-        return self._copies("ref = ?", ref)
+        # One write asks many times, and a long history takes megabytes.
+        asked = ref, self.db.total_changes, self.db.execute("PRAGMA data_version").fetchone()
+        if asked != self._last_asked[0]:
+            self._last_asked = asked, tuple(self._copies("ref = ?", ref))
+        return list(self._last_asked[1])
 
     def copies_in(self, vault: str) -> list[Copy]:
         return self._copies("vault = ?", vault)
@@ -98,6 +105,11 @@ class Catalog:
         """Yield every memory, newest first."""
         rows = self.db.execute("SELECT history FROM memories ORDER BY created DESC, rowid DESC")
         return (unpack_history(text) for (text,) in rows.fetchall())
+
+    def editions(self) -> list[tuple[str, int]]:
+        """Return every memory, newest first, with a number that changes when its files do."""
+        query = "SELECT ref, edition FROM memories ORDER BY created DESC, rowid DESC"
+        return self.db.execute(query).fetchall()
 
     def packed_histories(self) -> list[tuple[str, str]]:
         """Return each memory's history as it is stored, which is cheap to compare."""
@@ -132,8 +144,9 @@ class Catalog:
                 revisions.append(history.last)
             created = max((revision.created for revision in revisions), default="")
             self.db.execute(
-                "INSERT INTO memories VALUES (?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET created = excluded.created, history = excluded.history",
+                "INSERT INTO memories VALUES (?, ?, random(), ?) ON CONFLICT DO UPDATE"
+                " SET (created, edition, history)"
+                " = (excluded.created, excluded.edition, excluded.history)",
                 (ref, created, pack_history(history)),
             )
             self.db.execute("DELETE FROM unsettled WHERE ref = ?", (ref,))

@@ -202,12 +202,7 @@ def _connection(space: Workspace, request: Request, earlier: Connection | None) 
         target = str(_vault_folder(space, request.target, root))
     if certificate:
         certificate = str((space.start / os.path.expanduser(certificate)).resolve())
-    same = earlier is not None and (earlier.kind, earlier.target, earlier.root) == (
-        request.kind,
-        target,
-        root,
-    )
-    id = earlier.id if earlier and same else new_id()
+    id = earlier.id if earlier and earlier.place == (request.kind, target, root) else new_id()
     return Connection(id, request.kind, target, root, request.publish_learnings, certificate)
 
 

@@ -33,6 +33,10 @@ class Connection(NamedTuple):
     publish_learnings: bool = False
     certificate: str = ""
 
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.kind, self.target, self.root
+
     def mount(self, home: Home, projects: Sequence[str]) -> Mount:
         store: Store
         if self.kind == FOLDER:
@@ -80,7 +84,9 @@ def connected_mounts(config: Config, home: Home, project: Project) -> list[Mount
     own = read_connection(config, DEFAULT_TABLE)
     mounts = [shared.mount(home, [project.key])] if shared else []
     if own is not None:
-        mounts.append(own.mount(home, [PERSONAL] if shared else [*project.keys, PERSONAL]))
+        # It keeps the notes from before the project had a connection, unless the two are one.
+        is_same = shared is not None and shared.place == own.place
+        mounts.append(own.mount(home, [PERSONAL] if is_same else [*project.keys, PERSONAL]))
     return mounts
 
 

@@ -7,10 +7,12 @@ from itertools import groupby
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
-from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, derived_id, reference
+from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, reference
+from pumice.memory.sharing.echoes import origin_of, withdrawal
 from pumice.memory.sharing.obstacles import obstacle
 from pumice.memory.sharing.outbox import (
     BLOCKED,
+    ECHO,
     LOCAL,
     MARK,
     NOTE,
@@ -50,6 +52,7 @@ class Delivery:
             for entry in self._space.waiting():
                 self._withdraw(entry)
             self._send([entry for entry in entries if entry.kind == MARK])
+            self._echo([entry for entry in entries if entry.kind == ECHO])
             self._upsert([entry for entry in entries if entry.kind == REPLACEABLE])
             changed = [self.outcomes[e.id] for e in entries if self.outcomes.get(e.id, e) != e]
             if changed:
@@ -76,6 +79,19 @@ class Delivery:
         for _, pairs in groupby(ready, lambda pair: pair[0].id):
             mounts, batch = zip(*pairs, strict=True)
             self._publish(mounts[0], batch)
+
+    def _echo(self, entries: Sequence[Entry]) -> None:
+        space, mount = self._space, self._space.destination(PERSONAL)
+        if not space.connections_known or BUILT_IN in space.survey.unreachable:
+            return
+        ready = []
+        for entry in entries:
+            if mount and mount.id == entry.connection and self._record(origin_of(entry)):
+                ready.append(entry)
+            else:
+                self.outcomes[entry.id] = entry._replace(state=LOCAL)
+        if mount and ready:
+            self._publish(mount, ready)
 
     def _upsert(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
@@ -118,7 +134,8 @@ class Delivery:
         reason = obstacle(entry, mount, revision, verdict)
         if self._is_replaced(entry):
             # It is only history now, and follows its successor or stays behind.
-            if reason or (reachable and entry.id not in _replaced_by(there)):
+            is_followed = any(entry.id in _replaced_by([held]) for held in reversed(there))
+            if reason or (reachable and not is_followed):
                 return LOCAL, ""
         elif reason:
             return BLOCKED, reason
@@ -151,11 +168,9 @@ class Delivery:
         there, revision = self._held(entry, mount), self._record(entry)
         live = {r.id for r in there if not isinstance(r, Mark)} - _replaced_by(there)
         if isinstance(revision, Revision) and live.intersection(revision.replaces):
-            id, project = derived_id("withdraw", revision.id), present_key(space, entry.project)
-            mark = Mark(id, revision.memory, project, "withdraw", revision.created)
-            mark = mark._replace(revisions=revision.replaces, author=revision.author)
+            mark = withdrawal(revision, present_key(space, entry.project))
+            id, path = mark.id, place_of(mark)
             self._new[id] = mark
-            path = place_of(mark)
             self._publish(mount, [entry._replace(id=id, kind=MARK, path=path, note=render(mark))])
             if self.outcomes.pop(id, entry).state != PUBLISHED:
                 return
@@ -187,7 +202,7 @@ class Delivery:
                     self._written[Copy(mount.id, path, sent)] = entry.note
 
     def _record(self, entry: Entry) -> Record | None:
-        if entry.kind == NOTE or entry.id in self._new:
+        if entry.kind in (NOTE, ECHO) or entry.id in self._new:
             return self._new.get(entry.id)
         copies = self._space.catalog.copies(reference(entry))
         return next((r for vault, _, r in copies if vault == BUILT_IN and r.id == entry.id), None)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.memory import views
 from pumice.memory.authorship import sign
+from pumice.memory.census import is_publishable
 from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict
 from pumice.memory.lookup import find_all
@@ -17,7 +18,7 @@ from pumice.memory.saving import addressed, bank_delivery, store_locally
 from pumice.memory.sharing.connections import be_patient
 from pumice.memory.sharing.delivery import Delivery
 from pumice.memory.sharing.obstacles import HISTORY, MIRRORING, PRIVACY
-from pumice.memory.sharing.outbox import LOCAL, MARK, WITHDRAWAL, Entry
+from pumice.memory.sharing.outbox import ECHO, LOCAL, MARK, WITHDRAWAL, Entry
 from pumice.memory.sharing.sending import Parcel, entry_for
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
@@ -77,19 +78,6 @@ def retry(space: Workspace) -> Published:
     delivery.run(waiting)
     outcomes = [delivery.outcomes.get(entry.id, entry) for entry in waiting]
     return _report(space, outcomes, bank_delivery(space))
-
-
-def is_publishable(space: Workspace, verdict: Verdict) -> bool:
-    """Tell whether `publish --all` would send a memory that its vault lacks."""
-    history, mount = verdict.history, space.destination(verdict.history.project)
-    if mount is None or history.knowledge.local or not verdict.versions:
-        return False
-    lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
-    if not lacking or verdict.reason in ("damaged", "unavailable", "deleted"):
-        return False
-    if verdict.reason == "retired":
-        return any(copy.vault == mount.id for copy in space.catalog.copies(reference(history)))
-    return mount.mirrors_learnings or not history.awaits_keeping
 
 
 class _Shipment:
@@ -190,7 +178,7 @@ def _destination(space: Workspace, project: str) -> Mount:
 
 def _report(space: Workspace, entries: Sequence[Entry], bank: "BankDelivery | None") -> Published:
     """Send the bank what it is owed, and say what became of everything."""
-    told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL) and e.state != LOCAL]
+    told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL, ECHO) and e.state != LOCAL]
     results = [views.publication(space, entry) for entry in told]
     outbox = views.outbox_state(space)
     if bank:
