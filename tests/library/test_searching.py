@@ -77,6 +77,22 @@ def test_comments_and_credentials_reach_neither_the_index_nor_the_output(notes, 
         assert word not in shown + stored
 
 
+def test_the_values_of_other_properties_are_found_but_not_their_secrets(notes, home):
+    properties = f"genre: [nonsense verse]\nseen: true\ndb_password: {PASSWORD}\n"
+    notes.write("a.md", f"---\n{properties}---\nThe time has come.")
+    notes.write("b.md", "---\npumice: 1\nprivate: nonsense\n---\nA page of ours.")
+
+    assert notes.paths("nonsense") == ["a.md"]
+    assert notes.paths("genre") == notes.paths("true") == []
+    assert b"horse" not in b"".join(f.read_bytes() for f in (home / "cache" / "notes").iterdir())
+
+
+def test_the_excerpt_shows_an_operator(notes):
+    notes.write("a.md", f"{FILLER} Prefer `??` here. {FILLER}")
+
+    assert "`??`" in notes.search("??").results[0].excerpt
+
+
 def test_a_conflict_copy_is_reported_and_follows_its_original(notes):
     copy = "Plan.sync-conflict-20260101-090000-ABCDEFG.md"
     notes.write("Plan.md", f"{FILLER} walrus")

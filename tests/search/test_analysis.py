@@ -44,6 +44,12 @@ from pumice.search.passages import headings, passages
         ("ข้อมูล", "ฐานข้อมูลล่มเมื่อวาน"),
         ("किताब", "यह किताब है।"),
         ("🦜", "ship🦜it"),
+        ("1000", "At most 1,000 rows."),
+        ("2,500,000", "2500000"),
+        ("IT", "Ask IT's desk."),
+        ("=>", "Never bind with `=>`."),
+        ("??", "Prefer ??, always"),
+        ("`?.`", "(`?.`)"),
     ],
 )
 def test_a_query_finds_another_spelling(indexed, query, text):
@@ -57,6 +63,8 @@ def test_a_query_finds_another_spelling(indexed, query, text):
     ("query", "text"),
     [
         ("C", "C++ and C#"),
+        ("===", "a == b"),
+        ("??", "What??"),
         ("C#", "C and C++"),
         ("C++", "C and C#"),
         ("缓存", "存储缓慢，保存也缓慢"),

@@ -8,7 +8,7 @@ from operator import itemgetter
 from unicodedata import category
 
 from pumice.notes.markdown import one_line
-from pumice.search.analysis import note_terms, query_terms
+from pumice.search.analysis import OPERATORS, note_terms, query_terms
 from pumice.search.english import IRREGULAR_FORMS
 from pumice.search.passages import passage_spans
 
@@ -55,13 +55,13 @@ class Excerpter:
 def _starts_of(term: str) -> list[str]:
     """Stemming changes only the end of a word, so its start picks the words worth analysing."""
     start = term[: max(2, min(len(term) - 2, 4))]
-    return [start, *_irregular_forms().get(term, ())]
+    return [start, *_other_spellings().get(term, ())]
 
 
 @cache
-def _irregular_forms() -> dict[str, list[str]]:
+def _other_spellings() -> dict[str, list[str]]:
     forms: dict[str, list[str]] = {}
-    for form in IRREGULAR_FORMS:
+    for form in (*IRREGULAR_FORMS, *OPERATORS):
         forms.setdefault(note_terms(form).strip(), []).append(form)
     return forms
 

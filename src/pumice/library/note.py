@@ -20,6 +20,7 @@ from pumice.search.index import Document
 
 PROJECT_KEY = r"[^/]+--[0-9a-f]{8}"
 _MAX_TITLE = 200
+_KNOWN_PROPERTIES = ("title", "alias", "aliases", "tags", "date", "created", "cssclasses")
 # These read the text rather than its properties, so that damage does not lift a restriction.
 _OURS = r"""(?m)^\W{0,4}pumice["']?: *["']?\d|<!-- pumice:start -->"""
 _RECORD = rf"""(?im)^\W{{0,4}}(?:type\W{{1,9}}(?:memory|mark)|memory\W{{1,9}}{ID_PATTERN})\W*?$"""
@@ -70,6 +71,7 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
         aliases=tuple(_label(alias) for alias in dict.fromkeys(aliases) if alias != title),
         tags=(*tags, *inline_tags(shown)),
         date=day.isoformat() if day else "",
+        properties="" if in_root or _is_ours(text) else _other_values(properties),
     )
     claimed = _texts(properties, "project")
     if not properties and (in_root or _is_ours(text)):
@@ -118,6 +120,14 @@ def _texts(properties: Properties, name: str) -> list[str]:
     value = properties.get(name) or properties.get(name.capitalize(), "")
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, str) and item]
+
+
+def _other_values(properties: Properties) -> str:
+    names = (name for name in properties if name.lower() not in _KNOWN_PROPERTIES)
+    pairs = ((name, text) for name in names for text in _texts(properties, name))
+    # The filter tells a password by the name in front of it.
+    lines = "\n".join(f"{name}: {text}" for name, text in pairs if text not in ("true", "false"))
+    return lines and re.sub(r"(?m)^[^:\n]*+: ", "", redact(visible_text(lines)).text)
 
 
 def _label(text: str) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from pumice.search.english import IRREGULAR_FORMS, STOP_WORDS
+from pumice.search.english import ACRONYMS, IRREGULAR_FORMS, STOP_WORDS
 
 # No term is longer than this, so a pasted blob costs the index little.
 _LONGEST_TERM = 80
@@ -29,6 +29,12 @@ _HEX_DIGITS = "0123456789abcdef"
 _SHORT_HASH = 7
 _PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[]^_`{|}~"
 _CLITICS = ("s", "re", "ve", "ll", "d", "m")
+_THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
+OPERATORS = {
+    operator: f"#{operator.encode().hex()}"
+    for operator in "=> == === != !== ?? ??= ?. := && || |> <=> ++ <- << >> >>>".split()  # noqa: SIM905
+}
+"""The terms of operators that stand alone. Those that Markdown or prose also use have none."""
 
 _stem = Stemmer("english", 0).stemWord
 _stem_cyrillic = Stemmer("russian", 0).stemWord
@@ -57,8 +63,9 @@ def label_terms(text: str) -> str:
 @lru_cache(_MEMOISED)
 def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
     if chunk.isascii():
-        word = chunk.strip(_PUNCTUATION)
-        return _name_terms(word) if word.isalnum() else _spaced_terms(chunk)
+        if (word := chunk.strip(_PUNCTUATION)).isalnum():
+            return _name_terms(word)
+        return _spaced_terms(chunk) or _operator_term(chunk)
     from pumice.search import scripts
 
     return "".join(
@@ -69,7 +76,14 @@ def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
     )
 
 
+def _operator_term(chunk: str) -> str:
+    spellings = (*chunk.split("`"), chunk.strip("\"'(),.;"))
+    return next((f"{OPERATORS[text]} " for text in spellings if text in OPERATORS), "")
+
+
 def _spaced_terms(text: str) -> str:
+    if "," in text:
+        text = re.sub(_THOUSANDS, "_", text)
     return "".join(map(_compound_terms, _COMPOUND.findall(text)))
 
 
@@ -119,6 +133,7 @@ def _unbroken(name: str) -> str:
 
 
 def _word_term(word: str, *, even_stop_word: bool = False) -> str:
+    even_stop_word |= word in ACRONYMS
     word = word[:_LONGEST_TERM].casefold()
     if not word or (word in STOP_WORDS and not even_stop_word):
         return ""

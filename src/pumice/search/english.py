@@ -27,6 +27,8 @@ _IRREGULAR = """
 """
 
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+# In capitals these are names. Other stop words in capitals are emphasis, or SQL.
+ACRONYMS = frozenset({"CAN", "IT", "US", "WHO"})
 IRREGULAR_FORMS = {
     form: word
     for word, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())

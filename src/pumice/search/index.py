@@ -15,7 +15,7 @@ from pumice.search.damage import Damaged, required_row
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 9
+VERSION = 10
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -40,6 +40,10 @@ SCHEMA: tuple[str, ...] = (
 
 _BATCH = 2000
 _ANCHOR_WORDS = 6
+# Nearly every path of a project has these, so they would make all its memories look alike.
+_LAYOUT_WORDS = frozenset(
+    "apps cmd com index internal java lib main org packages pkg src".split()  # noqa: SIM905
+)
 
 
 class Document(NamedTuple):
@@ -53,6 +57,8 @@ class Document(NamedTuple):
     date: str = ""
     kind: str = ""
     paths: tuple[str, ...] = ()
+    properties: str = ""
+    """The values of its other properties, which are found by keyword only."""
 
 
 class Filter(NamedTuple):
@@ -222,7 +228,7 @@ def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
 
 
 def analyse(document: Document) -> Fields:
-    labels = " ".join((*document.tags, *document.paths))
+    labels = " ".join((*document.tags, *document.paths, document.properties))
     return Fields(
         f" {''.join(map(label_terms, (document.title, *document.aliases)))}",
         f" {note_terms(' '.join(headings(document.body)))}",
@@ -232,10 +238,9 @@ def analyse(document: Document) -> Fields:
 
 def _runs(document: Document) -> list[str]:
     # The names in an anchor say what a memory is about, as its title does.
-    names = [name for path in document.paths for name in re.findall(r"[A-Z]?[a-z]{3,}", path)]
-    label = " ".join(
-        (document.title, *document.aliases, *list(dict.fromkeys(names))[-_ANCHOR_WORDS:])
-    )
+    words = dict.fromkeys(re.findall(r"[A-Z]?[a-z]{3,}", " ".join(document.paths)))
+    names = [word for word in words if word not in _LAYOUT_WORDS]
+    label = " ".join((document.title, *document.aliases, *names[-_ANCHOR_WORDS:]))
     return [label, *passages(document.body)]
 
 

@@ -22,7 +22,7 @@ _SCANS_BEFORE_TALLY = 6
 class Fields(NamedTuple):
     """A document's terms, each between spaces.
 
-    The body has one line for each passage, and then one for the tags and paths.
+    The body has one line for each passage, and then one for the tags, paths and properties.
     """
 
     title: str
