@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from support import snapshot
 
@@ -32,6 +34,24 @@ def state(pumice):
         ("# T\n\n* Status: superseded by ADR-0005\n\n## Decision Outcome\n\nA", ["retired"]),
         ("T\n=\n\n**Status:** Rejected\n\nDecision\n--------\nA", ["retired"]),
         ("# T\n\n## Decision Outcome\n\nChosen: A", ["active"]),
+        (nygard("Accepted. Deprecated endpoints go in the next release."), ["active"]),
+        (nygard("Accepted, superseded in part by ADR 7"), ["active"]),
+        (nygard("Accepted but later superseded by ADR 7"), ["retired"]),
+        (nygard("This decision has been deprecated."), ["retired"]),
+        (nygard("2019-02-03 proposed\n\n2019-03-01 accepted"), ["active"]),
+        (nygard("Proposed → Accepted → Superseded"), ["retired"]),
+        (nygard("Proposed (to be accepted in March)"), []),
+        (nygard("- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected"), ["active"]),
+        (nygard("Proposed | Accepted | Deprecated | Superseded"), []),
+        (nygard("Rejected").replace(" ", "\xa0"), ["retired"]),
+        ("# T\n\n| Status | Date |\n|:--|:--|\n| Rejected | 2020-01-02 |\n\nA", ["retired"]),
+        ("# T\n\nDate | Status | By\n--- | --- | ---\n2020-01-02 | Draft | Us\n\nA", []),
+        ("# T\n\n| Status | Rejected |\n|---|---|\n| Date | 2020-01-02 |\n\nA", ["retired"]),
+        ("# T\n\n| Field | Value |\n|---|---|\n| **Status**    | Draft |\n\nA", []),
+        ("# T\n\nDate: 2020-01-02 · Status: Deprecated\n\nA", ["retired"]),
+        ("# T\n\n## Options\n\n### Files\nStatus: rejected\n\n## Decision\nA", ["active"]),
+        ("# T\n\n```yaml\nstatus: deprecated\n```\n\n## Decision\nA", ["active"]),
+        ("---\nstatus: rejected\ndeciders: @us\nwhy: Cost: high\n---\n# T\n\nA", ["retired"]),
         ("\ufeff" + nygard("Rejected").replace("\n", "\r\n"), ["retired"]),
     ],
 )
@@ -49,6 +69,80 @@ def test_a_record_is_retired_by_the_one_that_supersedes_it(pumice, repo, run):
 
     assert run()["imported"] == 2
     assert [found["title"] for found in pumice.json("list")["results"]] == ["Choose store 2"]
+
+
+def active(pumice):
+    return sorted(found["title"] for found in pumice.json("list")["results"])
+
+
+@pytest.mark.parametrize(
+    ("claim", "left"),
+    [
+        ("- Status: Accepted (supersedes ADR-0001 and ADR-0002)", "C"),
+        ("- Status: accepted\n- **Supersedes:** [one](./0001-a.md), 2", "C"),
+        ("## Links\n\n- Supersedes [[0002-b]]", "AC"),
+        ("---\nsupersedes: [ADR-1]\n---", "BC"),
+        ("Status: Accepted (supersedes ADR-1 storage model)", "ABC"),
+        ("Status: Accepted, supersedes [one](0001-a.md) in part", "ABC"),
+        ("Status: Proposed\n\nSupersedes 1", "AB"),
+        ("Status: Rejected\n\nSupersedes 1", "AB"),
+        ("## Links\n\n- Superseded by [two](0002-b.md)", "AB"),
+        ("---\nsuperseded-by: 0002-b.md\n---", "AB"),
+        ("Superseded by: none", "ABC"),
+    ],
+)
+def test_a_record_is_superseded_only_whole_and_by_a_decision(pumice, repo, run, claim, left):
+    repo.write("adr/0001-a.md", "# A\n\nFirst.")
+    repo.write("adr/0002-b.md", "# B\n\nSecond.")
+    parts = [claim, "# C"] if claim.startswith("---") else ["# C", claim]
+    repo.write("adr/0003-c.md", "\n\n".join([*parts, "## Decision\nThird."]))
+    run()
+
+    assert active(pumice) == list(left)
+
+
+def test_records_of_one_day_are_told_apart(pumice, repo, run):
+    repo.write(".log4brains.yml", "project:\n  adrFolder: ./docs/why\n")
+    repo.write("docs/why/20200925-a.md", "# A\n\n- Status: accepted")
+    repo.write("docs/why/20200925-b.md", "# B\n\n- Status: accepted\n- Tags: x")
+    repo.write("docs/why/20200925-c.md", "# C\n\n## Links\n\n- Supersedes [a](20200925-a.md)")
+    run()
+
+    assert active(pumice) == ["B", "C"]
+
+
+def test_records_are_found_by_their_names_and_lose_their_numbers(pumice, repo, run):
+    headings = ("# ADR 001: A", "# [ADR-002] B", "# 3) C {#adr_0003}", "0004 - D\n===", "# 3D maps")
+    for number, heading in enumerate(headings, 1):
+        repo.write(f"docs/architecture/adr-00{number}-x.md", f"{heading}\n\nText {number}.")
+    for name in ("adr000-template", "overview", "superseded/adr-009-old"):
+        repo.write(f"docs/architecture/{name}.md", f"# Other\n\n{name}")
+    run()
+
+    assert active(pumice) == ["3D maps", "A", "B", "C", "D"]
+
+
+def test_a_long_record_says_that_part_of_it_is_superseded(pumice, repo, run):
+    repo.write("adr/0001-a.md", nygard("Partially superseded by 2", context="History. " * 300))
+    repo.write("adr/0002-b.md", nygard("Accepted\n\nSupersedes 1", number=2))
+    run()
+
+    bodies = [found["body"] for found in pumice.json("list")["results"]]
+    assert any(body.startswith("Status: Partially superseded by 2\n\nWe use") for body in bodies)
+
+
+def test_any_mix_of_a_records_parts_is_imported_or_reported(repo, run):
+    chance = random.Random(8)
+    pieces = "\n|\n\n|## Status\n|Status: |Supersedes |superseded by |accepted|ADR-|1|[|](|)|[[|]]"
+    pieces = [*pieces.split("|"), "|", "|-|-|\n", "---\n", "```", "# ", "\xa0", "../", ".md", "%"]
+    for number in range(150):
+        text = "".join(chance.choices(pieces, k=chance.randrange(25)))
+        repo.write(f"adr/{number}-a.md", text)
+
+    result = run("--dry-run")
+
+    assert result["imported"] + result["unchanged"] + len(result["skipped"]) == 150
+    assert result["imported"] > 75
 
 
 def test_a_long_record_is_reduced_to_its_decision(pumice, repo, run):

@@ -162,3 +162,54 @@ def test_a_page_gains_new_paragraphs_and_a_deleted_one_stays_away(pumice, home, 
     page = only(home, "Entities/Kiln")
     assert [page.count(text) for text in ("Electric.", "Mine.", "Top loading.")] == [1, 1, 1]
     assert "Projects/active/studio.md" not in notes(home)
+
+
+def broken_links(pumice):
+    return [f for f in pumice.json("health")["findings"] if f["check"] == "broken-link"]
+
+
+def test_links_follow_the_notes_to_their_new_places(pumice, home, quicksilver):
+    Repo(quicksilver).write("resources/concepts/cold-aisle.md", "# Cold aisle\n\nAir.")
+    links = (
+        "[[2024-03-04-0930-racks]] [[resources/people/landlord#Landlord|him]] [[Cold Aisle]]\n"
+        "[it](../../projects/on-hold/attic.md) [[2024-03-01-vlan]] [[attic]] `[[dns]]`\n"
+    )
+    Repo(quicksilver).write("journal/daily/2024-03-05.md", links)
+
+    pumice.json("import", "quicksilver", quicksilver)
+
+    assert (
+        "[[Pumice/People/landlord#Landlord|him]] [[Pumice/Concepts/cold-aisle|Cold Aisle]]\n"
+        "[it](Pumice/Projects/on-hold/attic.md) 2024-03-01-vlan [[attic]] `[[dns]]`"
+    ) in only(home, "Daily/2024-03-05")
+    assert broken_links(pumice) == []
+
+
+def test_a_session_is_seen_only_in_the_project_that_it_names(pumice, vault_writer, tmp_path):
+    for name in ("Shop", "studio"):
+        links = f"## Links\n- Project: [[{name}]]\n- Related: [[Glaze {name}]]\n"
+        note = f"---\ndate: 2024-03-02\n---\n# Zanzibar in {name}\n\n{links}"
+        Repo(vault_writer).write(f"Sessions/{name}.md", note)
+
+    def seen(*flags):
+        found = pumice.json("search", "Zanzibar", *flags)["results"]
+        return [hit["title"] for hit in found if "/Sessions/" in hit["path"]]
+
+    assert "studio" in pumice.json("import", "vault-writer", vault_writer)["diagnostics"][0]
+    assert seen() == ["Zanzibar in Shop"]
+    assert "Zanzibar in Shop" in pumice.json("brief")["text"]
+    assert broken_links(pumice) == []
+
+    studio = Repo.create(tmp_path / "studio").root
+    assert pumice.json("import", "vault-writer", vault_writer, "-C", studio)["imported"] == 1
+    assert pumice.json("import", "vault-writer", vault_writer)["imported"] == 0
+    assert (seen(), seen("-C", studio)) == (["Zanzibar in Shop"], ["Zanzibar in studio"])
+
+
+def test_a_session_belongs_to_the_project_whose_page_it_links(pumice, home, quicksilver):
+    Repo(quicksilver).write("_agent/sessions/2024-03-05-0930-up.md", "# Up\n\nSee [[attic]].")
+
+    pumice.json("import", "quicksilver", quicksilver)
+
+    assert "\nproject: attic--" in only(home, "Sessions/2024-03-05")
+    assert "\nproject:" not in only(home, "Sessions/2024-03-04")

@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -50,3 +51,25 @@ def test_a_wrong_path_says_what_was_expected(pumice, repo, tool, path):
     repo.write("empty/file.txt", "Just some text, of a length that no database would have.")
 
     assert ". Name " in pumice.refusal("import", tool, path)
+
+
+def test_a_value_that_yaml_would_need_quoted_is_read_as_text(pumice, tmp_path):
+    head = "---\ndescription: Tests: never `mock` it\nmetadata:\n  type: feedback\n---\n"
+    Repo(tmp_path).write("memory/db.MD", f"{head}Use a real database.")
+
+    pumice.json("import", "claude-memory", tmp_path / "memory")
+
+    [found] = pumice.json("list")["results"]
+    assert (found["title"], found["kind"]) == ("Tests: never `mock` it", "convention")
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"),
+    [("forgeflow", ".forgeflow/x/project-learning-candidates.jsonl"), ("adr", "adr/0001-a.md")],
+)
+def test_a_file_past_the_limit_is_reported(pumice, repo, tool, name):
+    os.truncate(repo.write(name, ""), 11 * 2**20)
+
+    [skipped] = pumice.json("import", tool, ".")["skipped"]
+
+    assert "over the limit" in skipped["reason"]

@@ -1,15 +1,20 @@
-"""Architecture decision records, in the forms of Nygard, adr-tools and MADR."""
+"""Architecture decision records, in the forms of Nygard, adr-tools, MADR and log4brains."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
+from pumice.errors import PumiceError
+from pumice.importers.adr_status import ENDED, PARTLY_ENDED, UNDECIDED, Standing, field, standing_of
 from pumice.importers.documents import (
     Document,
     each_document,
     markdown_files,
     moment,
+    read_file,
     short_title,
 )
 from pumice.importers.findings import Finding, Item, wrong_path
@@ -17,14 +22,27 @@ from pumice.memory.drafts import Draft
 from pumice.memory.records import ACTIVE, MAX_BODY, RETIRED
 from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
+from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
 
-_FOLDER = r"(?i)adrs?|(architectur(e|al)[-_ ])?decision(s|[-_ ](records|log))"
-_NUMBER = r"(?i)(?:adr[-_ ]?)?0*(\d+)"
-_OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx")
-# adr-tools long spelled it "superceded".
-_ENDED = r"\b(super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced|abandoned|retired)\b"
-_UNDECIDED = r"\W*(proposed|draft|pending|open|wip|in review|under \w+)\b"
+_FOLDER = r"(?i)adrs?|(architectur(e|al)[-_ ]?)?decision(s|[-_ ]?(records?|logs?))"
+# Each tool's settings, and how a folder of records is named in them.
+_SETTINGS = {
+    ".adr-dir": r"\A\s*(.*\S)",
+    ".adr.json": r'"path"\s*:\s*"([^"]+)"',
+    ".log4brains.yml": r"""(?m)^[- ]*adrFolder: *["']?([^\s"']+)""",
+}
+_NUMBER = r"(?i)(?!\d{4}-\d\d-\d\d)(?:adr[-_ ]?|#)?0*(\d+)"
+_NOT_A_RECORD = (
+    r"(?i)(?:[\d_-]|adr|x{3,}|n{3,}|yyyymmdd)*+"
+    r"(?:(?:madr-|decision-record-)?template(?:[-_](?:bare|minimal|short|long))*|index|readme)"
+)
+_NUMBERING = (
+    r"(?i)\A\[?(?:adr[-_ ]?#?\d+\]?[.:)\s–—-]*|\d+(?:[.:)]| [–—-]) +|0\d+ +|adr: +)| *\{#[\w-]+\}\Z"
+)
+_REFUSED = r"(?i)\W*(rejected|withdrawn|declined|abandoned|reverted|not )"
+_OUTCOME = r"(\d+\.? )?(the )?decisions?( outcome)?"
+_OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx", ".markdown")
 # Beyond this, a record would crowd everything else out of a recall.
 _LONG = 2000
 
@@ -35,98 +53,103 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
     if not paths:
         raise wrong_path(
             path,
-            "a repository or folder with decision records",
+            "a repository or folder with decision records in Markdown",
             "a repository that has a folder such as docs/adr, or the folder of records itself",
         )
     found = list(each_document(path, paths, lambda document: [document]))
-    documents = [document for document in found if isinstance(document, Document)]
     yield from (skipped for skipped in found if isinstance(skipped, Skipped))
     for records in sorted({(path / record).parent for record in paths}):
         others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
         yield from (Skipped(f.relative_to(path).as_posix(), "It is not Markdown") for f in others)
-    overruled = {name for document in documents for name in _superseded_by(document)}
+    documents = [document for document in found if isinstance(document, Document)]
+    standings = list(map(standing_of, documents))
+    overruled = set(_overruled(documents, standings))
     folder = path.resolve()
     top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
-    for document in documents:
+    for document, standing in zip(documents, standings, strict=True):
         file = folder / document.path
         place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
-        yield decision(document, place, overruled=_name(document, document.stem) in overruled)
+        ended = standing._replace(state=ENDED) if document.path in overruled else standing
+        yield decision(document, ended, place)
 
 
-def _records(root: Path) -> list[str]:
-    named = ""
-    with suppress(OSError, UnicodeError):
-        named = Path((root / ".adr-dir").read_text(encoding="utf-8-sig").strip()).as_posix() + "/"
-    paths = markdown_files(root)
-    if re.fullmatch(_FOLDER, root.resolve().name) and not (root / ".git").exists():
-        return paths
-    filed = [
-        path
-        for path in paths
-        if (named and path.startswith(named))
-        or any(re.fullmatch(_FOLDER, folder) for folder in path.split("/")[:-1])
-    ]
-    return filed or [path for path in paths if "/" not in path and re.match(_NUMBER, path)]
-
-
-def decision(document: Document, place: str, *, overruled: bool) -> Item | Skipped:
+def decision(document: Document, standing: Standing, place: str) -> Item | Skipped:
     """Return the memory of one record. `place` is where a reader finds the whole of it."""
-    status = _status(document)
-    outcome = document.section(r"(\d+\.? )?(the )?decisions?( outcome)?")
-    is_numbered = re.match(_NUMBER, document.stem)
-    is_template = re.fullmatch(r"(?i)[\d_-]*(adr[-_])?template([-_](bare|minimal))*", document.stem)
-    if is_template or not (outcome or (is_numbered and document.body) or status):
+    outcome = document.section(_OUTCOME)
+    if not _is_record(document, standing):
         return Skipped(document.path, "It is not a decision record")
-    ended = overruled or _has_ended(status)
-    if not ended and re.match(_UNDECIDED, status.lower()):
+    if standing.state == UNDECIDED:
         return Skipped(document.path, "It is only proposed")
     text = document.body if len(document.body) <= _LONG else outcome or document.body
+    if standing.state == PARTLY_ENDED and standing.status not in text:
+        text = f"Status: {one_line(standing.status)}\n\n{text}"
     footer = f"\n\nRecorded in {place}."
-    title = re.sub(r"(?i)^\[?(adr[-_ ]?\d+\]?[.:\s–—-]*|\d+[.:] +)", "", document.title)
     draft = Draft(
         _opening(text, MAX_BODY - len(footer)) + footer,
-        short_title(title),
+        short_title(re.sub(_NUMBERING, "", document.title)) or document.title,
         "decision",
         tags=["adr"],
-        status=RETIRED if ended else ACTIVE,
+        status=RETIRED if standing.state == ENDED else ACTIVE,
     )
-    created = moment(_field(document, "date")[:10]) or document.created
+    created = moment(field(document, "date")[:10]) or document.created
     return Item(document.path, place, draft, created)
 
 
-def _status(document: Document) -> str:
-    return document.text("status") or document.section("status") or _field(document, "status")
+def _is_record(document: Document, standing: Standing) -> bool:
+    if re.fullmatch(_NOT_A_RECORD, document.stem) or standing.is_blank or not document.body:
+        return False
+    is_numbered = re.match(r"(?i)(adr[-_ ]?)?\d", document.stem)
+    return bool(is_numbered or standing.state or document.section(_OUTCOME))
 
 
-def _field(document: Document, name: str) -> str:
-    """Return the value of a line such as `Date: …`, `* **Status:** …` or `| Status | … |`."""
-    found = re.search(rf"(?im)^[-*|>_ ]{{0,8}}{name}[*_ ]{{0,8}}[:|][*_ ]*(.*)", document.body)
-    return found[1] if found else ""
+def _records(root: Path) -> list[str]:
+    paths = markdown_files(root)
+    if re.fullmatch(_FOLDER, root.resolve().name) and not (root / ".git").exists():
+        return paths
+    named = tuple(f"{posixpath.normpath(folder)}/" for folder in _named_folders(root))
+    filed = [
+        path
+        for path in paths
+        if path.startswith(named)
+        or re.match(r"(?i)adr[-_]?\d", path.rpartition("/")[2])
+        or any(re.fullmatch(_FOLDER, folder) for folder in path.split("/")[:-1])
+    ]
+    return filed or [path for path in paths if "/" not in path and path[0].isdecimal()]
 
 
-def _has_ended(status: str) -> bool:
-    """Tell by the status's own words: a link's text is the title of another record."""
-    words = re.sub(r"\[[^][]*\]\([^()]*\)|~~[^~]*~~", "", status.lower())
-    words = re.sub(r"(?m)\b(super[sc]edes|amends|replaces)\b.*|\bpartial?ly \w+", "", words)
-    return bool(re.search(_ENDED, words))
+def _named_folders(root: Path) -> Iterator[str]:
+    for name, pattern in _SETTINGS.items():
+        with suppress(PumiceError, UnicodeError):
+            settings = read_file(root / name).decode("utf-8-sig")
+            yield from re.findall(pattern, re.sub(r"\\+", "/", settings))
 
 
-def _superseded_by(document: Document) -> Iterator[tuple[str, str]]:
-    """Yield the records that this one supersedes, since people forget to mark the old one."""
-    status = _status(document)
-    if re.match(_UNDECIDED, status.lower()) or re.search(r"(?i)^\W*(rejected|withdrawn)", status):
-        return
-    claims = re.findall(r"(?im)(?:^|[.,;(] ?)[-* ]{0,4}super[sc]edes\b[:* ]*(.*)", status)
-    for claim in (*claims, *document.texts("supersedes")):
-        link = re.search(r"\]\((?:\./)?([^()/]*)\)", claim)
-        if name := _name(document, link[1] if link else claim.lstrip("[")):
-            yield name
+def _overruled(documents: Sequence[Document], standings: Sequence[Standing]) -> Iterator[str]:
+    """Yield the records that are superseded by a link, as people forget to change the status."""
+    named: dict[tuple[str, str], list[str]] = {}
+    for document in documents:
+        folder, number = posixpath.dirname(document.path), re.match(_NUMBER, document.stem)
+        for name in {document.stem.casefold(), *([number[1]] if number else [])}:
+            named.setdefault((folder, name), []).append(document.path)
 
+    def other(source: str, reference: str) -> str:
+        """A number that two records share, as a date can be, stands for neither."""
+        target = unquote(reference).partition("#")[0] or reference
+        folder, name = posixpath.split(posixpath.normpath(posixpath.join(source, "..", target)))
+        stem, number = name.casefold().removesuffix(".md"), re.match(_NUMBER, name)
+        found = named.get((folder, stem)) or named.get((folder, number[1] if number else ""), [])
+        return found[0] if len(found) == 1 and found != [source] else ""
 
-def _name(beside: Document, text: str) -> tuple[str, str] | None:
-    """Return the folder and the number that a file name or a mention stands for."""
-    number = None if re.match(r"\d{4}-\d\d-\d\d", text) else re.match(_NUMBER, text)
-    return number and (beside.path.rpartition("/")[0], number[1])
+    states = {d.path: s.state for d, s in zip(documents, standings, strict=True)}
+    for document, standing in zip(documents, standings, strict=True):
+        # What was turned down, or is yet to be decided, takes the place of nothing.
+        was_refused = re.match(_REFUSED, standing.status)
+        if _is_record(document, standing) and standing.state != UNDECIDED and not was_refused:
+            olds = filter(None, (other(document.path, name) for name in standing.supersedes))
+            yield from (old for old in olds if states[old] != PARTLY_ENDED)
+        news = filter(None, (other(document.path, name) for name in standing.superseded_by))
+        if standing.state != PARTLY_ENDED and any(states[new] != UNDECIDED for new in news):
+            yield document.path
 
 
 def _opening(text: str, limit: int) -> str:

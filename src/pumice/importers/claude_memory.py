@@ -29,7 +29,7 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
         )
 
     def convert(document: Document) -> list[Item | Skipped]:
-        if document.path == _INDEX:
+        if document.path.casefold() == _INDEX.casefold():
             return [*_written_in_index(document)] or [Skipped(_INDEX, "It is only an index")]
         return [_fact(document, space.project.key)]
 
@@ -37,7 +37,7 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
 
 
 def _is_memory_folder(folder: Path) -> bool:
-    return folder.name == "memory" and any(folder.glob("*.md"))
+    return folder.name == "memory" and bool(markdown_files(folder))
 
 
 def _fact(document: Document, project: str) -> Item:

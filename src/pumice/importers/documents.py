@@ -1,5 +1,6 @@
 """Another tool's Markdown files, read as people really save them."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -22,10 +23,13 @@ from pumice.notes.names import original_name
 from pumice.notes.sections import sections
 from pumice.privacy.credentials import redact
 from pumice.stores.folder import FolderStore
-from pumice.stores.port import NoSuchNote
+from pumice.stores.port import MAX_NOTE_BYTES, NoSuchNote, NoteTooLarge
 
 T = TypeVar("T")
 _NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "vendor")
+# Text pasted from a web page has no-break spaces where Markdown and YAML need plain ones.
+_PASTED_GAP = r"(?m)^([ \t]*+(?:#++|[-*+]|\d++[.)]|[\w-]++:))\xa0"
+_BARE_VALUE = r"""(?m)^( *+[\w-]++: ++)(?!["'|>]|\[[^][\n]*+\] *$)(.+)"""
 
 
 class Document(NamedTuple):
@@ -112,6 +116,16 @@ def read_text(store: FolderStore, path: str) -> str:
         raise unusable("It is not a file that can be read") from None
 
 
+def read_file(file: Path) -> bytes:
+    """Return a file that is no note, such as a tool's settings, under a note's limit."""
+    with explained("read", file):
+        if not file.is_file():
+            raise unusable("It is not a file that can be read")
+        if file.stat().st_size > MAX_NOTE_BYTES:
+            raise NoteTooLarge(file.name, MAX_NOTE_BYTES)
+        return file.read_bytes()
+
+
 def modified(file: Path) -> str:
     with explained("read", file):
         return _stamp(datetime.fromtimestamp(file.stat().st_mtime, UTC))
@@ -147,13 +161,25 @@ def _document(store: FolderStore, path: str) -> Document:
     name = path.rpartition("/")[2]
     if original_name(name) != name:
         raise unusable("It is a sync service's conflict copy")
-    text = read_text(store, path)
+    text = re.sub(_PASTED_GAP, r"\1 ", read_text(store, path))
     if has_merge_markers(text):
         raise unusable("It holds merge markers")
     block, rest = split_note(text)
-    properties = read_properties(block) if block else {}
-    heading, body = first_heading(visible_text(text if properties is None else rest))
+    properties = _properties(block) if block else {}
+    shown = visible_text(text if properties is None else rest)
+    heading, body = first_heading(re.sub(r"\A\s*+(.+)\n=+ *$", r"# \1", shown, flags=re.M))
     return Document(path, properties or {}, heading, body.strip(), modified(store.file(path)))
+
+
+def _properties(block: str) -> Properties | None:
+    try:
+        return read_properties(block)
+    except InvalidNote:
+        # Models and people leave a value such as `Use: this` or `@name` unquoted.
+        quoted = re.sub(
+            _BARE_VALUE, lambda m: m[1] + json.dumps(m[2].strip(), ensure_ascii=False), block
+        )
+        return read_properties(quoted)
 
 
 def _stamp(when: datetime) -> str:

@@ -1,6 +1,6 @@
 """What a source holds, in our terms. Readers yield these, and write nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -63,6 +63,8 @@ class Event(NamedTuple):
     title: str
     text: str
     properties: dict[str, Property]
+    projects: Sequence[str] = ()
+    """For a session, the names of the projects that it says it was about."""
 
 
 class Synthesis(NamedTuple):

@@ -8,8 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from pumice.errors import InvalidInput, InvalidNote, PumiceError
-from pumice.files import explained
-from pumice.importers.documents import markdown_files, modified, read_text, unusable
+from pumice.importers.documents import markdown_files, modified, read_file, read_text, unusable
 from pumice.importers.findings import Family, Finding, Handoff, Item, attempt, wrong_path
 from pumice.importers.forgeflow_notes import Note, read_handoff, read_learning, read_note
 from pumice.memory.sharing.exporting import Skipped
@@ -48,8 +47,8 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
 
 
 def _connection(checkout: Path) -> dict[str, str]:
-    with suppress(OSError, ValueError, AttributeError):
-        fields = json.loads((checkout / _LOCAL / "vault.json").read_bytes())
+    with suppress(PumiceError, RecursionError, ValueError, AttributeError):
+        fields = json.loads(read_file(checkout / _LOCAL / "vault.json"))
         return {name: value for name, value in fields.items() if isinstance(value, str)}
     return {}
 
@@ -89,8 +88,7 @@ def _learnings(checkout: Path) -> Iterator[Item | Skipped]:
 
 
 def _learnings_in(file: Path, name: str) -> Iterator[Item | Skipped]:
-    with explained("read", file):
-        lines, date = file.read_bytes().splitlines(), modified(file)
+    lines, date = read_file(file).splitlines(), modified(file)
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():

@@ -88,7 +88,9 @@ class _Run:
             return
         from pumice.importers.filing import file_entries
 
-        for entry, outcome in file_entries(self._space, self._tool, entries, self._redactions):
+        memories = {f.source.partition("#")[0] for f in self._findings if isinstance(f, Item)}
+        filed = file_entries(self._space, self._tool, entries, memories, self._redactions)
+        for entry, outcome in filed:
             if isinstance(outcome, Skipped):
                 self._skipped.append(outcome)
             elif outcome:

@@ -22,7 +22,11 @@ def session(note: Document) -> Event:
     goal = re.sub(r"(?i)^[\w -]{1,40} session: ", "", note.title)
     name = f"{created[:10]}-{created[11:13]}{created[14:16]}-{_words(agent)}-{_words(goal)}"
     own = {"type": "agent-session", "title": goal, "agent_type": agent}
-    return _event(note, f"Sessions/{name}", created, own)
+    event = _event(note, f"Sessions/{name}", created, own)
+    stated = [*note.texts("project_refs"), *note.texts("project"), *note.texts("projects")]
+    stated += re.findall(r"(?m)^- Project: (\[\[[^][\n]++\]\])", note.body)
+    names = (re.split("[|#]", name.strip("[]"))[0].rpartition("/")[2] for name in stated)
+    return event._replace(projects=[*dict.fromkeys(filter(None, names))])
 
 
 def synthesis(note: Document) -> Event:

@@ -20,6 +20,7 @@ from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 
 _NAME = "kimi_memory.db"
+_SIGNATURE = b"SQLite format 3\0"
 _TABLES = ("synthesis_results", "context_memory", "knowledge_graph")
 _TEXTS = ("enriched_prompt", "intent", "confidence", "route", "route_reason")
 _STRUCTURES = ("dream_seeds", "skill_chain", "project_refs")
@@ -32,7 +33,7 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
     """Read the database, which may be named by its folder."""
     file = path / _NAME if path.is_dir() else path
     refusal = wrong_path(path, "a Kimi memory database", f"{_NAME}, or the folder that holds it")
-    if not file.is_file():
+    if not (file.is_file() and _is_database(file)):
         raise refusal
     try:
         with _opened(file) as db:
@@ -43,6 +44,11 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
     except sqlite3.Error as error:
         refusal.message += f" that can be read: {error}"
         raise refusal from error
+
+
+def _is_database(file: Path) -> bool:
+    with explained("read", file), file.open("rb") as opened:
+        return opened.read(len(_SIGNATURE)) == _SIGNATURE
 
 
 @contextmanager

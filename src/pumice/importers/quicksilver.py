@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pumice.importers import journal_notes
 from pumice.importers.adr import decision
+from pumice.importers.adr_status import standing_of
 from pumice.importers.documents import (
     Document,
     each_document,
@@ -38,7 +39,9 @@ _PAGES = {
     "_agent/outputs/": ("Resources/Outputs/", "reference"),
     "_agent/memory/episodic/": ("Resources/Events/", "reference"),
 }
-_CAPTURE = r"(?m)^(?![#>]|[-*+] \[[^ ]\])(?:[-*+] +(?:\[ \] +)?)?(\S.*(?:\n[ \t]+\S.*)*)"
+_CAPTURE = (
+    r"(?m)^(?![#>]|[-*+] \[[^ ]\])(?:(?:[-*+]|\d+[.)]) +(?:\[ \] +)?)?(\S.*(?:\n[ \t]+\S.*)*)"
+)
 _DATED = r"(?s)[\[*]{0,2}(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)[\]*\s:–—-]+(.+)"
 
 
@@ -54,7 +57,7 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
 
 
 def _converted(note: Document) -> Sequence[Finding]:
-    path = note.path
+    path = f"{note.path[: -len('.md')]}.md"
     if path in (*_MARKERS, "README.md") or "/templates/" in path or path.endswith("-template.md"):
         raise unusable("It is part of quicksilver's scaffold")
     if path.startswith("_agent/memory/working/"):
@@ -62,7 +65,7 @@ def _converted(note: Document) -> Sequence[Finding]:
     if path.startswith("_agent/sessions/"):
         return [journal_notes.session(note)]
     if path.startswith("decisions/"):
-        found = decision(note, path, overruled=False)
+        found = decision(note, standing_of(note), path)
         if isinstance(found, Item):
             return [found._replace(draft=found.draft._replace(personal=True))]
         return [found]

@@ -1,0 +1,130 @@
+"""Where a decision record stands, and which others it supersedes, in the words that people use."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pumice.importers.documents import Document
+from pumice.notes.layout import layout_of, without_spans
+from pumice.notes.sections import sections
+
+DECIDED, UNDECIDED, ENDED, PARTLY_ENDED = "decided", "undecided", "ended", "partly ended"
+# adr-tools long spelled it "superceded".
+_REPLACED = r"super[sc]eded|replaced|obsoleted"
+_WORDS = {
+    ENDED: rf"{_REPLACED}|deprecated|rejected|obsolete|withdrawn|abandoned|retired|declined"
+    r"|reverted|reversed|revoked|cancell?ed|outdated|archived|not (?:accepted|adopted)"
+    r"|no longer (?:valid|current|applies|applicable)",
+    UNDECIDED: r"proposed|proposal|draft|pending|open|wip|in review|under \w+|deferred|postponed",
+    DECIDED: r"accepted|approved|adopted|decided|implemented|done|active|final",
+}
+_FILLER = r"this|adr|decision|record|status|is|was|has|been|now|later|then|since|fully|but|and"
+_LEAD = rf"(?:[\W\d_]++|(?:{_FILLER})\b)*+"
+# After the first word of a status, "deprecated endpoints go" is about something else.
+_SEQUEL = r"[\W\d_]*+(?:\Z|(?:by|in|on|as|since|because|due|see|for|with|after)\b)"
+_CLAUSE_END = r"\n|[.,;(|·→]|->| [–—-] | (?=(?:but|and|then) )"
+_PARTLY = r"(?i)\b(?:in part|partly|partial(?:ly)?|only|except)\b"
+_LINK = r"\[[^][\n]*+\]\(([^()\n]*+)\)|\[\[([^][|#\n]*+)[^][\n]*+\]\]"
+_REFERENCE = rf"(?i){_LINK}|`?([\w./-]+\.md)`?|\[?((?:adr[-_ ]?|#)?\d[\w-]*+)\]?"
+_BETWEEN = r"(?i)[\s,&*_]*+(?:and\s++)?"
+_NOT_CHOSEN = r"~~[^~]*+~~|(?m:^[-* ]*+\[ \].*)"
+
+
+class Standing(NamedTuple):
+    status: str
+    """As it is written."""
+    state: str
+    """One of the four states, or "" if the record does not say."""
+    is_blank: bool
+    """It lists the choices, as a template does."""
+    supersedes: list[str]
+    superseded_by: list[str]
+    """Both are file names or numbers, as they are written."""
+
+
+def standing_of(record: Document) -> Standing:
+    head = _head(record)
+    status = (
+        record.text("status")
+        or field(record, "status")
+        or record.section(r"(\d+\.? )?((current|decision) )?status")
+    )
+    states = list(_states(status))
+    # A record in a folder such as `superseded/` may still say that it was accepted.
+    folder = record.path.rpartition("/")[0].rpartition("/")[2]
+    filed = next((s for s, words in _WORDS.items() if re.fullmatch(f"(?i){words}", folder)), "")
+    state = ENDED if ENDED in (*states, filed) else _latest(states) or filed
+    properties = (f"{name}: {', '.join(record.texts(name))}" for name in record.properties)
+    links = record.section(r"(\d+\.? )?(links|related( \w+)?|more information|references)")
+    claims = "\n".join([status, head, links, *properties])
+    return Standing(
+        status,
+        state,
+        {UNDECIDED, DECIDED, ENDED} <= set(states) and not re.search(r"\d{4}-\d\d|→|->", status),
+        list(_references(claims, r"super[sc]edes|replaces|obsoletes")),
+        list(_references(claims, rf"(?:{_REPLACED})[ _-]?by")),
+    )
+
+
+def field(record: Document, name: str) -> str:
+    """Return a value at the top of a record: `Date: …`, `* **Date:** …`, or a table's cell."""
+    head = _head(record)
+    for titles, cells in re.findall(r"(?m)^(.*+)\n[ |:-]*?-[ :]*+\|[ |:-]*+\n(.*)", head):
+        names = [title.strip("*_: ").lower() for title in titles.strip("| ").split("|")]
+        values = cells.strip().removeprefix("|").split("|")
+        # A table whose first column holds the names has its first value where a title would be.
+        is_by_rows = len(names) == 2 and names[0] == name and not names[1].startswith("date")
+        if name in names[: len(values)] and not (is_by_rows and _is_value(names[1])):
+            return str(values[names.index(name)].strip())
+    lead = r"(?:^[^\w\n]{0,8}|[·|] {0,8}[*_]{0,2})"
+    found = re.search(rf"(?im){lead}_{{0,2}}{name}[*_ ]{{0,40}}[:|][*_ ]*+(.*(?:\n +\S.*)*)", head)
+    return found[1].strip("| ") if found else ""
+
+
+def _is_value(cell: str) -> bool:
+    return cell[:1].isdecimal() or any(_states(cell))
+
+
+def _head(record: Document) -> str:
+    """Return the text, less code, before the context begins: options have statuses of their own."""
+    found = sections(record.body)
+    inside = r"(?i)\W*(\d+\W+)?(meta\w*|summary|overview|details|changelog|(document )?info\w*)\W*"
+    end = next((s.start for s in found if not re.fullmatch(inside, s.trail[-1])), None)
+    head = record.body[:end].replace("\xa0", " ")
+    blocks = [span for span in layout_of(head).code if "\n" in head[span.start : span.end]]
+    return without_spans(head, blocks)
+
+
+def _states(status: str) -> Iterator[str]:
+    """Yield the state that each clause opens with. A link's text is another record's title."""
+    words = re.sub(_LINK, " 0 ", re.sub(_NOT_CHOSEN, "", status.lower()).replace("[x]", ""))
+    clauses = re.split(_CLAUSE_END, re.sub(r"[^\S\n]+", " ", words))
+    is_first = True
+    for clause in clauses:
+        rest = re.sub(rf"\A{_LEAD}", "", clause)
+        if re.search(_REPLACED, rest) and re.search(_PARTLY, rest):
+            yield PARTLY_ENDED
+            continue
+        for state, names in _WORDS.items():
+            if re.match(rf"(?:{names})(?![a-z]){'' if is_first else _SEQUEL}", rest):
+                yield state
+        is_first = is_first and not rest
+
+
+def _latest(states: list[str]) -> str:
+    """A status may be a history, in either order, so a decision outweighs a proposal."""
+    return next((state for state in (PARTLY_ENDED, DECIDED, UNDECIDED) if state in states), "")
+
+
+def _references(text: str, verb: str) -> Iterator[str]:
+    """Yield the records that follow the verb, unless words after them narrow it to some part."""
+    reference, between = re.compile(_REFERENCE), re.compile(_BETWEEN)
+    lead = rf"(?im)(?:^|[.,;(|·–—])[^\w\n]{{0,8}}(?:this (?:adr|decision|record) )?(?:{verb})\b"
+    for claim in re.findall(rf"{lead}[*_:| \xa0]*+(?=(.{{0,1000}}))", text):
+        found, end = [], 0
+        while one := reference.match(claim, end):
+            found.append(next(filter(None, one.groups()), ""))
+            end = gap.end() if (gap := between.match(claim, one.end())) else one.end()
+        rest = claim[end:]
+        if not re.match(r"(?i)(?!on \d|as of )[a-z'’]", rest) and not re.search(_PARTLY, rest):
+            yield from found
