@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import subprocess
 import tomllib
@@ -12,6 +13,7 @@ from agent_machine import install, tree, write
 from pumice.agents.setup import jsonc
 from pumice.agents.setup.launcher import Launcher, is_generated
 
+POWERSHELL = shutil.which("pwsh")
 ALL = [f"--host={host}" for host in ("claude-code", "codex", "gemini-cli", "cursor", "opencode")]
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "notify"}]}
 SETTINGS = [
@@ -206,12 +208,54 @@ def test_the_hook_runs_with_our_home_and_is_silent_once_uninstalled(
     assert (left.returncode, left.stdout, left.stderr) == (0, "", "")
 
 
-def test_powershell_gets_a_call_operator_and_its_own_quoting():
-    hook = PureWindowsPath(r"C:\O'Neil Files\pumice-hook.exe")
-    command = Launcher(hook, hook, hook, "", windows=True).hook_command("codex")
+@pytest.mark.skipif(os.name == "nt", reason="POSIX shells")
+def test_the_hook_takes_the_here_document_that_cursor_appends(programs):
+    hook = write(programs / "pumice-hook", "#!/bin/sh\n/bin/cat\n")
+    line = Launcher(hook, hook, hook, "", windows=False).hook_command("cursor")
 
-    assert command.endswith(r"{ & 'C:\O''Neil Files\pumice-hook.exe' codex }")
-    assert is_generated(command)
+    done = subprocess.run(["/bin/sh", "-c", f"{line} <<'E'\n{{}}\nE"], capture_output=True)
+
+    assert done.stdout == b"{}\n"
+
+
+@pytest.mark.skipif(os.name == "nt" or not POWERSHELL, reason="PowerShell runs a script")
+@pytest.mark.parametrize(
+    ("host", "frame"),
+    [
+        ("codex", "%s"),
+        ("gemini-cli", "%s; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }"),
+        ("cursor", "'{}' | & { $input | %s }"),
+    ],
+)
+def test_a_windows_hook_runs_as_its_host_hands_it_to_powershell(programs, host, frame):
+    hook = write(programs / "pumice-hook", '#!/bin/sh\necho "$1 $PUMICE_HOME $(/bin/cat)"\n')
+    line = Launcher(hook, hook, hook, "Zoë’s $home", windows=True).hook_command(host)
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+
+    def run():
+        command = [POWERSHELL, "-NoProfile", "-NonInteractive", "-Command", frame % line]
+        payload = "" if host == "cursor" else "{}"
+        variables = os.environ | quiet | {"PATH": os.defpath}
+        done = subprocess.run(
+            command, input=payload, env=variables, capture_output=True, encoding="utf-8"
+        )
+        return done.returncode, done.stdout, done.stderr
+
+    assert run() == (0, f"{host} Zoë’s $home {{}}\n", "")
+    hook.unlink()
+    assert run() == (0, "", "")
+
+
+def test_claude_code_on_windows_gets_a_line_for_the_shell_that_it_has(programs):
+    hook = PureWindowsPath(r"C:\O'Neil Files\pumice-hook.exe")
+    launcher = Launcher(hook, hook, hook, "", windows=True)
+    for_bash = launcher.hook_command("claude-code")
+    (programs / "git").unlink()
+    for_powershell = launcher.hook_command("claude-code")
+
+    assert "C:/O'Neil Files/pumice-hook.exe" in shlex.split(for_bash)
+    assert for_powershell.endswith(r"{ & 'C:\O''Neil Files\pumice-hook.exe' claude-code }")
+    assert all(map(is_generated, (for_bash, for_powershell, launcher.hook_command("cursor"))))
 
 
 def test_a_plugin_installed_later_takes_over_the_hooks(pumice, user):
@@ -266,3 +310,61 @@ def test_splices_keep_the_meaning_and_every_comment_whatever_the_layout():
         del expected[gone]
         assert jsonc.load(edited) == expected, text
         assert gone != "new" or edited.count("#") == text.count("#"), text
+
+
+def random_json(chance):
+    def gap():
+        return chance.choice(["", " ", "\n", "\n\t", '/* ]" */', " // }\n"])
+
+    def container(opening, members):
+        trailing = "," * (bool(members) and chance.random() < 0.3)
+        inside = ",".join(gap() + member + gap() for member in members)
+        return f"{opening}{inside}{trailing}{gap()}{'}' if opening == '{' else ']'}"
+
+    def some(**members):
+        names = chance.sample(sorted(members), chance.randint(0, len(members)))
+        return container("{", [f'"{name}"{gap()}:{gap()}{members[name]}' for name in names])
+
+    other = container("[", [r'"é}\"//"', "-1.50e3", some(a="null", b=container("[", []))])
+    hooks = some(SessionStart=container("[", [json.dumps(THEIR_HOOK)]), AfterTool="[]")
+    return gap() + some(hooks=hooks, mcpServers=some(other=other), other=other) + gap()
+
+
+def random_toml(chance):
+    keys = ['model = "m" # why', "", "# mine", 'a.b = [\n  "]", # [x]\n  {c = 1},\n]']
+    keys += ["mcp_optional_startup_grace_ms = 9", "text = '''\n[mcp_servers]\n'''"]
+    tables = ['[mcp_servers."o.k"]\ncommand = "é"', "[mcp_servers]", "[[list]]\nx = 1", "# end"]
+    tables += ["  [ projects.'C:\\a b' ] # here\n\ttrust = true", "[empty]"]
+    lines = [line for part in (keys, tables) for line in chance.sample(part, chance.randrange(5))]
+    return "\n".join(lines) + chance.choice(["", "\n", "\n\n"])
+
+
+@pytest.mark.parametrize(
+    ("path", "generate"),
+    [(".gemini/settings.json", random_json), (".codex/config.toml", random_toml)],
+)
+def test_any_settings_keep_their_meaning_and_come_back_whole(pumice, user, path, generate):
+    chance = random.Random(7)
+    for _ in range(25):
+        text = chance.choice(["", "\ufeff"]) + generate(chance)
+        text = text.replace("\n", chance.choice(["\n", "\r\n"]))
+        file = write(user / path, text)
+        before, is_touched = read(file), chance.random() < 0.5
+
+        pumice.json("setup")
+        assert "pumice" in read(file)["mcp_servers" if "codex" in path else "mcpServers"], text
+        # One more byte, and removal must find its own entries instead of undoing its splices.
+        write(file, file.read_bytes() + b" " * is_touched)
+        pumice.json("setup", "--remove")
+
+        assert read(file) == before, text
+        assert is_touched or file.read_bytes() == text.encode(), text
+        assert all(
+            file.read_bytes().count(mark) == text.encode().count(mark) for mark in (b"#", b"/")
+        )
+
+
+def test_settings_past_the_limit_are_refused_unread(pumice, user):
+    os.truncate(write(user / ".claude.json", "{}"), 65 * 1024 * 1024)
+
+    assert "larger than 64 MiB" in pumice("setup").err

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import stat
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from pumice.files import explained, write_file
 
 Splice = tuple[int, int, str]
 _BOM = "\ufeff"
+_MAX_BYTES = 64 * 1024 * 1024
 
 
 class Document:
@@ -26,6 +29,7 @@ class Document:
         self.containers: list[list[str | int]] = []
         """The tables and lists that were made to hold a value."""
         self._format = toml if file.suffix == ".toml" else jsonc
+        self._load = lru_cache(maxsize=1)(self._format.load)
 
     @property
     def digest(self) -> str:
@@ -34,7 +38,7 @@ class Document:
     def get(self, keys: Keys) -> Any:
         """Return what stands under these keys, or None."""
         try:
-            value = self._format.load((self.text or "").removeprefix(_BOM))
+            value = self._load((self.text or "").removeprefix(_BOM))
         except (ValueError, RecursionError) as error:
             raise self._unusable(f"does not parse: {error}") from error
         for key in keys:
@@ -107,7 +111,11 @@ class Document:
     def _read(self) -> str | None:
         with explained("read", self.file):
             try:
-                return self.file.read_bytes().decode("utf-8")
+                with self.file.open("rb") as file:
+                    content = file.read(_MAX_BYTES + 1)
+                if len(content) > _MAX_BYTES:
+                    raise self._unusable(f"is larger than {_MAX_BYTES >> 20} MiB")
+                return content.decode("utf-8")
             except FileNotFoundError:
                 return None
             except UnicodeDecodeError as error:
@@ -120,5 +128,5 @@ class Document:
 
 
 def _shared_length(one: str, other: str) -> int:
-    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
+    lengths = range(1, min(len(one), len(other)) + 1)
+    return bisect_left(lengths, True, key=lambda length: not other.startswith(one[:length]))

@@ -9,8 +9,8 @@ EVENTS = {
     "claude-code": {
         "SessionStart": "",
         "UserPromptSubmit": "",
-        "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash",
-        "PostToolUseFailure": "Bash",
+        "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+        "PostToolUseFailure": "Bash|PowerShell",
         "Stop": "",
         "SessionEnd": "",
     },
@@ -33,6 +33,7 @@ EVENTS = {
         "beforeSubmitPrompt": "",
         "postToolUse": "",
         "postToolUseFailure": "",
+        "preCompact": "",
         "stop": "",
         "sessionEnd": "",
     },

@@ -49,7 +49,7 @@ class Host:
 
 class ClaudeCode(Host):
     name, program = "claude-code", "claude"
-    approval = "Hooks run once you have accepted a folder's trust dialog."
+    approval = "Accept Claude Code's trust dialog in each folder, or no hook runs there."
 
     def __init__(self) -> None:
         self.folder = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
@@ -74,12 +74,12 @@ class ClaudeCode(Host):
             yield self._servers, Server(("mcpServers", "pumice"), entry, launcher.home)
             yield self._hooks("settings.json", launcher)
             yield from _texts(self.folder, skill_files() | markdown_commands())
-        yield self.folder / "settings.json", Rule("allow rule", ("permissions", "allow"), rule)
+        yield self.folder / "settings.json", Rule("tools allowed", ("permissions", "allow"), rule)
 
 
 class Codex(Host):
     name = program = "codex"
-    approval = "Approve Pumice's hooks in /hooks. Until then Codex skips them in silence."
+    approval = "Type /hooks in Codex and approve Pumice's, or it skips them in silence."
 
     def __init__(self) -> None:
         self.folder = _folder("CODEX_HOME", Path.home() / ".codex")
@@ -102,7 +102,7 @@ class Codex(Host):
         }
         yield config, Server(("mcp_servers", "pumice"), entry, launcher.home)
         # `required = true` also waits, but would stop Codex once Pumice is uninstalled.
-        yield config, Default("start-up grace", ("mcp_optional_startup_grace_ms",), 5000)
+        yield config, Default("5 s for servers to start", ("mcp_optional_startup_grace_ms",), 5000)
         if not self.has_plugin():
             yield self._hooks("hooks.json", launcher)
             yield from _texts(Path.home() / ".agents", skill_files())
@@ -110,7 +110,7 @@ class Codex(Host):
 
 class GeminiCli(Host):
     name, program = "gemini-cli", "gemini"
-    approval = "Hooks and tools run only in folders that you have trusted."
+    approval = "Trust each folder when Gemini CLI asks, or no hook or tool runs there."
 
     def __init__(self) -> None:
         self.folder = _folder("GEMINI_CLI_HOME", Path.home()) / ".gemini"

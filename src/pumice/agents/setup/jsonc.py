@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _GAP = r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*+"
+_TO_BRACKET = rf'(?:[^][{{}}"/]++|{_STRING}|//[^\r\n]*|/\*.*?\*/)*+'
 
 
 class _Node(NamedTuple):
@@ -20,6 +22,9 @@ class _Node(NamedTuple):
 
 def load(text: str) -> Any:
     """Return the value, or raise ValueError."""
+    # Claude Code keeps megabytes of plain JSON beside its servers.
+    with suppress(ValueError):
+        return json.loads(text)
 
     def blank(match: re.Match[str]) -> str:
         return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
@@ -39,7 +44,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     """Set a value in a container that exists. The index after a list's last appends."""
     if _skip(text, 0) == len(text):
         text += "{}\n" if text[-1:] in ("", "\n") else "\n{}\n"
-    root = _parse(text, _skip(text, 0))
+    root = _parse(text, _skip(text, 0), keys)
     parent = _find(root, keys[:-1])
     unit = _indent(text, root.members[0][1].lead) if root.members else "  "
     if old := dict(parent.members).get(keys[-1]):
@@ -57,7 +62,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 def delete(text: str, keys: Keys) -> str:
     """Remove a member and its comma, and keep the comments around it."""
-    parent = _find(_parse(text, _skip(text, 0)), keys[:-1])
+    parent = _find(_parse(text, _skip(text, 0), keys), keys[:-1])
     node = _find(parent, keys[-1:])
     before, after = text[: node.lead], text[node.end :]
     earlier = [other for _, other in parent.members if other.end <= node.lead]
@@ -109,10 +114,10 @@ def _find(node: _Node, keys: Keys) -> _Node:
     return node
 
 
-def _parse(text: str, start: int) -> _Node:
-    """Locate the parts of a value that `load` accepts."""
-    if text[start] not in "[{":
-        return _Node(start, start, _matched(rf"{_STRING}|[\w.+-]+", text, start), [])
+def _parse(text: str, start: int, keys: Keys) -> _Node:
+    """Locate a value that `load` accepts, and the members of each container that holds `keys`."""
+    if not keys or text[start] not in "[{":
+        return _Node(start, start, _end(text, start), [])
     members: list[tuple[str | int, _Node]] = []
     position = _skip(text, start + 1)
     while text[position] not in "]}":
@@ -124,10 +129,20 @@ def _parse(text: str, start: int) -> _Node:
         if text[start] == "{":
             end = _matched(_STRING, text, position)
             key, position = json.loads(text[lead:end]), _skip(text, _skip(text, end) + 1)
-        node = _parse(text, position)
+        node = _parse(text, position, keys[1:] if key == keys[0] else ())
         members.append((key, node._replace(lead=lead)))
         position = _skip(text, node.end)
     return _Node(start, start, position + 1, members)
+
+
+def _end(text: str, start: int) -> int:
+    if text[start] not in "[{":
+        return _matched(rf"{_STRING}|[\w.+-]+", text, start)
+    depth, position = 0, start
+    while depth or position == start:
+        depth += 1 if text[position] in "[{" else -1
+        position = _matched(_TO_BRACKET, text, position + 1) if depth else position + 1
+    return position
 
 
 def _skip(text: str, position: int) -> int:

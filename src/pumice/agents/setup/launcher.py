@@ -25,15 +25,21 @@ class Launcher(NamedTuple):
 
     def hook_command(self, host: str) -> str:
         """Return a line that runs the hook, and succeeds in silence once Pumice is gone."""
-        # On Windows, Claude Code runs hooks in Git Bash, and the others in PowerShell.
-        if self.windows and host != "claude-code":
-            hook = _powershell_quoted(str(self.hook))
-            home = f"$env:PUMICE_HOME = {_powershell_quoted(self.home)}; " if self.home else ""
-            return f"if (Test-Path -LiteralPath {hook}) {{ {home}& {hook} {host} }}"
+        if self.windows and not (host == "claude-code" and _has_git_bash()):
+            return self._for_powershell(host)
         hook, python = (shlex.quote(path.as_posix()) for path in (self.hook, self.python))
         home = f"PUMICE_HOME={shlex.quote(self.home)} " if self.home else ""
         # `test` is built in and `exec` replaces the shell, so the guard starts no process.
         return f"if test -x {hook} && test -x {python}; then {home}exec {hook} {host}; fi"
+
+    def _for_powershell(self, host: str) -> str:
+        hook, python = (_powershell_quoted(str(path)) for path in (self.hook, self.python))
+        is_installed = " -and ".join(f"(Test-Path -LiteralPath {file})" for file in (hook, python))
+        home = f"$env:PUMICE_HOME = {_powershell_quoted(self.home)}; " if self.home else ""
+        if host == "cursor":
+            # Cursor pipes its payload into the line, and an `if` cannot stand in a pipeline.
+            return f"ForEach-Object {{ if ({is_installed}) {{ {home}$_ | & {hook} {host} }} }}"
+        return f"if ({is_installed}) {{ {home}& {hook} {host} }}"
 
 
 def find_launcher() -> Launcher:
@@ -55,7 +61,13 @@ def runs_hook(command: object) -> bool:
 
 def is_generated(command: object) -> bool:
     """Tell a line of `hook_command` from one that the user wrote."""
-    return runs_hook(command) and str(command).startswith(("if test -x ", "if (Test-Path "))
+    openings = ("if test -x ", "if ((Test-Path ", "ForEach-Object { if ((Test-Path ")
+    return runs_hook(command) and str(command).startswith(openings)
+
+
+def _has_git_bash() -> bool:
+    """Claude Code on Windows runs hooks in Git Bash, and in PowerShell only for want of it."""
+    return bool(os.environ.get("CLAUDE_CODE_GIT_BASH_PATH") or shutil.which("git"))
 
 
 def _program(name: str, path: str) -> Path:

@@ -134,7 +134,8 @@ def withdraw(document: Document, claim: Claim) -> None:
             else:
                 document.put(command, claim.was)
         case "hooks":
-            for event in document.get(keys) or ():
+            events = document.get(keys)
+            for event in events if isinstance(events, dict) else ():
                 _withdraw_hooks(document, [*keys, event])
 
 
