@@ -1,8 +1,11 @@
 import random
+import shlex
 
 import pytest
 
-from pumice.agents.checks import files_read, proves_edits
+from pumice.agents.shell.checks import proves_edits
+from pumice.agents.shell.effects import files_read, may_edit
+from pumice.agents.shell.syntax import commands
 
 PROOFS = r"""
 pytest
@@ -135,3 +138,56 @@ def test_no_line_without_a_check_proves_anything_or_raises():
         line = "".join(rng.choice(pieces) + rng.choice(["", " "]) for _ in range(rng.randrange(9)))
         assert not proves_edits(line), line
         assert all(files_read(line)), line
+        assert may_edit(f"{line}\n") == may_edit(line) or "\\" in line, line
+
+
+def test_quoted_words_come_back_as_they_were_whatever_they_hold():
+    rng = random.Random(6)
+    pieces = [*"'\"`()\\|&;<>#$ \n\té", "&&", "<<", "pytest", "a"]
+    for _ in range(1000):
+        script = [
+            [
+                [
+                    "".join(rng.choices(pieces, k=rng.randrange(5)))
+                    for _ in range(rng.randint(1, 3))
+                ],
+                rng.choice([";", "&", "&&", "||", "|"]),
+            ]
+            for _ in range(rng.randint(1, 3))
+        ]
+        line = " ".join(f"{shlex.join(words)} {operator}" for words, operator in script)
+
+        assert [[command.words, command.operator] for command in commands(line)] == script, line
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i s/a/b/ a.py",
+        "sed -Ei.bak s/a/b/ a.py",
+        "cd web && npx prettier --write .",
+        "uv run ruff check --fix",
+        "git -C api apply fix.patch",
+        "cat >> a.py <<EOF\nx\nEOF",
+        "(echo a; echo b) > a.py",
+        "bash -lc 'ls | xargs rm'",
+        "find . -name '*.py' -delete",
+        "echo 'unclosed",
+    ],
+)
+def test_a_line_that_can_change_files_may_edit(command):
+    assert may_edit(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -n 1,5p a.py | grep -i x 2>/dev/null",
+        "A=1; git status && git diff 2>&1",
+        "uv run pytest -q | tail",
+        "git stash && make && git stash pop",
+        "gh pr checkout 7",
+    ],
+)
+def test_looking_checking_and_changing_branch_are_no_edits(command):
+    assert not may_edit(command)

@@ -28,7 +28,7 @@ def test_a_sound_machine_passes_even_with_a_host_left_out(pumice):
 
     done = pumice("doctor")
 
-    assert done.status == 0 and "1 memories in use" in done.out and "not set up" in done.out
+    assert done.status == 0 and "1 memory in use" in done.out and "not set up" in done.out
 
 
 def test_a_missing_hook_is_found_and_the_named_fix_works(pumice):
@@ -43,7 +43,7 @@ def test_no_wired_host_is_a_problem(pumice):
     pumice.json("setup", "--remove")
     (Path.home() / ".codex").mkdir()
 
-    assert "`pumice setup`" in problems(pumice)["codex"]
+    assert "`pumice setup`" in problems(pumice)["agents"]
 
 
 def test_a_hook_that_does_not_run_is_found(pumice, programs):
@@ -81,6 +81,8 @@ def test_a_missing_vault_and_its_queue_are_found(pumice, tmp_path):
 def test_the_log_gives_failures_timings_and_injections(pumice, home):
     run = {"host": "codex", "event": "UserPromptSubmit", "session": "s"}
     log.append(str(home / "state"), run | {"ms": 2000, "error": "Out of time"})
+    with (home / "state" / "hooks.log").open("ab") as file:
+        file.write(b'{}\n[1]\n{"cut": \n')
     assert "Out of time" in problems(pumice)["codex"]
     for ms in (40, 60):
         log.append(str(home / "state"), run | {"ms": ms, "injected": [{"id": "k3", "why": "pin"}]})
@@ -89,4 +91,4 @@ def test_the_log_gives_failures_timings_and_injections(pumice, home):
 
     assert done.status == 0
     assert "60 ms typically, 2000 ms at most" in done.out
-    assert "Out of time" in done.out and "k3, pin" in done.out
+    assert "Out of time" in done.out and "k3 (pin)" in done.out

@@ -10,7 +10,7 @@ import pytest
 
 from pumice import Memory
 from pumice.agents import extraction, log
-from pumice.agents.events import Edit, Event
+from pumice.agents.events import Event
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 CENTS = {"text": "Money is integer cents.", "anchor": "money.py::to_cents"}
@@ -63,9 +63,9 @@ def turns(shop, pumice, home, tmp_path):
     def run(count=1, **options):
         payload = {"session_id": "s", "cwd": str(shop.root), "transcript_path": str(transcript)}
         event = Event("claude-code", payload)
-        event.edited = {str(shop.root / "money.py"): Edit(), str(tmp_path / "outside.py"): Edit()}
+        edited = [str(shop.root / "money.py"), str(tmp_path / "outside.py")]
         for _ in range(count):
-            extraction.start(event, **options)
+            extraction.start(event, edited, **options)
         wait_until(lambda: len(log.recent(str(home / "state"), 9)) == count)
         return log.recent(str(home / "state"), 9)
 

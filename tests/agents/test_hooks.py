@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from agent_machine import CENTS, HOOK, PROMPT, Agent, run_hook
 from memory_support import drop_index, holders
 from obsidian_server import ObsidianServer
 from support import snapshot
@@ -17,61 +18,7 @@ from pumice.agents import log
 from pumice.agents.context import Context
 from pumice.agents.events import Event
 
-HOOK = [sys.executable, "-c", "from pumice.agents.hook import main; main()"]
-CENTS = "Prices are stored as integer cents, because floats drift when summed."
-PROMPT = "add a discount to the prices that we store in cents"
 HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
-
-
-def run_hook(arguments, stdin, cwd, **environment):
-    done = subprocess.run(
-        [*HOOK, *arguments],
-        input=stdin,
-        cwd=cwd,
-        env=os.environ | environment,
-        capture_output=True,
-        timeout=30,
-    )
-    assert (done.returncode, done.stderr) == (0, b"")
-    return json.loads(done.stdout or "{}")
-
-
-class Agent:
-    """One session of one host, whose methods return what the model is given."""
-
-    def __init__(self, repo, host="claude-code", session="one"):
-        self.repo, self.host, self.session = repo, host, session
-        self.answer = {}
-
-    def fire(self, event, **fields):
-        payload = {"hook_event_name": event, "session_id": self.session, **fields}
-        payload |= {"cwd": str(self.repo.root), "workspace_roots": [str(self.repo.root)]}
-        self.answer = answer = run_hook([self.host], json.dumps(payload).encode(), self.repo.root)
-        specific = answer.get("hookSpecificOutput", {})
-        assert set(answer) <= {"hookSpecificOutput", "systemMessage", "additional_context"}
-        assert specific.get("hookEventName", event) == event
-        context = specific.get("additionalContext") or answer.get("additional_context", "")
-        assert len(context.encode()) < 9000
-        return context
-
-    def start(self, source="startup"):
-        return self.fire("SessionStart", source=source)
-
-    def prompt(self, text=PROMPT):
-        return self.fire("UserPromptSubmit", prompt=text)
-
-    def read(self, path, **more):
-        arguments = {"file_path": str(self.repo.root / path)}
-        return self.fire("PostToolUse", tool_name="Read", tool_input=arguments, **more)
-
-    def edit(self, old, new, path="money.py"):
-        self.repo.edit(path, old, new)
-        arguments = {"file_path": str(self.repo.root / path), "old_string": old, "new_string": new}
-        return self.fire("PostToolUse", tool_name="Edit", tool_input=arguments)
-
-    def run(self, command, error=None):
-        event = "PostToolUseFailure" if error else "PostToolUse"
-        return self.fire(event, tool_name="Bash", tool_input={"command": command}, error=error)
 
 
 @pytest.fixture
@@ -178,10 +125,11 @@ def test_a_memory_follows_a_file_that_is_renamed_during_the_session(agent, saved
     assert CENTS in agent.read("cash.py")
 
 
-def test_a_silent_hook_loads_next_to_nothing(agent, saved, shop):
+@pytest.mark.parametrize("tool", ["Read", "Bash"])
+def test_a_silent_hook_loads_next_to_nothing(agent, saved, shop, tool):
     agent.read("other.py")
-    payload = {"hook_event_name": "PostToolUse", "session_id": "one", "tool_name": "Read"}
-    payload |= {"cwd": str(shop.root), "tool_input": {"file_path": "other.py"}}
+    payload = {"hook_event_name": "PostToolUse", "session_id": "one", "tool_name": tool}
+    payload |= {"cwd": str(shop.root), "tool_input": {"file_path": "other.py", "command": "make"}}
     command = [sys.executable, "-X", "importtime", *HOOK[1:], "claude-code"]
 
     imports = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
@@ -229,6 +177,60 @@ def test_passing_checks_after_edits_prompts_learning_once(agent, memory):
     agent.prompt("go on")
     agent.edit("4", "5", "other.py")
     assert "learned=true" in agent.run("pytest -q")
+
+
+@pytest.mark.parametrize(
+    "command", ["sed -i s/100/10/ money.py", "python - <<E\nfix()\nE", "rm m*"]
+)
+def test_a_shell_edit_that_breaks_an_anchor_shows_the_memory_once(agent, saved, shop, command):
+    agent.prompt("go on")
+    if command.startswith("rm"):
+        (shop.root / "money.py").unlink()
+    else:
+        shop.edit("money.py", "x * 100", "x * 10")
+
+    context = agent.run(command)
+
+    assert CENTS in context and "older than your edit" in context
+    assert agent.run(command) == ""
+
+
+def test_a_shell_edit_shows_a_memory_about_uncommitted_code_that_was_given(agent, memory, shop):
+    shop.edit("money.py", "x * 100", "x * 10")
+    memory.remember(CENTS, anchors=["money.py::to_cents"])
+    agent.start()
+    shop.edit("money.py", "x * 10", "x * 1")
+
+    assert "older than your edit" in agent.run("git apply fix.patch", "Exit code 1\nin part")
+
+
+@pytest.mark.parametrize("breaker", ["before the start", "between turns", "git switch b", "ls"])
+def test_a_formatter_is_not_blamed_for_what_else_broke_an_anchor(agent, saved, shop, breaker):
+    def at(moment):
+        if moment == breaker:
+            shop.edit("money.py", "x * 100", "x * 10")
+
+    at("before the start")
+    agent.read("other.py") if breaker == "between turns" else agent.start()
+    at("between turns")
+    said = agent.prompt("go on")
+    for command in ("git switch b", "ls"):
+        at(command)
+        said += agent.run(command)
+    shop.edit("money.py", "return x\n", "return (x)\n")
+
+    assert CENTS not in said + agent.run("ruff format")
+
+
+def test_a_shell_edit_is_something_to_learn_from_and_other_changes_are_not(agent, memory, shop):
+    agent.start()
+    shop.edit("money.py", "x * 100", "x * 10")
+    agent.prompt("go on")
+    shop.write("__pycache__/other.pyc", "")
+    assert agent.run("python other.py") == agent.run("pytest") == ""
+
+    shop.edit("other.py", "3", "4")
+    assert "learned=true" in agent.run("sed -i s/3/4/ other.py && pytest")
 
 
 def test_an_edit_outside_the_checkout_is_nothing_to_learn_from(agent, memory, tmp_path):
@@ -312,6 +314,20 @@ def test_gemini_gets_its_brief_with_the_first_prompt(shop, saved):
     assert "learned=true" in shell("Output: ok\nProcess Group PGID: 7")
 
 
+def test_gemini_gets_its_brief_again_once_its_transcript_shows_a_compression(shop, saved, tmp_path):
+    gemini, transcript = Agent(shop, "gemini-cli"), tmp_path / "chat.jsonl"
+    sample = Path(__file__).with_name("transcripts") / "gemini-cli-compressed.jsonl"
+    lines = sample.read_bytes().splitlines(keepends=True)
+
+    def prompt(count):
+        transcript.write_bytes(b"".join(lines[:count]))
+        return gemini.fire("BeforeAgent", prompt="go on", transcript_path=str(transcript))
+
+    gemini.start()
+
+    assert [CENTS in prompt(count) for count in (1, 4, -1, None)] == [True, False, True, False]
+
+
 def test_cursor_is_answered_once_and_where_it_takes_context(shop, saved):
     cursor = Agent(shop, "cursor")
 
@@ -319,6 +335,21 @@ def test_cursor_is_answered_once_and_where_it_takes_context(shop, saved):
     assert cursor.fire("beforeSubmitPrompt", prompt=PROMPT) == ""
     assert CENTS in cursor.fire("postToolUse", tool_name="Grep")
     assert CENTS in cursor.fire("sessionStart")
+    assert cursor.fire("preCompact") == ""
+    assert CENTS in cursor.fire("postToolUse", tool_name="Grep")
+
+
+def test_a_legacy_code_page_changes_nothing_that_goes_in_or_out(memory, shop):
+    shop.write("価格.py", "X = 1\n")
+    memory.remember("価格は整数で保存する。", anchors=["価格.py"])
+    payload = {"hook_event_name": "PostToolUse", "tool_name": "Read", "cwd": str(shop.root)}
+    data = json.dumps(payload | {"tool_input": {"file_path": "価格.py"}}, ensure_ascii=False)
+
+    answer = run_hook(
+        ["claude-code"], data.encode("utf-8-sig"), shop.root, PYTHONIOENCODING="cp1252"
+    )
+
+    assert "価格は整数で保存する。" in str(answer)
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["vim"], *([host] for host in HOSTS)])

@@ -5,6 +5,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from agent_machine import mangled
 
 from pumice.agents.transcripts import HOSTS, last_turn, reader_for
 from pumice.agents.transcripts.bookmark import Bookmark
@@ -13,6 +14,12 @@ from pumice.agents.transcripts.tally import Tally
 
 SAMPLES = Path(__file__).parent / "transcripts"
 NEVER = float("inf")
+WRITE = {"type": "tool_use", "name": "Write", "input": {"path": "a.py"}}
+CURSOR = [
+    {"role": "user", "message": {"content": [{"text": "<user_query>Go</user_query>"}]}},
+    {"role": "assistant", "message": {"content": [WRITE, WRITE]}},
+    {"type": "turn_ended", "status": "aborted"},
+]
 
 
 def lines(*items):
@@ -61,14 +68,7 @@ def test_a_real_session_is_counted_right_however_it_arrives(read, host, name, co
 
 
 def test_cursor_is_read_without_ids_or_results(read):
-    edit = {"type": "tool_use", "name": "Write", "input": {"path": "a.py"}}
-    data = lines(
-        {"role": "user", "message": {"content": [{"text": "<user_query>Go</user_query>"}]}},
-        {"role": "assistant", "message": {"content": [edit, edit]}},
-        {"type": "turn_ended", "status": "aborted"},
-    )
-
-    tally = read("cursor", data)
+    tally = read("cursor", lines(*CURSOR))
 
     assert (tally.prompts, tally.tool_calls, list(tally.modified)) == (1, 2, ["a.py"])
     assert tally.outcome == "interrupted"
@@ -82,21 +82,30 @@ def test_a_missed_deadline_still_makes_progress_and_a_replaced_file_starts_over(
     assert read("claude-code", lines(asked("x" * 99), asked("two"))).prompts == 2
 
 
+def test_what_gemini_writes_again_after_a_compression_is_not_counted_again(read):
+    data = (SAMPLES / "gemini-cli-compressed.jsonl").read_bytes()
+
+    assert read("gemini-cli", data).prompts == 3
+
+
 @pytest.mark.parametrize("host", HOSTS)
-def test_records_with_values_of_the_wrong_type_are_passed_over(read, host):
-    chance = random.Random(2)
-
-    def mangled(value):
-        if chance.random() < 0.08:
-            return chance.choice([None, 7, "x\0", [], {}, [[]], True])
-        if isinstance(value, dict):
-            return {key: mangled(item) for key, item in value.items()}
-        return [*map(mangled, value)] if isinstance(value, list) else value
-
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_transcript_read_in_pieces_equals_it_read_whole(read, host, seed, tmp_path):
+    chance = random.Random(seed)
     real = [json.loads(x) for f in sorted(SAMPLES.iterdir()) for x in f.read_bytes().splitlines()]
-    data = b"\xff\n" + b"[" * 9999 + b"\n" + lines(*map(mangled, real * 10))
+    parts = [lines(mangled(record, chance, 0.05)) for record in [*real, *CURSOR] * 3]
+    for at in chance.sample(range(len(parts)), 20):
+        parts[at] = chance.choice([parts[at][:50], b"\xff\n", b"\r\n", b"[" * 9999 + b"\n"])
+    data = b"".join(parts)
+    whole = json.dumps(vars(read(host, data)))
+    (tmp_path / "mark").unlink()
 
-    assert read(host, data).prompts <= 90
+    for end in sorted(chance.sample(range(len(data)), 15)):
+        read(host, data[:end])
+    in_pieces = read(host, data)
+
+    assert json.dumps(vars(in_pieces)) == whole
+    assert in_pieces.prompts and in_pieces.tool_calls
 
 
 @pytest.mark.parametrize("filler", ["x", '\\"é\n', "\\"])

@@ -184,22 +184,25 @@ class Machine:
         for program in PROGRAMS:
             (self._bin / program).unlink()
 
-    def host(self, host, *arguments, steps=()):
-        return self.run(host.program(), *arguments, variables=host.environment, steps=steps)
+    def put_on_path(self, host):
+        (self._bin / host.name.partition("-")[0]).symlink_to(host.program())
 
-    def session(self, host, prompt, steps=(), resume=False):
-        run = self.host(host, *host.arguments(prompt, resume), steps=steps)
+    def host(self, host, *arguments, **options):
+        return self.run(host.program(), *arguments, variables=host.environment, **options)
+
+    def session(self, host, prompt, steps=(), resume=False, **options):
+        run = self.host(host, *host.arguments(prompt, resume), steps=steps, **options)
         assert ANSWER in run.output, run.output
         return run
 
-    def run(self, *command, variables=None, steps=()):
-        """Run a command in the sandbox. It must succeed, and leave no process behind."""
+    def run(self, *command, variables=None, steps=(), lingering=5):
+        """Run a command in the sandbox. It must succeed, and all end within `lingering`."""
         environment = {"HOME": str(self.home), "PUMICE_HOME": str(self.pumice_home)}
         environment |= {"PATH": f"{self._bin}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         node = (self._bin / "node").resolve().parent
         folders = (self.folder, CHECKOUT, sys.prefix, sys.base_prefix, node)
         job = {"command": command, "cwd": self.shop, "steps": steps, "folders": folders}
-        job["environment"] = environment | (variables or {})
+        job |= {"environment": environment | (variables or {}), "lingering": lingering}
         as_root = ["--map-root-user"] if os.geteuid() else []
         namespaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
         sandbox = [sys.executable, Path(__file__).with_name("sandbox.py")]

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from scripted_model import ScriptedModel
 
-COMMAND_SECONDS, LINGERING_SECONDS = 120, 5
+COMMAND_SECONDS = 120
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
@@ -38,9 +38,9 @@ def hide_tmp(but):
         subprocess.run(bind, check=True, pass_fds=[descriptor])
 
 
-def remaining_processes():
+def remaining_processes(seconds):
     """Every orphan here is our child, so having no child means that nothing is left."""
-    deadline = time.monotonic() + LINGERING_SECONDS
+    deadline = time.monotonic() + seconds
     with suppress(ChildProcessError):
         while time.monotonic() < deadline:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:
@@ -49,7 +49,7 @@ def remaining_processes():
     return [repr((process / "cmdline").read_bytes()) for process in others]
 
 
-def run(command, cwd, environment, steps, folders):
+def run(command, cwd, environment, steps, folders, lingering):
     if os.getpid() != 1:
         sys.exit("This runs only in namespaces of its own.")
     raise_loopback()
@@ -67,7 +67,7 @@ def run(command, cwd, environment, steps, folders):
             stderr=output,
             timeout=COMMAND_SECONDS,
         )
-        remaining = remaining_processes()
+        remaining = remaining_processes(lingering)
         output.seek(0)
         return [status, output.read(), model.requests, remaining]
 

@@ -9,33 +9,43 @@ PORT = 8787
 URL = f"http://127.0.0.1:{PORT}"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
 ANSWER = "That is all done."
+SUMMARY = "<state_snapshot>Work has begun.</state_snapshot>"
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """A step is a tool call. One with `when` is skipped unless the model has been told that."""
+    """A step `call`s a tool or says a text. It is skipped unless the model was told its `when`."""
 
     def __init__(self, steps):
         super().__init__(("127.0.0.1", PORT), Handler)
         self.requests = []
         self._steps = iter(steps)
 
-    def next_call(self, request):
+    def next_move(self, request):
         told = "\n".join(strings_in(request))
         self.requests.append(told)
-        return next((step["call"] for step in self._steps if step.get("when", "") in told), None)
+        return next((step["call"] for step in self._steps if step.get("when", "") in told), ANSWER)
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
+        if path.endswith(":generateContent"):
+            # Gemini CLI asks for its summary without streaming.
+            [summary] = google_events(request, SUMMARY)
+            self._send("application/json", json.dumps(summary))
+            return
         events = next((events for end, events in FORMATS.items() if path.endswith(end)), None)
         if events is None:
             self.send_error(404)
             return
-        body = "".join(map(server_sent, events(request, self.server.next_call(request)))).encode()
+        move = self.server.next_move(request)
+        self._send("text/event-stream", "".join(map(server_sent, events(request, move))))
+
+    def _send(self, kind, text):
+        body = text.encode()
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -61,8 +71,9 @@ def new_id(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
-def anthropic_events(request, call):
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+def anthropic_events(request, move):
+    call = isinstance(move, dict) and move
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": move}
     if call:
         block = {"type": "tool_use", "id": new_id("toolu"), "name": call["name"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call["input"])}
@@ -77,9 +88,10 @@ def anthropic_events(request, call):
     yield {"type": "message_stop"}
 
 
-def openai_events(request, call):
+def openai_events(request, move):
+    call = isinstance(move, dict) and move
     item = {"type": "message", "role": "assistant", "id": new_id("msg")}
-    item["content"] = [{"type": "output_text", "text": ANSWER}]
+    item["content"] = [{"type": "output_text", "text": move}]
     item = {**call, "call_id": new_id("call")} if call else item
     response = {"id": new_id("resp")}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
@@ -89,8 +101,9 @@ def openai_events(request, call):
     yield {"type": "response.completed", "response": response | {"usage": usage}}
 
 
-def google_events(request, call):
-    content = {"role": "model", "parts": [{"functionCall": call} if call else {"text": ANSWER}]}
+def google_events(request, move):
+    call = isinstance(move, dict) and move
+    content = {"role": "model", "parts": [{"functionCall": call} if call else {"text": move}]}
     usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
     usage["totalTokenCount"] = INPUT_TOKENS + OUTPUT_TOKENS
     candidate = {"content": content, "finishReason": "STOP", "index": 0}

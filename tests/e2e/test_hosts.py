@@ -1,12 +1,13 @@
 """Each real host does a piece of work in one repository, and then each starts a new session."""
 
+import json
 from itertools import permutations
 from typing import NamedTuple
 
 import pytest
 import yaml
 from e2e.real_hosts import CLAUDE_CODE, CODEX, GEMINI_CLI, HOSTS, Machine
-from e2e.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS
+from e2e.scripted_model import ANSWER, INPUT_TOKENS, OUTPUT_TOKENS, SUMMARY
 
 from pumice.agents import log
 
@@ -197,6 +198,44 @@ def test_codex_has_the_brief_once_after_compaction(fresh):
 
     assert "context compacted" in compacted.output
     assert compacted.requests[-1].count(CENTS) == 1
+
+
+def test_gemini_has_the_brief_again_after_compression(fresh):
+    fresh.pumice("remember", CENTS, "--title", "Money")
+    fresh.session(GEMINI_CLI, "Begin the work", [{"call": GEMINI_CLI.shell("seq 900")}])
+    file = fresh.home / ".gemini" / "settings.json"
+    eager = {"model": {"compressionThreshold": 0.00001}}
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | eager), encoding="utf-8")
+
+    resumed = fresh.session(GEMINI_CLI, "Go on", [{"call": GEMINI_CLI.shell("true")}], resume=True)
+
+    [note] = fresh.pumice_home.glob("vault/**/Sessions/*.md")
+    assert SUMMARY in resumed.requests[0] and resumed.arrivals(CENTS)[-1] == 1
+    assert "prompt_count: 2\ntool_calls: 2\n" in note.read_text(encoding="utf-8")
+
+
+@each_host
+def test_a_shell_edit_breaks_an_anchor_and_the_hosts_own_model_learns_from_it(host, fresh):
+    task = TASKS[host]
+    (fresh.shop / "rules.py").write_text("def limit():\n    return 1\n", encoding="utf-8")
+    (fresh.shop / "test_rules.py").touch()
+    fresh.pumice("remember", task.doomed, "--anchor", "rules.py::limit")
+    fresh.pumice("config", "set", "learning", "model")
+    if host is GEMINI_CLI:
+        # With no model named, it first asks another model which one to use.
+        fresh.pumice("config", "set", "learning_model", "gemini-2.5-pro")
+    fresh.put_on_path(host)
+    rewrite = """python3 -c "open('rules.py', 'w').write('def limit(): return 2')" """
+    calls = [host.shell(rewrite), host.shell("python3 test_rules.py"), ANSWER]
+    decisions = json.dumps([{"text": task.learned, "anchor": "rules.py::limit"}])
+    steps = [*({"call": call} for call in calls), {"when": "List the decisions", "call": decisions}]
+
+    session = fresh.session(host, "Raise the limit", steps, lingering=90)
+
+    [learned] = fresh.pumice("list")["results"]
+    assert (learned["body"], learned["anchors"]) == (task.learned, ["rules.py::limit"])
+    assert session.arrivals("older than your edit") == [1]
+    assert task.doomed not in session.requests[-1] and "mcp__pumice" not in session.requests[-1]
 
 
 @each_host

@@ -2,46 +2,65 @@
 
 from collections.abc import Iterator
 
+from pumice.agents.context import Context
 from pumice.agents.events import Edit
 from pumice.code.anchors import Anchor
 from pumice.code.sources import Check
-from pumice.memory.eligibility import judge
+from pumice.memory.briefing import titled
+from pumice.memory.eligibility import Verdict, judge
 from pumice.memory.recall import anchored_to
 from pumice.memory.workspace import Workspace
 
+_WAYS_OUT = (
+    "If the edit goes against it by mistake, undoing the edit restores it."
+    " Otherwise Pumice's `revise` tool can confirm, correct or retire it."
+)
 
-def broken_by(space: Workspace, path: str, edit: Edit) -> Iterator[tuple[str, str]]:
+
+def is_stale(verdict: Verdict) -> bool:
+    return verdict.reason.startswith("source-")
+
+
+def broken_by(
+    space: Workspace, path: str, edit: Edit, context: Context
+) -> Iterator[tuple[str, str]]:
     """Yield the id and labelled text of each memory that held before the edit, and does not now."""
-    verdicts = [v for ref in anchored_to(space, path) if (v := space.verdict(ref))]
-    stale = [verdict for verdict in verdicts if verdict.reason.startswith("source-")]
-    before = _before(space, path, edit) if stale else b""
-
-    def check_before(anchor: Anchor, commit: str) -> Check:
-        now = space.sources.check(anchor, commit)
-        if now.anchor.path != path:
-            return now
-        return Check("match" if space.sources.holds(anchor, path, before) else "changed", anchor)
-
-    for verdict in stale:
-        earlier = judge(verdict.history, space.world._replace(check=check_before))
-        if earlier is not None and not earlier.reason:
-            revision = verdict.revision
-            yield (
-                revision.id,
-                f"[{revision.id}] older than your edit, after which {verdict.detail}."
-                f" It is now withheld. It said:\n{revision.title}\n{revision.body}\n"
-                "If the edit goes against it by mistake, undoing the edit restores it."
-                " Otherwise Pumice's `revise` tool can confirm, correct or retire it.",
-            )
+    stale = [v for ref in anchored_to(space, path) if (v := space.verdict(ref)) and is_stale(v)]
+    for verdict in _held_before(space, stale, path, edit, context) if stale else ():
+        revision = verdict.revision
+        label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
+        yield revision.id, f"{label} It said:\n{titled(revision.title, revision.body)}\n{_WAYS_OUT}"
 
 
-def _before(space: Workspace, path: str, edit: Edit) -> bytes:
-    """Return the file before the edit; where the host does not say, as it was last committed."""
+def _held_before(
+    space: Workspace, stale: list[Verdict], path: str, edit: Edit, context: Context
+) -> Iterator[Verdict]:
     checkout = space.project.checkout
     try:
         edited = (checkout.root / path).read_text(encoding="utf-8", errors="surrogateescape")
     except OSError:
         edited = ""
     if (text := edit.undone(edited)) is not None:
-        return text.encode("utf-8", "surrogateescape")
-    return checkout.git("cat-file", "blob", f"HEAD:{path}") or b""
+        before = text.encode("utf-8", "surrogateescape")
+        yield from (verdict for verdict in stale if _holds_in(space, verdict, path, before))
+        return
+    # The host does not say what the file was. What this session has seen of it must do.
+    doubted = set(context.since("doubted"))
+    committed = checkout.git("cat-file", "blob", f"HEAD:{path}") or b""
+    for verdict in stale:
+        id = verdict.revision.id
+        if not (doubted & {id, path} or context.has_seen(f"{id} withheld")) and (
+            context.has_seen(id) or _holds_in(space, verdict, path, committed)
+        ):
+            yield verdict
+
+
+def _holds_in(space: Workspace, verdict: Verdict, path: str, content: bytes) -> bool:
+    def check(anchor: Anchor, commit: str) -> Check:
+        now = space.sources.check(anchor, commit)
+        if now.anchor.path != path:
+            return now
+        return Check("match" if space.sources.holds(anchor, path, content) else "changed", anchor)
+
+    earlier = judge(verdict.history, space.world._replace(check=check))
+    return earlier is not None and not earlier.reason

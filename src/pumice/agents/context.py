@@ -22,7 +22,8 @@ class Context:
     def __init__(self, state_folder: str, event: Event) -> None:
         self._folder = os.path.join(state_folder, "contexts")
         name = "".join(c for c in event.session[:100] if c.isascii() and (c.isalnum() or c == "-"))
-        self._path = name and os.path.join(self._folder, f"{event.host}-{name}")
+        self.file = name and os.path.join(self._folder, f"{event.host}-{name}")
+        """Empty if the host names no session."""
         self._agent = event.subagent
         self._facts = self._read()
 
@@ -39,13 +40,13 @@ class Context:
     def note(self, kind: str, values: Iterable[str] = ("",)) -> None:
         facts = [[kind, value, os.getpid()] for value in values]
         self._facts += facts
-        if facts and self._path:
+        if facts and self.file:
             try:
                 os.makedirs(self._folder, 0o700, exist_ok=True)
-                with open(self._path, "ab", buffering=0) as file:
+                with open(self.file, "ab", buffering=0) as file:
                     file.write("".join(f"{json.dumps(fact)}\n" for fact in facts).encode())
             except OSError:
-                self._path = ""
+                self.file = ""
 
     def since(self, kind: str, *ends: str) -> list[str]:
         """Return the values noted under `kind` since any of `ends` was last noted."""
@@ -75,7 +76,7 @@ class Context:
 
     def _read(self) -> list[list[object]]:
         try:
-            with open(self._path, "rb") as file:
+            with open(self.file, "rb") as file:
                 lines = file.read().split(b"\n")[:-1]
             return [
                 [kind, value, pid] for kind, value, pid in json.loads(b"[%b]" % b",".join(lines))
@@ -84,5 +85,5 @@ class Context:
             return []
         except (ValueError, TypeError):
             # A full disk cut a line short. Starting over costs at most one repeat of each memory.
-            os.unlink(self._path)
+            os.unlink(self.file)
             return []

@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from pumice.agents import log
+from pumice.agents.hook import OUT_OF_TIME, is_turned_off
 from pumice.agents.setup.hook_table import EVENTS
 from pumice.agents.setup.hosts import Host
 from pumice.agents.setup.launcher import REINSTALL, find_launcher
@@ -16,11 +17,13 @@ from pumice.agents.setup.receipt import portable, receipt_file
 from pumice.agents.setup.wiring import Plan, installed_hosts
 from pumice.config import SETTINGS, Config, find_home
 from pumice.errors import PumiceError
+from pumice.journal.phrasing import counted
 from pumice.memory.inspection import status
 from pumice.memory.workspace import Workspace
 
 _RUNS_READ, _RUNS_SHOWN = 200, 5
 _START_SECONDS = 20
+_BUSY = "The machine was busy, or the index was unfinished, which this command has mended."
 
 
 class Check(NamedTuple):
@@ -51,16 +54,17 @@ def examine(folder: Path) -> Report:
     space = Workspace(folder)
     runs = log.recent(str(find_home().state), _RUNS_READ)
     by_event: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for run in runs:
+    # A run with no event got no input that it could read, and no later run would clear it.
+    for run in (run for run in runs if run["event"]):
         by_event.setdefault((run["host"], run["event"]), []).append(run)
-    checks = [*_hosts(), *_settings(space), *_memory(space)]
+    checks = [*_hosts({host for host, _ in by_event}), *_settings(space), *_memory(space)]
     timings = []
     for (host, event), alike in sorted(by_event.items()):
         times = [run["ms"] for run in alike]
         timings.append(Timing(host, event, len(times), round(median(times)), round(max(times))))
-        # A failure is over once the same hook has succeeded. One with no event never can.
-        if event and (error := alike[-1]["error"]):
-            fix = "Mend that and any problem above. This clears when the hook next succeeds."
+        if error := alike[-1]["error"]:
+            fix = _BUSY if error == OUT_OF_TIME else "Mend that and any problem above."
+            fix += " This clears when the hook next succeeds."
             checks.append(Check(host, f"The last {event} hook failed: {error}", fix))
     return Report(
         ok=not any(check.fix for check in checks),
@@ -71,25 +75,26 @@ def examine(folder: Path) -> Report:
     )
 
 
-def _hosts() -> Iterator[Check]:
+def _hosts(heard_from: set[str]) -> Iterator[Check]:
     unwired = []
     hosts = installed_hosts()
     for host in hosts:
         try:
             if receipt_file(host).exists() or host.has_plugin():
-                yield _wiring(host)
+                yield _wiring(host, host.name in heard_from)
             else:
                 unwired.append(host.name)
         except PumiceError as error:
             yield Check(host.name, error.message, error.hint)
-    # Wiring only some hosts is a choice.
-    fix = "Run `pumice setup`." if len(unwired) == len(hosts) else ""
-    yield from (Check(name, "Installed, but not set up", fix) for name in unwired)
+    if unwired:
+        # Wiring only some hosts is a choice.
+        fix = "Run `pumice setup`." if len(unwired) == len(hosts) else ""
+        yield Check("agents", f"Installed, but not set up: {', '.join(unwired)}", fix)
     if not hosts:
         yield Check("agents", "No coding agent was found", "Run `pumice setup --host HOST`.")
 
 
-def _wiring(host: Host) -> Check:
+def _wiring(host: Host, has_run: bool) -> Check:
     launcher = find_launcher()
     if changes := Plan(host, launcher).changes:
         files = ", ".join(portable(Path(change.file)) for change in changes)
@@ -107,7 +112,9 @@ def _wiring(host: Host) -> Check:
     for command in commands:
         if failure := _failure(command):
             return Check(host.name, f"{command[0]} does not run: {failure}", REINSTALL)
-    return Check(host.name, f"Wired. {host.approval}".rstrip(". "))
+    if has_run or host.name not in EVENTS:
+        return Check(host.name, "Set up")
+    return Check(host.name, f"Set up, but no hook has run lately. {host.approval}".rstrip("."))
 
 
 def _failure(command: list[str]) -> str:
@@ -132,7 +139,7 @@ def _settings(space: Workspace) -> Iterator[Check]:
     except PumiceError as error:
         yield Check("settings", error.message, error.hint)
         return
-    if os.environ.get("PUMICE_OFF", "") not in ("", "0"):
+    if is_turned_off():
         yield Check("settings", "PUMICE_OFF turns the hooks off", "Unset it.")
     elif not values["enabled"]:
         scope = " --project" if config.override("enabled", space.project.ids) is False else ""
@@ -165,8 +172,9 @@ def _memory(space: Workspace) -> Iterator[Check]:
         yield Check("outbox", f"{item.id} is blocked", item.reason)
     if not state.outbox.queued and not state.outbox.items:
         yield Check("outbox", "Empty")
-    counts = f"{state.memories.eligible} memories in use, {state.memories.withheld} withheld"
-    yield Check("index", f"{counts}, in {state.project.id}")
+    in_use = counted(state.memories.eligible, "memory", "memories")
+    counts = f"{in_use} in use, {state.memories.withheld} withheld"
+    yield Check("index", f"{counts}, in project {state.project.id}")
     told = [str(error) for error in space.survey.unreachable.values()]
     for line in state.diagnostics:
         if str(space.home.config) not in line and not (connections and line in told):

@@ -22,10 +22,14 @@ class Event:
     passed: bool | None = None
     """Whether the command exited with 0, where the host lets us know."""
     output = ""
+    may_edit = False
+    """The command is of a kind that changes files."""
     takes_context = True
     """The host shows the model what a hook answers to this event."""
     starts_late = False
     """The host holds its start events back until the next turn, and so until after compaction."""
+    sign_of_compaction = b""
+    """What the transcript gains at a compaction that no event tells of."""
 
     def __init__(self, host: str, payload: Mapping[str, Any]) -> None:
         self.host = host

@@ -12,6 +12,7 @@ import time
 import zlib
 
 from pumice import __version__
+from pumice.agents.interval import last_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Glance:
         self.settings: dict[str, Any] = facts["settings"]
         self.is_empty: bool = facts["is_empty"]
         self.has_pitfalls: bool = facts["has_pitfalls"]
+        self._changes: dict[str, tuple[int, bool]] = {}
 
     @classmethod
     def load(cls, cache_folder: str, cwd: str) -> Glance | None:
@@ -65,11 +67,28 @@ class Glance:
         parts, names = path.split("/"), set(self.facts["names"])
         if any(checksum("/".join(parts[start:])) in names for start in range(len(parts))):
             return True
-        return not all(os.access(f"{self.root}/{file}", os.F_OK) for file in self.facts["anchored"])
+        return not all(exists for _, exists in self._last_changes().values())
+
+    def changed_after(self, moment: int) -> list[str]:
+        """Return the files that hold an anchor, and have changed since."""
+        return [path for path, (at, _) in self._last_changes().items() if at > moment]
+
+    def _last_changes(self) -> dict[str, tuple[int, bool]]:
+        if not self._changes:
+            self._changes = {path: last_change(self.root, path) for path in self.facts["anchored"]}
+        return self._changes
 
 
-def checksum(name: str) -> int:
-    """Stand in for a name from a memory's text, of which `forget` must leave nothing."""
+def checksum(path: str) -> int:
+    """Stand in for a name, of which `forget` must leave nothing. Ignore case, as macOS does."""
+    if not path.isascii():
+        from unicodedata import normalize
+
+        path = normalize("NFC", path)
+    return _checksum(path.lower())
+
+
+def _checksum(name: str) -> int:
     return zlib.crc32(name.encode("utf-8", "surrogatepass"))
 
 
@@ -85,4 +104,4 @@ def stamps_of(paths: Iterable[str]) -> dict[str, int]:
 
 
 def _file(cache_folder: str, cwd: str) -> str:
-    return os.path.join(cache_folder, "glances", f"{checksum(cwd):08x}.json")
+    return os.path.join(cache_folder, "glances", f"{_checksum(cwd):08x}.json")

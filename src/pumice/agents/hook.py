@@ -22,6 +22,7 @@ HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
 # The promise is 4, 1 and 2 seconds, and starting Python is part of it.
 _SECONDS = {START: 3.7, SESSION_END: 0.8}
 _OTHER_SECONDS = 1.75
+OUT_OF_TIME = "It ran out of time"
 _MAX_INPUT = 32 * 1024 * 1024
 
 
@@ -31,14 +32,22 @@ class _Run:
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._ending = _thread.allocate_lock()
+        self._host_name = ""
         self._host: Any = None
         self._event: Event | None = None
 
     def work(self, host: str) -> NoReturn:
         if host not in HOSTS:
             self.end(error=f"The host must be one of {', '.join(HOSTS)}")
+        self._host_name = host
         self._host = __import__(f"pumice.agents.hosts.{host.replace('-', '_')}", fromlist=["*"])
-        payload = json.loads(sys.stdin.buffer.read(_MAX_INPUT).decode("utf-8-sig", "replace"))
+        data = sys.stdin.buffer.read(_MAX_INPUT + 1)
+        if len(data) > _MAX_INPUT:
+            self.end(error=f"The input is larger than {_MAX_INPUT >> 20} MiB")
+        try:
+            payload = json.loads(data.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            payload = None
         if not isinstance(payload, dict):
             self.end(error="The input is not a JSON object")
         self._event = event = self._host.event(payload)
@@ -53,22 +62,23 @@ class _Run:
         while (left := self._deadline() - time.monotonic()) > 0:
             time.sleep(min(left, 0.25))
         # Indexing commits as it goes, so the next hook carries on from here.
-        self.end(error="It ran out of time", notice="Pumice: memory is not ready yet.")
+        self.end(error=OUT_OF_TIME, notice="Pumice: memory is still loading, and will follow.")
 
     def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
         self._ending.acquire()
         try:
+            # The watchdog may find this module only half imported.
+            if stop_git := getattr(sys.modules.get("pumice.code.checkout"), "stop_git", None):
+                stop_git()
             event = self._event
             notice = notice if event and event.kind == START else ""
             if event and (answer := self._host.answer(event, context, notice)):
                 sys.stdout.buffer.write(json.dumps(answer).encode())
                 sys.stdout.buffer.flush()
-            if checkout := sys.modules.get("pumice.code.checkout"):
-                checkout.stop_git()
-            about = {"host": event.host, "event": event.name[:40]} if event else {}
-            entry = {"host": "", "event": "", "session": event.session[:100] if event else ""}
+            name, session = (event.name[:40], event.session[:100]) if event else ("", "")
+            entry = {"host": self._host_name, "event": name, "session": session}
             elapsed = round((time.monotonic() - self._started) * 1000)
-            log.append(user_places()[2], entry | about | {"ms": elapsed} | outcome)
+            log.append(user_places()[2], entry | {"ms": elapsed} | outcome)
         finally:
             os._exit(0)
 
@@ -77,8 +87,12 @@ class _Run:
         return self._started + _SECONDS.get(kind, _OTHER_SECONDS)
 
 
+def is_turned_off() -> bool:
+    return os.environ.get("PUMICE_OFF", "") not in ("", "0")
+
+
 def main() -> None:
-    if os.environ.get("PUMICE_OFF", "") not in ("", "0"):
+    if is_turned_off():
         return
     gc.disable()
     run = _Run()

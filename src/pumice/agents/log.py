@@ -12,13 +12,14 @@ if TYPE_CHECKING:
 
 _NAME = "hooks.log"
 _MAX_BYTES = 512 * 1024
+_BLANK = {"time": "", "host": "", "event": "", "session": "", "ms": 0, "injected": [], "error": ""}
 
 
 def append(state_folder: str, entry: dict[str, Any]) -> None:
     """Add a line, if the disk allows. One full file is kept beside the current one."""
     path = os.path.join(state_folder, _NAME)
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    line = json.dumps({"time": now, "ms": 0, "injected": [], "error": "", **entry})
+    line = json.dumps({**_BLANK, "time": now, **entry})
     try:
         os.makedirs(state_folder, 0o700, exist_ok=True)
         with open(path, "ab", buffering=0) as file:
@@ -42,7 +43,7 @@ def recent(state_folder: str, limit: int) -> list[dict[str, Any]]:
     entries = []
     for line in lines[-limit:]:
         try:
-            entries.append(dict(json.loads(line)))
+            entries.append({**_BLANK, **json.loads(line)})
         except (ValueError, TypeError):
             continue
     return entries

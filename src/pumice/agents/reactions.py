@@ -8,10 +8,14 @@ import time
 from pumice.agents.context import Context
 from pumice.agents.events import PROMPT, START, TOOL, TURN_END, Event
 from pumice.agents.glance import Glance
+from pumice.agents.interval import Interval
+from pumice.agents.progress import note_changes_by_others, note_edits, proves_work
 from pumice.places import user_places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from pumice.agents.recollection import Needs
 
 _LEARNING = (
@@ -34,62 +38,49 @@ def react(event: Event, deadline: float) -> Reaction:
     _, _, state, cache = user_places()
     event.cwd = event.cwd or os.getcwd()
     context, reaction = Context(state, event), Reaction()
+    glance = None if event.kind == START else Glance.load(cache, event.cwd)
+    if event.kind not in (START, PROMPT, TOOL):
+        _wrap_up(event, context, glance.settings if glance else _settings(event), deadline)
+        return reaction
+    interval = Interval(context.file, event)
     is_briefed = event.starts_late and not event.resumes and context.since("resumed", "turn")
-    if event.kind == START:
+    if event.kind == START or interval.was_compacted:
         # A resumed conversation still holds what it was given.
         if not event.resumes:
             context.reset()
         context.note("owed", ["brief"])
-    glance = None if event.kind == START else Glance.load(cache, event.cwd)
     settings = glance.settings if glance else _settings(event)
     if not settings["enabled"]:
         return reaction
-    if event.kind not in (START, PROMPT, TOOL):
-        _wrap_up(event, context, settings, deadline)
-        return reaction
-    is_green = _follow_progress(event, context, settings, glance)
-    if (needs := _needs(event, context, glance)) is not None:
+    if (needs := _needs(event, context, glance, interval)) is not None:
         from pumice.agents.recollection import recollect
 
         recollect(event, needs, context, reaction, deadline)
-    if event.kind == START and is_briefed:
-        return Reaction()
-    if event.kind == START and event.resumes:
+    if event.kind != START and (glance := glance or Glance.load(cache, event.cwd)):
+        note_changes_by_others(event, interval, context, glance)
+    if event.kind == PROMPT:
+        context.note("turn")
+    elif event.kind == TOOL and settings["learning"] != "off":
+        note_edits(event, interval, context, glance)
+        is_green = proves_work(event, context, settings["check_commands"])
+        if is_green and settings["learning"] == "agent" and not context.since("told", "turn"):
+            context.note("told")
+            reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
+            reaction.injected.append({"id": "", "why": "checks passed after edits"})
+    elif event.kind == START and event.resumes:
         context.note("resumed")
-    if is_green and settings["learning"] == "agent":
-        context.note("told")
-        reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
-        reaction.injected.append({"id": "", "why": "checks passed after edits"})
-    return reaction
+    return Reaction() if event.kind == START and is_briefed else reaction
 
 
-def _settings(event: Event) -> dict[str, object]:
+def _settings(event: Event) -> dict[str, Any]:
     from pumice.agents.recollection import settings_in, workspace_for
 
     return settings_in(workspace_for(event))
 
 
-def _follow_progress(
-    event: Event, context: Context, settings: dict[str, object], glance: Glance | None
-) -> bool:
-    """Keep track of edits, and tell whether a check has just passed on them, first in this turn."""
-    if event.kind == PROMPT:
-        context.note("turn")
-    # Agents also write plans and scratch files, elsewhere, and no check proves those.
-    context.note("edited", (f for f in event.edited if not glance or glance.relative(event.cwd, f)))
-    edited = context.since("edited", "proved")
-    if not (event.passed and edited) or settings["learning"] == "off":
-        return False
-    from pumice.agents.checks import proves_edits
-
-    extra = settings["check_commands"]
-    if not proves_edits(event.command, extra if isinstance(extra, list) else ()):
-        return False
-    context.note("proved", edited)
-    return not context.since("told", "turn")
-
-
-def _needs(event: Event, context: Context, glance: Glance | None) -> Needs | None:
+def _needs(
+    event: Event, context: Context, glance: Glance | None, interval: Interval
+) -> Needs | None:
     """Return what to look up, or None if it is already plain that there is nothing to say."""
     can_pay = (event.takes_context or event.kind == START) and not event.subagent
     owed = context.since("owed", "paid") if can_pay else []
@@ -104,22 +95,25 @@ def _needs(event: Event, context: Context, glance: Glance | None) -> Needs | Non
         for file in (*event.edited, *event.read)
         if not glance or ((path := glance.relative(event.cwd, file)) and glance.may_concern(path))
     ]
-    if glance and not (owed or prompt or failure or files):
+    since = interval.start if event.may_edit else 0
+    if glance and not (
+        owed or prompt or failure or files or (since and glance.changed_after(since))
+    ):
         return None
     from pumice.agents.recollection import Needs
 
-    return Needs(owed, prompt, failure, files, glance.edition if glance else "")
+    return Needs(owed, prompt, failure, files, since, glance)
 
 
-def _wrap_up(event: Event, context: Context, settings: dict[str, object], deadline: float) -> None:
+def _wrap_up(event: Event, context: Context, settings: dict[str, Any], deadline: float) -> None:
+    if not settings["enabled"]:
+        return
     proved = context.since("proved", "extracted")
     if event.kind == TURN_END and proved and settings["learning"] == "model":
         from pumice.agents import extraction
-        from pumice.agents.events import Edit
 
         context.note("extracted")
-        event.edited = dict.fromkeys(proved, Edit())
-        extraction.start(event)
+        extraction.start(event, proved)
     if settings["session_notes"]:
         from pumice.agents import session_notes
 

@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice import remote
 from pumice.agents.context import Context
-from pumice.agents.events import START, Event
+from pumice.agents.events import START, Edit, Event
 from pumice.agents.glance import Glance, checksum, stamps_of
 from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
@@ -28,7 +28,9 @@ BUDGET = 8500
 _TRUSTED_SECONDS = 30
 _GLANCE_SECONDS = 3600
 _PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
-_MAX_FILES = 20
+_MAX_FILES, _MAX_EDITS = 20, 200
+# A command that changes more is a formatter or a generator, and the agent has read none of them.
+_FEW_FILES = 3
 _ERROR_LINES = 3
 _HOOK_SETTINGS = ("enabled", "learning", "check_commands", "session_notes")
 _SIGN_OF_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|not found|cannot|could not"
@@ -40,8 +42,9 @@ class Needs(NamedTuple):
     prompt: str
     failure: str
     files: Sequence[str]
-    glanced: str
-    """The edition of the catalog that the glance is of, if there is a current one."""
+    since: int
+    """Unless it is 0, files that changed after this moment were edited by the event's command."""
+    glance: Glance | None
 
 
 class _Item(NamedTuple):
@@ -57,7 +60,7 @@ def workspace_for(event: Event) -> Workspace:
     return Workspace(Path(event.cwd), agent=event.host, trust_remote=trust)
 
 
-def settings_in(space: Workspace) -> dict[str, object]:
+def settings_in(space: Workspace) -> dict[str, Any]:
     return {name: space.setting(name) for name in _HOOK_SETTINGS}
 
 
@@ -70,10 +73,14 @@ def recollect(
     stamps = stamps_of(_watched(space))
 
     def look(space: Workspace) -> tuple[str, list[_Item]]:
-        if needs.glanced != _edition(space):
-            _glance(space, stamps).save(str(space.home.cache), event.cwd)
-        opening = _brief(space, event, reaction) if "brief" in needs.owed else ""
-        return opening, list(_items(space, event, needs))
+        glance = needs.glance
+        if glance is None or glance.edition != _edition(space):
+            glance = _glance(space, stamps)
+            glance.save(str(space.home.cache), event.cwd)
+        opening = _brief(space, event, context, reaction) if "brief" in needs.owed else ""
+        changed = (needs.glance or glance).changed_after(needs.since) if needs.since else []
+        about_files = _about_files(space, event, needs.files, changed, context)
+        return opening, [*about_files, *_matches(space, event, needs)]
 
     # A remote vault gets half the time, which leaves the rest for local memory.
     with remote.deadline((deadline - time.monotonic()) / 2):
@@ -111,28 +118,42 @@ def _claimed(items: Sequence[_Item], room: int, context: Context, reaction: "Rea
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
 
 
-def _brief(space: Workspace, event: Event, reaction: "Reaction") -> str:
+def _brief(space: Workspace, event: Event, context: Context, reaction: "Reaction") -> str:
+    from pumice.agents.breakage import is_stale
     from pumice.journal.opening import brief
 
     told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
+    if "] withheld (" in told.text:
+        # There may be more than the brief had room to name, and no later edit is to blame for them.
+        context.note("doubted", (v.revision.id for v in space.verdicts() if is_stale(v)))
     reaction.notice = f"Pumice: {told.summary}"
     return "" if told.is_empty else told.text
 
 
-def _items(space: Workspace, event: Event, needs: Needs) -> Iterator[_Item]:
-    for file in needs.files[:_MAX_FILES]:
-        if (path := space.sources.relative(file, space.start)) is None:
-            continue
-        broken = {}
-        if file in event.edited:
-            from pumice.agents.breakage import broken_by
+def _about_files(
+    space: Workspace, event: Event, files: Sequence[str], changed: Sequence[str], context: Context
+) -> Iterator[_Item]:
+    """Yield the memories that an edit broke, which matter most, then the others of these files."""
+    paths = {space.sources.relative(file, space.start): file for file in files[:_MAX_EDITS]}
+    edits = dict.fromkeys(changed[:_MAX_EDITS], Edit())
+    edits |= {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
+    broken = set()
+    for path, edit in edits.items():
+        from pumice.agents.breakage import broken_by
 
-            broken = dict(broken_by(space, path, event.edited[file]))
-            for id, text in broken.items():
-                yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")
+        for id, text in broken_by(space, path, edit, context):
+            broken.add(id)
+            yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")
+    concerned = dict.fromkeys(
+        [*filter(None, paths), *(changed if len(changed) <= _FEW_FILES else ())]
+    )
+    for path in list(concerned)[:_MAX_FILES]:
         question = Question(file=str(space.project.checkout.root / path), limit=_FILE_LIMIT)
         concerning = _recalled(space, question, f"it concerns {path}")
         yield from (item for item in concerning if item.id not in broken)
+
+
+def _matches(space: Workspace, event: Event, needs: Needs) -> Iterator[_Item]:
     if needs.prompt:
         question = Question(needs.prompt, limit=_PROMPT_LIMIT, gate=Gate.PROMPT)
         yield from _recalled(space, question, "it matches the prompt")

@@ -118,34 +118,20 @@ def _discard_old_bookmarks(space: Workspace) -> None:
 
 
 def _hand_over(event: Event) -> None:
-    """Start a child that the host neither waits for nor ends."""
-    import subprocess
+    from pumice.agents.background import detach
 
-    payload = {
-        "session_id": event.session,
-        "cwd": event.cwd,
-        "transcript_path": event.transcript,
-        "model": event.model,
-    }
-    subprocess.Popen(
-        # -P keeps the checkout's own modules from being imported.
-        [sys.executable, "-P", "-m", __name__, event.host, json.dumps(payload)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    )
+    payload = {"session_id": event.session, "cwd": event.cwd, "transcript_path": event.transcript}
+    detach(__name__, payload | {"model": event.model, "host": event.host})
 
 
-def _finish(host: str, payload: str) -> None:
+def _finish(payload: dict[str, str]) -> None:
     import threading
 
     watchdog = threading.Timer(_CHILD_SECONDS, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()
     end = time.monotonic() + _CHILD_SECONDS * _SENDING_SHARE
-    event = Event(host, json.loads(payload))
+    event = Event(payload["host"], payload)
     event.kind = SESSION_END
     space = Workspace(Path(event.cwd))
     # A session can end several times, and one child at a time is enough.
@@ -154,4 +140,4 @@ def _finish(host: str, payload: str) -> None:
 
 
 if __name__ == "__main__":
-    _finish(*sys.argv[1:])
+    _finish(json.loads(sys.argv[1]))

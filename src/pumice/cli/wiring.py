@@ -1,5 +1,6 @@
 """Commands that wire agents up, and check the wiring."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import click
 
 from pumice.agents.setup.hosts import HOSTS
 from pumice.agents.setup.receipt import portable
-from pumice.agents.setup.wiring import Setup, set_up
+from pumice.agents.setup.wiring import Change, Setup, set_up
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
 
@@ -57,16 +58,19 @@ def _print_setup(call: Invocation, result: Setup, remove: bool) -> None:
             say(f"{host.host}: {host.error}", error=True, style="red")
             continue
         say(host.host, style="bold")
-        for change in host.changes:
-            verb = call.verb(f"{change.action.capitalize()}d", change.action)
-            parts = f": {', '.join(change.parts)}" if change.parts else ""
-            say(f"  {verb} {portable(Path(change.file))}{parts}")
+        for (action, place), parts in _by_place(host.changes).items():
+            verb = call.verb(f"{action.capitalize()}d", action)
+            line = f"  {verb} {portable(place)}"
+            if place.name == "commands":
+                say(f"{line}/{{{','.join(parts)}}}" if parts[1:] else f"{line}/{parts[0]}")
+            else:
+                say(f"{line}: {', '.join(parts)}" if parts else line)
         if not host.changes:
             say("  Nothing to remove." if remove else "  Already set up.")
         for note in host.notes:
             say(f"  {note}")
         if host.approve:
-            say(f"  {host.approve}", style="yellow")
+            say(f"  Left for you: {host.approve}", style="yellow")
     if not result.hosts:
         say("Nothing to remove.")
     elif not call.dry_run and any(host.changes for host in result.hosts):
@@ -74,20 +78,41 @@ def _print_setup(call: Invocation, result: Setup, remove: bool) -> None:
         say(f"Restart any agent that is running. {closing}")
 
 
+def _by_place(changes: list[Change]) -> dict[tuple[str, Path], list[str]]:
+    """Give the slash commands one line between them."""
+    places: dict[tuple[str, Path], list[str]] = {}
+    for change in changes:
+        file = Path(change.file)
+        if file.parent.name == "commands":
+            places.setdefault((change.action, file.parent), []).append(file.name)
+        else:
+            places[change.action, file] = change.parts
+    return places
+
+
 def _print_report(report: "Report") -> None:
+    from pumice.journal.phrasing import counted
+
     for check in report.checks:
         mark, style = ("problem", "red") if check.fix else ("ok", "")
         say(f"{mark:8}{check.name:13}{check.detail}", style=style)
         if check.fix:
             say(f"{'':21}{check.fix}")
     timings = [
-        f"{t.host} {t.event}: {t.median_ms} ms typically, {t.max_ms} ms at most, runs: {t.runs}"
+        f"{t.host} {t.event}: {t.median_ms} ms typically, {t.max_ms} ms at most,"
+        f" in {counted(t.runs, 'run')}"
         for t in report.timings
     ]
     _print_section("Hook timings", timings or ["No hook has run yet."])
     _print_section("Recent failures", [f"{_when(run)}: {run['error']}" for run in report.failures])
-    injected = [(run, item) for run in report.injections for item in run["injected"]]
-    _print_section("Last injected", [f"{_when(run)}: {i['id']}, {i['why']}" for run, i in injected])
+    _print_section("Last given to an agent", [*chain(*map(_injections, report.injections))])
+
+
+def _injections(run: dict[str, Any]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for item in run["injected"]:
+        by_reason.setdefault(item["why"], []).append(item["id"] or "a reminder to save decisions")
+    return [f"{_when(run)}: {' '.join(ids)} ({why})" for why, ids in by_reason.items()]
 
 
 def _print_section(title: str, lines: list[str]) -> None:
@@ -99,4 +124,4 @@ def _print_section(title: str, lines: list[str]) -> None:
 
 
 def _when(run: dict[str, Any]) -> str:
-    return f"{run['time']} {run['host']} {run['event']}"
+    return " ".join(filter(None, (run["time"], run["host"], run["event"])))

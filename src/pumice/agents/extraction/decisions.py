@@ -56,7 +56,7 @@ class _Decision(msgspec.Struct):
 def learn(job: Job) -> list[str]:
     """Ask the model about the turn, and return the ids of the memories that are new."""
     space = Workspace(Path(job.cwd), agent=job.host)
-    if space.setting("learning") != "model" or os.environ.get("PUMICE_OFF") == "1":
+    if space.setting("learning") != "model":
         return []
     prompt, answer = transcripts.last_turn(job.host, job.transcript)
     if not answer.strip():

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["answer", "event"]
 
+_SHELLS = ("Bash", "PowerShell")
 _KINDS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
@@ -40,9 +41,9 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
     response = response if isinstance(response, dict) else {}
     file = text(arguments, "file_path") or text(arguments, "notebook_path")
     if found.name == "PostToolUseFailure":
-        if tool == "Bash" and not payload.get("is_interrupt"):
+        if tool in _SHELLS and not payload.get("is_interrupt"):
             ran(found, text(arguments, "command"), text(payload, "error"), passed=False)
-    elif tool == "Bash":
+    elif tool in _SHELLS:
         unfinished = response.get("interrupted") or response.get("backgroundTaskId")
         in_background = isinstance(arguments, dict) and arguments.get("run_in_background")
         ran(found, text(arguments, "command"), "", None if unfinished or in_background else True)

@@ -7,7 +7,7 @@ import os
 import re
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Edit, Event, text
-from pumice.agents.hosts.shared import answer, ran
+from pumice.agents.hosts.shared import answer, native_path, ran
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,8 +50,7 @@ def folder_of(uri: str) -> str:
     path = uri.removeprefix("file://")
     if "%" in path:
         path = re.sub(r"(?:%[0-9A-Fa-f]{2})+", _unescaped, path)
-    has_drive = path[2:3] == ":"
-    return path[1:] if has_drive else path
+    return native_path(path)
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
@@ -86,7 +85,7 @@ def _edits(patch: str) -> dict[str, Edit]:
             hunks[file := name.strip()] = [[]]
             added.update([file] if action == "*** Add File" else [])
         elif action == "*** Move to" and file:
-            hunks[file := name.strip()] = hunks.pop(list(hunks)[-1])
+            hunks[file := name.strip()] = hunks.popitem()[1]
         elif file and line.startswith("@@"):
             hunks[file].append([])
         elif file and not line.startswith("***"):

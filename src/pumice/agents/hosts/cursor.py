@@ -6,7 +6,7 @@ import json
 import os
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
-from pumice.agents.hosts.shared import edit_of, ran
+from pumice.agents.hosts.shared import edit_of, native_path, ran
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _KINDS = {
     "sessionStart": START,
+    "preCompact": START,
     "beforeSubmitPrompt": PROMPT,
     "postToolUse": TOOL,
     "postToolUseFailure": TOOL,
@@ -30,7 +31,7 @@ def event(payload: dict[str, Any]) -> Event:
     # A user's hooks run in Cursor's own folder, which must not be taken for the project.
     roots = payload.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-    found.cwd = root or os.environ.get("CURSOR_PROJECT_DIR", "") or found.cwd
+    found.cwd = native_path(root) or os.environ.get("CURSOR_PROJECT_DIR", "") or found.cwd
     if not found.cwd:
         found.kind = ""
     elif found.kind == PROMPT:
@@ -46,21 +47,21 @@ def answer(event: Event, context: str, notice: str) -> dict[str, Any]:
 
 def _tool(found: Event, payload: dict[str, Any]) -> None:
     tool, arguments = text(payload, "tool_name"), payload.get("tool_input")
-    file, command = (
-        text(arguments, "file_path") or text(arguments, "path"),
-        text(arguments, "command"),
-    )
+    file = native_path(text(arguments, "file_path") or text(arguments, "path"))
+    command = text(arguments, "command")
+    folder = native_path(text(arguments, "working_directory") or text(payload, "cwd"))
     if found.name == "postToolUseFailure":
         if tool == "Shell":
-            ran(found, command, text(payload, "error_message"), passed=False)
+            ran(found, command, text(payload, "error_message"), False, folder)
     elif tool == "Shell":
         try:
             result = dict(json.loads(text(payload, "tool_output")))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             result = {}
         output = "\n".join(text(result, key) for key in ("output", "stdout", "stderr"))
-        ran(found, command, output, result["exitCode"] == 0 if "exitCode" in result else None)
+        passed = result["exitCode"] == 0 if "exitCode" in result else None
+        ran(found, command, output, passed, folder)
     elif file and tool == "Read":
         found.read = (file,)
-    elif file and tool in ("Write", "Edit"):
+    elif file and tool in ("Write", "Edit", "StrReplace", "Delete"):
         found.edited = {file: edit_of(arguments, None)}

@@ -11,8 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["answer", "event"]
+__all__ = ["AFTER_SUMMARY", "answer", "event"]
 
+# No event tells of a compression, but the host then puts this in the model's mouth.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _KINDS = {
     "SessionStart": START,
     "BeforeAgent": PROMPT,
@@ -28,6 +30,7 @@ def event(payload: dict[str, Any]) -> Event:
     found.kind = _KINDS.get(found.name, "")
     # Context given at the start is put into the prompt, which a later resume then drops.
     found.takes_context = found.kind != START
+    found.sign_of_compaction = f'"gemini","content":[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
     if found.kind == PROMPT:
         found.prompt = text(payload, "prompt").rpartition("</hook_context>")[2]
     elif found.kind == TOOL:

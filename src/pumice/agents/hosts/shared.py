@@ -1,4 +1,4 @@
-"""What Claude Code, Codex and Gemini CLI have in common."""
+"""What the hosts have in common."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_MAX_READ = 100
+
 
 def answer(event: Event, context: str, notice: str) -> dict[str, Any]:
-    """Return only keys that all three know: Codex drops an answer that has any other."""
+    """Return only keys that all but Cursor know: Codex drops an answer that has any other."""
     output = {"hookEventName": event.name, "additionalContext": context}
     return ({"hookSpecificOutput": output} if context else {}) | (
         {"systemMessage": notice} if notice else {}
@@ -31,7 +33,13 @@ def edit_of(arguments: Any, original: Any) -> Edit:
 
 def ran(event: Event, command: str, output: str, passed: bool | None, folder: str = "") -> None:
     """Fill in a shell command that ran in `folder`, and the files that it shows the model."""
-    from pumice.agents.checks import files_read
+    from pumice.agents.shell.effects import files_read, may_edit
 
     event.command, event.output, event.passed = command, output, passed
-    event.read = tuple(os.path.join(folder, file) for file in files_read(command))
+    event.read = tuple(os.path.join(folder, file) for file in files_read(command)[:_MAX_READ])
+    event.may_edit = bool(command) and may_edit(command)
+
+
+def native_path(path: str) -> str:
+    """Turn `/c:/work`, as a Windows path is written in a URI, into `c:/work`."""
+    return path[1:] if path[:1] == "/" and path[2:3] == ":" else path

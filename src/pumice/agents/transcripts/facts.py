@@ -61,7 +61,13 @@ class Outcome(NamedTuple):
     name: str
 
 
-Fact: TypeAlias = Prompt | Reply | Call | Result | Usage | Model | Outcome
+class Replay(NamedTuple):
+    """Old messages are written again under new ids, after a summary that looks like a prompt."""
+
+    is_on: bool
+
+
+Fact: TypeAlias = Prompt | Reply | Call | Result | Usage | Model | Outcome | Replay
 
 
 def prompt(id: str, said: str) -> Iterator[Prompt]:

@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 
 from pumice.agents.events import text
+from pumice.agents.hosts.gemini_cli import AFTER_SUMMARY
 from pumice.agents.transcripts import facts
-from pumice.agents.transcripts.facts import Call, Fact, Model, Outcome, Record, Reply, Result
+from pumice.agents.transcripts.facts import (
+    Call,
+    Fact,
+    Model,
+    Outcome,
+    Record,
+    Replay,
+    Reply,
+    Result,
+)
 
 _EDITORS = ("replace", "write_file")
 _TOKENS = ("input", "output", "cached")
@@ -12,7 +22,11 @@ _TOKENS = ("input", "output", "cached")
 
 def read(record: Record) -> Iterator[Fact]:
     id, kind = text(record, "id"), record.get("type")
-    if kind == "user":
+    if "$patch" in record or "$set" in record:
+        yield Replay(is_on=False)
+    elif record.get("content") == [{"text": AFTER_SUMMARY}] and kind == "gemini":
+        yield Replay(is_on=True)
+    elif kind == "user":
         yield from facts.prompt(id, _typed(record))
     elif kind == "error":
         yield Outcome(facts.FAILED)

@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from pumice.agents.transcripts import facts
-from pumice.agents.transcripts.facts import Call, Fact, Model, Outcome, Prompt, Reply, Result, Usage
+from pumice.agents.transcripts.facts import (
+    Call,
+    Fact,
+    Model,
+    Outcome,
+    Prompt,
+    Replay,
+    Reply,
+    Result,
+    Usage,
+)
 
 MAX_LISTED = 1000
 _MAX_NAME = 500
@@ -27,6 +37,7 @@ class Tally:
         self.model = self.provider = self.outcome = ""
         self.started = self.latest = self.seconds = 0.0
         self.prompts = self.tool_calls = 0
+        self.is_replaying = False
         self.tokens = [0, 0, 0]
         self.read: dict[str, None] = {}
         self.modified: dict[str, None] = {}
@@ -36,6 +47,11 @@ class Tally:
 
     def add(self, fact: Fact) -> None:
         match fact:
+            case Replay(is_on):
+                self.prompts -= is_on and not self.is_replaying and self.prompts > 0
+                self.is_replaying = is_on
+            case _ if self.is_replaying:
+                pass
             case Prompt(id) if not id or f"prompt {id}" not in self.recent:
                 self._note(f"prompt {id}", None)
                 self.prompts += 1

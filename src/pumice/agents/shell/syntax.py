@@ -1,21 +1,23 @@
-"""A command line cut into its commands, without running or expanding anything.
-
-Every shell call of an agent passes through here, so it imports and compiles nothing.
-"""
+"""A command line cut into its commands."""
 
 # Longest first, so that `&&` is not read as two of `&`.
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">&", "<&", "&>", ">|", "<", ">")
 _OPERATORS = (*_REDIRECTIONS, "&&", "||", "|&", "|", "&", ";", "\n")
+_SYNONYMS = {"\n": ";", "|&": "|"}
 _SPECIAL = "<>&|;\n"
+_OUTPUTS = (">", ">>", ">|", "&>", "&>>")
+_MAX_WORDS = 5000
 _CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")"}
 
 
 class Command:
     """Words, and the operator that ends them: `;`, `&`, `&&`, `||` or `|`."""
 
-    def __init__(self, words: list[str], operator: str) -> None:
+    def __init__(self, words: list[str], operator: str, writes: bool) -> None:
         self.words = words
         self.operator = operator
+        self.writes = writes
+        """Its output is redirected to a file."""
 
 
 def commands(line: str) -> list[Command]:
@@ -23,7 +25,7 @@ def commands(line: str) -> list[Command]:
     found: list[Command] = []
     words: list[str] = []
     delimiters: list[str] = []
-    at, redirection = 0, ""
+    at, count, redirection, writes = 0, 0, "", False
     while at < len(line):
         if line[at] in " \t\r":
             at += 1
@@ -37,15 +39,16 @@ def commands(line: str) -> list[Command]:
             if operator in _REDIRECTIONS:
                 redirection = operator
             elif words:
-                found.append(Command(words, {"\n": ";", "|&": "|"}.get(operator, operator)))
-                words = []
+                found.append(Command(words, _SYNONYMS.get(operator, operator), writes))
+                words, writes = [], False
             if operator == "\n":
                 at, delimiters = _past_documents(line, at, delimiters), []
         else:
             start = at
             word, at = _word(line, at)
-            if at > len(line):
+            if at > len(line) or (count := count + 1) > _MAX_WORDS:
                 return []
+            writes = writes or (redirection in _OUTPUTS and word not in ("/dev/null", "$null"))
             if redirection in ("<<", "<<-"):
                 delimiters.append(word)
             elif line[start] == "(" and not (words or redirection):
@@ -53,7 +56,7 @@ def commands(line: str) -> list[Command]:
             elif not (redirection or (word.isdigit() and line.startswith(("<", ">"), at))):
                 words.append(word)
             redirection = ""
-    return [*found, Command(words, ";")] if words else found
+    return [*found, Command(words, ";", writes)] if words else found
 
 
 def _word(line: str, at: int) -> tuple[str, int]:

@@ -1,0 +1,100 @@
+"""What a command line does to files: which it prints, and whether it may edit any."""
+
+import os
+
+from pumice.agents.shell.checks import is_check
+from pumice.agents.shell.programs import (
+    MAX_NESTING,
+    inner_script,
+    operands,
+    program_of,
+    unwrapped,
+)
+from pumice.agents.shell.syntax import Command, commands
+
+_MAX_PATH = 4096
+# Each reader, with the options that take the next word as their value.
+_READERS = {
+    **dict.fromkeys(("cat", "tac", "less", "more", "view"), ()),
+    **dict.fromkeys(("head", "tail"), ("-n", "-c", "--lines", "--bytes")),
+    **dict.fromkeys(("bat", "batcat"), ("-r", "-l", "-H", "--line-range", "--language", "--style")),
+    **dict.fromkeys(("get-content", "gc"), ("-TotalCount", "-Tail", "-Head", "-Encoding")),
+    "nl": ("-b", "-w", "-s", "-v", "-n", "-i"),
+    "sed": ("-e", "-f", "--expression", "--file"),
+    "awk": ("-F", "-v", "-f"),
+}
+_LOOKERS = (
+    *("cd", "pwd", "ls", "tree", "stat", "wc", "du", "file", "which", "echo", "printf", "sleep"),
+    *("grep", "egrep", "rg", "ag", "find", "fd", "diff", "cut", "tr", "jq", "true", "false"),
+    *("set", "export", "exit", "test", "[", "get-childitem", "select-string", *_READERS),
+)
+_EDITING_OPTIONS = ("--fix", "--write", "--apply", "--autocorrect", "--in-place", "--exec")
+_EDITING_OPTIONS_IN = {
+    "sed": ("-i", "-Ei", "-ri"),
+    "awk": ("-i",),
+    "find": ("-exec", "-delete"),
+    "fd": ("-x", "-X"),
+    "pre-commit": ("run",),
+}
+_GIT_EDITS = ("apply", "mv", "rm")
+_GIT_MOVES = (
+    *("checkout", "switch", "restore", "reset", "stash", "pull", "merge", "rebase", "cherry-pick"),
+    *("revert", "am", "bisect"),
+)
+
+
+def files_read(line: str) -> list[str]:
+    """Return the files that a command line prints, relative to where it started."""
+    files: list[str] = []
+    for command, folder in _simple_commands(line, "", MAX_NESTING):
+        words, program = command.words, program_of(command.words)
+        if program in _READERS and not _has_editing_option(words):
+            names = operands(words[1:], _READERS[program])
+            if program in ("sed", "awk") and not any(word in _READERS["sed"] for word in words):
+                names = names[1:]
+            files += (os.path.join(folder, name) for name in names if name)
+    # Only the shell knows what these stand for.
+    return [f for f in dict.fromkeys(files) if not (any(c in f for c in "$`*?") or f[0] == "~")]
+
+
+def may_edit(line: str) -> bool:
+    """Tell whether files that change while this runs are the agent's edits. A checkout is none."""
+    found = [command for command, _ in _simple_commands(line, "", MAX_NESTING)]
+    if any(_git_verb(command.words) in _GIT_MOVES for command in found):
+        return False
+    return not found or not all(map(_only_looks, found))
+
+
+def _simple_commands(line: str, folder: str, nesting: int) -> list[tuple[Command, str]]:
+    """Return what is run in the end, each with the folder that it runs in."""
+    found: list[tuple[Command, str]] = []
+    for command in commands(line):
+        command.words = words = (unwrapped(command.words) or [["true"]])[-1]
+        if nesting and (script := inner_script(words)):
+            found += _simple_commands(script, folder, nesting - 1)
+            command.words = ["true"]
+        elif program_of(words) == "cd":
+            folder = os.path.join(folder, words[-1] if words[1:] else "~")[:_MAX_PATH]
+        found.append((command, folder))
+    return found
+
+
+def _only_looks(command: Command) -> bool:
+    words = command.words
+    if command.writes or _has_editing_option(words):
+        return False
+    if verb := _git_verb(words):
+        return verb not in _GIT_EDITS
+    return program_of(words) in _LOOKERS or is_check(words)
+
+
+def _has_editing_option(words: list[str]) -> bool:
+    options = (*_EDITING_OPTIONS, *_EDITING_OPTIONS_IN.get(program_of(words), ()))
+    return any(word.startswith(options) for word in words[1:])
+
+
+def _git_verb(words: list[str]) -> str:
+    if program_of(words) == "gh":
+        return "checkout" if "checkout" in words else "view"
+    rest = operands(words[1:], ("-C", "-c")) if program_of(words) == "git" else []
+    return rest[0] if rest else ""
