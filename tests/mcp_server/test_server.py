@@ -138,7 +138,32 @@ def test_a_reason_never_becomes_the_text(call, shop):
         ("remember", {"text": "a", "anchors": ["money.py::to_cent"]}, "to_cents"),
         ("revise", {"ids": ["zzzz"], "text": "a"}, "zzzz"),
         ("recall", {"budget": 5}, "300"),
+        ("revise", {"id": "zzzz", "action": "delete"}, "correct, retire"),
     ],
 )
 def test_bad_arguments_are_a_tool_error_that_names_the_cause(call, tool, arguments, cause):
     assert cause in call(tool, fails=True, **arguments)
+
+
+def test_arguments_left_empty_change_nothing(call, shop):
+    memory = Memory(shop.root)
+    id = memory.remember("Cents.", anchors="money.py::label", tags="a", key="unit", value="cent").id
+    empty = {"title": "", "kind": "", "anchors": [], "tags": [], "key": "", "value": ""}
+
+    id = id_in(call("revise", ids=[id], text="Mills.", **empty))
+
+    [hit] = memory.list().results
+    assert (hit.anchors, hit.tags, hit.value) == (["money.py::label"], ["a"], "cent")
+    assert "Mills." in call("recall", query="", file="", kind="", limit=0, budget=0)
+    call("revise", ids=[id], no_anchors=True)
+    assert memory.list().results[0].anchors == []
+
+
+def test_values_of_a_near_type_are_understood(call, shop):
+    shop.write("[id].ts", "export const page = 1;")
+
+    call("remember", text="One.", anchors='["money.py"]', kind="Pitfall", key="node", value=18)
+    call("remember", text="Two.", file="[id].ts")
+
+    found = {hit.body: (hit.anchors, hit.kind, hit.value) for hit in Memory(shop.root).list()[0]}
+    assert found == {"One.": (["money.py"], "pitfall", "18"), "Two.": (["[id].ts"], "decision", "")}

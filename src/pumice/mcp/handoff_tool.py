@@ -14,7 +14,8 @@ from pumice.privacy.fence import cost, fence, overhead
 class Handoff(Tool):
     """Leave unfinished work for the next session, on any machine; it leads that session's brief.
 
-    Close one with `done`. With no arguments it lists the open ones.
+    It needs title, summary and next_steps. Close one with `done`.
+    With no arguments it lists the open ones.
     """
 
     writes: ClassVar[bool] = True
@@ -34,7 +35,7 @@ class Handoff(Tool):
     budget: Budget | None = None
 
     def run(self, memory: Memory) -> str:
-        fields = {name: value for name, value in self.given("done", "budget").items() if value}
+        fields = self.given("done", "budget")
         budget = budget_of(memory, self.budget)
         if self.done and fields:
             raise InvalidInput(

@@ -14,7 +14,12 @@ Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "patte
 Anchors = Annotated[
     list[str], about("The code it describes: path::Symbol (best), path:10-24, path")
 ]
-_TEXT_GUESSES = {"body": "text", "content": "text", "anchor": "anchors", "tag": "tags"}
+_TEXT_GUESSES = {
+    **dict.fromkeys(("body", "content"), "text"),
+    **dict.fromkeys(("anchor", "file", "files"), "anchors"),
+    "tag": "tags",
+    "type": "kind",
+}
 
 
 class Recall(Tool):
@@ -62,7 +67,10 @@ class Remember(Tool):
 
 
 class Revise(Tool):
-    """Correct a memory, confirm that it holds for today's code, or retire it. History is kept."""
+    """Correct a memory, confirm that it holds for today's code, or retire it. History is kept.
+
+    A correction inherits what you leave out.
+    """
 
     writes: ClassVar[bool] = True
     guesses: ClassVar[Mapping[str, str]] = {**_TEXT_GUESSES, "id": "ids"}
@@ -73,15 +81,18 @@ class Revise(Tool):
     title: str | None = None
     kind: Kind | None = None
     anchors: Anchors | None = None
+    no_anchors: Annotated[bool, about("Drop its anchors")] = False
     tags: list[str] | None = None
     key: str | None = None
     value: str | None = None
-    expires: str | None = None
+    expires: Annotated[str, about("YYYY-MM-DD or never")] | None = None
 
     def run(self, memory: Memory) -> str:
-        changes = self.given("ids", "action", "reason")
+        changes = self.given("ids", "action", "reason", "no_anchors")
+        if self.no_anchors:
+            changes.setdefault("anchors", [])
         unused = [name for name in changes if (self.action, name) != ("retire", "text")]
-        if self.action != "correct" and any(changes[name] for name in unused):
+        if self.action != "correct" and unused:
             raise InvalidInput(
                 f"To {self.action} a memory does not change its {', '.join(unused)}",
                 hint="Leave that out, or set `action` to correct.",

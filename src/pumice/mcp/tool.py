@@ -1,6 +1,7 @@
 """What a tool is: a struct of arguments that describes, checks and runs itself."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -31,14 +32,20 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any]) -> Self:
-        given = {name: value for name, value in arguments.items() if value is not None}
+        """Take what a model plainly meant, and refuse the rest by name."""
+        specs = _specs(cls)
+        given = {
+            name: value
+            for name, value in arguments.items()
+            # Some models fill in every argument, and leave empty those they have no use for.
+            if not _is_empty(value, specs["properties"].get(name, {})) or name in specs["required"]
+        }
         for guess, meant in cls.guesses.items():
             # A guess beside the real name stays as it is, and is refused as unknown.
             if guess in given and meant not in given:
                 given[meant] = given.pop(guess)
-        for name in _list_fields(cls):
-            if isinstance(given.get(name), str):
-                given[name] = [given[name]]
+        for name in given.keys() & specs["properties"]:
+            given[name] = _meant(name, given[name], specs["properties"][name])
         try:
             return msgspec.convert(given, cls, strict=False)
         except msgspec.ValidationError as error:
@@ -63,5 +70,26 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 @cache
-def _list_fields(tool: type[Tool]) -> list[str]:
-    return [field.name for field in msgspec.structs.fields(tool) if "list[" in str(field.type)]
+def _specs(tool: type[Tool]) -> dict[str, Any]:
+    return tool.schema()
+
+
+def _is_empty(value: Any, spec: Mapping[str, Any]) -> bool:
+    is_count = spec.get("type") == "integer"
+    return value in (None, "", [], [""], "[]") or (is_count and value == 0 != spec.get("minimum"))
+
+
+def _meant(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
+    if spec["type"] == "array" and isinstance(value, str):
+        # A list often arrives as the text of its JSON. `[id].tsx` is no JSON, so it stays a path.
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(value, type=list[str])
+        return [value]
+    if spec["type"] == "string" and isinstance(value, int):
+        value = str(value).lower()
+    if "enum" in spec and isinstance(value, str):
+        value = value.strip().lower()
+        if value not in spec["enum"]:
+            choices = ", ".join(spec["enum"])
+            raise InvalidInput(f"There is no {name} {value[:40]!r}", hint=f"Use {choices}.")
+    return value
