@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from pumice.vault import Vault
 else:
 
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'pumice' has no attribute {name!r}")

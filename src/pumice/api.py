@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +12,16 @@ from pumice.errors import InvalidInput
 from pumice.memory.workspace import Workspace
 
 if TYPE_CHECKING:
+    from datetime import date
+
     from pumice.memory import results
     from pumice.memory.drafts import Draft
     from pumice.memory.handover.handoffs import HandedOver, OpenHandoffs
     from pumice.memory.marking import Kept
     from pumice.memory.pages.home import HomePage
 
-Texts = str | Sequence[str]
+Texts = str | Iterable[str]
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class Memory:
@@ -31,9 +34,12 @@ class Memory:
     def __init__(
         self, path: str | os.PathLike[str] = ".", *, agent: str = "", dry_run: bool = False
     ) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = Path(os.path.expanduser(path)).absolute()
         self.agent = agent
         self.dry_run = dry_run
+
+    def __repr__(self) -> str:
+        return f"Memory({str(self.path)!r})"
 
     def workspace(self) -> Workspace:
         return Workspace(self.path, agent=self.agent, dry_run=self.dry_run)
@@ -44,28 +50,26 @@ class Memory:
         *,
         title: str | None = None,
         kind: str | None = None,
-        anchors: Texts | None = None,
+        anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
         value: str | None = None,
-        expires: str | None = None,
+        expires: str | date | None = None,
         personal: bool = False,
         local: bool = False,
         learned: bool = False,
     ) -> results.Saved:
         """Save guidance. Saving it again leaves one memory."""
-        from pumice.memory.drafts import Draft
-
-        draft = Draft(text, title, kind, _listed(anchors), _listed(tags), key, value, expires)
+        draft = _draft(text, title, kind, anchors, tags, key, value, expires)
         return self._save([draft._replace(personal=personal, local=local, learned=learned)])[0]
 
     def remember_many(
-        self, items: Sequence[Mapping[str, Any]], **defaults: Any
+        self, items: Iterable[Mapping[str, Any]], **defaults: Any
     ) -> builtins.list[results.Saved]:
         """Save objects with the keys of `remember --input`: all of them, or none."""
         from pumice.memory.inputs import drafts_from
 
-        return self._save(drafts_from(builtins.list(items), _draft(**defaults)))
+        return self._save(drafts_from(_listed(items), _draft(**defaults)))
 
     def verified(self, feature: str, text: str, **fields: Any) -> results.Saved:
         """Record that a feature works, with the options of `remember`. One memory a feature."""
@@ -81,35 +85,34 @@ class Memory:
         *,
         title: str | None = None,
         kind: str | None = None,
-        anchors: Texts | None = None,
+        anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
         value: str | None = None,
-        expires: str | None = None,
+        expires: str | date | None = None,
         personal: bool = False,
         local: bool = False,
     ) -> results.Saved:
         """Replace the current revisions. What is not given is inherited."""
-        from pumice.memory.drafts import Draft
-
-        draft = Draft(text, title, kind, _listed(anchors), _listed(tags), key, value, expires)
-        replaced = _listed(ids) or [""]
+        draft = _draft(text, title, kind, anchors, tags, key, value, expires)
+        replaced = _required(ids)
         return self._save([draft._replace(supersedes=replaced, personal=personal, local=local)])[0]
 
     def retire(self, ids: Texts, reason: str | None = None) -> results.Saved:
         """Say that a memory is no longer true. Its history stays."""
-        from pumice.memory.drafts import Draft
-
-        draft = Draft(reason or None, supersedes=_listed(ids) or [""], status="retired")
+        draft = _draft(reason or None, supersedes=_required(ids), status="retired")
         return self._save([draft])[0]
 
     def retire_many(self, ids: Texts, reason: str | None = None) -> builtins.list[results.Saved]:
         """Retire each of the memories that the ids name."""
         from pumice.memory.remember import retire
 
-        return self.workspace().write(lambda space: retire(space, _listed(ids), reason))
+        named = _listed(ids)
+        return self.workspace().write(lambda space: retire(space, named, reason))
 
-    def confirm(self, ids: Texts = (), *, file: str | None = None) -> results.Confirmed:
+    def confirm(
+        self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None
+    ) -> results.Confirmed:
         """Say that memories, or those anchored to a file, are still true of today's code."""
         from pumice.memory.marking import confirm, confirm_file
 
@@ -117,13 +120,15 @@ class Memory:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
         if file is not None:
             return self.workspace().write(lambda space: confirm_file(space, os.fspath(file)))
-        return self.workspace().write(lambda space: confirm(space, _listed(ids)))
+        named = _listed(ids)
+        return self.workspace().write(lambda space: confirm(space, named))
 
     def keep(self, ids: Texts) -> Kept:
         """Accept, as a person, what an agent learned."""
         from pumice.memory.marking import keep
 
-        return self.workspace().write(lambda space: keep(space, _listed(ids)))
+        named = _listed(ids)
+        return self.workspace().write(lambda space: keep(space, named))
 
     def pin(self, id: str) -> results.Pinned:
         """Keep a memory in the brief."""
@@ -157,11 +162,11 @@ class Memory:
         self,
         query: str = "",
         *,
-        file: str | None = None,
+        file: str | os.PathLike[str] | None = None,
         kind: str | None = None,
         tags: Texts = (),
-        since: str | None = None,
-        until: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
         limit: int | None = None,
         budget: int | None = None,
         explain: bool = False,
@@ -169,7 +174,7 @@ class Memory:
         """Return the memories that answer a question or concern a file, and still hold."""
         from pumice.memory.recall import Question, make_filter, recall
 
-        where = make_filter(kind or "", _listed(tags), str(since or ""), str(until or ""))
+        where = make_filter(kind or "", _listed(tags or ()), str(since or ""), str(until or ""))
         question = Question(query or "", os.fspath(file or ""), where, limit, budget, explain)
         return self.workspace().read(lambda space: recall(space, question))
 
@@ -291,7 +296,7 @@ class Memory:
         summary: str,
         next_steps: Texts,
         blockers: Texts = (),
-        sources: Texts = (),
+        sources: Paths = (),
         request_id: str | None = None,
     ) -> HandedOver:
         """Leave word for the next session, on this machine or another."""
@@ -302,11 +307,12 @@ class Memory:
             lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id)
         )
 
-    def handoff_many(self, items: Sequence[Mapping[str, Any]]) -> builtins.list[HandedOver]:
+    def handoff_many(self, items: Iterable[Mapping[str, Any]]) -> builtins.list[HandedOver]:
         """Leave handoffs given as objects with the keys of `handoff --input`."""
         from pumice.memory.handover.handoffs import leave_many
 
-        return self.workspace().write(lambda space: leave_many(space, items))
+        listed = _listed(items)
+        return self.workspace().write(lambda space: leave_many(space, listed))
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
@@ -332,12 +338,25 @@ class Memory:
         return self.workspace().write(lambda space: remember(space, drafts))
 
 
-def _draft(**fields: Any) -> Draft:
+def _draft(*values: Any, **fields: Any) -> Draft:
     from pumice.memory.drafts import Draft
 
-    draft = Draft(**fields)
-    return draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags))
+    draft = Draft(*values, **fields)
+    expires = None if draft.expires is None else str(draft.expires)
+    return draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags), expires=expires)
 
 
-def _listed(texts: Any) -> Any:
-    return [texts] if isinstance(texts, str) else texts
+def _listed(given: Any) -> Any:
+    """Take one item or many. Whatever is neither is left for the rules to refuse by name."""
+    if isinstance(given, str | os.PathLike | Mapping):
+        given = [given]
+    if not isinstance(given, Iterable):
+        return given
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in given]
+
+
+def _required(ids: Texts) -> Any:
+    # A draft that replaces nothing would be saved as a new memory.
+    if not (listed := _listed(ids)):
+        raise InvalidInput("No id was given", hint="Run `pumice list` to see the ids.")
+    return listed

@@ -14,6 +14,10 @@ class PumiceError(Exception):
     def __str__(self) -> str:
         return f"{self.message}. {self.hint}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickle would call the constructor without the hint, and a process pool would hang.
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
 
 class InvalidInput(PumiceError):
     """What the caller passed is malformed."""
