@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import textwrap
 from pathlib import Path
 
 import click
@@ -15,7 +16,10 @@ OPENING = """# Commands and settings
 <!-- Written by docs/generate.py. Change the code, then run it. -->
 
 Every command takes `-C DIR`, to run as if started in DIR, and `--json`, to print one JSON value.
-Any unique prefix of an id will do.
+Both may stand anywhere in the line. Any unique prefix of an id will do.
+
+`--input` takes one JSON object, an array of them, or JSON Lines, as UTF-8 of up to 128 MiB. A batch
+is checked whole before anything is written.
 
 | Exit status | Meaning |
 |---|---|
@@ -29,7 +33,8 @@ SETTINGS_OPENING = """## Settings
 
 Settings live in your own `config.toml`, never in a repository. A project's own value, set with
 `--project`, wins over the general one. `PUMICE_HOME` puts that file, the built-in vault, state
-and caches under one folder.
+and caches under one folder. `pumice config list` names the file, and warns of names in it that are
+no setting.
 
 | Setting | Default | Meaning |
 |---|---|---|"""
@@ -44,13 +49,20 @@ def command_lines(group, parent):
             continue
         arguments = command.collect_usage_pieces(context)[1:]
         yield f"### `{' '.join([context.command_path, *arguments])}`\n"
-        yield f"{inspect.cleandoc(command.help)}\n"
+        yield from map(paragraph, inspect.cleandoc(command.help).split("\n\n"))
         options = [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
         rows = [(o.get_help_record(context)[0], o.help) for o in options if o.name != "as_json"]
         if rows:
             yield "| Option | Meaning |\n|---|---|"
             yield from (row(f"`{flags}`", meaning or "") for flags, meaning in rows)
             yield ""
+
+
+def paragraph(text):
+    # Click marks a paragraph whose lines must stay as they are with a backspace.
+    if text.startswith("\b\n"):
+        return f"```text\n{textwrap.dedent(text[2:])}\n```\n"
+    return f"{text}\n"
 
 
 def row(*cells):

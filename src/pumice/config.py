@@ -1,6 +1,6 @@
 """Where Pumice keeps its files, and the user's settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,6 +59,10 @@ SETTINGS = {
     "session_notes": Setting(True, "Whether hooks keep a note of each session in your vault."),
 }
 
+# What `connect` and `project set-id` keep in the same file.
+_TABLES = ("folders", "projects", "connection", "bank")
+_BOM = "\ufeff"
+_MAX_BYTES = 1024 * 1024
 _TYPE_NAMES = {
     str: "text",
     int: "a whole number above 0",
@@ -82,14 +86,14 @@ class Config:
     @classmethod
     def load(cls, file: Path) -> "Config":
         """Read the file, which need not exist."""
-        text = _read(file)
+        text = _read(file).removeprefix(_BOM)
         if not text:
             return cls(file, {})
         import tomllib
 
         try:
             return cls(file, tomllib.loads(text))
-        except tomllib.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             raise _unusable(file, f"is not valid TOML: {error}") from error
 
     def get(self, name: str, project_ids: Sequence[str] = ()) -> Any:
@@ -118,13 +122,27 @@ class Config:
             raise _unusable(self.file, "must map each path under [folders] to a project id")
         return table
 
-    def store(self, keys: Sequence[str], value: object) -> None:
-        """Set one value, or remove it with None, and keep the rest of the file as it is."""
+    def strays(self, project_ids: Sequence[str]) -> list[str]:
+        """Return the names, in general or for these projects, that nothing reads."""
+        tables = [self._tables, *(self.lookup("projects", id) or {} for id in project_ids)]
+        names = (keys for table in tables for keys in _leaves(table) if keys[0] not in _TABLES)
+        known = [tuple(name.split(".")) for name in SETTINGS]
+        return [".".join(map(_quoted, keys)) for keys in names if keys not in known]
+
+    def store(self, keys: Sequence[str], value: object, *, dry_run: bool = False) -> None:
+        """Set one value, or remove it with None, and keep the rest of the file as it is.
+
+        The caller holds the write lock.
+        """
         import tomlkit
 
         if self.lookup(*keys) is None and value is None:
             return
-        document = tomlkit.parse(_read(self.file))
+        before = _read(self.file)
+        # tomlkit ends the lines that it adds with LF, whatever the others have.
+        all_crlf = 0 < before.count("\r\n") == before.count("\n")
+        text = before.replace("\r\n", "\n") if all_crlf else before
+        document = tomlkit.parse(text.removeprefix(_BOM))
         table: Any = document
         for key in keys[:-1]:
             inline = isinstance(table, tomlkit.items.InlineTable)
@@ -134,8 +152,11 @@ class Config:
             table.pop(keys[-1], None)
         else:
             table[keys[-1]] = value
-        write_file(self.file, tomlkit.dumps(document).encode())
-        self._tables = document.unwrap()
+        text = _BOM * before.startswith(_BOM) + tomlkit.dumps(document)
+        text = text.replace("\n", "\r\n") if all_crlf else text
+        if not dry_run:
+            write_file(self.file, text.encode())
+            self._tables = document.unwrap()
 
     def _first(self, name: str, tables: Sequence[Sequence[str]]) -> Any:
         setting = setting_named(name)
@@ -168,7 +189,11 @@ def parse_setting(name: str, text: str) -> Value:
 def setting_named(name: str) -> Setting:
     """Return a setting's default and meaning, or refuse the name."""
     if name not in SETTINGS:
-        raise InvalidConfig(f"There is no setting {name!r}", hint=f"Use {', '.join(SETTINGS)}.")
+        from difflib import get_close_matches
+
+        near = [known for known in SETTINGS if name and name in known]
+        choices = ", ".join(near or get_close_matches(name, SETTINGS) or SETTINGS)
+        raise InvalidConfig(f"There is no setting {name!r}", hint=f"Use {choices}.")
     return SETTINGS[name]
 
 
@@ -184,10 +209,26 @@ def _fits(value: object, setting: Setting) -> bool:
     return type(value) is not int or value > 0
 
 
+def _leaves(table: Mapping[str, Any], *above: str) -> Iterator[tuple[str, ...]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, *above, key)
+        else:
+            yield (*above, key)
+
+
+def _quoted(key: str) -> str:
+    return f'"{key}"' if "." in key else key
+
+
 def _read(file: Path) -> str:
     with explained("read", file):
         try:
-            return file.read_bytes().decode("utf-8-sig")
+            with open(file, "rb") as stream:
+                data = stream.read(_MAX_BYTES + 1)
+            if len(data) > _MAX_BYTES:
+                raise _unusable(file, "is over the limit of 1 MiB")
+            return data.decode()
         except (FileNotFoundError, NotADirectoryError):
             return ""
         except UnicodeDecodeError as error:

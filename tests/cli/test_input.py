@@ -41,6 +41,7 @@ def test_forgeflows_names_mean_the_same(pumice, shop):
         ("null", "Item 2"),
         pytest.param(json.dumps({"body": "a" * 12_001}), "12,000", id="oversized"),
         pytest.param("[" * 100_000, "nested", id="nested"),
+        pytest.param("[" + "{}," * 2_000_000, "3,000,000", id="crowded"),
     ],
 )
 def test_one_bad_item_refuses_the_whole_batch(pumice, home, bad, cause):
@@ -67,6 +68,12 @@ def test_an_unknown_id_is_refused(pumice, command):
     ("arguments", "advice"),
     [
         (["remeber"], "Did you mean `remember`?"),
+        (["add", "x"], "Did you mean `remember`?"),
+        (["--dry-run", "forget"], "after the command"),
+        (["revise", "abc", "New text."], "Put --text before"),
+        (["retire", "abc", "Not true."], "Put --reason before"),
+        (["list", "pitfall"], "pumice list --help"),
+        (["recall", "--limit", "9" * 30], "whole number"),
         (["remember"], "TEXT or --input"),
         (["remember", "two", "words"], "quotes"),
         (["remember", "-v is verbose"], "Put `--`"),

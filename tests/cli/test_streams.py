@@ -1,8 +1,11 @@
 import json
 import os
+import shlex
+import subprocess
 import sys
 
 import pytest
+from support import PUMICE
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX descriptors")
 
@@ -40,3 +43,15 @@ def test_streams_that_were_never_open_count_as_empty(pumice_process):
     line = pumice_process.refusal("remember", "-", preexec_fn=lambda: os.closerange(0, 2))
 
     assert "empty" in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory that is enforced")
+@pytest.mark.parametrize(
+    "line", ["remember -", "remember --input /dev/zero", "handoff --input /dev/zero"]
+)
+def test_endless_input_is_refused_in_bounded_memory(line):
+    command = f"ulimit -v 400000; exec {shlex.join(PUMICE)} {line} </dev/zero"
+
+    done = subprocess.run(["sh", "-c", command], capture_output=True, timeout=120)
+
+    assert (done.returncode, b"over the limit of" in done.stderr) == (1, True)

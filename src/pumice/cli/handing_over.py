@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Invocation, command, input_option, offering
 from pumice.cli.output import print_json, say, warn
 
 if TYPE_CHECKING:
@@ -16,9 +16,16 @@ if TYPE_CHECKING:
 @click.option("--title", help="What the work is.")
 @click.option("--summary", help="Where it stands.")
 @click.option(
-    "--next-step", "--next-steps", "next_steps", multiple=True, metavar="TEXT", help="Repeatable."
+    "--next-step",
+    "--next-steps",
+    "next_steps",
+    multiple=True,
+    metavar="TEXT",
+    help="What to do next. Repeatable.",
 )
-@click.option("--blocker", "--blockers", "blockers", multiple=True, help="Repeatable.")
+@click.option(
+    "--blocker", "--blockers", "blockers", multiple=True, help="What is in the way. Repeatable."
+)
 @click.option(
     "--source",
     "--sources",
@@ -26,14 +33,18 @@ if TYPE_CHECKING:
     multiple=True,
     metavar="ANCHOR",
     help="Code that it refers to: PATH::Symbol, PATH:10-24 or PATH. Repeatable.",
+    shell_complete=offering("anchors"),
 )
 @click.option("--request-id", metavar="ID", help="Makes a repeat safe, on any machine.")
-@click.option("--input", "file", metavar="FILE", help="Read JSON or JSON Lines; - is stdin.")
-@click.option("--done", metavar="ID", help="Close this handoff.")
+@input_option()
+@click.option(
+    "--done", metavar="ID", help="Close this handoff.", shell_complete=offering("handoffs")
+)
 def handoff(call: Invocation, file: str | None, done: str | None, **fields: Any) -> None:
-    """Leave a handoff for the next session, close one, or list the open ones.
+    """Pass unfinished work on to the next session.
 
-    The newest open handoff leads the brief. With no options, the open ones are listed.
+    A handoff needs --title, --summary and at least one --next-step. The newest open one leads
+    the brief until --done closes it. With no options, the open ones are listed.
     """
     has_fields = any(value not in (None, ()) for value in fields.values())
     if has_fields + (file is not None) + (done is not None) > 1:
@@ -64,7 +75,7 @@ def home(call: Invocation) -> None:
 def _leave_input(call: Invocation, file: str) -> None:
     from pumice.cli.json_input import read_input
 
-    items, is_list = read_input(file, call.folder)
+    items, is_list = read_input(file, call)
     results = call.memory.handoff_many(items)
     if call.as_json:
         print_json(results if is_list else results[0])

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Count, Invocation, command, command_group
 from pumice.cli.output import say
 from pumice.server import tokens
 from pumice.server.backend import open_backend
@@ -21,15 +21,13 @@ _database = click.option(
 
 @command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8888, show_default=True, help="0 picks a free one.")
+@click.option("--port", default=8888, type=Count(0), show_default=True, help="0 picks a free one.")
 @_database
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients call it by.")
 @click.option(
-    "--rate", default=500, type=click.IntRange(1), help="Requests a second for one token."
+    "--rate", default=500, type=Count(), help="Requests a second for one token. Default: 500."
 )
-@click.option(
-    "--workers", type=click.IntRange(1), help="Processes that serve. One for each core, up to 4."
-)
+@click.option("--workers", type=Count(), help="Processes that serve. One for each core, up to 4.")
 def serve(
     call: Invocation,
     host: str,
@@ -71,7 +69,7 @@ def serve(
                 work(listener)
 
 
-@click.group()
+@command_group()
 def token() -> None:
     """Create, list and revoke the server's tokens."""
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import say
 
 if TYPE_CHECKING:
@@ -32,14 +30,18 @@ _PROGRESS_STEP = 50
 
 
 @command("import", writes=True)
-@click.argument("tool", type=click.Choice(_TOOLS))
-@click.argument("path")
+@click.argument("tool", type=click.Choice(_TOOLS), metavar="TOOL")
+@click.argument("path", shell_complete=offering("files"))
 def import_(call: Invocation, tool: str, path: str) -> None:
-    """Bring in what another tool keeps at PATH, which is only read."""
+    """Bring in what another tool keeps at PATH, which is only read.
+
+    TOOL is forgeflow, quicksilver, vault-writer, kimi, claude-memory, basic-memory, or adr for a
+    repository's decision records. Importing again adds only what is new.
+    """
     from pumice.importers.importing import import_from
 
     with _progress() as progress:
-        result = import_from(call.memory.workspace(), tool, _located(call, path), progress)
+        result = import_from(call.memory.workspace(), tool, call.located(path), progress)
 
     def present(result: Imported) -> None:
         for title in result.titles if call.dry_run else ():
@@ -52,7 +54,7 @@ def import_(call: Invocation, tool: str, path: str) -> None:
 
 
 @command(writes=True)
-@click.argument("vault", metavar="DIR")
+@click.argument("vault", metavar="DIR", shell_complete=offering("folders"))
 def export(call: Invocation, vault: str) -> None:
     """Write the project's memories and handoffs to DIR, as a vault."""
     from pumice.memory.sharing import exporting
@@ -62,11 +64,7 @@ def export(call: Invocation, vault: str) -> None:
         connect = shlex.join(["pumice", "connect", result.vault, "--project-id", result.project])
         say(f"To use it elsewhere: {connect}", style="dim")
 
-    call.answer(exporting.export(call.memory.workspace(), _located(call, vault)), present)
-
-
-def _located(call: Invocation, path: str) -> Path:
-    return call.folder / os.path.expanduser(path)
+    call.answer(exporting.export(call.memory.workspace(), call.located(vault)), present)
 
 
 def _account(done: str, result: Imported | Exported) -> None:

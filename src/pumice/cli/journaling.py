@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command
-from pumice.cli.output import say, warn
+from pumice.cli.invocation import Invocation, command, command_group, input_option
+from pumice.cli.output import is_interactive, say, warn
 
 if TYPE_CHECKING:
     from pumice.journal.initialising import Initialised
     from pumice.journal.own_vault import Written
     from pumice.memory.workspace import Workspace
 
-_input = click.option("--input", "file", metavar="FILE", required=True, help="JSON; - is stdin.")
+_input = input_option(required=True)
 
 
 @command(writes=True)
@@ -28,7 +27,7 @@ def init(call: Invocation, name: str, role: str) -> None:
     from pumice.journal.scaffold import operator
 
     space = call.memory.workspace()
-    if sys.stdin.isatty() and sys.stdout.isatty() and not call.as_json:
+    if is_interactive() and not call.as_json:
         known = operator(space)
         name = name or known.name or click.prompt("Your name", "", show_default=False)
         role = role or known.role or click.prompt("Your role", "", show_default=False)
@@ -42,7 +41,7 @@ def init(call: Invocation, name: str, role: str) -> None:
     call.answer(initialise(space, name, role), present)
 
 
-@click.group()
+@command_group()
 def log() -> None:
     """Write to the journal in your own vault."""
 
@@ -75,7 +74,7 @@ def task(call: Invocation, file: str) -> None:
 
 
 @command(writes=True, group=log)
-@click.option("--input", "file", metavar="FILE", help="JSON: a date, and anything to add.")
+@input_option("JSON: a date, and anything to add.")
 def daily(call: Invocation, file: str | None) -> None:
     """Refresh a day's page, and add to it."""
     from pumice.journal.reports import log_days
@@ -98,7 +97,7 @@ def _log(
 ) -> None:
     from pumice.cli.json_input import Input, read_input
 
-    items, is_list = Input([{}], False) if file is None else read_input(file, call.folder)
+    items, is_list = Input([{}], False) if file is None else read_input(file, call)
     _answer(call, write(call.memory.workspace(), items), is_list=is_list)
 
 

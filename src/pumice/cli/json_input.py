@@ -3,13 +3,17 @@
 import json
 import re
 import sys
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from pumice.cli.invocation import Invocation
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.files import explained
 
-_MAX_BYTES = 128 * 1024 * 1024
+_MIB = 1024 * 1024
+_MAX_INPUT_MIB = 128
+_MAX_TEXT_MIB = 1
+# A parsed value can take thirty times the room of its text, so bytes alone bound too little.
+_MAX_VALUES = 3_000_000
 _SHAPES = "Give one JSON object, an array of them, or one object on each line."
 
 
@@ -18,29 +22,51 @@ class Input(NamedTuple):
     is_list: bool
 
 
-def read_text(name: str, folder: Path) -> str:
+def read_piped_text() -> str:
+    """Read one memory's text from standard input."""
+    return _read(sys.stdin.buffer, _MAX_TEXT_MIB)
+
+
+def read_input(name: str, call: Invocation) -> Input:
     """Read a file, or standard input for `-`."""
     if name == "-":
-        data = sys.stdin.buffer.read(_MAX_BYTES + 1)
-    else:
-        with explained("read", folder / name), open(folder / name, "rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise LimitExceeded("The input is over the limit of 128 MiB", hint="Split it up.")
+        return _parse(_read(sys.stdin.buffer, _MAX_INPUT_MIB))
+    with explained("read", path := call.located(name)), open(path, "rb") as file:
+        return _parse(_read(file, _MAX_INPUT_MIB))
+
+
+def _read(stream: BinaryIO, limit_mib: int) -> str:
+    data = bytearray()
+    # One large read would claim the whole limit, even for a small input.
+    while chunk := stream.read(_MIB):
+        data += chunk
+        if len(data) > limit_mib * _MIB:
+            raise LimitExceeded(
+                f"The input is over the limit of {limit_mib} MiB", hint="Split it up."
+            )
+        # A terminal would wait for a second Ctrl+D.
+        if len(chunk) < _MIB:
+            break
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InvalidInput("The input is not UTF-8", hint="Save it as UTF-8.") from error
 
 
-def read_input(name: str, folder: Path) -> Input:
-    text = read_text(name, folder)
+def _parse(text: str) -> Input:
+    if sum(map(text.count, ",[{\n")) > _MAX_VALUES:
+        raise LimitExceeded(
+            f"The input is over the limit of {_MAX_VALUES:,} commas, brackets and lines",
+            hint="Split it up.",
+        )
     decoder, next_value = json.JSONDecoder(object_pairs_hook=_object), re.compile(r"\S")
     values, position = [], 0
     try:
         while start := next_value.search(text, position):
             value, position = decoder.raw_decode(text, start.start())
             values.append(value)
+            if not isinstance(value, dict | list):
+                raise InvalidInput(f"Item {len(values)} is not an object", hint=_SHAPES)
     except (ValueError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "it is nested too deeply"
         raise InvalidInput(f"The input is not valid JSON: {cause}", hint=_SHAPES) from error

@@ -9,74 +9,104 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
-from pathlib import Path
 
 import click
 
 from pumice import __version__
+from pumice.cli.invocation import common_options
 from pumice.cli.output import print_json, say
 from pumice.errors import PumiceError
 from pumice.startup import prepare_process
 
-# Only the module of the command that runs is imported.
+# Each section of the help, with its modules and their commands. A run imports only one module.
+_SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Memory": {
+        "saving": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
+        "recalling": ("recall", "brief", "list", "show"),
+        "reviewing": ("review", "keep"),
+        "browsing": ("ui",),
+        "searching": ("search", "read"),
+    },
+    "Sharing": {
+        "sharing": ("connect", "disconnect", "publish", "retry"),
+        "handing_over": ("handoff", "home"),
+        "importing": ("import", "export"),
+    },
+    "Journal": {
+        "journaling": ("init", "log", "report"),
+        "organising": ("inbox", "note", "scope", "health"),
+        "projects": ("project",),
+    },
+    "Agents and servers": {
+        "wiring": ("setup", "doctor"),
+        "serving": ("mcp",),
+        "hosting": ("serve", "token"),
+    },
+    "Pumice itself": {
+        "demo": ("demo",),
+        "status": ("status",),
+        "settings": ("config",),
+        "completion": ("completion",),
+    },
+}
 _MODULES = {
-    "saving": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
-    "recalling": ("recall", "brief", "list", "show"),
-    "searching": ("search", "read"),
-    "reviewing": ("review", "keep"),
-    "browsing": ("ui",),
-    "sharing": ("connect", "disconnect", "publish", "retry"),
-    "handing_over": ("handoff", "home"),
-    "journaling": ("init", "log", "report"),
-    "organising": ("inbox", "note", "scope", "health"),
-    "importing": ("import", "export"),
-    "settings": ("status", "project", "config"),
-    "wiring": ("setup", "doctor"),
-    "serving": ("mcp",),
-    "hosting": ("serve", "token"),
-    "demo": ("demo",),
+    name: module
+    for section in _SECTIONS.values()
+    for module, names in section.items()
+    for name in names
 }
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                members = vars(import_module(f"pumice.cli.{module}")).values()
-                commands = (member for member in members if isinstance(member, click.Command))
-                return next(command for command in commands if command.name == cmd_name)
-        return None
+        return _load(cmd_name) if cmd_name in _MODULES else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        names = self.list_commands(ctx)
-        if args[0] not in names and not ctx.resilient_parsing:
-            from difflib import get_close_matches
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from pumice.cli.advice import unknown_command
 
-            if near := get_close_matches(args[0], names, n=1):
-                ctx.fail(f"No such command {args[0]!r}. Did you mean `{near[0]}`?")
+            ctx.fail(unknown_command(args[0], self.list_commands(ctx)))
         return super().resolve_command(ctx, args)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for title, section in _SECTIONS.items():
+            with formatter.section(title):
+                names = [name for names in section.values() for name in names]
+                formatter.write_dl(
+                    [(n.ljust(width), _load(n).get_short_help_str(80)) for n in names]
+                )
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "folder", metavar="DIR", default=".", help="Run as if started in DIR.")
-@click.option("--json", "as_json", is_flag=True, hidden=True)
+
+def _load(name: str) -> click.Command:
+    members = vars(import_module(f"pumice.cli.{_MODULES[name]}")).values()
+    return next(each for each in members if isinstance(each, click.Command) and each.name == name)
+
+
+@click.group(
+    cls=_Commands,
+    params=common_options(top=True),
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="`pumice COMMAND --help` says more. A command that writes takes --dry-run.",
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
-@click.pass_context
-def pumice(context: click.Context, folder: str, as_json: bool) -> None:
+def pumice() -> None:
     """Memory for coding agents that knows when it has gone out of date.
 
-    Start with `pumice demo`, or save something with `pumice remember`.
+    Start with `pumice demo`. Then `pumice setup` wires it into your agents, and `pumice remember`
+    saves something.
     """
-    context.meta.update(folder=Path(folder), as_json=as_json)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     try:
         status = pumice.main(list(arguments), "pumice", standalone_mode=False)
         sys.stdout.flush()
@@ -85,8 +115,10 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return 2
     except click.UsageError as error:
+        from pumice.cli.advice import usage_hint
+
         message = error.format_message().removesuffix(".")
-        return _fail(arguments, "usage", message, _usage_hint(error, arguments), status=2)
+        return _fail(arguments, "usage", message, usage_hint(error, arguments), status=2)
     except click.Abort:
         return _fail(arguments, "interrupted", "Stopped", "Run it again to go on.")
     except PumiceError as error:
@@ -96,6 +128,8 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         return _fail(arguments, "storage", cause, "Check the path and the disk.")
+    except MemoryError:
+        return _fail(arguments, "limit-exceeded", "Out of memory", "Give less at a time.")
     except Exception as error:
         if "PUMICE_DEBUG" in os.environ:
             raise
@@ -123,17 +157,6 @@ def main() -> None:
         # Python would try once more on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)
-
-
-def _usage_hint(error: click.UsageError, arguments: Sequence[str]) -> str:
-    if "extra argument" in error.message:
-        return "Put quotes around a text of several words."
-    if isinstance(error, click.NoSuchOption) and any(
-        argument.startswith(error.option_name) and " " in argument.partition("=")[0]
-        for argument in arguments
-    ):
-        return "Put `--` before a text that starts with a dash."
-    return f"See `{error.ctx.command_path if error.ctx else 'pumice'} --help`."
 
 
 def _fail(arguments: Sequence[str], code: str, message: str, hint: str, status: int = 1) -> int:

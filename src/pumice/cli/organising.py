@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Invocation, command, command_group, offering
 from pumice.cli.output import say
 
 
@@ -27,7 +27,7 @@ def answer_edit(call: Invocation, result: Any, line: str) -> None:
     call.answer(result, present)
 
 
-@click.group(cls=_TakingText)
+@command_group(_TakingText)
 def inbox() -> None:
     """Capture now, and sort later."""
 
@@ -83,17 +83,20 @@ def route(call: Invocation, id: str, destination: str) -> None:
     answer_edit(call, routed, f"{verb} {routed.id} to {routed.destination}: {routed.file}")
 
 
-@click.group(cls=_TakingText)
+@command_group(_TakingText)
 def note() -> None:
     """Create notes and add to them, without making duplicates."""
 
 
 @command(writes=True, group=note)
-@click.argument("kind")
+@click.argument("kind", shell_complete=offering("note_kinds"))
 @click.argument("title")
 @click.option("--text", default="", help="Add this to the note.")
 def new(call: Invocation, kind: str, title: str, text: str) -> None:
-    """Create a person, area, meeting, reference, entity or concept, unless it exists."""
+    """Create a note, unless it exists.
+
+    KIND is person, area, meeting, reference, entity or concept.
+    """
     from pumice.journal.notebook import new_note
     from pumice.journal.own_vault import own_vault
 

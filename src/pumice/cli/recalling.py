@@ -5,21 +5,26 @@ from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command, narrowing
+from pumice.cli.invocation import Count, Invocation, command, narrowing, offering
 from pumice.cli.output import print_fenced, say
 from pumice.memory.briefing import hit_text, recalled_text, withheld_text
 from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.results import Recalled, Shown, Side
 
 _budget = click.option(
-    "--budget", type=click.IntRange(1), metavar="BYTES", help="Drop whole items to fit this size."
+    "--budget", type=Count(), metavar="BYTES", help="Drop whole items to fit this size."
 )
 
 
 @command()
 @click.argument("query", nargs=-1, metavar="[QUERY]")
-@click.option("--file", metavar="PATH", help="Only memories anchored to this file or naming it.")
-@click.option("--kind", metavar="KIND", help="Only this kind.")
+@click.option(
+    "--file",
+    metavar="PATH",
+    help="Only memories anchored to this file or naming it.",
+    shell_complete=offering("files"),
+)
+@click.option("--kind", metavar="KIND", help="Only this kind.", shell_complete=offering("kinds"))
 @narrowing
 @_budget
 def recall(call: Invocation, query: list[str], **question: Any) -> None:
@@ -46,7 +51,7 @@ def list_memories(call: Invocation, everything: bool) -> None:
 
 
 @command()
-@click.argument("id")
+@click.argument("id", shell_complete=offering("memories"))
 def show(call: Invocation, id: str) -> None:
     """Show a memory's text, anchors and history."""
     call.answer(call.memory.show(id), _print_shown)
@@ -89,10 +94,12 @@ def _origin(side: Side) -> str:
 
 
 def _print_shown(shown: Shown) -> None:
-    say(shown.title, style="bold")
-    say(f"\n{shown.body}\n")
-    state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
     current = [side for side in shown.history if side.current]
+    say(shown.title, style="bold")
+    # No side of a fork stands for the memory. The history shows them all.
+    says_more = shown.state != "forked" and shown.body.removesuffix(".") != shown.title
+    say(f"\n{shown.body}\n" if says_more else "")
+    state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
     facts = {
         "id": shown.id,
         "kind": shown.kind + ", pinned" * shown.pinned,

@@ -2,7 +2,7 @@
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.briefing import saved_lines
@@ -32,7 +32,9 @@ def review(call: Invocation, check: bool, learned: bool) -> None:
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument(
+    "ids", nargs=-1, required=True, metavar="ID...", shell_complete=offering("memories")
+)
 def keep(call: Invocation, ids: list[str]) -> None:
     """Accept what an agent learned. To drop it, retire it."""
     verb = call.verb("Kept", "keep")

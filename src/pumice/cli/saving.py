@@ -5,24 +5,40 @@ from typing import Any
 import click
 
 from pumice.api import Memory
-from pumice.cli.invocation import Invocation, command, options
+from pumice.cli.invocation import Invocation, command, input_option, offering, options
 from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput
 from pumice.memory.briefing import saved_lines
 from pumice.memory.records import KINDS
 from pumice.memory.results import Confirmed, Forgotten, Pinned, Saved
 
+_MAX_TITLES = 10
+_ids = click.argument(
+    "ids", nargs=-1, required=True, metavar="ID...", shell_complete=offering("memories")
+)
 _describing = options(
     click.option("--title", help="A short name. By default, the start of the text."),
-    click.option("--kind", metavar="KIND", help=f"{', '.join(KINDS)}. The first is the default."),
+    click.option(
+        "--kind",
+        metavar="KIND",
+        help=f"{', '.join(KINDS)}. A new memory is a {KINDS[0]}.",
+        shell_complete=offering("kinds"),
+    ),
     click.option(
         "--anchor",
         "anchors",
         multiple=True,
         metavar="ANCHOR",
         help="The code that it describes: PATH::Symbol, PATH:10-24 or PATH. Repeatable.",
+        shell_complete=offering("anchors"),
     ),
-    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeatable."),
+    click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        metavar="TAG",
+        help="A label to narrow recall by. Repeatable.",
+    ),
     click.option("--key", help="What it settles. Memories that differ in a key's value conflict."),
     click.option("--value", help="The value that it gives the key."),
     click.option("--expires", metavar="DATE", help="The last day on which it holds, or `never`."),
@@ -34,9 +50,9 @@ _describing = options(
 @command(writes=True)
 @click.argument("text", required=False)
 @_describing
-@click.option("--learned", is_flag=True, help="An agent saves it of its own accord.")
+@click.option("--learned", is_flag=True, help="For agents: nobody asked for it to be saved.")
 @click.option("--verified", "feature", metavar="FEATURE_ID", help="Record that a feature works.")
-@click.option("--input", "file", metavar="FILE", help="Read JSON or JSON Lines; - is stdin.")
+@input_option()
 def remember(
     call: Invocation, text: str | None, file: str | None, feature: str | None, **fields: Any
 ) -> None:
@@ -44,26 +60,28 @@ def remember(
 
     An anchored memory is withheld once its code changes. With - as TEXT, the text is read from
     standard input.
+
+    For example: `pumice remember "Prices are integer cents." --anchor money.py::to_cents`
     """
     if (text is None) == (file is None):
         raise click.UsageError("Give either TEXT or --input")
     if feature is not None:
         if file is not None:
             raise click.UsageError("Give --verified with TEXT, not with --input")
-        saved = call.memory.verified(feature, _text(call, text) or "", **_given(fields))
+        saved = call.memory.verified(feature, _text(text) or "", **_given(fields))
         call.answer(saved, print_saved)
         return
     if file is None:
-        call.answer(call.memory.remember(_text(call, text) or "", **_given(fields)), print_saved)
+        call.answer(call.memory.remember(_text(text) or "", **_given(fields)), print_saved)
         return
     from pumice.cli.json_input import read_input
 
-    items, is_list = read_input(file, call.folder)
+    items, is_list = read_input(file, call)
     _answer_saved(call, call.memory.remember_many(items, **_given(fields)), is_list=is_list)
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@_ids
 @click.option("--text", help="The corrected text; - is stdin.")
 @_describing
 @click.option("--no-anchors", is_flag=True, help="Drop the anchors.")
@@ -74,17 +92,19 @@ def revise(
 
     What is not given is inherited, and anchors take today's fingerprints.
     """
+    _require_ids(ids, "--text")
     if no_anchors and fields["anchors"]:
         raise click.UsageError("Give either --anchor or --no-anchors")
     fields = ({"anchors": []} if no_anchors else {}) | _given(fields)
-    call.answer(call.memory.revise(ids, _text(call, text), **fields), print_saved)
+    call.answer(call.memory.revise(ids, _text(text), **fields), print_saved)
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@_ids
 @click.option("--reason", help="Why it is no longer true.")
 def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
     """Say that a memory is no longer true. Its history stays."""
+    _require_ids(ids, "--reason")
     saved = call.memory.retire_many(ids, reason)
     if call.as_json:
         _answer_saved(call, saved, is_list=len(saved) > 1)
@@ -95,8 +115,13 @@ def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, metavar="[ID...]")
-@click.option("--file", metavar="PATH", help="Every memory withheld for a change to this file.")
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=offering("changed_memories"))
+@click.option(
+    "--file",
+    metavar="PATH",
+    help="Every memory withheld for a change to this file.",
+    shell_complete=offering("files"),
+)
 def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
     """Say that a memory is still true of today's code."""
     if bool(ids) == (file is not None):
@@ -110,25 +135,28 @@ def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
 
 
 @command(writes=True)
-@click.argument("id")
+@click.argument("id", shell_complete=offering("memories"))
 def pin(call: Invocation, id: str) -> None:
     """Keep a memory in the brief."""
     _answer_pinned(call, call.memory.pin(id))
 
 
 @command(writes=True)
-@click.argument("id")
+@click.argument("id", shell_complete=offering("pinned_memories"))
 def unpin(call: Invocation, id: str) -> None:
     """Stop keeping a memory in the brief."""
     _answer_pinned(call, call.memory.unpin(id))
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=offering("memories"))
 @click.option("--all", "everything", is_flag=True, help="All of this project's memories.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> None:
-    """Erase a memory's text and history for good."""
+    """Erase a memory's text and history for good.
+
+    It asks first, and names the shared vaults that this affects. To keep the history, retire it.
+    """
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all")
     asks = not (yes or call.dry_run)
@@ -137,6 +165,8 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
         question = f"This erases {_extent(result)}"
         if not is_interactive():
             raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
+        for id in result.forgotten[:_MAX_TITLES]:
+            say(f"{id}  {call.memory.show(id).title}", error=True)
         click.confirm(f"{question}. Go ahead?", abort=True, err=True)
         # An agent may have saved more while the question was open.
         result = call.memory.forget(result.forgotten, clear_bank=everything)
@@ -178,12 +208,17 @@ def _extent(result: Forgotten) -> str:
     return f"{count} {noun} in {files} file{'s' * (files != 1)}{shared}"
 
 
-def _text(call: Invocation, text: str | None) -> str | None:
+def _require_ids(ids: list[str], option: str) -> None:
+    if any(" " in id.strip() for id in ids[1:]):
+        raise click.UsageError(f"Only ids go here. Put {option} before the text")
+
+
+def _text(text: str | None) -> str | None:
     if text != "-":
         return text
-    from pumice.cli.json_input import read_text
+    from pumice.cli.json_input import read_piped_text
 
-    return read_text("-", call.folder)
+    return read_piped_text()
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

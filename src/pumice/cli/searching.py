@@ -1,19 +1,23 @@
 """Commands that find and read notes of every kind."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command, narrowing, options
+from pumice.cli.invocation import Count, Invocation, command, narrowing, offering, options
 from pumice.cli.output import say
 from pumice.library.results import Found, Reading
 from pumice.library.wording import abridged, found_text, reading_text, result_text, surroundings
 from pumice.vault import READ_BUDGET, Vault
 
 _reach = options(
-    click.option("--vault", metavar="DIR", help="Any folder of Markdown, which is only read."),
+    click.option(
+        "--vault",
+        metavar="DIR",
+        help="Any folder of Markdown, which is only read.",
+        shell_complete=offering("folders"),
+    ),
     click.option("--all-projects", is_flag=True, help="Other projects' notes too."),
 )
 
@@ -23,8 +27,9 @@ _reach = options(
 @_reach
 @narrowing
 def search(call: Invocation, query: list[str], vault: str | None, **question: Any) -> None:
-    """Find notes: this project's, your own, and those in search.include.
+    """Find notes of every kind.
 
+    It covers this project's notes, your own, and the folders in the setting search.include.
     Put -- before a QUERY that starts with a dash.
     """
     found = _vault(call, vault).search(" ".join(query), **question)
@@ -34,10 +39,8 @@ def search(call: Invocation, query: list[str], vault: str | None, **question: An
 @command()
 @click.argument("path")
 @click.option("--section", metavar="HEADING", help="Only the text under this heading.")
-@click.option("--offset", type=click.IntRange(0), default=0, help="Go on from here.")
-@click.option(
-    "--budget", type=click.IntRange(1), default=READ_BUDGET, metavar="BYTES", help="The most text."
-)
+@click.option("--offset", type=Count(0), default=0, help="Where the last answer said to go on.")
+@click.option("--budget", type=Count(), default=READ_BUDGET, metavar="BYTES", help="The most text.")
 @_reach
 def read(call: Invocation, path: str, vault: str | None, **part: Any) -> None:
     """Show a note or one section, with its links and backlinks."""
@@ -45,7 +48,7 @@ def read(call: Invocation, path: str, vault: str | None, **part: Any) -> None:
 
 
 def _vault(call: Invocation, folder: str | None) -> Vault:
-    path = None if folder is None else call.folder / Path(folder).expanduser()
+    path = None if folder is None else call.located(folder)
     return Vault(path, project=call.folder, progress=_progress if sys.stderr.isatty() else None)
 
 

@@ -10,7 +10,10 @@ from pumice.cli.invocation import Invocation, command
     "--hindsight-tools", is_flag=True, help="Serve retain, recall, forget and list, for tsforge."
 )
 def mcp(call: Invocation, hindsight_tools: bool) -> None:
-    """Serve memory to an agent over MCP, on standard input and output."""
+    """Serve memory to an agent over MCP.
+
+    It speaks on standard input and output. `pumice setup` registers it with your agents.
+    """
     from pumice.mcp.hindsight_tools import build_bank_server
     from pumice.mcp.server import build_server, serve_stdio
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pumice.cli.invocation import Invocation, command
+from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import is_interactive, say
 from pumice.code.project import key_of
 from pumice.errors import InvalidInput
@@ -15,21 +15,26 @@ from pumice.stores.discovery import obsidian_vaults
 
 _TOOL_OPTIONS = ("retain_tool", "recall_tool", "forget_tool")
 _BANK_OPTIONS = ("hindsight", "mcp", "bank", *_TOOL_OPTIONS)
-_default = click.option(
+
+
+@command(writes=True)
+@click.argument("target", required=False, shell_complete=offering("folders"))
+@click.option(
     "--default",
     is_flag=True,
     help="Your own vault: for personal memories, and projects with no connection of their own.",
 )
-
-
-@command(writes=True)
-@click.argument("target", required=False)
-@_default
 @click.option("--project-id", metavar="ID", help="The project's id or key on your other machines.")
 @click.option("--publish-learnings", is_flag=True, help="Also share what agents learn unasked.")
 @click.option("--root", metavar="FOLDER", help="Pumice's folder in the vault. Default: Pumice.")
 @click.option("--obsidian", metavar="URL", help="Go through the Local REST API plugin.")
-@click.option("--certificate", metavar="FILE", default="", help="The server's own certificate.")
+@click.option(
+    "--certificate",
+    metavar="FILE",
+    default="",
+    help="The server's own certificate.",
+    shell_complete=offering("files"),
+)
 @click.option("--hindsight", metavar="URL", help="Use a Hindsight server as an outside bank.")
 @click.option("--mcp", metavar="COMMAND", help="Use an MCP server on stdio as an outside bank.")
 @click.option("--bank", metavar="ID", help="The bank's id. Default: the one that tsforge derives.")
@@ -63,7 +68,7 @@ def connect(call: Invocation, target: str | None, obsidian: str | None, **reques
 
 
 @command(writes=True)
-@_default
+@click.option("--default", is_flag=True, help="Drop your own vault, and not this project's.")
 @click.option("--bank", is_flag=True, help="Drop the outside bank, and keep the vault.")
 def disconnect(call: Invocation, default: bool, bank: bool) -> None:
     """Stop sharing. Every note stays where it is."""
@@ -73,7 +78,7 @@ def disconnect(call: Invocation, default: bool, bank: bool) -> None:
 
 
 @command(writes=True)
-@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=offering("memories"))
 @click.option("--all", "everything", is_flag=True, help="Everything current that may be shared.")
 @click.option("--allow-private", is_flag=True, help="Even with a private address or home path.")
 def publish(call: Invocation, ids: list[str], everything: bool, allow_private: bool) -> None:
@@ -146,7 +151,7 @@ def _print_connected(call: Invocation, result: Connected) -> None:
 
 def _print_published(call: Invocation, result: Published) -> None:
     for item in result.results:
-        state = call.verb("published", "be published") if item.publication == "published" else ""
+        state = "would publish" if call.dry_run and item.publication == "published" else ""
         style = "yellow" if item.reason else ""
         say(f"{item.id}  {state or item.publication}  {item.reason or item.path}", style=style)
     if not result.results:

@@ -1,0 +1,35 @@
+"""`pumice status`: where this project's memories are, and what waits."""
+
+from pumice.cli.invocation import Invocation, command
+from pumice.cli.output import say
+from pumice.memory.eligibility import NEEDS_REVIEW
+from pumice.memory.results import Status
+
+
+@command()
+def status(call: Invocation) -> None:
+    """Show the project, its memories and anything that is wrong."""
+    call.answer(call.memory.status(), _print_status)
+
+
+def _print_status(status: Status) -> None:
+    counts = status.memories
+    reasons = [f"{count} {reason}" for reason, count in counts.reasons.items()]
+    say(f"Project   {status.project.id}")
+    say(f"Vault     {status.vault}")
+    say(f"Memories  {', '.join([f'{counts.eligible} current', *reasons])}")
+    for name, link in (("Shared", status.connection), ("Personal", status.own_connection)):
+        if link is not None:
+            say(f"{name:<9} {link.target} ({link.state})")
+    if bank := status.bank:
+        say(f"Bank      {bank.bank} at {bank.target} ({bank.state})")
+    if status.outbox.queued or status.outbox.blocked:
+        say(f"Outbox    {status.outbox.queued} queued, {status.outbox.blocked} blocked")
+    for item in status.outbox.items:
+        say(f"{item.id}  {item.reason}", style="yellow")
+    if status.outbox.queued:
+        say("Run `pumice retry` to send what is queued; the next write does that too.")
+    elif counts.unpublished > status.outbox.blocked:
+        say(f"Run `pumice publish --all` to share what is only here ({counts.unpublished}).")
+    if any(reason in NEEDS_REVIEW for reason in counts.reasons):
+        say("Run `pumice review` to settle what is withheld.")
