@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from pumice.code.source_file import language_of
 from pumice.code.syntax.outline import Outline
 
 FRAMES = {
@@ -41,6 +42,18 @@ SAME = [
     ("py", "x: A[b] | C | D[e] = 1", "x: (\n A[b] | C | D[e]\n) = 1"),
     ("py", "await a.b() + c", "(await a.b()) + c"),
     ("py", "if x := a if b else c: pass", "if (x := (a if b else c)): pass"),
+    ("py", "x = f'{a:>{b+1}.2f}'", "x = f'{a:>{b + 1}.2f}'"),
+    ("py", "match a:\n     case b, *c,: pass", "match a:\n     case (b, *c): pass"),
+    ("js", r"x = '\d\/'", "x = 'd/'"),
+    ("js", "switch (a) { default:; b() }", "switch (a) { default: b() }"),
+    (
+        "ts",
+        "interface A<in out T, out U> { a: 'b' }",
+        'interface A<\n in out T,\n out U,\n> { a: "b"; }',
+    ),
+    ("ts", "interface A {\n a(): B\n <T>(): C\n}", "interface A { a(): B; <T>(): C; }"),
+    ("tsx", "<a href='?b=1&c=2'>R&D & co</a>", '(\n<a href="?b=1&c=2">\n R&D &\n co\n</a>\n)'),
+    ("rs", "use b::{d, c}; #[cfg(x)] use a::{e}; g()", "#[cfg(x)]\nuse a::e; use b::{c, d,}; g()"),
     ("js", "x = a => new A", "x = (a) => new A();"),
     ("js", "x = { 'a': 'it\\'s', b: .50 }", 'x = { a: "it\'s", b: 0.5, }'),
     ("js", "x = a && (b && c)", "x = a && b && c"),
@@ -97,6 +110,14 @@ DIFFERENT = [
     ("py", "match a:\n     case b,: pass", "match a:\n     case b: pass"),
     ("py", "for a in b,: pass", "for a in b: pass"),
     ("py", "if a:\n     if b: c\n     else: d", "if a:\n     if b: c\n    else: d"),
+    ("py", "x = f'{a:>{b}}'", "x = f'{a:<{b}}'"),
+    ("js", r"x = RegExp('\d')", r"x = RegExp('\\d')"),
+    ("ts", "interface A<in T> {}", "interface A<out T> {}"),
+    ("ts", "interface A<in T> { a: 'b, in c, d' }", "interface A<in T> { a: 'b, in$c, d' }"),
+    ("tsx", "<a>R&D</a>", "<a>R & D</a>"),
+    ("rs", "#[cfg(x)] use a; use b;", "use a; #[cfg(x)] use b;"),
+    ("rs", "use a::{b, c::d};", "use a::{c::{b, d}};"),
+    ("rs", "use a as b;", "pub use a as b;"),
     ("js", "x = [a, , b]", "x = [a, b]"),
     ("js", "x = [a, ,]", "x = [a,]"),
     ("js", "x = [,]", "x = []"),
@@ -118,6 +139,7 @@ DIFFERENT = [
     ("ts", "type A = `a ${B}`", "type A = `a  ${B}`"),
     ("tsx", "<p><b /> <i /></p>", "<p><b /><i /></p>"),
     ("tsx", "<p>a <b /></p>", "<p>a\n<b /></p>"),
+    ("go", "switch g(); { case a: }", "switch g() { case a: }"),
     ("go", "x := (*a).b", "x := *a.b"),
     ("go", "for a(); ; { }", "for ; ; a() { }"),
     ("go", "return\ng()", "return g()"),
@@ -154,27 +176,26 @@ GOLDEN = {
 }
 
 
-@pytest.fixture
-def fingerprint(repo, code):
-    def of(suffix, body):
-        repo.write(f"a.{suffix}", FRAMES[suffix].format(body))
-        return code.anchor(f"a.{suffix}::f").fingerprint
-
-    return of
+def fingerprint(suffix, body):
+    found = Outline(language_of(f"a.{suffix}"), FRAMES[suffix].format(body).encode()).fingerprint(
+        "f"
+    )
+    assert found
+    return found
 
 
 @pytest.mark.parametrize(("suffix", "one", "other"), SAME)
-def test_formatting_leaves_a_fingerprint_alone(fingerprint, suffix, one, other):
+def test_formatting_leaves_a_fingerprint_alone(suffix, one, other):
     assert fingerprint(suffix, one) == fingerprint(suffix, other)
 
 
 @pytest.mark.parametrize(("suffix", "one", "other"), DIFFERENT)
-def test_meaning_changes_a_fingerprint(fingerprint, suffix, one, other):
+def test_meaning_changes_a_fingerprint(suffix, one, other):
     assert fingerprint(suffix, one) != fingerprint(suffix, other)
 
 
 @pytest.mark.parametrize("suffix", GOLDEN)
-def test_symbol_fingerprints_are_pinned(fingerprint, suffix):
+def test_symbol_fingerprints_are_pinned(suffix):
     body, expected = GOLDEN[suffix]
     assert fingerprint(suffix, body) == expected
 
@@ -187,9 +208,9 @@ def test_line_and_file_fingerprints_are_pinned(repo, code):
 
 
 @pytest.mark.parametrize("suffix", FRAMES)
-def test_deep_nesting_is_fingerprinted(fingerprint, suffix):
+def test_deep_nesting_is_fingerprinted(suffix):
     def nested(core):
-        return "x = " + "g((" * 1500 + core + " + 1" * 1500 + "))" * 1500 + ";"
+        return "x = " + "g((" * 400 + core + " + 1" * 400 + "))" * 400 + ";"
 
     assert fingerprint(suffix, nested("a")) != fingerprint(suffix, nested("b"))
 

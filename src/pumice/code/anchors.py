@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pumice.errors import InvalidAnchor
 
 SCHEME = "s1:"
-_FORMS = "Write path, path::Symbol or path:10-24."
+FORMS = "Write path, path::Symbol or path:10-24."
 _MAX_LENGTH = 1000
 
 
@@ -45,12 +45,13 @@ def parse_anchor(stored: str) -> Anchor:
 def parse_target(target: str) -> Anchor:
     """Split a target into its path and its symbol or lines."""
     if len(target) > _MAX_LENGTH:
-        raise InvalidAnchor(f"An anchor is at most {_MAX_LENGTH} characters long", hint=_FORMS)
+        raise InvalidAnchor(f"An anchor is at most {_MAX_LENGTH} characters long", hint=FORMS)
     path, separator, symbol = target.partition("::")
-    if not path or (separator and not symbol.strip()) or _has_controls(target):
-        raise InvalidAnchor(f"{target!r} is not an anchor", hint=_FORMS)
+    symbol = symbol.replace("::", ".").strip("() ")
+    if not path or (separator and not symbol) or _has_controls(target):
+        raise InvalidAnchor(f"{target!r} is not an anchor", hint=FORMS)
     if separator:
-        return Anchor(path, symbol.strip().removesuffix("()").replace("::", "."))
+        return Anchor(path, symbol)
     numbers = re.search(r":([0-9]+)(?:-([0-9]+))?$", path)
     if numbers is None:
         return Anchor(path)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 _GIT_SECONDS = 30
 # A git hook that runs Pumice passes these down, and they would point git at another tree.
 _FOREIGN_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Git would otherwise write to its index, and start a file monitor that outlives the command.
+_SETTINGS = ("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=")
 _running: set[Callable[[], None]] = set()
 
 
@@ -40,7 +43,7 @@ class Checkout(NamedTuple):
 
         environment = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-        command, pipe = ["git", "-c", "diff.autoRefreshIndex=false", *arguments], subprocess.PIPE
+        command, pipe = [_git_program(), *_SETTINGS, *arguments], subprocess.PIPE
         try:
             process = subprocess.Popen(
                 command, cwd=self.root, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
@@ -81,6 +84,12 @@ def find_checkout(start: Path) -> Checkout:
 def is_commit(text: str) -> bool:
     """Tell whether the text is a full commit hash, and so is safe to hand to git."""
     return re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) is not None
+
+
+def _git_program() -> str:
+    # Windows looks for a bare name in the working directory first, which is the user's checkout.
+    folders = filter(os.path.isabs, os.get_exec_path() if sys.platform == "win32" else ())
+    return next(filter(os.path.isfile, (os.path.join(f, "git.exe") for f in folders)), "git")
 
 
 def _first_line(file: Path) -> str:

@@ -62,6 +62,37 @@ class History:
             return 0
         return self._ages.get(commit) if commit else len(self._ages)
 
+    def age_of_last_change(self, path: str) -> int:
+        """Return how many of HEAD's commits are newer than the last that touched the path.
+
+        That is 0 if the latest steps, which are loaded anyway, are all there is to know.
+        """
+        if len(self._ages) <= len(self.steps(0)):
+            return 0
+        question = ("last change", str(self._checkout.common_dir), path)
+        asked_at, commit = self._cache.get(*question) or ("", "")
+        if self._ages.get(asked_at, _OVERLAP) >= _OVERLAP:
+            covered = (self.head, f"^{next(reversed(self._ages))}")
+            commit = self._checkout.answer("rev-list", "-1", *covered, "--", f":(literal){path}")
+            self._cache.put(*question, answer=(self.head, commit))
+        return self._ages.get(commit, 0)
+
+    @cached_property
+    def boundary(self) -> set[str]:
+        """Return the commits at which a shallow clone's history is cut off."""
+        try:
+            folder = self._checkout.common_dir
+            return set((folder / "shallow").read_bytes().decode().split()) if folder else set()
+        except (OSError, ValueError):
+            return set()
+
+    def left_out(self, path: str) -> bytes | None:
+        """Return the committed content of an absent file, if a sparse checkout leaves it out."""
+        folder = self._checkout.git_dir
+        if not (folder and os.path.isfile(folder / "info/sparse-checkout") and self.uncommitted):
+            return None
+        return None if path in self.uncommitted.removed else self.contents([("HEAD", path)])[0]
+
     def steps(self, age: int) -> list[Step]:
         """Return at least that many of the latest commits, newest first."""
         loaded = len(self._steps)
@@ -117,25 +148,29 @@ class History:
         return {commit: age for age, commit in enumerate(listed.split())}
 
     def _load_steps(self, commits: list[str]) -> list[Step]:
-        stored = {commit: self._cache.get("step", commit) for commit in commits}
+        # Where a shallow clone begins, a commit seems to add every file. That is not for keeping.
+        stored = {c: None if c in self.boundary else self._cache.get("step", c) for c in commits}
         steps = {commit: Step(*step) if step else Step([], {}) for commit, step in stored.items()}
         new = [commit for commit in commits if not stored[commit]]
-        options = ("--stdin", "--root", "-r", "-z", "-M", "--name-status", "--diff-filter=ADR")
-        output = self._checkout.git("diff-tree", *options, stdin=_listed(new)) if new else None
-        if output is not None:
-            fields = iter(_fields(output))
-            for field in fields:
-                if field in steps:
-                    step = steps[field]
-                elif field == "A":
-                    step.added.append(next(fields))
-                else:
-                    path = next(fields)
-                    step.removed[path] = "" if field == "D" else next(fields)
-                    step.added.extend(filter(None, [step.removed[path]]))
-            for commit in new:
-                self._cache.put("step", commit, answer=steps[commit])
+        output = self._changes(new, "-M") if new else b""
+        # A partial clone lacks the old contents, without which only exact renames can be told.
+        fields = iter(_fields(self._changes(new, "-M100%") or b"" if output is None else output))
+        for field in fields:
+            if field in steps:
+                step = steps[field]
+            elif field == "A":
+                step.added.append(next(fields))
+            else:
+                path = next(fields)
+                step.removed[path] = "" if field == "D" else next(fields)
+                step.added.extend(filter(None, [step.removed[path]]))
+        for commit in set(new) - self.boundary if output is not None else ():
+            self._cache.put("step", commit, answer=steps[commit])
         return list(steps.values())
+
+    def _changes(self, commits: list[str], renames: str) -> bytes | None:
+        options = ("--stdin", "--root", "-r", "-z", renames, "--name-status", "--diff-filter=ADR")
+        return self._checkout.git("diff-tree", *options, stdin=_listed(commits))
 
     def _measure(self, commits: list[str]) -> dict[str, int]:
         git = self._checkout.git

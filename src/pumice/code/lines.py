@@ -8,6 +8,7 @@ from pumice.code.anchors import SCHEME, fingerprint_of
 
 Span = tuple[int, int]
 _MAX_COPIES = 15
+_MAX_HASHED_LINES = 1_000_000
 
 
 class Lines:
@@ -36,7 +37,9 @@ class Lines:
 
     def _copies(self, identity: str, near: Span) -> list[Span]:
         copies = []
-        for span in sorted(self._same_sum(identity, near), key=lambda s: abs(s[0] - near[0])):
+        nearest = sorted(self._same_sum(identity, near), key=lambda span: abs(span[0] - near[0]))
+        # In a file that repeats itself every run has the same sum, and each would be hashed.
+        for span in nearest[: max(_MAX_COPIES, _MAX_HASHED_LINES // (near[1] - near[0] + 1))]:
             if self._identity(span) == identity:
                 copies.append(span)
             if len(copies) == _MAX_COPIES:
@@ -54,23 +57,3 @@ class Lines:
 
     def _identity(self, span: Span) -> str:
         return self._sum(span) + fingerprint_of(b"\n".join(self.lines[span[0] - 1 : span[1]]))[-11:]
-
-
-def map_span(before: Lines, span: Span, after: Lines) -> Span | None:
-    """Return the lines of `after` that took the place of `span`, or None if it was deleted."""
-    from difflib import SequenceMatcher
-
-    start, end = span[0] - 1, span[1]
-    rows: list[int] = []
-    for tag, old, old_end, new, new_end in SequenceMatcher(
-        None, before.lines, after.lines
-    ).get_opcodes():
-        if old >= end or old_end <= start:
-            continue
-        if tag == "equal" or old_end - old == new_end - new:
-            rows += range(new + max(start - old, 0), new_end - max(old_end - end, 0))
-        else:
-            rows += range(new, new_end)
-    if not any(after.lines[row] for row in rows):
-        return None
-    return rows[0] + 1, rows[-1] + 1

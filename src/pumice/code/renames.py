@@ -36,12 +36,17 @@ class Renames:
         # Steps are counted back in time: 0 is the working tree and 1 is HEAD.
         age = self._history.age(commit)
         steps = [self._uncommitted, *self._history.steps(age or 0)]
+        if age is None and not any(anchor.path in step.removed for step in steps):
+            # A rebase or a squash took the anchor's commit away, so it cannot say how far to look.
+            steps[1:] = self._history.steps(self._history.age_of_last_change(anchor.path))
         since = len(steps) - 1 if age is None else age
         departures = [i for i, step in enumerate(steps) if anchor.path in step.removed]
         left = max((i for i in departures if i <= since), default=min(departures, default=None))
         bystanders = self._bystanders(anchor)
 
-        path, lost = (anchor.path, age or 0) if left is None else _trace(anchor.path, steps, left)
+        # A shallow clone has no record of a rename before its first commit.
+        unseen = since if self._history.boundary else age or 0
+        path, lost = (anchor.path, unseen) if left is None else _trace(anchor.path, steps, left)
         if path not in bystanders and self._worktree.get(path):
             return anchor._replace(path=path)
         candidates = [new for new in _arrivals(steps, lost) if new not in bystanders]

@@ -1,11 +1,13 @@
 """One version of one file, and where an anchor's code lies in it."""
 
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
 from typing import TYPE_CHECKING
 
 from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
+from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
 
@@ -21,6 +23,8 @@ _SUFFIXES = {
     "rust": ("rs",),
     "java": ("java",),
 }
+# Cached in place of a fingerprint, so that only one command waits to find that out.
+_UNREADABLE = "?"
 _LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes}
 
 
@@ -46,14 +50,18 @@ class SourceFile:
     def lines(self) -> Lines:
         return Lines(self.content)
 
-    @cached_property
+    @property
     def outline(self) -> "Outline":
-        from pumice.code.syntax.outline import Outline
-
-        return Outline(self.language, self.content)
+        if self._outline is None:
+            raise TooIntricate
+        return self._outline
 
     def fingerprint(self, anchor: Anchor) -> str:
-        """Return the fingerprint of what the anchor names in this file; "" if that is absent."""
+        """Return the fingerprint of what the anchor names in this file; "" if that is absent.
+
+        Raises:
+            TooIntricate: for a symbol that takes too long to read.
+        """
         if anchor.symbol:
             return self._symbol_fingerprint(anchor.symbol)
         if anchor.lines is None:
@@ -63,13 +71,21 @@ class SourceFile:
 
     def find(self, anchor: Anchor) -> Anchor | None:
         """Return the anchor as it lies in this file, if the file holds its code unchanged."""
-        if anchor.lines is None:
-            matches = anchor.fingerprint and self.fingerprint(anchor) == anchor.fingerprint
-            return anchor._replace(path=self.path) if matches else None
-        span = self.lines.find(anchor.fingerprint, anchor.lines)
-        return span and anchor._replace(path=self.path, lines=span)
+        if anchor.lines:
+            span = self.lines.find(anchor.fingerprint, anchor.lines)
+            return span and anchor._replace(path=self.path, lines=span)
+        with suppress(TooIntricate):
+            if anchor.fingerprint and self.fingerprint(anchor) == anchor.fingerprint:
+                return anchor._replace(path=self.path)
+        return None
 
-    def excerpt(self, anchor: Anchor) -> list[str]:
+    def lacks(self, anchor: Anchor) -> bool:
+        """Tell whether the anchor names a symbol that is surely not in this file."""
+        with suppress(TooIntricate):
+            return bool(anchor.symbol) and not self.fingerprint(anchor)
+        return False
+
+    def excerpt(self, anchor: Anchor) -> list[bytes]:
         """Return the lines that the anchor covers."""
         lines = self.content.splitlines()
         if anchor.symbol:
@@ -77,7 +93,15 @@ class SourceFile:
             lines = [lines[row] for row in rows if row < len(lines)]
         elif anchor.lines:
             lines = lines[anchor.lines[0] - 1 : anchor.lines[1]]
-        return [line.decode("utf-8", "replace") for line in lines]
+        return lines
+
+    @cached_property
+    def _outline(self) -> "Outline | None":
+        from pumice.code.syntax.outline import Outline
+
+        with suppress(TooIntricate):
+            return Outline(self.language, self.content)
+        return None
 
     @cached_property
     def _digest(self) -> str:
@@ -90,6 +114,10 @@ class SourceFile:
         question = (SCHEME, self.language, self._digest, symbol)
         fingerprint: str | None = self._cache.get(*question)
         if fingerprint is None:
-            fingerprint = self.outline.fingerprint(symbol)
+            fingerprint = _UNREADABLE
+            with suppress(TooIntricate):
+                fingerprint = self.outline.fingerprint(symbol)
             self._cache.put(*question, answer=fingerprint)
+        if fingerprint == _UNREADABLE:
+            raise TooIntricate
         return fingerprint

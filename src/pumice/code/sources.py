@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchorable
+from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.history import History
-from pumice.code.lines import map_span
 from pumice.code.renames import Renames
 from pumice.code.source_file import SourceFile
 from pumice.code.worktree import Worktree
@@ -58,7 +59,7 @@ class Sources:
             raise InvalidAnchor(
                 f"{typed.path} is outside the checkout", hint=f"Anchor a file in {self._root}."
             )
-        file = self._worktree.read(path)
+        file = self._worktree.read(path := self._worktree.respelled(path))
         # A link named .env holds secrets too, whatever its target is called.
         require_anchorable(Path(typed.path.replace("\\", "/")).name)
         symbol = typed.symbol and _qualified(typed.symbol, file)
@@ -66,16 +67,18 @@ class Sources:
 
     def check(self, anchor: Anchor, commit: str) -> Check:
         """Compare an anchor, made at `commit`, with the working tree."""
-        file = self._worktree.get(anchor.path)
+        file = self._file(anchor.path)
         if file is None and not self._worktree.exists(anchor.path):
-            anchor = self._renames.follow(anchor, commit) or anchor
-            file = self._worktree.get(anchor.path)
+            moved = self._renames.follow(anchor, commit)
+            file = self._worktree.get(
+                moved.path if moved else self._worktree.respelled(anchor.path)
+            )
+            anchor = (moved or anchor)._replace(path=file.path) if file else anchor
         if file is None:
             return Check("missing", anchor)
         if found := file.find(anchor):
             return Check("match", found)
-        is_gone = anchor.symbol and not file.fingerprint(anchor)
-        return Check("missing" if is_gone else "changed", anchor)
+        return Check("missing" if file.lacks(anchor) else "changed", anchor)
 
     def holds(self, anchor: Anchor, path: str, content: bytes) -> bool:
         """Tell whether the anchor would match a file with this content."""
@@ -86,7 +89,7 @@ class Sources:
         state, now = self.check(anchor, commit)
         if state == "match" and now == anchor:
             return anchor
-        file = self._worktree.get(now.path)
+        file = self._file(now.path)
         current: Anchor | None = now
         if file and state == "changed" and anchor.lines:
             then = self._original(anchor, commit, now.path)
@@ -100,17 +103,20 @@ class Sources:
 
     def diff(self, anchor: Anchor, commit: str) -> str:
         """Return a unified diff of the anchored code, or "" if git lacks its old text."""
-        from difflib import unified_diff
+        from pumice.code.diffs import unified
 
         state, now = self.check(anchor, commit)
         then = None if state == "match" else self._original(anchor, commit, now.path)
-        file = self._worktree.get(now.path)
+        file = self._file(now.path)
         if then is None or then.file.is_binary or (file and file.is_binary):
             return ""
         current = _successor(then, file) if file else None
-        after = file.excerpt(current) if file and current else []
-        names = (anchor.target, (current or now).target)
-        return "\n".join(unified_diff(then.file.excerpt(then.anchor), after, *names, lineterm=""))
+        try:
+            before = then.file.excerpt(then.anchor)
+            after = file.excerpt(current) if file and current else []
+        except TooIntricate:
+            return ""
+        return unified(before, after, anchor.target, (current or now).target)
 
     def lasting_symbols(self, anchor: Anchor, text: str) -> list[str]:
         """For a whole-file anchor, return the targets of the file's symbols that the text names."""
@@ -119,12 +125,21 @@ class Sources:
             return []
         text = text.replace(anchor.path, " ").replace(anchor.path.rpartition("/")[2], " ")
         words = dict.fromkeys(re.findall(r"[\w$]+(?:\.[\w$]+)*", text.replace("::", ".")))
-        symbols = dict.fromkeys(_named_symbols(words, file))
-        return [Anchor(anchor.path, symbol).target for symbol in symbols][:_MAX_SUGGESTIONS]
+        with suppress(TooIntricate):
+            symbols = dict.fromkeys(_named_symbols(words, file))
+            return [Anchor(anchor.path, symbol).target for symbol in symbols][:_MAX_SUGGESTIONS]
+        return []
 
     def distances(self, commits: Iterable[str]) -> dict[str, int]:
         """Return how many commits HEAD has moved past each commit that this clone knows."""
         return self._history.distances(commits)
+
+    def _file(self, path: str) -> SourceFile | None:
+        """Return a file of the working tree, or one that a sparse checkout leaves out of it."""
+        if (file := self._worktree.get(path)) or path_fault(path) or self._worktree.exists(path):
+            return file
+        content = self._history.left_out(path)
+        return None if content is None else SourceFile(path, content, self._cache)
 
     def _fingerprinted(self, anchor: Anchor, file: SourceFile) -> Anchor:
         if anchor.lines:
@@ -157,6 +172,8 @@ def _successor(then: _Version, file: SourceFile) -> Anchor | None:
     anchor = then.anchor._replace(path=file.path)
     if anchor.lines is None:
         return anchor
+    from pumice.code.diffs import map_span
+
     span = map_span(then.file.lines, anchor.lines, file.lines)
     return span and anchor._replace(lines=span)
 

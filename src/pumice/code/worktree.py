@@ -2,16 +2,19 @@
 
 import os
 import stat
+import sys
+import unicodedata
 from collections import deque
 from pathlib import Path
 
-from pumice.code.anchors import path_fault, require_anchorable
+from pumice.code.anchors import FORMS, path_fault, require_anchorable
 from pumice.code.cache import Cache
 from pumice.code.source_file import SourceFile
 from pumice.errors import InvalidAnchor
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 _MAX_WALKED = 5000
+_WHERE_PATHS_START = "Give a path from the working directory or from the checkout's root."
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv", "site-packages", "target")
 
 
@@ -34,6 +37,21 @@ class Worktree:
         if os.path.lexists(far) or (self._has_folder(far) and not self._has_folder(near)):
             return self._inside(far)
         return self._inside(near) or self._inside(far)
+
+    def respelled(self, path: str) -> str:
+        """Return the path with the case and the Unicode form that its file's name has here."""
+        # Only macOS both opens a file by another spelling and leaves that in a resolved path.
+        if path_fault(path) or (sys.platform != "darwin" and self.exists(path)):
+            return path
+        parts: list[str] = []
+        for part in path.split("/"):
+            try:
+                names = os.listdir(os.path.join(self._root, *parts))
+            except OSError:
+                return path
+            alike = (name for name in names if _folded(name) == _folded(part))
+            parts.append(part if part in names else min(alike, default=part))
+        return "/".join(parts) if self.exists("/".join(parts)) else path
 
     def exists(self, path: str) -> bool:
         """Tell whether something other than a folder is at the path, readable or not."""
@@ -94,10 +112,8 @@ class Worktree:
                 )
             return file.read_bytes()
         except OSError as error:
-            raise InvalidAnchor(
-                f"Cannot read {path}: {error.strerror}",
-                hint="Give a path from the working directory or from the checkout's root.",
-            ) from error
+            hint = FORMS if {":", "#"} & {*path} else _WHERE_PATHS_START
+            raise InvalidAnchor(f"Cannot read {path}: {error.strerror}", hint=hint) from error
 
     def _inside(self, path: str) -> str | None:
         try:
@@ -108,6 +124,10 @@ class Worktree:
     @staticmethod
     def _has_folder(path: str) -> bool:
         return os.path.isdir(os.path.dirname(path))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _may_hold_source(folder: str) -> bool:

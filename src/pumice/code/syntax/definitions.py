@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from pumice.code.budget import Budget
 from pumice.code.syntax.language import Language
+from pumice.code.syntax.parsing import Parsed
 
 
 class Definition(NamedTuple):
@@ -33,12 +35,14 @@ class Definition(NamedTuple):
 
 
 def find_definitions(
-    language: Language, root: Node, source: bytes, name: str = ""
+    language: Language, parsed: Parsed, budget: Budget, name: str = ""
 ) -> Iterator[Definition]:
     """Yield definitions in source order: all of them, or those whose last name is `name`."""
+    source, root = parsed
     word = name.encode()
     pending = [(root, "", False)]
     while pending:
+        budget.step()
         node, scope, local = pending.pop()
         declared = language.declared(node, local=local, scoped=bool(scope))
         if declared and declared.names:

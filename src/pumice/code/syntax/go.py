@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import tree_sitter_go
 from tree_sitter import Node
 
+from pumice.code.budget import Budget
 from pumice.code.syntax import literals
 from pumice.code.syntax.language import (
     Declared,
@@ -54,9 +55,9 @@ class Go(Language):
                 return Declared(field_names(node, "left"), [node])
         return None
 
-    def canonical(self, parts: Sequence[Node]) -> bytes:
+    def canonical(self, parts: Sequence[Node], budget: Budget) -> bytes:
         # The keyword of a group stands far from its members, yet `var` is not `const`.
-        return _KEYWORDS.get(parts[-1].type, "").encode() + super().canonical(parts)
+        return _KEYWORDS.get(parts[-1].type, "").encode() + super().canonical(parts, budget)
 
     def token(self, node: Node) -> bytes:
         if node.type in ("int_literal", "float_literal", "imaginary_literal"):
@@ -70,6 +71,9 @@ class Go(Language):
             results = without(children, "(", ",", ")")
             if len(results) < 2 and not any(map(field_names, results)):
                 return results
+        if node.type == "expression_switch_statement" and node.child_by_field_name("initializer"):
+            # `switch f(); {` ignores the value that `switch f() {` tests.
+            return children
         if node.type == "for_clause":
             has_steps = any(map(node.child_by_field_name, ("initializer", "update")))
             return children if has_steps else without(children, ";")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from pumice.code.syntax import jsx, literals
+from pumice.code.syntax import javascript_repairs, jsx, literals
 from pumice.code.syntax.language import (
     END,
     Declared,
@@ -67,6 +67,9 @@ class JavaScript(Language):
 
         return tree_sitter_javascript.language()
 
+    def repaired(self, source: bytes, root: Node) -> bytes:
+        return javascript_repairs.repaired(source, root)
+
     def declared(self, node: Node, *, local: bool, scoped: bool) -> Declared | None:
         kind = node.type
         if kind in _DECLARATIONS:
@@ -109,6 +112,8 @@ class JavaScript(Language):
                 return ended(children, "decorator")
             case kind if kind in _STATEMENTS:
                 return [*without(children, ";"), END]
+            case "switch_case" | "switch_default":
+                return without(children, "empty_statement")
             case "array" | "array_pattern" if children[-3:-2] and children[-3].type in ("[", ","):
                 # A comma after another leaves a hole, which counts towards the length.
                 return children
@@ -175,7 +180,7 @@ def _string(node: Node) -> bytes:
     body = text(node)[1:-1]
     if parent_type(node) == "jsx_attribute":
         return b'"' + body.replace(b"&quot;", b'"').replace(b"&apos;", b"'")
-    return b'"' + literals.unescape(body, escapes="bfvxu01234567")
+    return b'"' + literals.unescape(body, escapes="bfvxu01234567", drops_others=True)
 
 
 def _key_node(node: Node) -> Node | None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from pumice.code.budget import Budget
+
 Piece = Node | bytes
 # UTF-8 never holds these bytes, so no token can pass for a mark.
 OPEN, CLOSE, END, _BETWEEN = b"\xfc", b"\xfd", b"\xfe", b"\xff"
@@ -43,7 +45,7 @@ class Language:
         """Return the compiled tree-sitter grammar."""
         raise NotImplementedError
 
-    def repaired(self, source: bytes) -> bytes:
+    def repaired(self, source: bytes, root: Node) -> bytes:
         """Lay out valid code that the grammar trips over in a way it reads, keeping each row."""
         return source
 
@@ -80,7 +82,7 @@ class Language:
         """Return a node's children, less comments."""
         return [child for child in node.children if child.type not in self.comments]
 
-    def canonical(self, parts: Sequence[Node]) -> bytes:
+    def canonical(self, parts: Sequence[Node], budget: Budget) -> bytes:
         """Return the canonical form of a definition."""
         tokens: list[bytes] = []
         pending: list[Piece] = [*reversed(parts)]
@@ -93,6 +95,7 @@ class Language:
                 if token := self.token(piece):
                     tokens.append(token)
             else:
+                budget.step()
                 pending += reversed(self._expand(piece))
         return _BETWEEN.join(tokens)
 

@@ -8,11 +8,11 @@ _SIMPLE = {"\n": "", "\\": "\\", "'": "'", '"': '"', "n": "\n", "r": "\r", "t": 
 _KEPT = "\udbff"
 
 
-def unescape(body: bytes, *, escapes: str) -> bytes:
+def unescape(body: bytes, *, escapes: str, drops_others: bool = False) -> bytes:
     """Resolve the escapes that can be spelled in several ways.
 
     `escapes` holds the language's letters that are special after a backslash, besides n, r and t.
-    Before any other letter the backslash is kept, as Python does.
+    Before any other letter Python keeps the backslash, and JavaScript drops it.
     """
 
     def resolve(match: re.Match[str]) -> str:
@@ -20,7 +20,7 @@ def unescape(body: bytes, *, escapes: str) -> bytes:
         if code in _SIMPLE:
             return _SIMPLE[code]
         if code[0] not in escapes:
-            return match[0]
+            return code if drops_others else match[0]
         if code[0] in "xuU" and len(code) > 1 and int(code[1:], 16) < 0xD800:
             return chr(int(code[1:], 16))
         return _KEPT + (code[0] + code[1:].lower())

@@ -63,7 +63,7 @@ class Python(Language):
         # `spell` decides, as it depends on the operators on either side.
         return True
 
-    def repaired(self, source: bytes) -> bytes:
+    def repaired(self, source: bytes, root: Node) -> bytes:
         # The grammar takes a dedented comment, or line inside brackets, for the end of a block.
         depth = 0
 
@@ -90,6 +90,8 @@ class Python(Language):
                 return self._block(node, children)
             case "string":
                 return _string([node])
+            case "format_specifier":
+                return _format_specifier(node)
             case "concatenated_string":
                 return _string(children)
             case kind if kind in _TUPLES:
@@ -100,6 +102,9 @@ class Python(Language):
                 return [*children[:2], *self._index(children[2:-1]), children[-1]]
             case "type_parameter":
                 return [children[0], *self._index(children[1:-1]), children[-1]]
+            case "case_clause" if children[2].type == ",":
+                end = next(n for n, c in enumerate(children) if c.type in (":", "if_clause"))
+                return [children[0], *_tuple(children[1:end]), *children[end:]]
             case "with_clause":
                 return self._with_items(children)
             case "import_from_statement":
@@ -174,8 +179,18 @@ def _interpolation(node: Node) -> list[Piece]:
     if any(child.type == "=" for child in node.children):
         # f"{a = }" prints its own spelling.
         return [text(node)]
-    children = without(node.children, "comment")
-    return [text(child) if child.type == "format_specifier" else child for child in children]
+    return [*without(node.children, "comment")]
+
+
+def _format_specifier(node: Node) -> list[Piece]:
+    """Return the text as written, but for the expressions in it."""
+    source, offset = text(node), node.start_byte
+    pieces: list[Piece] = []
+    at = 0
+    for field in node.named_children:
+        pieces += [source[at : field.start_byte - offset], *_interpolation(field)]
+        at = field.end_byte - offset
+    return [*pieces, source[at:]]
 
 
 def _assigned_names(assignment: Node) -> list[str]:

@@ -8,46 +8,47 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
+from pumice.code.budget import Budget
 from pumice.code.syntax.definitions import Definition, find_definitions
 from pumice.code.syntax.indentation import Indentation
 from pumice.code.syntax.language import Language, text
+from pumice.code.syntax.parsing import Parsed, parse
 
-_MAX_MENTIONS = 200
 _MAX_DEPTH = 8
 
 
 class Recovery:
     """Finds what is intact in a broken file, and the raw text of what is not."""
 
-    def __init__(self, language: Language, parser: Parser, source: bytes, root: Node) -> None:
+    def __init__(self, language: Language, whole: Parsed) -> None:
         self._language = language
-        self._parser = parser
-        self._source = source
-        self._root = root
-        self._blocks = Indentation(source)
-        self._parsed: dict[bytes, Node] = {}
+        self._whole = whole
+        self._blocks = Indentation(whole.source)
+        self._excerpts: dict[bytes, Parsed] = {}
 
-    def definitions(self, name: str) -> list[Definition]:
+    def definitions(self, name: str, budget: Budget) -> list[Definition]:
         """Return the definitions whose last name is `name`, in source order."""
         found: list[Definition] = []
         doubtful: list[Definition] = []
         settled: set[int] = set()
-        for row in self._mentions(name.encode()):
+        for row in self._mentions(name.encode(), budget):
             if row in settled:
                 continue
             for rows, excerpt in islice(self._blocks.excerpts(row), _MAX_DEPTH):
-                root = self._parse(excerpt)
-                inside = [d for d in self._find(root, excerpt, name) if d.first_row in rows]
-                if not root.has_error:
+                parsed = self._parse(excerpt, budget)
+                named = find_definitions(self._language, parsed, budget, name)
+                inside = [definition for definition in named if definition.first_row in rows]
+                if not parsed.root.has_error:
                     found += [d for d in inside if d.first_row not in settled]
                     settled.update(rows)
                     break
                 doubtful += inside
         columns = {definition.symbol: definition.column for definition in found}
         # Indentation misleads where a string spans lines, so the whole tree has the next say.
-        for definition in [*self._find(self._root, self._source, name), *doubtful]:
+        for definition in [*find_definitions(self._language, self._whole, budget, name), *doubtful]:
+            budget.step()
             # A local of a broken function can surface as a member, but keeps its indentation.
             is_stray = definition.column > columns.get(definition.symbol, definition.column)
             header = definition.rows[: self._header_rows(definition, name)]
@@ -71,24 +72,24 @@ class Recovery:
         lines = self._blocks.lines[first : max(end, last) + 1]
         return definition._replace(raw=b"\n".join(line.rstrip() for line in lines))
 
-    def _find(self, root: Node, source: bytes, name: str) -> list[Definition]:
-        return list(find_definitions(self._language, root, source, name))
+    def _parse(self, excerpt: bytes, budget: Budget) -> Parsed:
+        if excerpt not in self._excerpts:
+            self._excerpts[excerpt] = parse(self._language, excerpt, budget)
+        return self._excerpts[excerpt]
 
-    def _parse(self, excerpt: bytes) -> Node:
-        if excerpt not in self._parsed:
-            self._parsed[excerpt] = self._parser.parse(excerpt).root_node
-        return self._parsed[excerpt]
-
-    def _mentions(self, word: bytes) -> Iterator[int]:
-        """Yield the rows where the word stands outside comments and long strings."""
-        row = at = 0
-        pattern = rb"(?<![\w$])" + re.escape(word) + rb"(?![\w$])"
-        for match in islice(re.finditer(pattern, self._source), _MAX_MENTIONS):
-            row += self._source.count(b"\n", at, match.start())
+    def _mentions(self, word: bytes, budget: Budget) -> Iterator[int]:
+        """Yield each row where the word stands outside comments and long strings."""
+        source, root = self._whole
+        row, at, last = 0, 0, -1
+        for match in re.finditer(rb"(?<![\w$])" + re.escape(word) + rb"(?![\w$])", source):
+            budget.step()
+            row += source.count(b"\n", at, match.start())
             at = match.start()
-            node = self._root.named_descendant_for_byte_range(at, match.end())
+            if row == last:
+                continue
+            node = root.named_descendant_for_byte_range(at, match.end())
             if node is None or not (node.type in self._language.comments or _is_long_text(node)):
-                yield row
+                yield (last := row)
 
 
 def _is_long_text(node: Node) -> bool:

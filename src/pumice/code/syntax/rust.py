@@ -1,6 +1,6 @@
 """Rust's symbols and canonical form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import tree_sitter_rust
 from tree_sitter import Node
@@ -78,8 +78,8 @@ class Rust(Language):
                 return children[1:]
             case "expression_statement" if children[0].type in _JUMPS:
                 return children[:1]
-            case "block":
-                return without(children, "empty_statement")
+            case "block" | "declaration_list":
+                return self._imports_sorted(without(children, "empty_statement"))
         return without_trailing_comma(children)
 
     def _macro_input(self, tokens: list[Node]) -> list[Node]:
@@ -91,6 +91,34 @@ class Rust(Language):
             is_lone = inside[2:] and inside[0].type == "{" and without(inside, ";", ",") == inside
             kept += inside[1:-1] if is_lone else [token]
         return [*kept, tokens[-1]]
+
+    def _imports_sorted(self, members: list[Node]) -> list[Piece]:
+        """Put a scope's imports first and in order, as their place in it means nothing."""
+        imports: list[bytes] = []
+        others: list[Node] = []
+        for member in members:
+            if member.type != "use_declaration":
+                others.append(member)
+                continue
+            lead = without(self.children(member)[:-2], "use")
+            while others and others[-1].type == "attribute_item":
+                lead.insert(0, others.pop())
+            head = b"".join(b"".join(map(text, lead)).split())
+            imports += [b"%s use %s" % (head, path) for path in self._paths(member)]
+        return [*others[:1], *sorted(imports), *others[1:]]
+
+    def _paths(self, declaration: Node) -> Iterator[bytes]:
+        """Yield `a::b` and `a::c` for `use a::{b, c}`."""
+        pending = [(b"", self.children(declaration)[-2])]
+        while pending:
+            prefix, node = pending.pop()
+            if node.type == "scoped_use_list":
+                *path, names = self.children(node)
+                pending.append((prefix + b"".join(map(text, path)), names))
+            elif node.type == "use_list":
+                pending += [(prefix, child) for child in self.children(node) if child.is_named]
+            else:
+                yield prefix + b" ".join(text(node).split())
 
     def _unwrapped(self, body: Node) -> Node:
         """Take a lone expression out of the braces that rustfmt adds when a line is too long."""

@@ -1,0 +1,58 @@
+"""Generated, minified and garbled files as the targets of anchors."""
+
+import random
+
+import pytest
+
+from pumice.code import budget
+from pumice.errors import InvalidAnchor
+
+NESTED = "const total = " + "[(" * 50_000 + "1" + ")]" * 50_000
+GARBLED = "function total() {}\n" + "".join(random.Random(1).choices("a({[<>;,\n'`/", k=900_000))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(budget, "_SECONDS", 0.1)
+
+
+@pytest.mark.parametrize("source", [NESTED, GARBLED], ids=["nested", "garbled"])
+@pytest.mark.usefixtures("impatient")
+def test_a_symbol_that_takes_too_long_is_refused_and_never_matches(repo, code, source):
+    repo.write("a.js", "const total = 1\n")
+    commit, anchor = repo.commit(), code.anchor("a.js::total")
+    repo.write("a.js", source)
+
+    with pytest.raises(InvalidAnchor, match=r"too large or tangled.*lines"):
+        code.anchor("a.js::total")
+    assert code.check(anchor, commit).state == "changed"
+    assert code.check(code.anchor("a.js:1"), commit).state == "match"
+
+
+@pytest.mark.parametrize("ending", ["", ") ?"])
+def test_a_symbol_in_a_large_minified_file_is_anchored(repo, code, ending):
+    others = "".join(f"function é{n}(a){{return total(a)+{n}}}" for n in range(2000))
+    repo.write("a.js", f"{others}\nfunction total(){{return 'é1'}}\n{ending}")
+    anchor = code.anchor("a.js::total")
+
+    repo.write("a.js", "function total() {\n  return 'é1'\n}\n")
+    assert code.check(anchor, "").state == "match"
+
+
+def test_a_diff_is_short_however_much_changed(repo, code):
+    repo.write("a.txt", "x" * 5000 + "".join(f"\n{n}" for n in range(20_000)))
+    commit, anchor = repo.commit(), code.anchor("a.txt")
+    repo.write("a.txt", "".join(f"{n if n % 2 else 'even'}\n" for n in range(20_000)))
+
+    lines = code.diff(anchor, commit).splitlines()
+
+    assert lines[3:8] == ["-[a line of 5000 bytes]", "-0", "+even", " 1", "-2"]
+    assert (len(lines), lines[-1].endswith(" more lines @@")) == (403, True)
+
+
+def test_edited_lines_in_a_file_that_repeats_itself_are_changed(repo, code):
+    repo.write("a.txt", "b\na\n" + "a\nb\n" * 50_000)
+    anchor = code.anchor("a.txt:1-50000")
+    repo.write("a.txt", "a\nb\n" * 50_001)
+
+    assert code.check(anchor, "").state == "changed"
