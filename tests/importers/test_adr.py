@@ -52,6 +52,13 @@ def state(pumice):
         ("# T\n\n## Options\n\n### Files\nStatus: rejected\n\n## Decision\nA", ["active"]),
         ("# T\n\n```yaml\nstatus: deprecated\n```\n\n## Decision\nA", ["active"]),
         ("---\nstatus: rejected\ndeciders: @us\nwhy: Cost: high\n---\n# T\n\nA", ["retired"]),
+        ("# T\n\n## Status: Superseded by ADR-4\n\n## Decision\nA", ["retired"]),
+        ("# T\n\n## Status\nAccepted\n\n### Old way\nDeprecated.", ["active"]),
+        ("# T\n\n**Status**: ~~Accepted~~ → **rolled-back**\n\nA", ["retired"]),
+        ("# T\n\n> **Deprecated:** see the wiki.\n\n## Status\nAccepted", ["retired"]),
+        ("# T\n\n> [!NOTE]\n> This ADR is superseded by 9.\n\n## Status\nAccepted", ["retired"]),
+        ("# T\n\n> Deprecated endpoints must go.\n\n## Status\nAccepted", ["active"]),
+        ("# T\n\n* Superseded by: none\n\n## Status\nAccepted", ["active"]),
         ("\ufeff" + nygard("Rejected").replace("\n", "\r\n"), ["retired"]),
     ],
 )

@@ -525,6 +525,16 @@ def test_a_page_in_utf_16_is_named_and_left_alone(pumice, root):
     assert (listing["items"], "UTF-16" in listing["diagnostics"][0]) == ([], True)
 
 
+def test_a_page_past_the_limit_is_named_and_stops_nothing_else(pumice, root):
+    for path in ("Areas/a.md", "Inbox/Inbox.md"):
+        os.truncate(write(root, path, ""), 11 * 2**20)
+
+    assert "over the limit" in pumice.refusal("note", "append", "Areas/a", "Text")
+    assert "over the limit" in pumice.refusal("note", "new", "area", "a")
+    assert "over the limit" in pumice.json("inbox", "list")["diagnostics"][0]
+    assert pumice.json("init")["created"] == []
+
+
 @pytest.mark.parametrize("ending", ["\r", " \n", "\x00\r\n", "\x1b[0m\n"])
 def test_typed_lines_read_alike_however_they_end(pumice, root, ending):
     write(root, "Inbox/Inbox.md", "# Inbox\n- milk\n  skimmed\n- eggs\n".replace("\n", ending))

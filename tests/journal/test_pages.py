@@ -463,3 +463,28 @@ def test_a_persons_text_survives_every_operation(vault, pumice, root, seed):
             file.write_bytes(data + text if at < 0 else data[:at] + text + data[at:])
             typed.append((file, text))
         assert [file for file, text in typed if text not in file.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "outcome"),
+    [
+        ("Error", None, "failed"),
+        ("canceled", 130, "cancelled"),
+        ("timed out", None, "interrupted"),
+        ("done", 1, "failed"),
+        ("skipped", 0, None),
+    ],
+)
+def test_a_task_is_complete_only_if_its_row_says_so(vault, status, code, outcome):
+    written = vault.write_task({"id": 1, "status": status, "exit_code": code})
+
+    assert head(written.file).get("outcome") == outcome
+
+
+def test_a_sessions_keywords_may_be_in_any_case(vault):
+    first = vault.write_agent_session({"agent_type": "codex", "session_id": "a"})
+    again = vault.write_agent_session(
+        {"agent_type": "Codex", "session_id": "a", "outcome": "FAILED"}
+    )
+
+    assert (again.path, head(again.file)["outcome"]) == (first.path, "failed")

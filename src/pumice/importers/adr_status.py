@@ -13,8 +13,8 @@ DECIDED, UNDECIDED, ENDED, PARTLY_ENDED = "decided", "undecided", "ended", "part
 _REPLACED = r"super[sc]eded|replaced|obsoleted"
 _WORDS = {
     ENDED: rf"{_REPLACED}|deprecated|rejected|obsolete|withdrawn|abandoned|retired|declined"
-    r"|reverted|reversed|revoked|cancell?ed|outdated|archived|not (?:accepted|adopted)"
-    r"|no longer (?:valid|current|applies|applicable)",
+    r"|reverted|rolled[ -]back|reversed|revoked|cancell?ed|outdated|archived"
+    r"|not (?:accepted|adopted)|no longer (?:valid|current|applies|applicable)",
     UNDECIDED: r"proposed|proposal|draft|pending|open|wip|in review|under \w+|deferred|postponed",
     DECIDED: r"accepted|approved|adopted|decided|implemented|done|active|final",
 }
@@ -44,12 +44,8 @@ class Standing(NamedTuple):
 
 def standing_of(record: Document) -> Standing:
     head = _head(record)
-    status = (
-        record.text("status")
-        or field(record, "status")
-        or record.section(r"(\d+\.? )?((current|decision) )?status")
-    )
-    states = list(_states(status))
+    status = record.text("status") or field(record, "status") or _status_section(record)
+    states = [*_states(status), *_banner(head)]
     # A record in a folder such as `superseded/` may still say that it was accepted.
     folder = record.path.rpartition("/")[0].rpartition("/")[2]
     filed = next((s for s, words in _WORDS.items() if re.fullmatch(f"(?i){words}", folder)), "")
@@ -69,7 +65,7 @@ def standing_of(record: Document) -> Standing:
 def field(record: Document, name: str) -> str:
     """Return a value at the top of a record: `Date: …`, `* **Date:** …`, or a table's cell."""
     head = _head(record)
-    for titles, cells in re.findall(r"(?m)^(.*+)\n[ |:-]*?-[ :]*+\|[ |:-]*+\n(.*)", head):
+    for titles, cells in re.findall(r"(?m)^(.*+)\n(?=.*\|)(?=.*-)[ |:-]++\n(.*)", head):
         names = [title.strip("*_: ").lower() for title in titles.strip("| ").split("|")]
         values = cells.strip().removeprefix("|").split("|")
         # A table whose first column holds the names has its first value where a title would be.
@@ -79,6 +75,24 @@ def field(record: Document, name: str) -> str:
     lead = r"(?:^[^\w\n]{0,8}|[·|] {0,8}[*_]{0,2})"
     found = re.search(rf"(?im){lead}_{{0,2}}{name}[*_ ]{{0,40}}[:|][*_ ]*+(.*(?:\n +\S.*)*)", head)
     return found[1].strip("| ") if found else ""
+
+
+def _status_section(record: Document) -> str:
+    """Return the text under a `Status` heading, up to any subheading, or the rest of its line."""
+    name = r"(?:\d+\.? )?(?:current |decision )?status"
+    for found in sections(record.body):
+        if inline := re.fullmatch(rf"(?i)\W*{name}\W*:(.*\w.*)", found.trail[-1][:500]):
+            return inline[1]
+    return re.split(r"\n#+ ", record.section(name), maxsplit=1)[0]
+
+
+def _banner(head: str) -> list[str]:
+    """Return the state in a notice above the status, such as `> **Deprecated:** see 12`."""
+    notice = re.match(r"(?:>\W*+\[!\w++\])?[>*][\W_]*+(?:(?:note|warning)\W++)?(.*)", head, re.I)
+    if not notice or re.search(r"(?i)\bby\W*(none|n/a|$)", notice[1]):
+        return []
+    clause = re.split(r":|\*\*", notice[1])[0]
+    return [state for state in _states(f"note, {clause}") if state in (ENDED, PARTLY_ENDED)]
 
 
 def _is_value(cell: str) -> bool:

@@ -8,7 +8,7 @@ from pumice.journal.own_vault import OwnVault
 from pumice.memory.drafts import checked_text
 from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import page_bytes, read_page, replace_page, require_utf8
+from pumice.memory.pages.project_pages import page_bytes, page_to_edit, replace_page
 from pumice.memory.records import MAX_BODY, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.markdown import one_line
@@ -64,8 +64,7 @@ def edit_note(
     mount, space = mount or pages_of(vault), vault.space
     (check_present if mount is vault.connection else check_format)(mount)
     for _ in range(_ATTEMPTS):
-        old = read_page(mount, path)
-        require_utf8(path, old or "")
+        old = page_to_edit(mount, path)
         new = change(old)
         if len(data := page_bytes(new)) > MAX_NOTE_BYTES:
             raise NoteTooLarge(path, MAX_NOTE_BYTES)

@@ -16,7 +16,7 @@ from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
 from pumice.journal.own_vault import OwnVault
 from pumice.journal.phrasing import shortened
 from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import page_bytes, read_page, require_utf8
+from pumice.memory.pages.project_pages import page_bytes, page_to_edit, read_page
 from pumice.memory.pages.replaceable import Replaceable
 from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
@@ -182,12 +182,11 @@ def read_capture(mount: Mount, path: str) -> Item | None:
 
 def typed_in(mount: Mount) -> list[TypedLine]:
     """Return the items of a vault's `Inbox.md`."""
-    return list(typed_lines(mount, read_page(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
+    return list(typed_lines(mount, page_to_edit(mount, f"{mount.root}/{TYPED_PAGE}") or ""))
 
 
 def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
     """Yield the items of the page. Headings, quotes, comments and ticked boxes are none."""
-    require_utf8(f"{mount.root}/{TYPED_PAGE}", page)
     body = split_note(re.sub(r"\r(?!\n)", "\n", page))[1]
     characters, counts = list(body), Counter[str]()
     for start, end in comment_spans(body):

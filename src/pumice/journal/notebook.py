@@ -15,7 +15,7 @@ from pumice.journal.scaffold import STARTERS
 from pumice.journal.surveying import NAMED_FOLDERS, pages_named
 from pumice.memory.mounts import ids_in_name
 from pumice.memory.pages.linking import comparable, file_name
-from pumice.memory.pages.project_pages import read_page
+from pumice.memory.pages.project_pages import page_to_edit, read_page
 from pumice.memory.records import FORMAT_VERSION, MAX_TITLE
 from pumice.notes.appending import appended, leaves_open, outline
 from pumice.notes.frontmatter import split_note
@@ -144,7 +144,7 @@ def _located(vault: OwnVault, given: str) -> str:
     path = checked_path(path).removeprefix(f"{mount.root}/")
     stem = path[: -len(".md")] if path.lower().endswith(".md") else path
     exact = f"{mount.root}/{stem}.md"
-    if read_page(mount, exact) is None:
+    if page_to_edit(mount, exact) is None:
         folder, _, name = stem.rpartition("/")
         # A project's page may have changed folders since the caller saw it.
         within = [

@@ -175,7 +175,9 @@ def _with_status(vault: OwnVault, path: str, state: str) -> Edited:
             return mark + in_style_of(old, f"---\nstatus: {state}\n---\n") + body
         new = with_properties(old, {"status": state, "updated": date.today().isoformat()}, ())
         if value_of(new, "status") != state:
-            raise Conflict(f"The properties of {path} cannot be read", hint="Mend them first.")
+            raise Conflict(
+                f"The properties of {path} cannot be edited", hint="Make them plain YAML."
+            )
         return new
 
     return edit_note(vault, path, change)

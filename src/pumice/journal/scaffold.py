@@ -15,6 +15,7 @@ from pumice.memory.records import FORMAT_VERSION, PERSONAL
 from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import read_properties, split_note, text_of
 from pumice.notes.property_edits import with_properties
+from pumice.stores.port import NoteExists
 
 Migration = tuple[int, Callable[[Mount], None]]
 """The format that a step arrives at, and the step. One that was cut short is run again."""
@@ -82,6 +83,8 @@ def scaffold(
     for path in missing:
         try:
             mount.store.create({path: starters[path].read_bytes()})
+        except NoteExists:
+            result.created.remove(path)
         except InvalidInput as error:
             result.created.remove(path)
             result.diagnostics.append(str(error))

@@ -1,6 +1,6 @@
 """Sessions from JSON, as other programs report them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from pumice.journal.sessions import Session, write_session
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
 
+_KEYWORDS = ("agent_type", "outcome")
 _Name = Annotated[str, msgspec.Meta(max_length=160)]
 _Names = Annotated[list[_Name], msgspec.Meta(max_length=50)]
 _File = Annotated[str, msgspec.Meta(max_length=500)]
@@ -61,6 +62,11 @@ def log_sessions(
 
 
 def _session(item: Any, place: str) -> Session:
+    if isinstance(item, Mapping):
+        item = {
+            k: v.strip().lower() if k in _KEYWORDS and isinstance(v, str) else v
+            for k, v in item.items()
+        }
     try:
         fields = msgspec.structs.asdict(msgspec.convert(item, _Payload, strict=False))
     except (msgspec.ValidationError, UnicodeError) as error:

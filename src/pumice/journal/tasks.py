@@ -28,8 +28,15 @@ _MODELS = (
     (r"gemini", "gemini", "google"),
     (r"claude|opus|sonnet|haiku", "claude-code", "anthropic"),
 )
-_UNFINISHED = ("pending", "queued", "claimed", "running", "in_progress")
-_OUTCOMES = ("failed", "cancelled", "interrupted", "degraded")
+_UNFINISHED = ("pending", "queued", "claimed", "running", "in_progress", "processing", "started")
+_OUTCOMES = {
+    **dict.fromkeys(("", "complete", "completed", "done", "finished"), "complete"),
+    **dict.fromkeys(("ok", "success", "successful", "succeeded"), "complete"),
+    **dict.fromkeys(("failed", "failure", "error", "errored"), "failed"),
+    **dict.fromkeys(("cancelled", "canceled", "aborted"), "cancelled"),
+    **dict.fromkeys(("interrupted", "killed", "timeout", "timed_out"), "interrupted"),
+    "degraded": "degraded",
+}
 
 
 def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None) -> list[Written]:
@@ -57,7 +64,7 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
     def number(field: str) -> float | None:
         return None if as_number(row.get(field)) is None else as_number(row.pop(field))
 
-    status = as_line(row.get("status")).lower()
+    status = re.sub("[ -]", "_", as_line(row.get("status")).lower())
     if status in _UNFINISHED:
         raise InvalidInput(f"{name} is still {status}", hint="Log a task once it has finished.")
     model, milliseconds = take("model_used"), number("duration_ms")
@@ -66,7 +73,9 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
     if milliseconds is None and start and end:
         milliseconds = (end - start).total_seconds() * 1000
     project = re.split(r"[/\\]", as_line(row.get("project_path")).rstrip("/\\"))[-1]
-    failed = as_number(row.get("exit_code"))
+    outcome = _OUTCOMES.get(status, "")
+    if as_number(row.get("exit_code")) and outcome in ("", "complete"):
+        outcome = "failed"
     moment = start or end
     session = Session(
         agent_type=agent,
@@ -74,7 +83,7 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
         provider=provider,
         model=model,
         goal=take("task_content"),
-        outcome=status if status in _OUTCOMES else "failed" if failed else "complete",
+        outcome=outcome,
         date=moment.isoformat() if moment else "",
         source=f"task:{source}" if (source := take("source")) == "hook" else source or "task",
         duration_minutes=None if milliseconds is None else round(max(milliseconds, 0) / 60_000, 2),

@@ -18,9 +18,23 @@ STATES = ("incubating", ACTIVE, "on-hold", "archived")
 def read_page(mount: Mount, path: str) -> str | None:
     """Return a note, if it is there. Bytes that are not UTF-8 pass through unchanged."""
     try:
-        return mount.store.read(path).decode("utf-8", "surrogateescape")
+        return _decoded(mount.store.read(path))
     except (NoSuchNote, NoteTooLarge):
         return None
+
+
+def page_to_edit(mount: Mount, path: str) -> str | None:
+    """Like `read_page`, but a note that is there and cannot be used is an error."""
+    try:
+        page = _decoded(mount.store.read(path))
+    except NoSuchNote:
+        return None
+    _require_utf8(path, page)
+    return page
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
 
 
 def page_bytes(page: str) -> bytes:
@@ -29,11 +43,11 @@ def page_bytes(page: str) -> bytes:
 
 def replace_page(mount: Mount, path: str, old: str, new: str) -> None:
     """Overwrite a note that still holds `old`."""
-    require_utf8(path, old)
+    _require_utf8(path, old)
     mount.store.replace(path, page_bytes(old), page_bytes(new))
 
 
-def require_utf8(path: str, page: str) -> None:
+def _require_utf8(path: str, page: str) -> None:
     """Refuse UTF-16, in which none of a page's lines can be read and any added would be noise."""
     if page.startswith(("\udcff\udcfe", "\udcfe\udcff")):
         raise Conflict(f"{path} is saved as UTF-16", hint="Save it as UTF-8.")
