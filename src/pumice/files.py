@@ -73,7 +73,7 @@ def rename_over(source: Path, target: Path) -> None:
 def write_file(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Create or replace a file durably, through a symlink if it is one."""
     with explained("write", path):
-        path = path.resolve()
+        path = Path(os.path.realpath(path))
         make_folders(path.parent, 0o700)
         temporary = stage(path, data, mode)
         try:

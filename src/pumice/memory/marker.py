@@ -2,7 +2,7 @@
 
 import re
 
-from pumice.errors import Unavailable
+from pumice.errors import InvalidInput, Unavailable
 from pumice.memory.mounts import Mount
 from pumice.memory.records import FORMAT_VERSION
 from pumice.stores.port import NoSuchNote
@@ -26,6 +26,11 @@ def check_format(mount: Mount) -> bool:
         data = mount.store.read(marker_path(mount))
     except NoSuchNote:
         return False
+    except InvalidInput as error:
+        raise Unavailable(
+            f"The format of the vault at {mount.label} cannot be read: {error.message}",
+            hint=error.hint,
+        ) from error
     if (version := version_in(data)) > FORMAT_VERSION:
         raise Unavailable(
             f"The vault at {mount.label} is in format {version},"
@@ -39,8 +44,8 @@ def check_present(mount: Mount) -> None:
     """Refuse a connection that is empty: a drive's mount point is still there without the drive."""
     if not check_format(mount) and not mount.store.list(mount.root):
         raise Unavailable(
-            f"{mount.label} has nothing in {mount.root}",
-            hint="Mount its drive, or run `pumice connect` again.",
+            f"The vault is unavailable: {mount.label} has nothing in {mount.root}",
+            hint="Mount its drive or open the right vault, or run `pumice connect` again.",
         )
 
 

@@ -39,9 +39,7 @@ def read_record(path: str, data: bytes, project: str, last: Record | None = None
     `project` owns the folder that the file is in, and `last` is what the path held before.
     """
     try:
-        return _read(path, re.sub("\r\n?", "\n", data.decode("utf-8-sig")), project, last)
-    except UnicodeDecodeError:
-        return damage(path, "It is not saved as UTF-8", project, last, data)
+        return _read(path, decoded(data), project, last)
     except PumiceError as error:
         return damage(path, error.message, project, last, data)
 
@@ -63,26 +61,61 @@ def typed_memory_id(path: str) -> str:
     return derived_id("typed at", folder, original_name(name))
 
 
-def _read(path: str, text: str, project: str, last: Record | None) -> Record | None:
+def decoded(data: bytes) -> str:
+    """Return a note's text, unless it is no text or a merge was left unfinished in it."""
+    try:
+        text = re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise _invalid("It is not saved as UTF-8") from None
+    if "\0" in text:
+        raise _invalid("It holds NUL bytes, so it is not whole or not saved as UTF-8")
     if has_merge_markers(text):
         raise _invalid("It holds merge markers")
+    return text
+
+
+def properties_and_body(text: str) -> tuple[Properties, str]:
+    """Split a note. Names are read in lower case, as Obsidian takes `Status` for `status`."""
     block, body = split_note(text)
-    properties = None if block is None else read_properties(block)
-    if properties is None:
-        properties, body = {}, text
+    if (properties := None if block is None else read_properties(block)) is None:
+        return {}, text
+    return {name.lower(): value for name, value in properties.items()} | properties, body
+
+
+def require_format(properties: Properties) -> None:
     if "pumice" not in properties:
-        was_ours = isinstance(last, Mark) or (isinstance(last, Revision) and not last.typed)
-        still_broken = isinstance(last, Damage) and last.memory not in ("", typed_memory_id(path))
-        if was_ours or still_broken or ids_in_name(path) or re.search(r"(?m)^pumice: *\d", text):
-            raise _invalid("Its properties are missing or cut short")
-        # So little of a record has arrived that it says no more than an empty file.
-        barely_begun = "---\npumice: ".startswith(text)
-        return None if barely_begun else _typed(path, properties, body, project)
+        raise _invalid("Its properties are missing or cut short")
     if text_of(properties, "pumice") != str(FORMAT_VERSION):
         raise _invalid("It is in a newer format, so upgrade Pumice to read it")
+
+
+def _read(path: str, text: str, project: str, last: Record | None) -> Record | None:
+    properties, body = properties_and_body(text)
+    if "pumice" not in properties and not _was_a_record(path, text, last):
+        # So little of a record has arrived that it says no more than an empty file.
+        if "---\npumice: ".startswith(text):
+            return None
+        try:
+            return _typed(path, properties, body, project)
+        except InvalidNote as error:
+            # It is plainly a typed note, so it hides nothing but itself.
+            known = damage(path, error.message, project, last)
+            return known._replace(memory=known.memory or typed_memory_id(path))
+    require_format(properties)
+    if text_of(properties, "type").startswith("handoff") and "memory" not in properties:
+        problem = "It is a handoff, so it is ignored here"
+        return Damage(derived_id(path), "", project, problem, hides_nothing=True)
     if choice_of(properties, "type", ("memory", "mark")) == "mark":
         return _mark(properties)
     return _revision(properties, body)
+
+
+def _was_a_record(path: str, text: str, last: Record | None) -> bool:
+    was_ours = isinstance(last, Mark) or (isinstance(last, Revision) and not last.typed)
+    still_broken = isinstance(last, Damage) and last.memory not in ("", typed_memory_id(path))
+    return bool(
+        was_ours or still_broken or ids_in_name(path) or re.search(r"(?m)^pumice: *\d", text)
+    )
 
 
 def _revision(properties: Properties, body: str) -> Revision:

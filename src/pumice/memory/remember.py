@@ -14,7 +14,6 @@ from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statem
 from pumice.memory.guidance import wording
 from pumice.memory.learned import repeated, saying_the_same, titled_apart
 from pumice.memory.lookup import find_all, require_current
-from pumice.memory.marking import confirmation
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
@@ -153,6 +152,8 @@ class _Batch:
             return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
         self._unchanged[ref] = old
         if stale:
+            from pumice.memory.marking import confirmation
+
             self.marks.append(confirmation(self._space, old, self._signature))
             return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
         retitled = not new.auto_title and wording(new.title) != wording(old.revision.title)

@@ -23,6 +23,7 @@ _NEXT_STEPS = {
     "source-missing": "Revise {ids} with a new anchor, or retire it.",
     "": "Keep {ids}, or retire it.",
 }
+_AFTER_UNDOING = "Revise {ids} with the text that is true, or retire it."
 
 
 def review(space: Workspace) -> Review:
@@ -72,4 +73,6 @@ def _diff(space: Workspace, anchor: Anchor, commit: str) -> str:
 
 
 def next_step(verdict: Verdict) -> str:
-    return _NEXT_STEPS[verdict.reason].format(ids=" ".join(verdict.heads) or verdict.history.memory)
+    is_undone = verdict.reason == "deleted" and not verdict.history.missing
+    step = _AFTER_UNDOING if is_undone else _NEXT_STEPS[verdict.reason]
+    return step.format(ids=" ".join(verdict.heads) or verdict.history.memory)

@@ -49,6 +49,7 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     }
     entries = [entry for r in records if (entry := _entry(space, r, pending))]
     entries += echoes(space, records, {entry.id for entry in entries})
+    replaced = [old for record in records for old in _earlier(space, record)]
     if bank := bank_delivery(space):
         bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
@@ -59,7 +60,10 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     if any(isinstance(record, Mark) for record in records) and again:
         delivery.index()
     delivery.run([*again, *entries])
-    _unlist_replaced(space, records)
+    if replaced:
+        from pumice.memory.pages.roundups import drop_replaced
+
+        drop_replaced(space, replaced)
     intended = {entry.id: entry for entry in entries} | delivery.outcomes
     receipts = {
         copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
@@ -167,18 +171,12 @@ def _may_be_seen(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> b
     return not learned and not obstacle(entry, mount, None, None)
 
 
-def _unlist_replaced(space: Workspace, records: Sequence[Revision | Mark]) -> None:
-    replaced = [
-        old
-        for new in records
-        if isinstance(new, Revision) and new.replaces
-        for _, _, old in space.catalog.copies(reference(new))
-        if isinstance(old, Revision) and old.id in new.replaces
-    ]
-    if replaced:
-        from pumice.memory.pages.roundups import drop_replaced
-
-        drop_replaced(space, replaced)
+def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:
+    """Return every revision at hand that this one replaces."""
+    if isinstance(record, Mark) or not (ids := set(record.replaces)):
+        return []
+    records = (copy.record for copy in space.catalog.copies(reference(record)))
+    return [old for old in records if isinstance(old, Revision) and old.id in ids]
 
 
 def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidNote, LimitExceeded
 from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, MAX_TITLE, digest_of
-from pumice.notes.frontmatter import read_properties, split_note, text_of, write_properties
+from pumice.notes.frontmatter import text_of, write_properties
 from pumice.notes.hidden import escape_hidden
 from pumice.notes.links import without_link_targets
-from pumice.notes.markdown import has_merge_markers, one_line
+from pumice.notes.markdown import one_line
 from pumice.notes.marked import read_marked, write_marked
 from pumice.notes.names import slug
 from pumice.privacy.credentials import redact
@@ -70,7 +70,6 @@ def path_of(note: HandoffNote) -> str:
 
 def render_handoff(note: HandoffNote) -> bytes:
     """Return the bytes of a note."""
-
     text = write_properties(
         {
             "pumice": FORMAT_VERSION,
@@ -104,42 +103,34 @@ def render_handoff(note: HandoffNote) -> bytes:
 
 def read_handoff(path: str, data: bytes) -> HandoffNote | None:
     """Return what a file says, or None for a person's own note. Raises a PumiceError if damaged."""
-    from pumice.memory.reading import anchors_of, choice_of, commit_of, created_of, id_of, required
+    from pumice.memory import reading
 
     if not re.search(rf"--{ID_PATTERN}\b[^/]*$", path) and not re.search(rb"(?m)^pumice:", data):
         return None
-    try:
-        text = re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise _invalid("It is not saved as UTF-8") from None
-    if has_merge_markers(text):
-        raise _invalid("It holds merge markers")
-    block, body = split_note(text)
-    properties = read_properties(block or "") or {}
-    if "pumice" not in properties:
-        raise _invalid("Its properties are missing or cut short")
-    if text_of(properties, "pumice") != str(FORMAT_VERSION):
-        raise _invalid("It is in a newer format, so upgrade Pumice to read it")
-    kind = choice_of(properties, "type", (HANDOFF, DONE))
+    properties, body = reading.properties_and_body(reading.decoded(data))
+    reading.require_format(properties)
+    kind = reading.choice_of(properties, "type", (HANDOFF, DONE))
     note = HandoffNote(
-        id=id_of(properties, "id"),
-        project=required(properties, "project"),
-        created=created_of(properties),
+        id=reading.id_of(properties, "id"),
+        project=reading.required(properties, "project"),
+        created=reading.created_of(properties),
         author=redact(one_line(text_of(properties, "author"))).text,
         agent=redact(one_line(text_of(properties, "agent"))).text,
-        commit=commit_of(properties),
+        commit=reading.commit_of(properties),
     )
     if order := re.fullmatch("[0-9]{1,15}", text_of(properties, "sequence")):
         note = note._replace(order=int(order[0]))
     if kind == DONE:
-        return note._replace(closes=id_of(properties, "closes"))
-    title, text = one_line(required(properties, "title")), read_marked(body)
+        return note._replace(closes=reading.id_of(properties, "closes"))
+    title, text = one_line(reading.required(properties, "title")), read_marked(body)
     if len(title) > MAX_TITLE:
-        raise _invalid(f"Its title is over the limit of {MAX_TITLE} characters")
+        raise InvalidNote(
+            f"Its title is over the limit of {MAX_TITLE} characters", hint="Shorten it."
+        )
     return note._replace(
         title=redact(title).text,
         text=redact(text).text,
-        anchors=anchors_of(properties),
+        anchors=reading.anchors_of(properties),
         request=text_of(properties, "request"),
         edited=_digest(title, text) != text_of(properties, "digest"),
     )
@@ -147,7 +138,3 @@ def read_handoff(path: str, data: bytes) -> HandoffNote | None:
 
 def _digest(title: str, text: str) -> str:
     return digest_of(title, one_line(without_link_targets(text)))
-
-
-def _invalid(problem: str) -> InvalidNote:
-    return InvalidNote(problem, hint="Mend the file, or delete it.")

@@ -13,8 +13,10 @@ from pumice.memory.index.packing import pack_history, pack_record, unpack_histor
 from pumice.memory.records import ACTIVE, Copy, Damage, Owned, Record, Revision, reference
 from pumice.search import index
 from pumice.search.index import Document, SearchIndex
+from pumice.stores.port import Stamp
 
 VERSION = f"5.{index.VERSION}"
+_RECENT_STAMPS = 200
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     """CREATE TABLE files (
@@ -59,6 +61,21 @@ class Catalog:
 
     def set_bookmark(self, name: str, value: Any) -> None:
         self.db.execute("REPLACE INTO bookmarks VALUES (?, ?)", (name, marshal.dumps(value)))
+
+    def stamps(self, vault: str) -> dict[str, Stamp] | None:
+        """Return the stamp that each file had when it was last read; None before any listing."""
+        if (recent := self.bookmark(f"recent {vault}", None)) is None:
+            return None
+        return _restamped(self.bookmark(f"listing {vault}", {}), recent)
+
+    def restamp(self, vault: str, changes: Mapping[str, Stamp | None]) -> None:
+        """Record new stamps, with None for a file that is gone."""
+        # A few changes wait beside the listing, which is a megabyte for ten thousand notes.
+        recent = self.bookmark(f"recent {vault}", None)
+        if recent is None or len(recent := recent | changes) > _RECENT_STAMPS:
+            stamps, recent = _restamped(self.stamps(vault) or {}, changes), {}
+            self.set_bookmark(f"listing {vault}", stamps)
+        self.set_bookmark(f"recent {vault}", recent)
 
     def file(self, vault: str, path: str) -> tuple[str, Record | None]:
         """Return the digest of a file's bytes and its record, as they were last read."""
@@ -180,3 +197,12 @@ class Catalog:
     def _copies(self, condition: str, *values: str) -> list[Copy]:
         rows = self.db.execute(f"SELECT vault, path, record FROM files WHERE {condition}", values)
         return [Copy(vault, os.fsdecode(path), unpack_record(text)) for vault, path, text in rows]
+
+
+def _restamped(stamps: dict[str, Stamp], changes: Mapping[str, Stamp | None]) -> dict[str, Stamp]:
+    for path, stamp in changes.items():
+        if stamp is None:
+            stamps.pop(path, None)
+        else:
+            stamps[path] = stamp
+    return stamps

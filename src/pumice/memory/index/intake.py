@@ -1,6 +1,7 @@
 """Changed files, from bytes to settled histories."""
 
 import time
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -33,28 +34,30 @@ class Intake:
         self._mounts = mounts
         self._touched: dict[str, Owned] = {}
 
-    def take_listing(self, mount: Mount, listing: Mapping[str, Stamp]) -> None:
-        """Read each path whose stamp differs, as the listing may be older than the catalog."""
-        known = self._catalog.bookmark(f"listing {mount.id}", {})
-        # Any difference counts: a sync client can deliver new text with an older time.
-        changed = [p for p, stamp in listing.items() if not stamp or known.get(p) != stamp]
-        paths = deque([*(known.keys() - listing.keys()), *sorted(changed)])
+    def take_changes(self, mount: Mount, changes: Mapping[str, Stamp | None]) -> None:
+        """Read every path, even one listed as gone: the listing may be older than the catalog."""
+        paths = deque(changes)
+        # Where names ignore case or accents' form, a renamed file still opens by its old name.
+        present = {_folded(path) for path, stamp in changes.items() if stamp is not None}
         while True:
-            with self._slice(mount) as (known, is_over):
+            with self._slice(mount) as (stamps, is_over):
                 while paths and not is_over():
                     batch = [paths.popleft() for _ in range(min(len(paths), _FILES_AT_A_TIME))]
-                    mount.store.read_ahead([path for path in batch if path in listing])
+                    mount.store.read_ahead([path for path in batch if changes[path] is not None])
                     for path in batch:
-                        stamp = self._take_file(mount, path, listing.get(path, UNSETTLED))
-                        _restamp(known, path, stamp)
+                        if changes[path] is None and _folded(path) in present:
+                            self._put(mount, path, None, b"")
+                            stamps[path] = None
+                        else:
+                            stamps[path] = self._take_file(mount, path, changes[path] or UNSETTLED)
             if not paths:
                 return
 
     def take_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
-        with self._slice(mount) as (known, _):
+        with self._slice(mount) as (stamps, _):
             for copy, data in changes.items():
                 self._put(mount, copy.path, None if data is None else copy.record, data or b"")
-                _restamp(known, copy.path, None if data is None else UNSETTLED)
+                stamps[copy.path] = None if data is None else UNSETTLED
 
     def settle(self) -> None:
         """Recompute the touched memories. The ledger commits first, as it must not miss one."""
@@ -70,17 +73,17 @@ class Intake:
                 return
 
     @contextmanager
-    def _slice(self, mount: Mount) -> Iterator[tuple[dict[str, Stamp], Callable[[], bool]]]:
-        """Yield the mount's stamps to update, and a test of whether it is time to commit."""
+    def _slice(self, mount: Mount) -> Iterator[tuple[dict[str, Stamp | None], Callable[[], bool]]]:
+        """Yield a place for new stamps, and a test of whether it is time to commit."""
         with transaction(self._catalog.db):
-            known = self._catalog.bookmark(f"listing {mount.id}", {})
+            stamps: dict[str, Stamp | None] = {}
             end = time.monotonic() + _SLICE_SECONDS
             try:
-                yield known, lambda: time.monotonic() > end
+                yield stamps, lambda: time.monotonic() > end
                 self._catalog.unsettle(self._touched.values())
             finally:
                 self._touched = {}
-            self._catalog.set_bookmark(f"listing {mount.id}", known)
+            self._catalog.restamp(mount.id, stamps)
 
     def _catch_up(self, mounted: Sequence[str]) -> None:
         """Touch what a vault's removal, or another project's catalog, has changed."""
@@ -90,7 +93,7 @@ class Intake:
             for copy in catalog.copies_in(vault):
                 catalog.remove_file(vault, copy.path)
                 self._touch(copy.record)
-            catalog.set_bookmark(f"listing {vault}", {})
+            catalog.restamp(vault, dict.fromkeys(catalog.stamps(vault) or ()))
         if serial > self._ledger.serial():
             # The ledger was deleted, so it relearns what the catalog knows.
             for history in catalog.histories():
@@ -174,11 +177,8 @@ class Intake:
                         self._touch(moved)
 
 
-def _restamp(known: dict[str, Stamp], path: str, stamp: Stamp | None) -> None:
-    if stamp is None:
-        known.pop(path, None)
-    else:
-        known[path] = stamp
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def content_digest(data: bytes) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.memory.index.catalog import Catalog
 from pumice.memory.index.ledger import Ledger
-from pumice.memory.marker import check_format
+from pumice.memory.marker import check_format, check_present
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import Copy
 from pumice.stores.deferred import DeferredStore
@@ -35,21 +35,21 @@ class Survey:
 
     def _compare(self, thorough: bool) -> None:
         catalog = self._catalog
-        current = (self._ledger.serial(), [mount.id for mount in self._mounts])
-        stale = catalog.bookmark("position", None) != current or catalog.unsettled(1)
         asked = [m for m in self._mounts if m.id not in self.unreachable and not self._trusts(m)]
-        listings = {}
+        changes = {}
         for mount in asked:
             try:
-                known = catalog.bookmark(f"listing {mount.id}", None)
+                known = catalog.stamps(mount.id)
                 listing = self._list(mount, known, thorough)
             except StorageError as error:
                 self.unreachable[mount.id] = error
                 continue
             if listing != known or UNSETTLED in listing.values():
-                listings[mount.id] = listing
-        if stale or listings:
-            self._take_in(listings, {})
+                changes[mount.id] = _changes(known or {}, listing)
+        # Asked last, as another process may meanwhile have read a file and not yet settled it.
+        current = (self._ledger.serial(), [mount.id for mount in self._mounts])
+        if changes or catalog.bookmark("position", None) != current or catalog.unsettled(1):
+            self._take_in(changes, {})
         for mount in asked:
             if isinstance(mount.store, DeferredStore):
                 failure = self.unreachable.get(mount.id)
@@ -72,7 +72,7 @@ class Survey:
         self._take_in({}, {**written, **dict.fromkeys(deleted)})
 
     def _take_in(
-        self, listings: Mapping[str, Mapping[str, Stamp]], own: Mapping[Copy, bytes | None]
+        self, found: Mapping[str, Mapping[str, Stamp | None]], own: Mapping[Copy, bytes | None]
     ) -> None:
         from pumice.memory.index.intake import Intake
 
@@ -81,8 +81,8 @@ class Survey:
             if changes := {copy: data for copy, data in own.items() if copy.vault == mount.id}:
                 intake.take_own(mount, changes)
             try:
-                if mount.id in listings:
-                    intake.take_listing(mount, listings[mount.id])
+                if mount.id in found:
+                    intake.take_changes(mount, found[mount.id])
             except Unavailable as error:
                 self.unreachable[mount.id] = error
         intake.settle()
@@ -90,11 +90,7 @@ class Survey:
     def _list(
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
     ) -> dict[str, Stamp]:
-        if not check_format(mount) and mount.id != BUILT_IN and not mount.store.list(mount.root):
-            raise Unavailable(
-                f"The vault is unavailable: {mount.label} has nothing in {mount.root}",
-                hint="Mount its drive or open the right vault, or run `pumice connect` again.",
-            )
+        (check_format if mount.id == BUILT_IN else check_present)(mount)
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:
             listing |= mount.store.list(folder)
@@ -104,3 +100,10 @@ class Survey:
         from pumice.memory.index.strays import strays
 
         return listing | strays(mount, listing, known or {}, self._catalog, searching=searching)
+
+
+def _changes(known: Mapping[str, Stamp], listing: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
+    """Return the paths to read again, with None for those that are gone."""
+    # Any difference counts: a sync client can deliver new text with an older time.
+    changed = [(p, stamp) for p, stamp in listing.items() if not stamp or known.get(p) != stamp]
+    return dict([*((path, None) for path in known if path not in listing), *sorted(changed)])

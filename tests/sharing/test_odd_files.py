@@ -1,0 +1,143 @@
+"""Files that people, editors and broken syncs leave in a shared vault."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+from support import edit, snapshot
+
+from pumice.errors import InvalidNote, PumiceError, StorageError
+from pumice.memory.handover.notes import read_handoff
+from pumice.memory.reading import read_record
+from pumice.memory.records import Damage
+from pumice.stores.folder import FolderStore
+
+TEXT = "Money is cents."
+
+
+@pytest.fixture
+def note(desktop):
+    return Path(desktop.remember(TEXT, anchors="money.py::to_cents").file)
+
+
+@pytest.mark.parametrize("text", ["word " * 3000, "---\nexpires: soon\n---\nDeploy on Fridays."])
+def test_a_typed_note_that_breaks_a_rule_withholds_only_itself(desktop, note, text):
+    (typed := note.with_name("Typed.md")).write_bytes(text.encode())
+    assert (desktop.told(), desktop.reasons()) == ([TEXT], ["damaged"])
+
+    typed.write_bytes(b"Deploy on Mondays.")
+
+    assert (desktop.told(), desktop.reasons()) == (["Deploy on Mondays.", TEXT], [])
+
+
+@pytest.mark.parametrize("data", [b"\0" * 400, "Deploy.".encode("utf-16-le"), b"Caf\xe9"])
+def test_bytes_that_are_no_text_are_named_and_might_hide_a_retirement(desktop, note, data):
+    note.with_name("Odd.md").write_bytes(data)
+
+    assert (desktop.told(), desktop.reasons()) == ([], ["damaged"])
+    [line] = desktop.status().diagnostics
+    assert "Odd.md" in line and "UTF-8" in line
+
+
+def test_a_handoff_filed_among_the_memories_hides_none_of_them(desktop, note):
+    shutil.move(desktop.handoff("Rounding", "Half done.", "Finish.").file, note.parent)
+
+    assert desktop.told() == [TEXT]
+    assert "is a handoff" in desktop.status().diagnostics[0]
+
+
+def test_property_names_are_read_in_any_case(desktop, note):
+    note.with_name("Typed.md").write_bytes(b"---\nStatus: Retired\n---\nDeploy on Fridays.")
+    edit(note, "\nkind:", "\nTags: [billing]\nKind:")
+
+    assert [(hit.body, hit.tags) for hit in desktop.list().results] == [(TEXT, ["billing"])]
+
+
+def test_an_undone_edit_is_withheld_until_a_revision_says_which_text_is_true(desktop, note):
+    edit(note, "is cents.", "is mills.")
+    assert desktop.told() == ["Money is mills."]
+    edit(note, "is mills.", "is cents.")
+
+    [item] = desktop.review().items
+    assert "text that is true" in item.next_step
+    desktop.revise(item.id, TEXT)
+
+    assert desktop.told() == [TEXT]
+
+
+def test_a_file_of_gigabytes_is_refused_unread(desktop, note, vault):
+    desktop.remember("Walrus is mine.", local=True)
+    for file in (note, vault / "Pumice/Vault.md"):
+        os.truncate(file, 3 << 30)
+
+        assert desktop.told() == ["Walrus is mine."]
+        assert "over the limit" in desktop.status().diagnostics[0]
+        os.truncate(file, 0)
+
+
+def test_a_rename_by_case_leaves_no_ghost_where_names_ignore_case(desktop, note, monkeypatch):
+    def read_any_case(store, path, *limit):
+        names = {name.lower(): name for name in store.list("")}
+        return read(store, names.get(path.lower(), path), *limit)
+
+    read = FolderStore.read
+    monkeypatch.setattr(FolderStore, "read", read_any_case)
+    (typed := note.with_name("deploys.md")).write_bytes(b"Deploy on Mondays.")
+    desktop.list()
+
+    typed.rename(typed.with_name("Deploys.md"))
+
+    assert sorted(hit.title for hit in desktop.list().results) == ["Deploys", "Money is cents"]
+
+
+@pytest.mark.parametrize("name", ["ledger", "outbox"])
+def test_state_of_a_newer_format_is_refused_and_left_alone(desktop, note, vault, name):
+    file = desktop.home / f"state/{name}.sqlite"
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 2")
+    before = file.read_bytes(), snapshot(vault)
+
+    with pytest.raises(StorageError, match=r"format 2.*Upgrade Pumice"):
+        desktop.remember("Deploy on Mondays.")
+
+    assert (file.read_bytes(), snapshot(vault)) == before
+
+
+def mutations(data, count):
+    random = Random(len(data))
+    pieces = [b"\n---\n", b": ", b"\r", b"[", b"%%", b"\xff", b'"', b"\n  - ", b"&a ", b"<!--", b""]
+    for _ in range(count):
+        start = random.randrange(len(data))
+        end = start + random.choice((0, 1, 20, len(data)))
+        yield data[:start] + random.choice(pieces) + data[end:]
+
+
+def test_a_mangled_note_is_read_or_tied_to_its_memory_and_never_becomes_another(desktop, note):
+    saved = desktop.revise(desktop.list().results[0].id, "Money is mills.")
+    desktop.pin(saved.id)
+    for file in (Path(saved.file), *note.parent.rglob("pin--*.md")):
+        path = f"Pumice/Memories/key/{file.relative_to(note.parent).as_posix()}"
+        records = [read_record(path, data, "key") for data in mutations(file.read_bytes(), 400)]
+
+        assert {record.memory for record in records} == {saved.memory}
+        assert {isinstance(record, Damage) for record in records} == {True, False}
+        assert not any(getattr(record, "typed", False) for record in records)
+
+
+def test_a_mangled_handoff_is_refused_or_tells_that_its_text_was_edited(desktop):
+    file = Path(desktop.handoff("Rounding", "Half done.", "Finish.", sources="money.py").file)
+    whole, outcomes = read_handoff(file.name, file.read_bytes()), set()
+    for data in mutations(file.read_bytes(), 400):
+        try:
+            found = read_handoff(file.name, data)
+        except PumiceError as error:
+            outcomes.add(type(error))
+        else:
+            assert found.edited or found.text.split() == whole.text.split()
+            outcomes.add(found.edited)
+
+    assert {True, False, InvalidNote} <= outcomes
