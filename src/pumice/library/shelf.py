@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from pumice.database import discard_database, is_corruption
+from pumice.database import discard_database, with_recovery
 from pumice.errors import PumiceError, StorageError
 from pumice.library.extent import Extent
 from pumice.library.intake import Change, batches, digest
@@ -48,21 +48,9 @@ class Shelf:
 
     def refresh(self, progress: Progress | None) -> None:
         """Take in every change. Rebuild a damaged index, and keep an unwritable one in memory."""
-        rebuilt = False
-        while True:
-            try:
-                return self._refresh(progress)
-            except sqlite3.Error as error:
-                if is_corruption(error) and not rebuilt:
-                    rebuilt = True
-                    self.discard()
-                elif self.notice:
-                    raise StorageError(
-                        f"Cannot use the index {self.file}: {error}", hint="Delete it, then retry."
-                    ) from error
-                else:
-                    self.close()
-                    self.notice = f"The index cannot be saved in {self.file.parent}: {error}."
+        with_recovery(
+            lambda: self._refresh(progress), discard=self.discard, fall_back=self._keep_in_memory
+        )
 
     def is_within(self, seconds: float) -> bool:
         """Tell whether the watcher was asked this recently, and nothing is known to differ."""
@@ -104,6 +92,14 @@ class Shelf:
     def discard(self) -> None:
         self.close()
         discard_database(self.file)
+
+    def _keep_in_memory(self, error: sqlite3.Error) -> None:
+        if self.notice:
+            raise StorageError(
+                f"Cannot use the index {self.file}: {error}", hint="Delete it, then retry."
+            ) from error
+        self.close()
+        self.notice = f"The index cannot be saved in {self.file.parent}: {error}."
 
     def _refresh(self, progress: Progress | None) -> None:
         if not self._is_open:
