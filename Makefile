@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 HOST_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
-.PHONY: plugin demo test test-e2e test-hindsight lint
+.PHONY: bench plugin demo test test-e2e test-hindsight lint
 
 demo: $(VENV)/.run
 	$(BIN)/pumice demo
@@ -22,8 +22,13 @@ test-hindsight: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for platform in linux darwin win32; do \
+		$(BIN)/mypy --platform $$platform --cache-dir .mypy_cache/$$platform || exit 1; done
 	$(BIN)/lint-imports
+
+# DATA, QMD and HINDSIGHT add the comparisons that need them: see docs/benchmarks.md.
+bench: $(VENV)/.run
+	$(BIN)/python bench/all.py --data '$(DATA)' --qmd '$(QMD)' --hindsight '$(HINDSIGHT)'
 
 plugin: $(VENV)/.run
 	$(BIN)/python plugins/generate.py --zip dist/pumice.plugin

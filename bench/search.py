@@ -18,11 +18,12 @@ import sys
 import tarfile
 import tempfile
 import time
-from contextlib import ExitStack
-from itertools import count, cycle, islice
+from contextlib import ExitStack, closing
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
+from clients import McpClient
 from harness import PUMICE
 
 from pumice.notes.frontmatter import split_note
@@ -112,36 +113,17 @@ class Qmd(Tool):
 
 
 class Session:
-    """An MCP client with no work of its own, so that the time measured is the server's."""
+    """A tool's MCP server."""
 
     def __init__(self, tool):
-        self.tool, self.server, self.ids = tool, tool.serve(), count()
+        self.tool, self.client = tool, McpClient(tool.serve())
 
-    def __enter__(self):
-        client = {"name": "bench", "version": "1"}
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-        self.request("initialize", hello)
-        self.send(method="notifications/initialized")
-        return self
-
-    def __exit__(self, *_):
-        self.tool.finish(self.server)
-
-    def send(self, **message):
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
-
-    def request(self, method, params):
-        number = next(self.ids)
-        self.send(id=number, method=method, params=params)
-        replies = (r for r in map(json.loads, self.server.stdout) if r.get("id") == number)
-        reply = next(replies, {"error": "the server stopped"})
-        if "error" in reply or reply["result"].get("isError"):
-            raise RuntimeError(f"{self.tool.program.name} failed at {params}: {reply}")
-        return reply["result"]
+    def close(self):
+        self.tool.finish(self.client.server)
 
     def search(self, query):
         """Tell whether the answer names a note."""
-        return ".md" in str(self.request("tools/call", self.tool.tool_call(query)))
+        return ".md" in str(self.client.request("tools/call", self.tool.tool_call(query)))
 
 
 def timed(function, *arguments):
@@ -169,7 +151,7 @@ def race(searchers, queries):
 
 def warm_times(tools, queries):
     with ExitStack() as stack:
-        sessions = [stack.enter_context(Session(tool)) for tool in tools]
+        sessions = [stack.enter_context(closing(Session(tool))) for tool in tools]
         return [times[WARM_UP:] for times in race(sessions, queries)]
 
 

@@ -9,9 +9,7 @@ projects under concurrent clients. Exits 1 if a target is missed.
 import argparse
 import http.client
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +21,8 @@ from statistics import fmean, median, quantiles
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from harness import NOUNS, PUMICE, guidance
+from clients import HttpClient, pumice_server
+from harness import NOUNS, guidance
 from labelled import read_set
 from retrieval import judge
 
@@ -32,22 +31,11 @@ RECALL_TARGET = 0.85
 P95_TARGET_MS = 100
 
 
-class Client:
-    """One kept-alive connection."""
-
-    def __init__(self, url):
-        self._base = urlsplit(url)
-        self._connection = http.client.HTTPConnection(self._base.netloc, timeout=300)
+class Client(HttpClient):
+    """Speaks to banks."""
 
     def call(self, method, route, body=None):
-        path = f"{self._base.path.rstrip('/')}/v1/default/banks/{route}"
-        headers = {"Content-Type": "application/json"}
-        self._connection.request(method, path, body and json.dumps(body).encode(), headers)
-        reply = self._connection.getresponse()
-        data = reply.read()
-        if reply.status != 200:
-            raise http.client.HTTPException(f"{route} answered {reply.status}: {data[:200]}")
-        return json.loads(data)
+        return json.loads(self.fetch(method, f"v1/default/banks/{route}", body))
 
     def retain(self, bank, items, batch):
         for start in range(0, len(items), batch):
@@ -59,9 +47,6 @@ class Client:
         body = {"query": query, "budget": "mid", "max_tokens": 4096}
         results = self.call("POST", f"{bank}/memories/recall", body)["results"]
         return (time.perf_counter() - start) * 1000, results
-
-    def close(self):
-        self._connection.close()
 
 
 class Load(NamedTuple):
@@ -77,18 +62,10 @@ class Figures(NamedTuple):
 
 
 @contextmanager
-def pumice_server(home):
+def serving(home):
     """Yield the base URL, with a token in it, and the process."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PUMICE")}
-    options = {"env": inherited | {"PUMICE_HOME": str(home)}, "stdout": subprocess.PIPE}
-    made = subprocess.run([PUMICE, "token", "create", "--json"], check=True, **options)
-    command = [PUMICE, "serve", "--port", "0", "--rate", "100000", "--json"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
-        try:
-            url = json.loads(process.stdout.readline())["url"]
-            yield f"{url}/t/{json.loads(made.stdout)['token']}", process
-        finally:
-            process.terminate()
+    with pumice_server(home) as (url, token, process):
+        yield f"{url}/t/{token}", process
 
 
 def under_load(url, questions, seconds):
@@ -143,7 +120,7 @@ def compare(scratch, options):
 
     collections = read_set(options.data / "retrieval" / "decisions")
     print(f"| Server | recall@5 | p50 | Requests/s, {CLIENTS} clients | Errors |\n{'|---' * 5}|")
-    with pumice_server(scratch / "decisions") as (url, _):
+    with serving(scratch / "decisions") as (url, _):
         ours = measure("Pumice", url)
     if ours.recall < RECALL_TARGET or ours.load.errors:
         yield f"recall@5 of {RECALL_TARGET} with no errors"
@@ -163,13 +140,13 @@ def at_scale(home, options):
         (chance.choice(banks), "how is a {} handled by the {}?".format(*chance.sample(NOUNS, 2)))
         for _ in range(5000)
     ]
-    with pumice_server(home) as (url, _), closing(Client(url)) as client:
+    with serving(home) as (url, _), closing(Client(url)) as client:
         for number, bank in enumerate(banks):
             held = client.call("GET", f"{bank}/memories/list?limit=0")["total"]
             wanted = range(number * 1_000_000, number * 1_000_000 + options.memories)
             client.retain(bank, [{"content": guidance(n)} for n in wanted[held:]], batch=1000)
     # A new process, so that the peak is that of serving.
-    with pumice_server(home) as (url, process):
+    with serving(home) as (url, process):
         with closing(Client(url)) as client:
             first = [client.recall(bank, "when is an invoice retried?") for bank in banks]
         load = under_load(url, questions, options.seconds)
