@@ -4,6 +4,7 @@ import time
 import pytest
 from obsidian_server import KEY, VERSIONS, ObsidianServer
 
+from pumice import Memory
 from pumice.errors import InvalidInput, Unavailable
 from pumice.stores.obsidian import ObsidianStore
 from pumice.stores.port import UNSETTLED, NoSuchNote, NoteChanged, NoteExists
@@ -127,6 +128,30 @@ def test_a_retry_after_any_interruption_leaves_just_the_note(server):
 
         assert on_disk(server) == {"a.md": b"one"}
         (server.vault / "a.md").unlink()
+
+
+@pytest.mark.parametrize("then", ["retry", "revise", "forget"])
+def test_a_write_that_timed_out_leaves_no_staged_copy_after_the_next(repo, tmp_path, then):
+    with ObsidianServer(tmp_path / "vault") as server:
+        memory = Memory(repo.root)
+        memory.connect(obsidian=server.url, key=KEY)
+
+        def stall(method, _):
+            server.canned = b"gone" if method == "MOVE" else server.canned
+
+        server.before = stall
+        saved = memory.remember("Money is pence.")
+        server.before = server.canned = None
+        memory.recall("money")
+        assert saved.publication == "queued" and "staged" in str([*on_disk(server)])
+
+        if then == "revise":
+            memory.revise(saved.id, "Money is cents.")
+        else:
+            memory.retry() if then == "retry" else memory.forget(saved.id)
+
+        assert "staged" not in str([*on_disk(server)])
+        assert (saved.path in on_disk(server)) == (then != "forget")
 
 
 def test_a_reserved_folder_name_can_be_read_and_edited_but_not_added_to(server):

@@ -8,15 +8,17 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pumice.errors import InvalidInput
+from pumice.errors import InvalidInput, StorageError
 from pumice.files import (
     discard,
     explained,
     make_folders,
     rename_new,
+    rename_over,
     stage,
     sync_folder,
 )
+from pumice.stores.platforms import evicted_name, is_junction, placeholder_of, system_path
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
     UNSETTLED,
@@ -33,17 +35,27 @@ _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
+class NotDownloaded(StorageError):
+    """iCloud has the note, and has left a placeholder for it on this machine."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"iCloud has not downloaded {path}",
+            hint="In Finder, choose Download Now for the vault's folder.",
+        )
+
+
 class FolderStore:
     """The notes beneath one folder. Links that lead out of it are not followed."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._prefix = os.path.join(self.root, "")
+        self._prefix = os.path.join(system_path(str(self.root)), "")
         self._inside: set[str] = set()
 
     def list(self, folder: str) -> dict[str, Stamp]:
         notes: dict[str, Stamp] = {}
-        if not folder or self._leads_inside(self._prefix + checked_path(folder)):
+        if not folder or self._leads_inside(self._joined(folder)):
             with explained("list", self.root / folder):
                 self._scan(f"{folder}/" if folder else "", notes, time.time_ns())
         return notes
@@ -59,7 +71,7 @@ class FolderStore:
             with open(location, "rb", buffering=0) as file:
                 return file.readall()
         except (FileNotFoundError, NotADirectoryError):
-            raise NoSuchNote(path) from None
+            raise self._absent(path) from None
         except OSError:
             with explained("read", Path(location)):
                 raise
@@ -81,6 +93,8 @@ class FolderStore:
         try:
             # A full disk strikes while staging, before any note can be seen.
             for path, target in targets.items():
+                if self._is_evicted(path):
+                    raise NotDownloaded(path)
                 with explained("write", target):
                     make_folders(target.parent)
                     staged[path] = stage(target, notes[path])
@@ -103,8 +117,8 @@ class FolderStore:
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
         file = Path(self._locate(path)).resolve()
-        if not file.is_file():
-            raise NoSuchNote(path)
+        if not os.path.isfile(file):
+            raise self._absent(path)
         with explained("write", file):
             mode = stat.S_IMODE(file.stat().st_mode)
             temporary = stage(file, new, mode)
@@ -115,15 +129,17 @@ class FolderStore:
                 # Staging waits for the disk, so an editor's save is looked for after it.
                 if not self._holds(path, old):
                     raise NoteChanged(path)
-                temporary.replace(file)
+                rename_over(temporary, file)
             finally:
                 discard(temporary)
             sync_folder(file.parent)
 
     def move(self, source: str, target: str) -> None:
         old, new = Path(self._locate(source)), Path(self._locate(target))
-        if not old.is_file():
-            raise NoSuchNote(source)
+        if not os.path.isfile(old):
+            raise self._absent(source)
+        if self._is_evicted(target):
+            raise NotDownloaded(target)
         with explained("move", old):
             make_folders(new.parent)
             try:
@@ -135,7 +151,9 @@ class FolderStore:
 
     def delete(self, path: str) -> None:
         file = Path(self._locate(path))
-        with explained("delete", file), suppress(FileNotFoundError):
+        if self._is_evicted(path):
+            file = Path(placeholder_of(str(file)))
+        with explained("delete", file), suppress(FileNotFoundError, NotADirectoryError):
             file.unlink()
             sync_folder(file.parent)
 
@@ -148,8 +166,21 @@ class FolderStore:
         except (NoSuchNote, NoteTooLarge):
             return False
 
+    def _absent(self, path: str) -> NoSuchNote | NotDownloaded:
+        return NotDownloaded(path) if self._is_evicted(path) else NoSuchNote(path)
+
+    def _is_evicted(self, path: str) -> bool:
+        location = self._joined(path)
+        return os.path.lexists(placeholder_of(location)) and not os.path.lexists(location)
+
+    def _joined(self, path: str) -> str:
+        # On Windows a colon names a drive, or a hidden stream within another file.
+        if os.name == "nt" and ":" in path:
+            raise InvalidInput(f"{path!r} is no name on Windows", hint="Leave out the colon.")
+        return self._prefix + checked_path(path).replace("/", os.sep)
+
     def _locate(self, path: str) -> str:
-        location = os.path.join(self._prefix, checked_path(path))
+        location = self._joined(path)
         if self._passes_a_link(location) and not (
             self._leads_inside(os.path.dirname(location)) and self._leads_inside(location)
         ):
@@ -160,7 +191,7 @@ class FolderStore:
 
     def _passes_a_link(self, location: str) -> bool:
         """Tell whether the way must be resolved, which costs more than reading a note."""
-        # Windows has junctions and drive letters besides links.
+        # Windows has junctions besides links.
         if sys.platform == "win32" or os.path.islink(location):
             return True
         folder = location.rpartition("/")[0]
@@ -186,16 +217,20 @@ class FolderStore:
     def _scan_level(self, folder: str, notes: dict[str, Stamp], now: int) -> tuple[str, ...]:
         subfolders = []
         # With a descriptor, the system does not walk the whole path again for every note.
-        place = self._prefix + folder
-        handle = place if sys.platform == "win32" else os.open(place, os.O_RDONLY | os.O_DIRECTORY)
+        handle: str | int = self._prefix + folder.replace("/", os.sep)
+        if sys.platform != "win32":
+            handle = os.open(self._prefix + folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             with os.scandir(handle) as entries:
                 for entry in entries:
                     name = entry.name
                     if name[0] == ".":
-                        continue
-                    if entry.is_dir(follow_symlinks=False):
-                        subfolders.append(f"{folder}{name}/")
+                        # Unlisted, an evicted correction would leave the old text live.
+                        if evicted := evicted_name(name):
+                            notes.setdefault(folder + evicted, UNSETTLED)
+                    elif entry.is_dir(follow_symlinks=False):
+                        if not is_junction(entry):
+                            subfolders.append(f"{folder}{name}/")
                     elif name.endswith((".md", ".MD")) and entry.is_file(follow_symlinks=False):
                         try:
                             notes[folder + name] = _stamp(entry.stat(), now)

@@ -1,5 +1,6 @@
 """A Store over Obsidian's Local REST API. docs/obsidian-api.md has the races that remain."""
 
+import re
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -29,6 +30,7 @@ _LARGEST_BATCH = 500
 _MAX_BATCHED_BYTES = 64 * 1024
 _INDEX_PATIENCE_SECONDS = 0.3
 _FAILING_CLEANUP_SECONDS = 0.3
+_STAGED = "pumice-staged-"
 
 
 class ObsidianStore:
@@ -42,6 +44,7 @@ class ObsidianStore:
         self._fetched: dict[str, bytes] = {}
         # Whether each path that this instance touched exists. The index may not know yet.
         self._own: dict[str, bool] = {}
+        self._leftovers: set[str] = set()
 
     def verify(self) -> list[str]:
         """Refuse a server, key or root that cannot work, and return warnings about the rest."""
@@ -98,13 +101,15 @@ class ObsidianStore:
             seconds = _FAILING_CLEANUP_SECONDS if failing else CALL_SECONDS
             with suppress(Unavailable), deadline(seconds):
                 for path in ours:
-                    self.delete(path)
+                    self._remove(path)
             raise
+        self._sweep()
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
         # 5.x has a conditional PATCH, but that rewrites blank lines and heading levels.
         if not self._holds(path, old) or not self._write(path, new):
             raise NoteChanged(path)
+        self._sweep()
 
     def move(self, source: str, target: str) -> None:
         _check_creatable(target)
@@ -117,13 +122,13 @@ class ObsidianStore:
         if not self._write(target, data):
             raise NoteExists(target)
         if not self._holds(source, data):
-            self.delete(target)
+            self._remove(target)
             raise NoteChanged(source)
         self.delete(source)
 
     def delete(self, path: str) -> None:
-        self._plugin.delete(path)
-        self._note(path, exists=False)
+        self._remove(path)
+        self._sweep()
 
     def file(self, path: str) -> None:
         return None
@@ -140,8 +145,20 @@ class ObsidianStore:
         with_marker = _within(self._root, top) and among([self._marker], _MAX_BATCHED_BYTES)
         notes = self._plugin.search(beneath(top), with_text=with_marker)
         self._keep(notes)
-        self._trees[top] = {path: note.stamp for path, note in notes.items()}
+        # Listed, a staged copy would pass for the note, whose write would then never be retried.
+        self._leftovers.update(filter(_is_staged, notes))
+        self._trees[top] = {p: note.stamp for p, note in notes.items() if p not in self._leftovers}
         return self._trees[top]
+
+    def _sweep(self) -> None:
+        """Delete the staged copies that a listing showed. A writer that loses one falls back."""
+        with suppress(Unavailable):
+            while self._leftovers:
+                self._remove(self._leftovers.pop())
+
+    def _remove(self, path: str) -> None:
+        self._plugin.delete(path)
+        self._note(path, exists=False)
 
     def _keep(self, notes: Mapping[str, Indexed]) -> None:
         for path, note in notes.items():
@@ -150,7 +167,7 @@ class ObsidianStore:
 
     def _note(self, path: str, *, exists: bool) -> None:
         self._fetched.pop(path, None)
-        self._own[path] = exists and path.endswith((".md", ".MD"))
+        self._own[path] = exists and path.endswith((".md", ".MD")) and not _is_staged(path)
 
     def _current(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
         """Return what is on disk now, whatever was fetched before."""
@@ -197,7 +214,7 @@ class ObsidianStore:
             with suppress(NoteExists):
                 moved = self._renamed(staged, path)
             if not moved:
-                self.delete(staged)
+                self._remove(staged)
             ours.remove(staged)
         if not moved:
             if self._has_already(path, data):
@@ -229,10 +246,14 @@ def _within(folder: str, top: str) -> bool:
 
 
 def _staging_path(path: str, data: bytes) -> str:
-    # A retry takes up a leftover of this name. Until then it is a copy that `forget` can find.
+    # A retry takes up a leftover of this name, though the index may not show it yet.
     folder, slash, _ = path.rpartition("/")
     digest = sha256(path.encode(errors="surrogatepass") + b"\0" + data).hexdigest()
-    return f"{folder}{slash}pumice-staged-{digest[:16]}.md"
+    return f"{folder}{slash}{_STAGED}{digest[:16]}.md"
+
+
+def _is_staged(path: str) -> bool:
+    return _STAGED in path and bool(re.search(rf"(?:^|/){_STAGED}[0-9a-f]{{16}}\.md$", path))
 
 
 def _check_creatable(path: str) -> None:
