@@ -11,7 +11,6 @@ from base64 import b64decode
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from http.client import HTTPConnection, HTTPException, IncompleteRead
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -20,7 +19,7 @@ from pumice.errors import Unavailable
 _CERTIFICATE_HINT = (
     "Save the server's current certificate, then run `pumice connect` with --certificate FILE."
 )
-_MAX_HEADER_BYTES = 256 * 1024
+_MAX_HEADER_BYTES = _MAX_CERTIFICATE_BYTES = 256 * 1024
 
 
 class Endpoint:
@@ -91,6 +90,9 @@ class Endpoint:
         except TimeoutError:
             problem = "did not answer in time"
         except ssl.SSLError as error:
+            if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+                hint = "Use http:// if it is on this machine, or else the address of its TLS proxy."
+                raise Unavailable(f"{self.name} does not speak HTTPS", hint=hint) from None
             problem = f"did not keep up an encrypted connection ({error.reason})"
         except (HTTPException, ValueError):
             # These quote the server, which may quote the key.
@@ -193,7 +195,8 @@ def _pin(certificate: str) -> tuple[bytes, ssl.SSLContext]:
     context.check_hostname = False
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
-        text = Path(certificate).read_bytes()
+        with open(certificate, "rb") as file:
+            text = file.read(_MAX_CERTIFICATE_BYTES)
         pinned = b64decode(text.partition(b"-----BEGIN CERTIFICATE-----")[2].partition(b"-")[0])
         context.load_verify_locations(cadata=pinned)
     except (ssl.SSLError, ValueError):

@@ -1,11 +1,18 @@
+import socket
+import sys
+from urllib.parse import urlsplit
+
 import pytest
 from memory_support import holders
 from serving import serving
 
+from pumice.errors import InvalidInput
+from pumice.server.workers import worker_count
+
 
 @pytest.fixture
-def server():
-    with serving() as running:
+def server(tmp_path):
+    with open(tmp_path / "log", "wb") as log, serving(log=log) as running:
         yield running
 
 
@@ -53,7 +60,37 @@ def test_size_and_rate_are_refused_with_their_limits():
     assert {answer.status for answer in answers} == {404, 429}
 
 
+@pytest.mark.parametrize(("path", "status"), [("/x", 401), ("/health", 200), ("/t/{}/x", 413)])
+def test_an_endless_body_is_answered_and_cut_off(server, tmp_path, path, status):
+    head = f"GET {path.format(server.token)} HTTP/1.1\r\nHost: localhost\r\n"
+    chunk, address = b"10000\r\n" + b"x" * 0x10000 + b"\r\n", urlsplit(server.url)
+    with socket.create_connection((address.hostname, address.port), 20) as link:
+        link.sendall(f"{head}Transfer-Encoding: chunked\r\n\r\n".encode())
+        with pytest.raises(ConnectionError):
+            for _ in range(2000):
+                link.sendall(chunk)
+
+    server.request("GET", "/health/live")
+    assert f" {status} " in (tmp_path / "log").read_text(encoding="utf-8").splitlines()[0]
+
+
+def test_a_body_of_countless_values_is_refused_but_a_text_of_punctuation_is_not(server):
+    for tiny in ({}, [[[]]], "", 0):
+        refusal = server.request("POST", "/x", [tiny] * 210_000)
+        assert (refusal.status, "200,000" in refusal.json["detail"]) == (413, True)
+
+    assert server.request("POST", "/x", ["\\", '[{",\\' * 210_000]).status == 404
+
+
+def test_several_workers_are_refused_where_they_cannot_be_had(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        assert worker_count(None) == worker_count(1) == 1
+        with pytest.raises(InvalidInput):
+            worker_count(2)
+
+
 def test_a_busy_port_is_one_clear_line(server, pumice):
     outcome = pumice("serve", "--port", server.url.rpartition(":")[2])
 
-    assert outcome.status == 1 and "--port" in outcome.err
+    assert outcome.status == 1 and "--port" in outcome.err and "(" not in outcome.err

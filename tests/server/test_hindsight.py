@@ -169,6 +169,9 @@ def test_secrets_and_private_places_reach_no_file(server, home):
     item = {"content": f"Deploy with {secret} from 10.1.2.3.", "context": secret, "tags": [secret]}
     retain(server, item | {"document_id": "/home/ann/a.md", "metadata": {"password": "hunter2x9"}})
     retain(server, {"content": CENTS, "document_id": "/home/bob/a.md"})
+    for bank, status in ((secret, 400), (f"https://ann:{secret}@example.com/a.git", 200)):
+        route = f"/v1/default/banks/{quote(bank, safe='')}/memories"
+        assert server.request("POST", route, {"items": [{"content": CENTS}]}).status == status
 
     assert len(listed(server)) == 2
     assert [holders(home, text) for text in (secret, "10.1.2.3", "/home/ann", "hunter2x9")] == [
@@ -218,6 +221,9 @@ def test_malformed_requests_get_hindsights_error_shape(server):
     assert place("memories", b"{") == place("memories", b"[" * 99_999) == ["body"]
     assert place("memories/recall", {}) == place("memories/recall", {"query": "?"})
     assert place("memories/list?limit=-1", None, "GET") == ["query", "limit"]
+    nested = b'{"query": "a", "tag_groups": [' + b'{"not": ' * 400 + b"{}" + b"}" * 400 + b"]}"
+    assert place("memories/recall", nested) == ["body"]
+    assert recall(server, max_tokens=800.0) == recall(server, max_tokens="800") == []
     half_bad = {"items": [{"content": CENTS}, {"content": "\ud800"}]}
     assert server.request("POST", f"{B}/memories", half_bad).status == 400
     assert listed(server) == []

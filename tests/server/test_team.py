@@ -9,7 +9,7 @@ import stat
 import sys
 import time
 from base64 import b64encode
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -26,6 +26,8 @@ from pumice.memory.records import Revision
 from pumice.memory.writing import render
 from pumice.server import tokens
 from pumice.server.backend import open_backend
+from pumice.server.operations import completed_at, note_operation
+from pumice.server.upkeep import Upkeep
 from pumice.stores.server import ServerStore
 
 SHOP, OTHER = "example.com/acme/shop", "example.com/acme/other"
@@ -40,7 +42,8 @@ def database():
 
 @pytest.fixture
 def server(database, tmp_path):
-    arguments = ("--workers", "2", *(("--database", database) if database else ()))
+    workers = "2" if sys.platform == "linux" else "1"
+    arguments = ("--workers", workers, *(("--database", database) if database else ()))
     with (tmp_path / "log").open("wb") as log, serving(*arguments, log=log) as running:
         yield running
 
@@ -138,6 +141,44 @@ def test_forget_reaches_the_server_the_home_page_and_the_caches(teammate, server
     assert holders(tmp_path / "first/home", b"okapi") == []
 
 
+def test_forget_reaches_the_index_of_every_node(teammate, server, database, home, tmp_path):
+    with teammate("first") as memory:
+        saved = memory.remember("Okapi is the code name.")
+        memory.remember("Money is cents.")
+    listing = f"/v1/default/banks/{KEY}/memories/list"
+    with ExitStack() as stack:
+        nodes = {home: server}
+        if database:
+            idle = serving("--database", database, PUMICE_HOME=str(tmp_path / "idle"))
+            nodes[tmp_path / "idle"] = stack.enter_context(idle)
+        for folder, node in nodes.items():
+            assert b"Okapi" in node.request("GET", listing, token=server.token).body
+            assert holders(folder / "cache", b"okapi")
+
+        with teammate("first") as memory:
+            memory.forget(saved.id)
+
+        deadline = time.monotonic() + 30
+        while not all(any(folder.glob("cache/hosted/*/*.scrubbed")) for folder in nodes):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        for folder, node in nodes.items():
+            assert node.request("GET", listing, token=server.token).json["total"] == 1
+            assert holders(folder, b"okapi") == []
+
+
+def test_operation_ids_are_kept_for_a_day(database, monkeypatch):
+    with closing(open_backend(database)) as backend:
+        note_operation(backend.registry, SHOP, "new")
+        monkeypatch.setattr("pumice.server.operations.timestamp", lambda: "2020-01-01T00:00:00Z")
+        note_operation(backend.registry, SHOP, "old")
+
+        Upkeep(backend).make_round()
+
+        asked = ((SHOP, "new"), (SHOP, "old"), (OTHER, "new"))
+        assert [bool(completed_at(backend.registry, *a)) for a in asked] == [True, False, False]
+
+
 def test_an_unchanged_project_costs_one_small_request(teammate, server, tmp_path):
     with teammate("first") as memory:
         memory.remember("Money is cents.")
@@ -185,6 +226,7 @@ def test_connecting_explains_what_stands_in_the_way(server, registry, pumice, mo
     assert "personal" in pumice.refusal("connect", server.url, "--default")
     assert "--root" in pumice.refusal("connect", server.url, "--root", "Mine")
     assert "as a Pumice server" in pumice.refusal("connect", f"{server.url}/elsewhere")
+    assert "HTTPS" in pumice.refusal("connect", server.url.replace("http", "https"))
     assert "no connection" in pumice.refusal("disconnect")
 
 
@@ -224,6 +266,8 @@ def test_only_the_projects_own_clean_records_are_taken(server):
         {f"{SECRET}.md": b""},
         {"Pumice/Vault.md": b"pumice: 99"},
         {"run.sh": b""},
+        {"fine.md/a.md": b""},
+        {"what?.md": b""},
         {"x" * 300 + ".md": b""},
     ):
         with pytest.raises(PumiceError) as refusal:
@@ -343,10 +387,13 @@ def test_what_is_decided_on_the_review_page_reaches_a_teammate(teammate, server)
 
 
 def test_every_route_is_described_and_needs_a_token(server):
-    paths = server.request("GET", "/openapi.json").json["paths"]
+    document = server.request("GET", "/openapi.json").json
+    paths, schemas = document["paths"], document["components"]["schemas"]
 
     reading = paths["/api/projects/{project}/notes/read"]["post"]
-    assert reading["summary"].startswith("Read notes") and "paths" in str(reading["requestBody"])
+    assert reading["summary"].startswith("Read notes") and "Reading" in str(reading["requestBody"])
+    assert set(re.findall(r"#/components/schemas/(\w+)", str(document))) == set(schemas)
+    assert schemas["Recall"]["required"] == ["query"] and "'offset'" in str(paths)
     for template, methods in paths.items():
         for method, operation in methods.items():
             status = server.request(method.upper(), re.sub("[{}]", "", template), token="").status

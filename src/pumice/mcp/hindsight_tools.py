@@ -130,4 +130,4 @@ def _memory_of(here: Memory, bank: str) -> Memory:
     for folder, ids in folders:
         if key_of(project_id) in map(key_of, ids) and os.path.isdir(folder):
             return Memory(folder, agent=here.agent)
-    return _WithoutCheckout(space.home, project_id, here.agent)
+    return _WithoutCheckout(space.home, banks.storable_id(project_id), here.agent)

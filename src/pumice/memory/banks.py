@@ -13,6 +13,7 @@ from pumice.memory.eligibility import Verdict
 from pumice.memory.records import PERSONAL, Revision
 from pumice.memory.retaining import parts_of, tag_labels
 from pumice.memory.workspace import Workspace
+from pumice.privacy.credentials import redact
 from pumice.privacy.disguises import defused
 from pumice.privacy.fence import printable
 from pumice.search.analysis import query_terms
@@ -56,6 +57,13 @@ def project_of(bank: str, known: Callable[[], Collection[str]]) -> str:
     elif "/" in name:
         name = normalise_remote(f"https://{name}")
     return valid_id(name)
+
+
+def storable_id(project_id: str) -> str:
+    """Refuse a new project's id if it holds a credential, as a folder would be named after it."""
+    if redact(project_id).kinds:
+        raise InvalidInput("The project's id holds a credential", hint="Choose another id.")
+    return project_id
 
 
 def tag_test(tags: Sequence[str], match: TagsMatch = "any") -> TagTest:

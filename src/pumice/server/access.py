@@ -18,9 +18,13 @@ from pumice.server.registry import Registry
 from pumice.server.tokens import Forbidden, Token, token_for
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
+MAX_BODY_SECONDS = 60
+MAX_BODY_VALUES = 200_000
 MAX_BATCH = 1000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_OPEN_PATHS = ("/health", "/health/live", "/health/ready")
+OPEN_PATHS = ("/health", "/health/live", "/health/ready")
+_NO_TOKEN = "A valid token is needed, as a Bearer header or in the URL as /t/<token>/"
+_SIGN_IN = "Sign in by opening the address that `pumice ui` printed, or on a server /t/<token>/ui/"
 _STATUSES = (
     (Forbidden, 403),
     (NotFound, 404),
@@ -88,11 +92,17 @@ class Access:
         async def answer(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
+            # To keep the connection, uvicorn would go on reading a body that may never end.
+            if "status" in message and "body_is_read" not in scope and _has_body(scope):
+                message["headers"] = [*message["headers"], (b"connection", b"close")]
             await send(message)
 
         try:
-            await self._admit(scope)
-            await self._app(scope, await _buffered(scope, receive), answer)
+            scope["secret_in_path"] = _secret_in_path(scope)
+            if scope["path"] not in OPEN_PATHS:
+                await self._admit(scope)
+                receive = await _buffered(scope, receive)
+            await self._app(scope, receive, answer)
         except Refusal as refusal:
             await refusal.response(scope, receive, answer)
         finally:
@@ -102,23 +112,20 @@ class Access:
             log.info("%s %s %s %d %.0f ms", who, scope["method"], path, status, elapsed)
 
     async def _admit(self, scope: Scope) -> None:
-        headers, secret = Headers(scope=scope), _secret_in_path(scope)
-        scope["secret_in_path"] = secret
-        if scope["path"] in _OPEN_PATHS:
-            return
+        headers, secret = Headers(scope=scope), scope["secret_in_path"]
         self._check_names(headers)
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
         secret = secret or (bearer.strip() if scheme.lower() == "bearer" else "")
         # A browser sends its cookie unasked, so only the pages, which check for that, accept one.
-        if not secret and f"{scope['path']}/".startswith("/ui/"):
+        is_page = f"{scope['path']}/".startswith("/ui/")
+        if is_page and not secret:
             secret = cookie_parser(headers.get("cookie", "")).get(cookie_name(headers), "")
         try:
             token = await anyio.to_thread.run_sync(token_for, self._registry, secret)
         except PumiceError as error:
             raise Refusal(503, concealed(error), retry_after="1") from error
         if token is None:
-            detail = "A valid token is needed, as a Bearer header or in the URL as /t/<token>/"
-            raise Refusal(401, detail, www_authenticate="Bearer")
+            raise Refusal(401, _SIGN_IN if is_page else _NO_TOKEN, www_authenticate="Bearer")
         scope["token"], scope["secret"] = token, secret
         self._spend(token)
 
@@ -130,7 +137,9 @@ class Access:
         except ValueError:
             name, is_own = None, False
         if name not in self._policy.hosts:
-            raise Refusal(403, "This server does not go by that name; start it with --allow-host")
+            raise Refusal(
+                403, "This server does not go by that name. Start it with --allow-host NAME"
+            )
         if not is_own:
             raise Refusal(403, "Requests from other sites are refused")
 
@@ -153,23 +162,41 @@ def _secret_in_path(scope: Scope) -> str:
     return secret.decode("latin-1")
 
 
+def _has_body(scope: Scope) -> bool:
+    headers = Headers(scope=scope)
+    return "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Count without parsing, as 8 MiB of tiny values would take 200 MiB as objects."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 4 * MAX_BODY_VALUES:
+        return True
+    outside_strings = b"".join(unescaped.split(b'"')[::2])
+    return sum(map(outside_strings.count, (b",", b"[", b"{"))) > MAX_BODY_VALUES
+
+
 async def _buffered(scope: Scope, receive: Receive) -> Receive:
     """Read the body within its limit, and return a way for the route to read it again."""
-    too_large = Refusal(
-        413, f"The limit for a body is {MAX_BODY_BYTES >> 20} MiB", connection="close"
-    )
+    too_large = Refusal(413, f"The limit for a body is {MAX_BODY_BYTES >> 20} MiB")
     declared = Headers(scope=scope).get("content-length", "0")
     if not declared.isdecimal() or len(declared) > 12 or int(declared) > MAX_BODY_BYTES:
         raise too_large
     body, more = bytearray(), True
-    while more:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise Refusal(400, "The request was cut short")
-        body += message.get("body", b"")
-        more = message.get("more_body", False)
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large
+    with anyio.move_on_after(MAX_BODY_SECONDS):
+        while more:
+            message = await receive()
+            if message["type"] != "http.request":
+                raise Refusal(400, "The request was cut short")
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    if more:
+        raise Refusal(408, f"The limit for sending a body is {MAX_BODY_SECONDS} seconds")
+    scope["body_is_read"] = True
+    if len(body) > MAX_BODY_VALUES and _has_too_many_values(bytes(body)):
+        raise Refusal(413, f"The limit for a body is {MAX_BODY_VALUES:,} JSON values")
     unread = [{"type": "http.request", "body": bytes(body)}]
 
     async def replay() -> Message:

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from pumice.database import keep_open
@@ -24,19 +24,24 @@ from pumice.server.mcp_http import mcp_routes
 from pumice.server.notes_routes import notes_routes
 from pumice.server.openapi import openapi_route
 from pumice.server.ui.pages import server_routes
+from pumice.server.upkeep import kept_up
 
 _GRACE_SECONDS = 10
 _KEPT_OPEN = 400
 _FILES_A_CONNECTION = 3
+_UNROUTED = {
+    404: "No such route. /openapi.json lists them, and the review page is /t/<token>/ui/",
+    405: "This route takes another method. See /openapi.json",
+}
 
 
 def serve_backend(database: str | None, policy: Policy, listener: socket.socket) -> None:
-    with closing(open_backend(database)) as backend:
+    with closing(open_backend(database)) as backend, kept_up(backend):
         run(build_app(backend, policy), listener)
 
 
 def build_app(backend: Backend, policy: Policy) -> ASGIApp:
-    routes: list[BaseRoute] = [
+    routes = [
         *_health_routes(backend),
         *hindsight_routes(backend),
         *mcp_routes(backend),
@@ -56,9 +61,10 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
-    except (OSError, OverflowError) as error:
+    except (OSError, OverflowError, TypeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "there is no such address"
         raise InvalidInput(
-            f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}",
+            f"Cannot listen on {host} port {port}: {cause.partition(' (while')[0]}",
             hint="Choose another with --host or --port.",
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -111,11 +117,12 @@ def _health_routes(backend: Backend) -> Sequence[Route]:
 
 def _explain(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
-        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+        detail = _UNROUTED.get(error.status_code, error.detail)
+        return JSONResponse({"detail": detail}, error.status_code, error.headers)
     status = status_of(error)
     if status and isinstance(error, PumiceError):
         return JSONResponse({"detail": redact(str(error)).text, "code": error.code}, status)
     if isinstance(error, PumiceError):
-        detail = {"detail": concealed(error), "code": "unavailable"}
-        return JSONResponse(detail, 503, {"Retry-After": "1"})
+        refusal = {"detail": concealed(error), "code": "unavailable"}
+        return JSONResponse(refusal, 503, {"Retry-After": "1"})
     return JSONResponse({"detail": concealed(error), "code": "internal"}, 500)

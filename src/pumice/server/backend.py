@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
 from pumice.code.checkout import Checkout
 from pumice.code.project import key_of, valid_id
 from pumice.config import Home, find_home
+from pumice.database import discard_database
+from pumice.files import write_file
 from pumice.memory.detached import Detached
+from pumice.memory.records import new_id
 from pumice.memory.workspace import Workspace
 from pumice.server.guard import Guard
 from pumice.server.registry import Registry
@@ -40,7 +43,9 @@ class Backend(ABC):
             and (known := self.registry.get("project", key)) in (None, key)
             and known != project_id
         ):
-            self.registry.put("project", {key: project_id})
+            from pumice.memory.banks import storable_id
+
+            self.registry.put("project", {key: storable_id(project_id)})
         return Guard(self._store(key, token.id), key, writable=write)
 
     @contextmanager
@@ -49,6 +54,33 @@ class Backend(ABC):
         store = self.store(token, project_id, write=True)
         with self._lock(key_of(valid_id(project_id))):
             yield store
+
+    def delete(self, token: Token, project_id: str, path: str) -> None:
+        """Remove a note, and have every node `scrub` what it holds of it."""
+        with self.writing(token, project_id) as store:
+            # This goes first lest a crash lose it, and scrubbing waits for the lock.
+            self.registry.put("deletion", {key_of(valid_id(project_id)): new_id()})
+            store.delete(path)
+
+    def deletions(self) -> dict[str, str]:
+        """Name the latest deletion in each project that has had one, by the project's key."""
+        return self.registry.all("deletion")
+
+    def scrub(self, key: str, deletion: str) -> bool:
+        """Drop this node's indexes of a project, once for each deletion. Tell if they are gone."""
+        receipt = self._home.state / f"{key}.scrubbed"
+        with self._lock(key):
+            with suppress(OSError):
+                if receipt.read_bytes() == deletion.encode():
+                    return True
+            folder = Detached(self._home, [key], self._store(key, "")).catalog_file.parent
+            for file in [*folder.glob(f"{key}-*.sqlite")]:
+                discard_database(file)
+                # Windows keeps a file that a request has open.
+                if file.exists():
+                    return False
+            write_file(receipt, deletion.encode())
+        return True
 
     def changes(self, token: Token, project_id: str, cursor: str) -> Changes:
         """Return what was written to the project after the cursor."""

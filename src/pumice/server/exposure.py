@@ -59,7 +59,7 @@ class Exposure:
     def handoffs(self, owner: Workspace) -> Notes:
         notes = {}
         for found in filed_in(owner, owner.built_in):
-            if (data := self._as_received(owner, found.path)) is not None:
+            if (data := self.as_received(owner, found.path)) is not None:
                 notes[found.path] = data
                 continue
             note = found.note._replace(project=self._key)
@@ -75,10 +75,13 @@ class Exposure:
         }
         self._registry.put(self._kind, entries)
 
-    def is_received(self, path: str, content: str) -> bool:
-        """Tell whether a token wrote these very bytes. The user may have added to them since."""
-        entry = self._registry.get(self._kind, _receipt(path))
-        return bool(entry) and entry["content"] == content
+    def as_received(self, owner: Workspace, path: str) -> bytes | None:
+        """Return a note if a token wrote these very bytes. The user may add to it at any moment."""
+        if entry := self._registry.get(self._kind, _receipt(path)):
+            with suppress(NoSuchNote):
+                data = owner.built_in.store.read(path)
+                return data if entry["content"] == content_digest(data) else None
+        return None
 
     def _update(self, owner: Workspace) -> dict[str, Stamp]:
         catalog, memories = owner.catalog, {}
@@ -98,19 +101,11 @@ class Exposure:
         catalog.set_bookmark(_STAMPS, (_edition(owner), listing))
         return listing
 
-    def _as_received(self, owner: Workspace, path: str) -> bytes | None:
-        """Judge the bytes that will be served, as the user may save the file at any moment."""
-        with suppress(NoSuchNote):
-            data = owner.built_in.store.read(path)
-            if self.is_received(path, content_digest(data)):
-                return data
-        return None
-
     def _visible(self, owner: Workspace, history: History) -> Iterator[tuple[str, bytes]]:
         received: dict[str, Copy] = {}
         for copy in owner.catalog.copies(reference(history)):
             _, path, record = copy
-            if (data := self._as_received(owner, path)) is None:
+            if (data := self.as_received(owner, path)) is None:
                 continue
             received[record.id] = copy
             if not isinstance(record, Revision) or (

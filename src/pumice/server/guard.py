@@ -18,6 +18,7 @@ from pumice.stores.port import MAX_NOTE_BYTES, NoteTooLarge, Stamp, Store, check
 from pumice.stores.server_protocol import MAX_SERVED_BYTES
 
 _MAX_PATH_BYTES, _MAX_NAME_BYTES = 700, 240
+_NOT_ON_WINDOWS = frozenset('<>:"|?*')
 _RECORD_FOLDERS = (f"{DEFAULT_ROOT}/Memories/".lower(), f"{DEFAULT_ROOT}/Handoffs/".lower())
 
 
@@ -74,7 +75,7 @@ class Guard:
                 hint="Shorten it.",
             )
         if "\\" in path or not path.isprintable():
-            raise InvalidInput(f"{path!r} is not a portable path", hint="Use plain names.")
+            raise _unportable(path)
         return path
 
     def _require_writable(self, path: str) -> None:
@@ -82,6 +83,8 @@ class Guard:
             raise Forbidden("This store was opened for reading", hint="Open it for writing.")
         if not self._placed(path).endswith(".md") or path.lower() == self._marker.lower():
             raise InvalidInput(f"{path} is not a note that can be written", hint="Rename it.")
+        if ".md/" in path.lower() or not _NOT_ON_WINDOWS.isdisjoint(path):
+            raise _unportable(path)
         if path.lower().startswith(_RECORD_FOLDERS) and not self._is_record(path):
             raise InvalidInput(f"{path} is outside this project", hint="Check the project's key.")
         if redact(path).kinds:
@@ -122,6 +125,10 @@ class Guard:
         if isinstance(record, Mark) or (isinstance(record, Revision) and not record.typed):
             return record.project, render(record)
         return ("unreadable" if isinstance(record, Damage) and record.memory else ""), None
+
+
+def _unportable(path: str) -> InvalidInput:
+    return InvalidInput(f"{path!r} is not a portable path", hint="Use plain names.")
 
 
 def _credential(holder: str) -> InvalidInput:

@@ -22,11 +22,13 @@ from pumice.memory.lookup import find
 from pumice.memory.records import digest_of
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import timestamp
+from pumice.privacy.credentials import redact
 from pumice.server import hindsight_requests as shapes
 from pumice.server.access import token_of
 from pumice.server.backend import Backend
 from pumice.server.hindsight_bank import Bank
 from pumice.server.listings import ARRIVED
+from pumice.server.operations import completed_at, note_operation
 
 Json = dict[str, Any]
 _BANK = "/v1/default/banks/{bank_id}"
@@ -53,7 +55,6 @@ class RawRoute(Route):
 class Call(NamedTuple):
     backend: Backend
     request: Request
-    body: bytes
 
     def bank(self, id: str = "") -> Bank:
         return Bank(self.backend, token_of(self.request), id or self.named("bank_id"))
@@ -61,27 +62,24 @@ class Call(NamedTuple):
     def named(self, parameter: str) -> str:
         return str(self.request.path_params[parameter])
 
-    def listing(self) -> shapes.Listing:
-        return shapes.from_query(self.request.query_params)
-
 
 def hindsight_routes(backend: Backend) -> list[Route]:
     turn = asyncio.Lock()
 
-    async def in_turn(answer: Callable[[Call], Json], call: Call) -> Json:
+    async def in_turn(answer: Callable[..., Json], call: Call, body: bytes) -> Json:
         """Threads that compute side by side spend most of their time passing the GIL around."""
         ARRIVED.set(time.monotonic())
         async with turn:
-            work = asyncio.ensure_future(anyio.to_thread.run_sync(answer, call))
+            work = asyncio.ensure_future(anyio.to_thread.run_sync(_answered, answer, call, body))
             await asyncio.wait([work], timeout=_TURN_SECONDS)
         return await work
 
-    def route(method: str, path: str, answer: Callable[[Call], Json]) -> Route:
+    def route(method: str, path: str, answer: Callable[..., Json]) -> Route:
         @wraps(answer)
         async def endpoint(request: Any) -> Response:
-            call = Call(backend, request, await request.body())
+            call, body = Call(backend, request), await request.body()
             try:
-                reply, status = await in_turn(answer, call), 200
+                reply, status = await in_turn(answer, call, body), 200
             except shapes.Malformed as error:
                 reply, status = {"detail": [error.detail]}, 422
             return Response(msgspec.json.encode(reply), status, media_type="application/json")
@@ -106,53 +104,61 @@ def hindsight_routes(backend: Backend) -> list[Route]:
     ]
 
 
-def retain(call: Call) -> Json:
+def _answered(answer: Callable[..., Json], call: Call, body: bytes) -> Json:
+    """Call a route with the `body` or `query` that its annotations ask for."""
+    if shape := answer.__annotations__.get("body"):
+        return answer(call, shapes.from_body(body, shape))
+    if "query" in answer.__annotations__:
+        return answer(call, shapes.from_query(call.request.query_params))
+    return answer(call)
+
+
+def retain(call: Call, body: shapes.Retain) -> Json:
     """Save items before answering, also with `async`: all of them, or none."""
-    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Retain)
-    retention = retaining.prepared(asked.retained())
-    operation = asked.operation_id or (str(uuid.uuid4()) if asked.in_background else None)
+    bank, registry = call.bank(), call.backend.registry
+    retention = retaining.prepared(body.retained())
+    operation = body.operation_id or (str(uuid.uuid4()) if body.in_background else None)
 
     def once(space: Workspace) -> None:
         # Under the project's lock, so that a retry which overtakes its original is seen.
-        if asked.operation_id and bank.noted(_operation(asked.operation_id)):
+        if body.operation_id and completed_at(registry, bank.project, body.operation_id):
             return
         retaining.retain(space, retention)
         if operation:
-            bank.note(_operation(operation), timestamp())
+            note_operation(registry, bank.project, operation)
         if not bank.noted("profile"):
             bank.note("profile", _new_profile(bank))
 
     bank.write(once)
-    done = {"success": True, "bank_id": bank.id, "items_count": len(asked.items)}
-    return done | {"async": asked.in_background, "operation_id": operation}
+    done = {"success": True, "bank_id": bank.id, "items_count": len(body.items)}
+    return done | {"async": body.in_background, "operation_id": operation}
 
 
-def recall(call: Call) -> Json:
+def recall(call: Call, body: shapes.Recall) -> Json:
     """Find the memories that answer a query, within `max_tokens`."""
-    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Recall)
-    if asked.types and shapes.FACT_TYPE not in asked.types:
+    bank = call.bank()
+    if body.types and shapes.FACT_TYPE not in body.types:
         return {"results": []}
-    passes = asked.test()
+    passes = body.test()
     units = bank.read(
-        lambda space: banks.recall(space, asked.query, passes, asked.max_tokens, asked.budget)
+        lambda space: banks.recall(space, body.query, passes, body.max_tokens, body.budget)
     )
     return {"results": [_described(unit) | {"type": shapes.FACT_TYPE} for unit in units]}
 
 
-def list_memories(call: Call) -> Json:
+def list_memories(call: Call, query: shapes.Listing) -> Json:
     """List a page of memories, newest first."""
-    asked = call.listing()
-    passes = banks.tag_test(asked.tags, asked.tags_match)
+    passes = banks.tag_test(query.tags, query.tags_match)
 
     def look(space: Workspace) -> list[banks.Unit]:
-        if asked.type != shapes.FACT_TYPE:
+        if query.type != shapes.FACT_TYPE:
             return []
-        read = banks.listed if asked.state == "valid" else banks.withheld
-        return read(space, passes, asked.q, asked.document_id)
+        read = banks.listed if query.state == "valid" else banks.withheld
+        return read(space, passes, query.q, query.document_id)
 
     units = call.bank().read(look)
-    items = [_list_item(unit, asked.state) for unit in asked.page(units)]
-    return {"items": items, **asked.counts(units)}
+    items = [_list_item(unit, query.state) for unit in query.page(units)]
+    return {"items": items, **query.counts(units)}
 
 
 def get_memory(call: Call) -> Json:
@@ -164,23 +170,23 @@ def get_memory(call: Call) -> Json:
     return _list_item(found[0], "valid")
 
 
-def clear_memories(call: Call) -> Json:
+def clear_memories(call: Call, query: shapes.Listing) -> Json:
     """Retire every memory of the bank. Their history stays."""
-    is_ours = call.listing().type == shapes.FACT_TYPE
+    is_ours = query.type == shapes.FACT_TYPE
     count = call.bank().change(lambda space: retaining.clear(space) if is_ours else 0)
     return {"success": True, "message": f"Retired {count}", "deleted_count": count}
 
 
-def list_documents(call: Call) -> Json:
+def list_documents(call: Call, query: shapes.Listing) -> Json:
     """List a page of the documents that have memories."""
-    bank, asked = call.bank(), call.listing()
-    passes = banks.tag_test(asked.tags, asked.tags_match)
+    bank = call.bank()
+    passes = banks.tag_test(query.tags, query.tags_match)
     documents: dict[str, list[banks.Unit]] = {}
     for unit in bank.read(lambda space: banks.listed(space, passes)):
-        if (id := unit.revision.document) and asked.q.casefold() in id.casefold():
+        if (id := unit.revision.document) and query.q.casefold() in id.casefold():
             documents.setdefault(id, []).append(unit)
     found = list(documents.values())
-    return {"items": [_document(bank, units) for units in asked.page(found)], **asked.counts(found)}
+    return {"items": [_document(bank, units) for units in query.page(found)], **query.counts(found)}
 
 
 def get_document(call: Call) -> Json:
@@ -204,7 +210,7 @@ def delete_document(call: Call) -> Json:
 def get_operation(call: Call) -> Json:
     """Tell whether a retain is complete, as every acknowledged one is."""
     id = call.named("operation_id")
-    when = call.bank().noted(_operation(id))
+    when = completed_at(call.backend.registry, call.bank().project, id)
     status = "completed" if when else "not_found"
     return {"operation_id": id, "status": status, "created_at": when, "completed_at": when}
 
@@ -215,12 +221,12 @@ def reflect(call: Call) -> Json:
     raise HTTPException(400, "Reflect needs an LLM, and this server has none. Use recall.")
 
 
-def create_bank(call: Call) -> Json:
+def create_bank(call: Call, body: shapes.Profile) -> Json:
     """Create a bank, or change its name, mission or disposition."""
-    bank, asked = call.bank(), shapes.from_body(call.body, shapes.Profile)
+    bank = call.bank()
     changes = {
         name: retaining.label(name, value) if isinstance(value, str) else value
-        for name, value in msgspec.to_builtins(asked).items()
+        for name, value in msgspec.to_builtins(body).items()
         if value is not None
     }
 
@@ -232,23 +238,23 @@ def create_bank(call: Call) -> Json:
     return bank.write(update) | {"bank_id": bank.id}
 
 
-def delete_bank(call: Call) -> Json:
+def delete_bank(call: Call, query: shapes.Listing) -> Json:
     """Retire every memory of the bank, and take it off the list."""
-    reply, bank = clear_memories(call), call.bank()
+    reply, bank = clear_memories(call, query), call.bank()
     if bank.exists:
         bank.note("profile", None)
     return reply
 
 
-def list_banks(call: Call) -> Json:
+def list_banks(call: Call, query: shapes.Listing) -> Json:
     """List a page of the banks that the token reaches."""
-    asked, found = call.listing(), []
+    found = []
     for bank in map(call.bank, call.backend.projects(token_of(call.request))):
         profile = bank.noted("profile")
         if profile or _count(bank):
             found.append((bank, profile or _new_profile(bank) | {"created_at": None}))
-    page = [profile | {"fact_count": _count(bank)} for bank, profile in asked.page(found)]
-    return {"banks": page, **asked.counts(found)}
+    page = [profile | {"fact_count": _count(bank)} for bank, profile in query.page(found)]
+    return {"banks": page, **query.counts(found)}
 
 
 def version(call: Call) -> Json:
@@ -291,16 +297,13 @@ def _document(bank: Bank, units: list[banks.Unit]) -> Json:
 
 def _new_profile(bank: Bank) -> Json:
     disposition = msgspec.to_builtins(shapes.Disposition())
-    named = {"bank_id": bank.id, "name": bank.id, "mission": ""}
+    # An id may be given as a URL with a password in it.
+    named = dict.fromkeys(("bank_id", "name"), redact(bank.id).text) | {"mission": ""}
     return named | {"disposition": disposition, "created_at": timestamp()}
 
 
 def _count(bank: Bank) -> int:
     return bank.read(lambda space: space.catalog.search.totals().documents)
-
-
-def _operation(id: str) -> str:
-    return f"operation {digest_of(id)}"
 
 
 def _no_document() -> NotFound:

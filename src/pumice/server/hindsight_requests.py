@@ -15,9 +15,10 @@ from pumice.privacy.credentials import redact
 from pumice.server.access import MAX_BATCH
 
 T = TypeVar("T")
+_MOST_TAGS = _MOST_GROUPS = 100
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Trait = Annotated[int, Meta(ge=1, le=5)]
-Tags = Annotated[tuple[str, ...], Meta(max_length=MAX_BATCH)]
+Tags = Annotated[tuple[str, ...], Meta(max_length=_MOST_TAGS)]
 FactType = Literal["world", "experience", "observation"]
 # Only a model could tell the other types apart.
 FACT_TYPE: FactType = "world"
@@ -104,6 +105,13 @@ class Recall(Struct):
     tags_match: TagsMatch = "any"
     tag_groups: list[TagGroup] = []
 
+    def __post_init__(self) -> None:
+        groups = [*self.tag_groups]
+        for group in groups:
+            groups += [*group.every, *group.some, *filter(None, [group.negated])]
+            if len(groups) > _MOST_GROUPS:
+                raise ValueError(f"The limit is {_MOST_GROUPS} tag groups")
+
     def test(self) -> TagTest:
         return TagGroup(self.tags, self.tags_match, self.tag_groups).test()
 
@@ -139,7 +147,12 @@ class Profile(Struct):
 
 def from_body(body: bytes, shape: type[T]) -> T:
     try:
-        return msgspec.convert(json.loads(body or b"{}", object_hook=_without_nulls), shape)
+        fields = json.loads(body or b"{}", object_hook=_without_nulls)
+    except (ValueError, RecursionError) as error:
+        raise Malformed("body", f"It is not JSON: {error}") from error
+    try:
+        # Hindsight takes 800.0 and "800" for a number.
+        return msgspec.convert(fields, shape, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Malformed("body", str(error)) from error
 

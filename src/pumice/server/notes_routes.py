@@ -15,11 +15,14 @@ from starlette.routing import Route
 from pumice.code.project import key_of, valid_id
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.memory.records import FORMAT_VERSION
-from pumice.privacy.credentials import redact
 from pumice.server.access import MAX_BATCH, token_of
 from pumice.server.backend import Backend
 from pumice.stores.port import NoSuchNote, NoteChanged, NoteExists, Store
 from pumice.stores.server_protocol import MAX_SERVED_BYTES, PROJECTS
+
+
+class Following(msgspec.Struct):
+    since: str = ""
 
 
 class Introduction(msgspec.Struct):
@@ -58,19 +61,18 @@ def notes_routes(backend: Backend) -> Sequence[Route]:
         token = token_of(request)
         return _json({"projects": backend.projects(token), "read_only": token.read_only})
 
-    def changes(request: Request) -> Response:
+    def changes(request: Request, query: Following) -> Response:
         """List the notes written after the cursor `since`, with their stamps.
 
         When `whole` is true, `stamps` is the full listing, and any other note is gone.
         """
-        since = request.query_params.get("since", "")
-        found = backend.changes(token_of(request), _project(request), since)
+        found = backend.changes(token_of(request), _project(request), query.since)
         return _json({**found._asdict(), "format": FORMAT_VERSION})
 
     def introduce(request: Request, body: Introduction) -> None:
         """Give the id that a project's key stands for."""
         token_of(request).require(_project(request), write=True)
-        if key_of(valid_id(body.id)) != key_of(_project(request)) or redact(body.id).kinds:
+        if key_of(valid_id(body.id)) != key_of(_project(request)):
             raise InvalidInput("That is not this project's id", hint="Run `pumice status`.")
         backend.store(token_of(request), body.id, write=True)
 
@@ -110,19 +112,27 @@ def notes_routes(backend: Backend) -> Sequence[Route]:
 
     def delete(request: Request, body: Deletion) -> None:
         """Remove a note, if it is there."""
-        with writing(request) as store:
-            store.delete(body.path)
+        backend.delete(token_of(request), _project(request), body.path)
 
     project = f"{PROJECTS}/{{project}}"
     return [
         Route(PROJECTS, projects),
-        Route(f"{project}/changes", changes),
+        Route(f"{project}/changes", _with_query(changes)),
         Route(project, _with_body(introduce), methods=["PUT"]),
         *(
             Route(f"{project}/notes/{action.__name__}", _with_body(action), methods=["POST"])
             for action in (read, create, replace, move, delete)
         ),
     ]
+
+
+def _with_query(action: Callable[[Request, Any], Response]) -> Callable[[Request], Response]:
+    @wraps(action)
+    def endpoint(request: Request) -> Response:
+        query = msgspec.convert(dict(request.query_params), action.__annotations__["query"])
+        return action(request, query)
+
+    return endpoint
 
 
 def _with_body(action: Callable[[Request, Any], object]) -> Callable[[Request], Any]:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from pumice.files import explained, make_folders
 from pumice.memory.handover.notes import folder_of
-from pumice.memory.index.intake import content_digest
 from pumice.memory.mounts import DEFAULT_ROOT
 from pumice.memory.workspace import Workspace
 from pumice.server.exposure import Exposure
@@ -87,9 +86,7 @@ class Projection:
         """What the user wrote stays theirs: an `erase` mark only hides it."""
         if not self._is_record(path):
             self._pages.delete(path)
-        elif (note := self._visible(path)) and self._exposure.is_received(
-            path, content_digest(note)
-        ):
+        elif self._exposure.as_received(self._owner, path) is not None:
             with self._owner.locked():
                 self._owner.built_in.store.delete(path)
                 self._exposure.receive({path: None}, self._writer)

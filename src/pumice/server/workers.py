@@ -8,25 +8,32 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from itertools import cycle
 from typing import Any
+
+from pumice.errors import InvalidInput
 
 Serve = Callable[[socket.socket], None]
 _MOST_BY_DEFAULT = 4
 
 
 def worker_count(asked: int | None) -> int:
-    if not hasattr(socket, "send_fds"):
-        return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return asked or min(cores or 1, _MOST_BY_DEFAULT)
+    if sys.platform == "linux":
+        return asked or min(len(os.sched_getaffinity(0)), _MOST_BY_DEFAULT)
+    # Windows has no `send_fds`, and macOS may drop a connection that is closed while in transit.
+    if asked not in (None, 1):
+        raise InvalidInput("Several workers need Linux", hint="Leave out --workers.")
+    return 1
 
 
 def deal(listener: socket.socket, serve: Serve, count: int, ready: Callable[[], None]) -> None:
     """Have `count` processes `serve` until interrupted, then wait for their requests in flight."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # An exception could strike inside `accept`, and leave its client waiting on a lost socket.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: listener.close())
     with ExitStack() as stack:
         workers = [_Worker(serve) for _ in range(count)]
         for worker in workers:
@@ -38,9 +45,15 @@ def deal(listener: socket.socket, serve: Serve, count: int, ready: Callable[[], 
             worker.wait_until_ready()
         ready()
         for worker in cycle(workers):
-            # A client may be gone before its turn.
-            with suppress(ConnectionError), listener.accept()[0] as connection:
-                worker.give(connection)
+            try:
+                with listener.accept()[0] as connection:
+                    worker.give(connection)
+            except OSError as error:
+                if listener.fileno() < 0:
+                    return
+                # A client may be gone before its turn.
+                if not isinstance(error, ConnectionError):
+                    raise
 
 
 class _Worker:
@@ -51,12 +64,12 @@ class _Worker:
     def give(self, connection: socket.socket) -> None:
         """Hand the connection over, to a new process if the last one has died."""
         try:
-            socket.send_fds(self._channel, [b"."], [connection.fileno()])
+            self._send(connection)
         except ConnectionError:
             self.dismiss()
             self._start()
             self.wait_until_ready()
-            socket.send_fds(self._channel, [b"."], [connection.fileno()])
+            self._send(connection)
 
     def wait_until_ready(self) -> None:
         self._channel.recv(1)
@@ -66,6 +79,10 @@ class _Worker:
 
     def wait(self) -> None:
         self._process.join()
+
+    def _send(self, connection: socket.socket) -> None:
+        if sys.platform == "linux":
+            socket.send_fds(self._channel, [b"."], [connection.fileno()])
 
     def _start(self) -> None:
         self._channel, theirs = socket.socketpair()
@@ -82,13 +99,14 @@ class _Dealt(socket.socket):
         self.send(b".")
 
     def accept(self) -> tuple[socket.socket, Any]:
-        message, handles, _, _ = socket.recv_fds(self, 1, 1)
-        if not message:
-            # The dealer has stopped, or was killed.
-            signal.raise_signal(signal.SIGTERM)
-        if not handles:
-            raise BlockingIOError
-        return socket.socket(fileno=handles[0]), None
+        if sys.platform == "linux":
+            message, handles, _, _ = socket.recv_fds(self, 1, 1)
+            if handles:
+                return socket.socket(fileno=handles[0]), None
+            if not message:
+                # The dealer has stopped, or was killed.
+                signal.raise_signal(signal.SIGTERM)
+        raise BlockingIOError
 
 
 def _work(serve: Serve, channel: socket.socket) -> None:
