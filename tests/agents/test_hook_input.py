@@ -11,6 +11,7 @@ from agent_machine import CENTS, PROMPT, context_in, mangled, run_hook
 
 import pumice
 from pumice.agents.hook import HOSTS
+from pumice.agents.hosts import cursor
 from pumice.agents.reactions import react
 from pumice.agents.setup.hook_table import EVENTS
 
@@ -83,3 +84,12 @@ def test_the_process_exits_0_with_a_valid_answer_or_none(host, shop):
         payload["cwd"] = mangled(payload["cwd"], chance, 0.5)
 
         context_in(run_hook([host], json.dumps(payload).encode(), shop.root), name)
+
+
+def test_cursors_spelling_of_a_windows_path_is_understood():
+    payload = {"hook_event_name": "postToolUse", "workspace_roots": ["/c:/my shop"]}
+    payload |= {"tool_name": "Read", "tool_input": {"path": "/c:/my shop/a.py"}}
+
+    event = cursor.event(payload)
+
+    assert (event.cwd, event.read) == ("c:/my shop", ("c:/my shop/a.py",))

@@ -31,6 +31,7 @@ CONFIGS = [
     '\ufeff# mine\r\n\r\nmodel = "m" # why\r\n[mcp_servers.other]\r\ncommand = "o"\r\n# end\r\n',
     'mcp_servers = { other = { command = "o" } }\n',
     'mcp_servers.other.command = "o"\n',
+    'a = """[\\""" " #\n""""\nb = \'\\\' # it\'s [\nc = [ "]", # ]\n]\n',
     'text = """\n[mcp_servers.pumice]\n"""\n[[a.b]]\nx = 1\n[c]\n[[a.b]]\nx = 2\n',
 ]
 

@@ -1,7 +1,10 @@
 """The plugin, its marketplace and the extension, as the real hosts take them."""
 
+import sys
+
 import pytest
 from e2e.real_hosts import CHECKOUT, CLAUDE_CODE, CODEX, GEMINI_CLI, HOSTS, Machine
+from e2e.scripted_model import ANSWER
 
 from pumice.agents import log
 
@@ -48,3 +51,15 @@ def test_an_installed_plugin_recalls_for_a_prompt_and_saves(host, machine):
     assert session.arrivals(CENTS) == [0] and "matches the prompt" in reason
     assert [entry["event"] for entry in entries].count("SessionStart") == 1
     assert GRAMS in [hit["body"] for hit in machine.pumice("list")["results"]]
+
+
+def test_codex_can_be_asked_what_was_learned_with_no_server_in_its_settings(machine):
+    machine.put_on_path(CODEX)
+    program = (
+        "import pathlib; from pumice.agents.extraction.models import ask_host;"
+        "print('Said:', ask_host('codex', '', 'Anything?', pathlib.Path('learning')))"
+    )
+
+    asked = machine.run(sys.executable, "-c", program, variables=CODEX.environment)
+
+    assert f"Said: {ANSWER}" in asked.output

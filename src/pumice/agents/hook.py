@@ -52,7 +52,8 @@ class _Run:
             self.end(error="The input is not a JSON object")
         self._event = event = self._host.event(payload)
         if not event.kind:
-            self.end()
+            # Not one of ours, so the log has nothing to learn from it.
+            os._exit(0)
         from pumice.agents.reactions import react
 
         reaction = react(event, self._deadline())

@@ -32,8 +32,10 @@ def note_changes_by_others(
 
 def proves_work(event: Event, context: Context, check_commands: Sequence[str]) -> bool:
     """Tell whether a check has just passed on edits that none had passed on before."""
+    if not event.passed:
+        return False
     edited, runs = context.since("edited", "checked"), context.since("ran", "checked")
-    if not (event.passed and (edited or runs)):
+    if not (edited or runs):
         return False
     from pumice.agents.shell.checks import proves_edits
 

@@ -52,24 +52,32 @@ def react(event: Event, deadline: float) -> Reaction:
     settings = glance.settings if glance else _settings(event)
     if not settings["enabled"]:
         return reaction
+    if event.kind == PROMPT:
+        context.note("turn")
+    note_edits(event, interval, context, glance)
     if (needs := _needs(event, context, glance, interval)) is not None:
         from pumice.agents.recollection import recollect
 
         recollect(event, needs, context, reaction, deadline)
-    if event.kind != START and (glance := glance or Glance.load(cache, event.cwd)):
+    if event.kind == START:
+        if event.resumes:
+            context.note("resumed")
+        return Reaction() if is_briefed else reaction
+    if glance := glance or Glance.load(cache, event.cwd):
         note_changes_by_others(event, interval, context, glance)
-    if event.kind == PROMPT:
-        context.note("turn")
-    elif event.kind == TOOL and settings["learning"] != "off":
-        note_edits(event, interval, context, glance)
-        is_green = proves_work(event, context, settings["check_commands"])
-        if is_green and settings["learning"] == "agent" and not context.since("told", "turn"):
-            context.note("told")
-            reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
-            reaction.injected.append({"id": "", "why": "checks passed after edits"})
-    elif event.kind == START and event.resumes:
-        context.note("resumed")
-    return Reaction() if event.kind == START and is_briefed else reaction
+    _invite_learning(event, context, settings, reaction)
+    return reaction
+
+
+def _invite_learning(
+    event: Event, context: Context, settings: dict[str, Any], reaction: Reaction
+) -> None:
+    learning = settings["learning"]
+    is_green = learning != "off" and proves_work(event, context, settings["check_commands"])
+    if is_green and learning == "agent" and not context.since("told", "turn"):
+        context.note("told")
+        reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
+        reaction.injected.append({"id": "", "why": "checks passed after edits"})
 
 
 def _settings(event: Event) -> dict[str, Any]:
@@ -96,9 +104,8 @@ def _needs(
         if not glance or ((path := glance.relative(event.cwd, file)) and glance.may_concern(path))
     ]
     since = interval.start if event.may_edit else 0
-    if glance and not (
-        owed or prompt or failure or files or (since and glance.changed_after(since))
-    ):
+    changed = glance and since and glance.changed_after(since)
+    if glance and not (owed or prompt or failure or files or changed):
         return None
     from pumice.agents.recollection import Needs
 

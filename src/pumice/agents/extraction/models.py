@@ -26,15 +26,12 @@ _HEADLESS = {
     "codex": (
         *("codex", "exec", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check"),
         *("-s", "read-only", "-c", "mcp_servers.pumice.enabled=false"),
+        # Where a plugin brings the server there is no entry, and one without a command is refused.
+        *("-c", "mcp_servers.pumice.command=pumice"),
     ),
     "gemini-cli": (
-        "gemini",
-        "--skip-trust",
-        "-e",
-        "none",
-        "--allowed-mcp-server-names",
-        "none",
-        "-p",
+        *("gemini", "--skip-trust", "-e", "none"),
+        *("--allowed-mcp-server-names", "none", "-p"),
     ),
 }
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["answer", "event"]
 
 _SHELLS = ("Bash", "PowerShell")
+_DEEPEST_CD = 20
 _KINDS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
@@ -58,6 +59,6 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
 
 def _after_cd(cwd: str, file: str) -> str:
     """The payload's `cwd` is where the command ended, so it may hold the start of the path."""
-    parts = [file] if os.path.isabs(file) else file.replace(os.sep, "/").split("/")
+    parts = [file] if os.path.isabs(file) else file.replace(os.sep, "/").split("/", _DEEPEST_CD)
     tails = ("/".join(parts[start:]) for start in range(len(parts)))
     return next((tail for tail in tails if os.path.isfile(os.path.join(cwd, tail))), file)

@@ -1,5 +1,6 @@
 """TOML, edited a statement at a time. tomlkit moves comments, so it edits only inline tables."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,10 @@ import tomlkit
 from pumice.agents.setup.jsonc import Keys
 
 load = tomllib.loads
+_TOKEN = (
+    r'"""(?:[^\\"]|\\.|"(?!""))*+"{3,5}|"(?:[^\\"]|\\.)*+"|'
+    r"'''.*?'{3,5}|'[^']*'|#[^\n]*|[][{}\n]"
+)
 
 
 class _Statement(NamedTuple):
@@ -75,26 +80,29 @@ def _filled(value: Any) -> Any:
 
 def _statements(text: str) -> Iterator[_Statement]:
     table: tuple[str, ...] = ()
-    pending = ""
-    *lines, last = text.split("\n")
-    for line in [*(f"{line}\n" for line in lines), *filter(None, [last])]:
-        continued, pending = bool(pending), pending + line
-        if continued and not any(closer in line for closer in ("]", "}", '"""', "'''")):
-            continue
-        try:
-            value = load(pending)
-        except ValueError:
-            continue
+    for source in _sources(text):
+        value = load(source)
         keys: tuple[str, ...] = ()
         while isinstance(value, dict) and len(value) == 1:
             [(key, value)] = value.items()
             keys += (key,)
-        if pending.lstrip().startswith("["):
+        if source.lstrip().startswith("["):
             table = keys
         elif keys:
             keys = table + keys
-        yield _Statement(pending, table, keys)
-        pending = ""
+        yield _Statement(source, table, keys)
+
+
+def _sources(text: str) -> Iterator[str]:
+    """Cut valid TOML at each line end that is outside strings and brackets."""
+    start = depth = 0
+    for token in re.finditer(_TOKEN, text, re.DOTALL):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] == "\n" and not depth:
+            yield text[start : token.end()]
+            start = token.end()
+    if start < len(text):
+        yield text[start:]
 
 
 def _table(keys: Keys, table: dict[str, Any]) -> str:
