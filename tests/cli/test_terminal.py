@@ -1,5 +1,6 @@
 import os
 import select
+import shutil
 import subprocess
 from contextlib import suppress
 
@@ -62,9 +63,26 @@ def test_an_editor_that_saves_nothing_vouches_for_nothing(pumice, stale, editor)
 def test_review_asks_for_a_new_anchor_when_the_old_one_is_gone(pumice, shop, stale):
     shop.write("money.py", "def mills():\n    return 1\n")
 
-    converse(["review"], ("[skip]", "rev"), ("New text", "Mills."), ("anchor (", "money.py::mills"))
+    converse(["review"], ("[skip]", "rev"), ("keeps it", ""), ("anchor (", "money.py::mills"))
 
-    assert pumice.json("list")["results"][0]["anchors"] == ["money.py::mills"]
+    [hit] = pumice.json("list")["results"]
+    assert (hit["body"], hit["anchors"]) == ("Prices are cents.", ["money.py::mills"])
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_fork_is_settled_by_the_number_of_a_side(pumice, shop, home, tmp_path, number):
+    id = pumice.json("remember", "Prices are cents.")["id"]
+    shutil.copytree(home, other := tmp_path / "other")
+    pumice.json("revise", id, "--text", "Mills.", "--kind", "fact", "--anchor", "money.py::label")
+    theirs = ["revise", id, "--text", "Floats.", "--tag", "a", "--key", "unit", "--value", "float"]
+    converse(theirs, PUMICE_HOME=str(other))
+    shutil.copytree(other / "vault", home / "vault", dirs_exist_ok=True)
+    side = pumice.json("review")["items"][0]["sides"][number - 1]
+
+    converse(["review"], ("[skip]", number))
+
+    [hit] = pumice.json("list")["results"]
+    assert all(hit[name] == side[name] for name in ("body", "kind", "anchors", "tags", "value"))
 
 
 def test_forget_erases_only_what_it_asked_about(pumice, stale):
@@ -72,7 +90,8 @@ def test_forget_erases_only_what_it_asked_about(pumice, stale):
         pumice.json("remember", "Saved meanwhile.")
         return "y"
 
-    assert converse(["forget", "--all"], ("Go ahead?", "n"))[0] == 1
+    status, screen = converse(["forget", "--all"], ("Go ahead?", "n"))
+    assert (status, "Prices are cents" in screen, "Nothing was erased" in screen) == (1, True, True)
     assert converse(["forget", "--all"], ("Go ahead?", agree))[0] == 0
 
     listed = pumice.json("list")

@@ -1,5 +1,6 @@
 import click
 import pytest
+from support import snapshot
 
 from pumice.cli.main import pumice as root
 
@@ -51,3 +52,42 @@ def test_help_cuts_no_summary_short(pumice, group):
 
     assert (done.status, done.out) == (0, pumice(*group.split(), "--help").out)
     assert not [line for line in done.out.splitlines()[1:] if line.endswith("...")]
+
+
+WRITTEN = {"path", "file"}
+ANSWERS = {
+    "init --name Someone": set(),
+    "handoff --title T --summary S --next-step N": {"id", "publication", *WRITTEN},
+    "home": WRITTEN,
+    "log session --input session.json": WRITTEN,
+    "log daily": WRITTEN,
+    "report weekly": WRITTEN,
+    "inbox add Thought": {"id"},
+    "note new concept Backpressure": WRITTEN,
+    "project track Website": WRITTEN,
+    "scope Billing": set(),
+    "health": WRITTEN,
+    "import adr .": {"imported", "unchanged", "skipped"},
+    "export ../exported": set(),
+    "connect ../team": set(),
+    "token create --read-only": {"token"},
+    "setup --host codex": set(),
+}
+
+
+@pytest.mark.parametrize("line", ANSWERS)
+def test_a_dry_run_answers_like_the_real_one_and_writes_nothing(pumice, shop, tmp_path, line):
+    (tmp_path / "team").mkdir()
+    shop.write("session.json", '{"agent_type": "codex", "goal": "Fix the login"}')
+    shop.write(
+        "docs/adr/0001-cents.md", "# Use cents\n\n## Status\n\nAccepted\n\n## Decision\n\nYes."
+    )
+    pumice.json("remember", "Deploy on weekdays.")
+    before = snapshot(tmp_path)
+
+    planned = pumice.json(*line.split(), "--dry-run")
+    assert snapshot(tmp_path) == before
+    done = pumice.json(*line.split())
+
+    assert planned.keys() == done.keys() >= ANSWERS[line]
+    assert snapshot(tmp_path) != before

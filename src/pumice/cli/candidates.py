@@ -75,7 +75,7 @@ def anchors(folder: Path, typed: str) -> Items:
     """Offer paths, and after `path::` the file's symbols."""
     from pumice.code.source_file import language_of
 
-    path, separator, symbol = typed.partition("::")
+    path, separator, _ = typed.partition("::")
     if not separator:
         paths = _paths(folder, typed)
         return _starting([*paths, *(f"{path}::" for path in paths if language_of(path))], typed)
@@ -84,7 +84,7 @@ def anchors(folder: Path, typed: str) -> Items:
         return []
     from pumice.code.syntax.outline import Outline
 
-    symbols = Outline(language_of(path), file.read_bytes()).nearest(symbol, _MAX_SOURCE_BYTES)
+    symbols = Outline(language_of(path), file.read_bytes()).symbols()
     return _starting((f"{path}::{name}" for name in sorted(symbols)), typed)
 
 

@@ -1,6 +1,5 @@
 """`pumice completion`: a script for each shell, and the answers that it asks for."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import click
@@ -70,20 +69,15 @@ def completion(call: Invocation, shell: str, line: str | None) -> None:
       ~/.config/fish/config.fish  pumice completion fish | source
     """
     if line is None:
-        _print(call, shell)
+        script = _SCRIPTS[shell]
+        call.answer({"shell": shell, "script": script}, lambda _: click.echo(script, nl=False))
         return
     # Whatever is wrong, the command itself will say so. Here it would garble the prompt.
     with suppress(Exception):
-        click.echo("".join(_rows(line)).encode(), nl=False)
+        click.echo("".join(_rows(line)), nl=False)
 
 
-def _print(call: Invocation, shell: str) -> None:
-    # As bytes, since Windows would end the lines in a way that its bash cannot read.
-    script = _SCRIPTS[shell]
-    call.answer({"shell": shell, "script": script}, lambda _: click.echo(script.encode(), nl=False))
-
-
-def _rows(line: str) -> Sequence[str]:
+def _rows(line: str) -> list[str]:
     # The added letter keeps the last word, even when it is empty or its quote is open.
     _, *before, word = split_arg_string(f"{line}x")
     word = word[:-1]

@@ -83,10 +83,17 @@ def daily(call: Invocation, file: str | None) -> None:
 
 
 @command(writes=True)
-@click.argument("period", type=click.Choice(["daily", "weekly", "monthly", "quarterly", "annual"]))
+@click.argument(
+    "period",
+    type=click.Choice(["daily", "weekly", "monthly", "quarterly", "annual"]),
+    metavar="PERIOD",
+)
 @click.option("--date", "day", metavar="DATE", help="A day in the period. The default is today.")
 def report(call: Invocation, period: str, day: str | None) -> None:
-    """Sum up the sessions, memories and projects of a period."""
+    """Sum up the sessions, memories and projects of a period.
+
+    PERIOD is daily, weekly, monthly, quarterly or annual.
+    """
     from pumice.journal import reports
 
     _answer(call, [reports.report(call.memory.workspace(), period, day)], is_list=False)

@@ -106,7 +106,7 @@ def pumice() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     if arguments and arguments[0] == "help":
-        arguments = [*arguments[1:], "--help"]
+        arguments = [*(each for each in arguments if each != "help"), "--help"]
     try:
         status = pumice.main(list(arguments), "pumice", standalone_mode=False)
         sys.stdout.flush()
@@ -146,7 +146,8 @@ def main() -> None:
         if stream is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            # Windows would add bytes to each line, past the budget that a caller gave.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = 1
     # This runs after every other exit handler. Taking the modules apart would only cost time.
     atexit.register(lambda: os._exit(status))

@@ -6,7 +6,7 @@ from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.briefing import saved_lines
-from pumice.memory.results import Review, ReviewItem
+from pumice.memory.results import Review, ReviewItem, Saved, Side
 from pumice.memory.review import LEARNED
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -19,7 +19,8 @@ _CHOICES = {"source-changed": ("confirm", "revise", "retire"), LEARNED: ("keep",
 def review(call: Invocation, check: bool, learned: bool) -> None:
     """Show what needs a decision, with code diffs.
 
-    On a terminal, it asks whether to confirm, revise or retire each memory.
+    On a terminal, it asks whether to confirm, revise or retire each memory. Of a fork, type the
+    number of the text to keep.
     """
     result = call.memory.review(learned=learned)
     if result.items and is_interactive() and not (check or call.as_json):
@@ -52,11 +53,11 @@ def _print_review(result: Review) -> None:
 def _print_item(item: ReviewItem) -> None:
     say(f"{item.id}  {item.title}", style="bold")
     say(f"{item.reason}: {item.detail}", style="yellow")
-    for side in item.sides:
+    for number, side in enumerate(item.sides, 1):
         if len(item.sides) > 1:
             claim = f"{side.key} = {side.value}" if side.key else ""
             facts = (side.id, side.status, side.created, side.author, claim)
-            say(", ".join(filter(None, facts)), style="dim")
+            say(f"{number}. {', '.join(filter(None, facts))}", style="dim")
         say("  " + side.body.replace("\n", "\n  "))
     for change in item.changes:
         for line in change.diff.splitlines():
@@ -72,23 +73,36 @@ def _walk(call: Invocation, items: list[ReviewItem]) -> None:
             continue
         say(f"\n{number} of {len(items)}", style="dim")
         _print_item(item)
+        sides = _numbered_sides(item)
         while True:
-            choice = _choose([*_CHOICES.get(item.reason, ("revise", "retire")), "skip", "quit"])
+            choice = _choose(
+                [*sides, *_CHOICES.get(item.reason, ("revise", "retire")), "skip", "quit"]
+            )
             if choice == "quit":
                 return
             try:
-                _carry_out(call, item, choice)
+                if choice in sides:
+                    _take_side(call, item, sides[choice])
+                else:
+                    _carry_out(call, item, choice)
                 break
             except PumiceError as error:
                 say(str(error), style="red")
 
 
+def _numbered_sides(item: ReviewItem) -> dict[str, Side]:
+    """Return the texts of a fork that can stand as they are."""
+    sides = enumerate(item.sides if item.reason == "forked" else (), 1)
+    return {str(number): side for number, side in sides if side.status == "active"}
+
+
 def _choose(choices: list[str]) -> str:
     while True:
         typed = click.prompt(" / ".join(choices), default="skip").strip().lower()
-        if len(fitting := [choice for choice in choices if choice.startswith(typed)]) == 1:
+        fitting = [typed] if typed in choices else [c for c in choices if c.startswith(typed)]
+        if len(fitting) == 1:
             return fitting[0]
-        say(f"Type {' or '.join(fitting or choices)}.")
+        say(f"Type one of: {', '.join(fitting or choices)}.")
 
 
 def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
@@ -106,20 +120,38 @@ def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
         call.memory.retire(ids, _ask("Why (optional)"))
         say(f"{call.verb('Retired', 'retire')} {item.id}.")
     elif choice == "revise":
-        text = _ask("New text (empty opens an editor)") or _edited(item)
-        anchors = value = None
-        if gone := {change.anchor for change in item.changes if change.state == "missing"}:
-            anchors = [anchor for anchor in call.memory.show(item.id).anchors if anchor not in gone]
-            anchors += filter(None, [_ask("New anchor (empty for none)")])
-        if item.reason == "conflict":
-            value = click.prompt(item.sides[0].key, default=item.sides[0].value)
-        if text is None and anchors is None and value is None:
-            # Going on would vouch for the old text, or pick a side of a fork, unasked.
-            raise InvalidInput("The editor saved nothing", hint="Choose again.")
-        saved = call.memory.revise(ids, text, anchors=anchors, value=value)
-        say(f"{call.verb('Revised', 'revise')} as {saved.id}.")
-        for line in saved_lines(saved)[1:]:
-            say(line)
+        _revise(call, item, ids)
+
+
+def _revise(call: Invocation, item: ReviewItem, ids: list[str]) -> None:
+    gone = {change.anchor for change in item.changes if change.state == "missing"}
+    # A renamed symbol needs a new anchor, and most often no new text.
+    text = _ask(f"New text (empty {'keeps it' if gone else 'opens an editor'})") or None
+    if text is None and not gone:
+        text = _edited(item)
+    anchors = value = None
+    if gone:
+        anchors = [anchor for anchor in call.memory.show(item.id).anchors if anchor not in gone]
+        anchors += filter(None, [_ask("New anchor (empty for none)")])
+    if item.reason == "conflict":
+        value = click.prompt(item.sides[0].key, default=item.sides[0].value)
+    if text is None and anchors is None and value is None:
+        # Going on would vouch for the old text, or pick a side of a fork, unasked.
+        raise InvalidInput("The editor saved nothing", hint="Choose again.")
+    _print_revised(call, call.memory.revise(ids, text, anchors=anchors, value=value))
+
+
+def _take_side(call: Invocation, item: ReviewItem, side: Side) -> None:
+    # Whatever is left out would be inherited, perhaps from another side.
+    names = ("title", "kind", "anchors", "tags", "key", "value", "expires")
+    fields = {name: getattr(side, name) for name in names}
+    _print_revised(call, call.memory.revise(item.revisions, side.body, **fields))
+
+
+def _print_revised(call: Invocation, saved: Saved) -> None:
+    say(f"{call.verb('Revised', 'revise')} as {saved.id}.")
+    for line in saved_lines(saved)[1:]:
+        say(line)
 
 
 def _ask(question: str) -> str:

@@ -7,10 +7,10 @@ import click
 from pumice.api import Memory
 from pumice.cli.invocation import Invocation, command, input_option, offering, options
 from pumice.cli.output import is_interactive, say, warn
-from pumice.errors import InvalidInput
+from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.briefing import saved_lines
 from pumice.memory.records import KINDS
-from pumice.memory.results import Confirmed, Forgotten, Pinned, Saved
+from pumice.memory.results import Confirmed, Forgotten, Hit, Pinned, Saved, Withheld
 
 _MAX_TITLES = 10
 _ids = click.argument(
@@ -165,9 +165,9 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
         question = f"This erases {_extent(result)}"
         if not is_interactive():
             raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
-        for id in result.forgotten[:_MAX_TITLES]:
-            say(f"{id}  {call.memory.show(id).title}", error=True)
-        click.confirm(f"{question}. Go ahead?", abort=True, err=True)
+        _name_memories(call, result.forgotten)
+        if not click.confirm(f"{question}. Go ahead?", err=True):
+            raise PumiceError("Nothing was erased", hint="To keep the history, retire it instead.")
         # An agent may have saved more while the question was open.
         result = call.memory.forget(result.forgotten, clear_bank=everything)
     call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_extent(result)}."))
@@ -199,6 +199,16 @@ def _answer_saved(call: Invocation, saved: list[Saved], *, is_list: bool) -> Non
 def _answer_pinned(call: Invocation, result: Pinned) -> None:
     verb = call.verb("Pinned", "pin") if result.pinned else call.verb("Unpinned", "unpin")
     call.answer(result, lambda _: say(f"{verb} {result.id}: {result.title}"))
+
+
+def _name_memories(call: Invocation, memories: list[str]) -> None:
+    listed, asked = call.memory.list(all=True), set(memories)
+    named: list[Hit | Withheld] = [*listed.results, *listed.withheld]
+    lines = [f"{each.id}  {each.title}" for each in named if each.memory in asked]
+    for line in lines[:_MAX_TITLES]:
+        say(line, error=True)
+    if len(lines) > _MAX_TITLES:
+        say(f"and {len(lines) - _MAX_TITLES:,} more", error=True)
 
 
 def _extent(result: Forgotten) -> str:

@@ -63,6 +63,8 @@ def list_values(call: Invocation, project: bool) -> None:
         for name, value in values.items():
             say(f"# {SETTINGS[name].meaning}", style="dim")
             say(f"{name} = {_spelled(value)}")
+        if not values:
+            say("This project sets nothing of its own.")
 
     call.answer(values, present)
     warn(f"{settings.file} has {name}, which is no setting." for name in settings.strays(ids))

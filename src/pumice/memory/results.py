@@ -118,6 +118,9 @@ class Side(NamedTuple):
     path: str
     file: str
     current: bool
+    kind: str
+    tags: list[str]
+    expires: str
 
 
 class Change(NamedTuple):

@@ -38,6 +38,9 @@ def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> 
         path=copy.path,
         file=space.location(copy),
         current=current,
+        kind=revision.kind,
+        tags=list(revision.tags),
+        expires=revision.expires,
     )
 
 
