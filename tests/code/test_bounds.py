@@ -8,7 +8,8 @@ from pumice.code import budget
 from pumice.errors import InvalidAnchor
 
 NESTED = "const total = " + "[(" * 50_000 + "1" + ")]" * 50_000
-GARBLED = "function total() {}\n" + "".join(random.Random(1).choices("a({[<>;,\n'`/", k=900_000))
+UNCLOSED = "const total = " + "{ (" * 900_000
+GARBLED = "function total() {}\n" + "".join(random.Random(1).choices("aé({[<>;,\n'`/", k=900_000))
 
 
 @pytest.fixture
@@ -16,7 +17,9 @@ def impatient(monkeypatch):
     monkeypatch.setattr(budget, "_SECONDS", 0.1)
 
 
-@pytest.mark.parametrize("source", [NESTED, GARBLED], ids=["nested", "garbled"])
+@pytest.mark.parametrize(
+    "source", [NESTED, GARBLED, UNCLOSED], ids=["nested", "garbled", "unclosed"]
+)
 @pytest.mark.usefixtures("impatient")
 def test_a_symbol_that_takes_too_long_is_refused_and_never_matches(repo, code, source):
     repo.write("a.js", "const total = 1\n")
@@ -27,6 +30,14 @@ def test_a_symbol_that_takes_too_long_is_refused_and_never_matches(repo, code, s
         code.anchor("a.js::total")
     assert code.check(anchor, commit).state == "changed"
     assert code.check(code.anchor("a.js:1"), commit).state == "match"
+
+
+def test_python_that_would_crash_the_grammar_is_refused(repo, code):
+    blocks = "".join(f"{' ' * depth}if a:\n" for depth in range(600))
+    repo.write("a.py", f"{blocks}{' ' * 600}total = 'b'\n")
+
+    with pytest.raises(InvalidAnchor, match="too large or tangled"):
+        code.anchor("a.py::total")
 
 
 @pytest.mark.parametrize("ending", ["", ") ?"])

@@ -43,7 +43,7 @@ SAME = [
     ("py", "await a.b() + c", "(await a.b()) + c"),
     ("py", "if x := a if b else c: pass", "if (x := (a if b else c)): pass"),
     ("py", "x = f'{a:>{b+1}.2f}'", "x = f'{a:>{b + 1}.2f}'"),
-    ("py", "match a:\n     case b, *c,: pass", "match a:\n     case (b, *c): pass"),
+    ("py", "match a,:\n     case b, *c,: pass", "match (a,):\n     case (b, *c): pass"),
     ("js", r"x = '\d\/'", "x = 'd/'"),
     ("js", "switch (a) { default:; b() }", "switch (a) { default: b() }"),
     (
@@ -51,7 +51,8 @@ SAME = [
         "interface A<in out T, out U> { a: 'b' }",
         'interface A<\n in out T,\n out U,\n> { a: "b"; }',
     ),
-    ("ts", "interface A {\n a(): B\n <T>(): C\n}", "interface A { a(): B; <T>(): C; }"),
+    ("ts", "type A = {\n a: B\n /** C */\n <T>(): C\n}", "type A = { a: B; <T>(): C; }"),
+    ("ts", "type A = {\n out: B\n in: C\n}", "type A = { out: B; in: C }"),
     ("tsx", "<a href='?b=1&c=2'>R&D & co</a>", '(\n<a href="?b=1&c=2">\n R&D &\n co\n</a>\n)'),
     ("rs", "use b::{d, c}; #[cfg(x)] use a::{e}; g()", "#[cfg(x)]\nuse a::e; use b::{c, d,}; g()"),
     ("js", "x = a => new A", "x = (a) => new A();"),

@@ -1,7 +1,9 @@
 """Fingerprints of runs of lines, made so that a run can be found again after it moves."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate
+from operator import sub
 from zlib import crc32
 
 from pumice.code.anchors import SCHEME, fingerprint_of
@@ -47,10 +49,12 @@ class Lines:
         return copies
 
     def _same_sum(self, identity: str, like: Span) -> Iterator[Span]:
-        extra = like[1] - like[0]
-        for first in range(1, len(self.lines) - extra + 1):
-            if identity.startswith(self._sum((first, first + extra))):
-                yield first, first + extra
+        length, sums = like[1] - like[0] + 1, self._sums
+        digits = re.match(SCHEME + "([0-9a-f]{4})", identity)
+        wanted = int(digits[1], 16) if digits else None
+        for before, total in enumerate(map(sub, sums[length:], sums)):
+            if total & 0xFFFF == wanted:
+                yield before + 1, before + length
 
     def _sum(self, span: Span) -> str:
         return f"{SCHEME}{(self._sums[span[1]] - self._sums[span[0] - 1]) & 0xFFFF:04x}"

@@ -9,7 +9,8 @@ from pumice.code.syntax.language import kinds, parent_type
 _TROUBLE = (
     rb"(?P<ampersand>&(?![#\w]+;))"
     rb"|(?<=[<,\s])(?P<variance>(?:in out|in|out) )(?=[\w$]+\s*+(?:[,>=]|extends\b))"
-    rb"|(?P<signature>(?<=[\w\]>)}])(?=[ \t]*+\n\s*+<\s*+[A-Z]))"
+    rb"|(?P<member>(?<=[\w\]>)}'\"])(?=[ \t]*+\n\s*+(?s:/\*.{0,5000}?\*/\s*+)?+"
+    rb"(?:<\s*+[A-Z]|in\??:)))"
     rb"|(?P<star>\bexport type(?= \*))"
 )
 _TEXT = kinds("comment string_fragment jsx_text regex_pattern")
@@ -19,7 +20,7 @@ def repaired(source: bytes, root: Node) -> bytes:
     """Return the source with the same meaning, as far as a fingerprint goes, on the same rows."""
 
     def repair(match: re.Match[bytes]) -> bytes:
-        start = match.start() - (match.lastgroup == "signature")
+        start = match.start() - (match.lastgroup == "member")
         node = root.descendant_for_byte_range(start, start + 1)
         if node is None or node.type in _TEXT:
             return match[0]
@@ -29,8 +30,8 @@ def repaired(source: bytes, root: Node) -> bytes:
             case "variance" if _opens_parameter(source, start):
                 # `out T` becomes one name, so that it still differs from `in T`.
                 return match[0].replace(b" ", b"$")
-            case "signature" if not parent_type(node).startswith("jsx_"):
-                # With no semicolon before it, `<T>(a: T): B` is read as the type's arguments.
+            case "member" if not parent_type(node).startswith("jsx_"):
+                # With no semicolon before it, `<T>(): A` or `in: A` is read as more of a type.
                 return b";"
             case "star":
                 return b"export"

@@ -15,6 +15,7 @@ Piece = Node | bytes
 # UTF-8 never holds these bytes, so no token can pass for a mark.
 OPEN, CLOSE, END, _BETWEEN = b"\xfc", b"\xfd", b"\xfe", b"\xff"
 _CLOSERS = (")", "]", "}", ">")
+_MAX_OPEN_BRACKETS = 10_000
 
 
 class Declared(NamedTuple):
@@ -44,6 +45,11 @@ class Language:
     def grammar(self) -> object:
         """Return the compiled tree-sitter grammar."""
         raise NotImplementedError
+
+    def is_too_deep(self, source: bytes) -> bool:
+        """Tell whether the text must be kept from the parser."""
+        # It unwinds what is left open in quadratic time, once it can no longer be stopped.
+        return sum(map(source.count, b"([{")) - sum(map(source.count, b")]}")) > _MAX_OPEN_BRACKETS
 
     def repaired(self, source: bytes, root: Node) -> bytes:
         """Lay out valid code that the grammar trips over in a way it reads, keeping each row."""

@@ -22,6 +22,22 @@ class Parsed(NamedTuple):
     root: tree_sitter.Node
 
 
+class _Feed:
+    """Hands a text to the parser, and ends it early when the time is up."""
+
+    def __init__(self, source: bytes, budget: Budget) -> None:
+        self._source = source
+        self._budget = budget
+        self._end = 0
+
+    def read(self, offset: int, _: object) -> bytes:
+        # What was given once must stay: the parser crashes otherwise, and nodes read it later.
+        wanted = offset + _PIECE_BYTES
+        if self._end < min(wanted, len(self._source)) and not self._budget.is_spent:
+            self._end = wanted
+        return self._source[offset : min(wanted, self._end)]
+
+
 def parse(language: Language, source: bytes, budget: Budget) -> Parsed:
     """Parse the text, or a repaired form of it if only that is free of errors."""
     # Go's grammar needs the last line ended.
@@ -34,13 +50,10 @@ def parse(language: Language, source: bytes, budget: Budget) -> Parsed:
 
 
 def _parse(language: Language, source: bytes, budget: Budget) -> Parsed:
-    def read(offset: int, _: object) -> bytes:
-        return b"" if is_parsing and budget.is_spent else source[offset : offset + _PIECE_BYTES]
-
-    is_parsing, parser = True, tree_sitter.Parser(_grammar(language))
-    tree = parser.parse(source) if len(source) <= _MAX_WHOLE_BYTES else parser.parse(read)
-    # The tree goes on calling `read` for the text of its nodes.
-    is_parsing = False
+    if language.is_too_deep(source):
+        raise TooIntricate
+    parser, feed = tree_sitter.Parser(_grammar(language)), _Feed(source, budget)
+    tree = parser.parse(source) if len(source) <= _MAX_WHOLE_BYTES else parser.parse(feed.read)
     if budget.is_spent:
         raise TooIntricate
     return Parsed(source, tree.root_node)

@@ -31,6 +31,8 @@ _LEXEMES = (
     rb"""(?s)("{3}|'{3})(?:\\.|.)*?(?:\1|\Z)|(["'])(?:\\.|[^\n])*?(?:\2|(?=\n)|\Z)"""
     rb"|#[^\n]*|[][(){}\n]"
 )
+# The grammar overruns a buffer, and crashes, from about 380 nested blocks. Python allows 100.
+_MAX_MARGINS = 350
 _DEEPER_THAN_ANY_BLOCK = b" " * 120
 
 
@@ -62,6 +64,10 @@ class Python(Language):
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         # `spell` decides, as it depends on the operators on either side.
         return True
+
+    def is_too_deep(self, source: bytes) -> bool:
+        margins = set(re.findall(rb"\n(?:[ \t\f]++|\\\n)++", source))
+        return len(margins) > _MAX_MARGINS or super().is_too_deep(source)
 
     def repaired(self, source: bytes, root: Node) -> bytes:
         # The grammar takes a dedented comment, or line inside brackets, for the end of a block.
@@ -102,7 +108,7 @@ class Python(Language):
                 return [*children[:2], *self._index(children[2:-1]), children[-1]]
             case "type_parameter":
                 return [children[0], *self._index(children[1:-1]), children[-1]]
-            case "case_clause" if children[2].type == ",":
+            case "match_statement" | "case_clause" if children[2].type == ",":
                 end = next(n for n, c in enumerate(children) if c.type in (":", "if_clause"))
                 return [children[0], *_tuple(children[1:end]), *children[end:]]
             case "with_clause":
