@@ -42,7 +42,8 @@ def retargeted(markdown: str, new_target: Callable[[str], str]) -> str:
     edits += [(link, _markdown_target(link[1]), True) for link in _markdown_links(markdown)]
     pieces, position = [], 0
     for link, old, is_quoted in sorted(edits, key=lambda edit: edit[0].start()):
-        if old and (new := new_target(old)) != old:
+        # A wikilink can lie inside a Markdown link's target, which has then been changed already.
+        if old and link.start(1) >= position and (new := new_target(old)) != old:
             written = link[1].strip("<>").partition("#")[0].strip() if is_quoted else old
             start = link.start(1) + link[1].index(written)
             new = quote(new, errors="surrogateescape") if is_quoted else new

@@ -2,15 +2,25 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from pumice.errors import InvalidNote
-from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
+from pumice.notes.frontmatter import (
+    Properties,
+    list_of,
+    read_properties,
+    split_note,
+    write_properties,
+)
 
 Property: TypeAlias = str | int | float | bool | Sequence[str]
 
 # A name, then its indented or listed lines, which blank lines and comments may interrupt.
-_ENTRY = r"""(?m)^["']?{}["']?[ \t]*:.*\n(?:(?:(?:\#.*|\r)?\n)*+[ \t-].*\n)*"""
+_ENTRY = (
+    r"""(?m)^["']?{}["']?[ \t]*:.*\n"""
+    r"(?:(?:[ \t]*+(?:#.*|\r)?\n)*+(?:[ \t]++[^\s#]|-(?=\s)).*\n)*"
+)
 
 
 def property_lines(name: str, value: Property) -> str:
@@ -30,31 +40,52 @@ def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable
     Properties that cannot be read, or be edited without harm to others, are left as they are.
     """
     block, _ = split_note(note)
-    try:
-        present = read_properties(block) if block else None
-        if not block or present is None:
+    start = note.find("\n") + 1
+    newline = "\r\n" if note[:start].endswith("\r\n") else "\n"
+    with suppress(InvalidNote):
+        if block is None or (present := read_properties(block)) is None:
             return note
-        edited, changes = block, {**dict.fromkeys(dropped, ""), **wanted}
-        for name, value in changes.items():
-            if isinstance(value, list):
-                held = list_of(present, name)
-                if name in present and set(value) <= set(held):
-                    continue
-                value = list(dict.fromkeys([*held, *value]))
-                # Two machines learn of the same sources in different orders.
-                value = sorted(value) if name == "source_notes" else value
-            lines = property_lines(name, value)
-            if (read_properties(lines) or {}).get(name) != present.get(name):
-                edited = _spliced(edited, name, lines)
-        after = read_properties(edited) or {}
-    except InvalidNote:
-        return note
-    if any(after.get(name) != present[name] for name in present.keys() - changes.keys()):
-        return note
-    return note.replace(block, edited, 1)
+        edited, expected = block, dict(present)
+        for name, value in {**dict.fromkeys(dropped, ""), **wanted}.items():
+            lines = _new_lines(name, value, present)
+            if lines is not None:
+                edited = _spliced(edited, name, lines, newline)
+                expected.pop(name, None)
+                expected |= read_properties(lines) or {}
+        if read_properties(edited) == expected:
+            return note[:start] + edited + note[start + len(block) :]
+    return note
 
 
-def _spliced(block: str, name: str, lines: str) -> str:
-    lines = lines.replace("\n", "\r\n") if block.endswith("\r\n") else lines
+def _new_lines(name: str, value: Property, present: Properties) -> str | None:
+    """Return a property's lines as they should be, or None if it is right as it is."""
+    if isinstance(value, list):
+        held = list_of(present, name)
+        if name in present and set(value) <= set(held):
+            return None
+        value = list(dict.fromkeys([*held, *value]))
+        # Two machines learn of the same sources in different orders.
+        value = sorted(value) if name == "source_notes" else value
+    lines = property_lines(name, value)
+    return None if (read_properties(lines) or {}).get(name) == present.get(name) else lines
+
+
+def _spliced(block: str, name: str, lines: str, newline: str) -> str:
     entry = re.search(_ENTRY.format(re.escape(name)), block)
-    return block[: entry.start()] + lines + block[entry.end() :] if entry else block + lines
+    start, end = entry.span() if entry else (len(block), len(block))
+    rows = lines.split("\n")[:-1]
+    if rows and "#" in block[start:end]:
+        rows = _with_comments(rows, block[start:end])
+    return block[:start] + "".join(row + newline for row in rows) + block[end:]
+
+
+def _with_comments(rows: list[str], old: str) -> list[str]:
+    """Put each comment of the old lines after its item, or else after the property's first row."""
+    from pumice.notes.yaml_tree import comments_after_scalars
+
+    items = [value for value, _ in comments_after_scalars("\n".join(rows))[1:]]
+    places = {item: row for row, item in enumerate(items, 1)} if rows[1:] else {}
+    commented = list(rows)
+    for index, (value, comments) in enumerate(comments_after_scalars(old)):
+        commented[places.get(value, 0) if index else 0] += comments
+    return commented

@@ -38,6 +38,15 @@ def read_mapping(block: str) -> "Properties | None":
     return tree if isinstance(tree, dict) else None
 
 
+def comments_after_scalars(lines: str) -> list[tuple[str, str]]:
+    """Return each name or value, with the comments that follow it, as they are laid out."""
+    scalars = [event for event in _events(lines) if isinstance(event, yaml.ScalarEvent)]
+    marks = [mark.index for s in scalars for mark in (s.start_mark, s.end_mark) if mark]
+    gaps = (lines[start:end] for start, end in zip(marks[1::2], [*marks[2::2], None], strict=True))
+    comments = ("".join(re.findall(r"(?<![ \t])(?:\r?\n)?[ \t]*+#[^\r\n]*", gap)) for gap in gaps)
+    return [(scalar.value, after) for scalar, after in zip(scalars, comments, strict=True)]
+
+
 def _events(block: str) -> Iterator[yaml.Event]:
     """Yield the events that open and close values."""
     if block.lstrip().startswith("{"):
