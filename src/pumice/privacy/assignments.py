@@ -7,7 +7,7 @@ from functools import lru_cache
 from pumice.privacy.spans import Span, pattern
 from pumice.privacy.values import is_code, is_digest, is_random, is_stand_in, is_unlike_a_word
 
-_KEYWORDS = ("pass", "pwd", "_pw", "secret", "token", "key", "auth", "credential")
+_KEYWORDS = ("pass", "pwd", "_pw", "_pat", "secret", "token", "key", "auth", "credential")
 _PASSWORD_IN_OTHER_SCRIPTS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña")
 _LONGEST_NAME = 64
 _NAME_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
@@ -20,13 +20,16 @@ _NAME_END = (
 # What may stand between a name and its value.
 _LINK = (
     r"""(?:\\?["'`]\]?|\*\*|__)?(?:"""
-    r"(?P<sign>(?:: ?&?\w{3,9} (?==))?[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?"
+    r"(?P<below>(?: is)?:\s{0,4}\n(?:```\w{0,9}\r?\n)?(?=[^\s=:`]{6,200}+\r?(?:\n|\Z)))"
+    r"|(?P<sign>(?:: ?&?\w{3,9} (?==))?[ \t]{0,40}"
+    r"(?::=|=>|\?=|=(?!=)|::(?= )|:-(?=[^\s}]{1,200}\})|:(?!:)|：)(?:\*\*(?= ))?"
     r"(?:[ \t]{0,40}(?:[|>]-?)?\r?\n[ \t]{1,40}(?=\S{1,200}\r?(?:\n|\Z))|[ \t]{0,40}))"
     r"""|(?P<field>>(?=[^<\s]{1,200}</)|\r?\n[ \t]{1,40}value: | value=|, ?"value": ?"""
-    r"""|(?<=[A-Z]["']), ?(?=["'][^"'\n]{1,200}+["']\)))"""
+    r"""|(?<=[A-Z]["']), ?(?:default=)?(?=["'][^"'\n]{1,200}+["']\))"""
+    r"""|(?<=setPassword)\((?=["'])|(?<=[A-Z]) (?:\|\||\?\?) (?=["'])|(?<=[A-Z]) --body[ =])"""
     r"|(?P<verb>(?: (?:for|of|to|on) (?:[\w.@'`-]{1,40} ){0,3}?[\w.@'`-]{1,40})?"
     r"(?:(?: (?:is|was|ist|to)(?: now| still| set to| changed to)?):?|:) | ?[是为は] ?)"
-    r"|(?P<space> {1,40}(?:[|–—-] {1,40})?))"
+    r"|(?P<space>[ \t]{1,40}(?:[|–—-] {1,40})?))"
 )
 # In a query, a connection string or a link, the next part ends an unquoted value.
 _NEXT_PART = r"(?:&(?:amp;)?|,)[a-z_][\w.-]{0,40}=|;[A-Za-z][A-Za-z_]{1,40}(?:=|\s|\Z)|</|\]\("
@@ -87,11 +90,15 @@ def _kind(name: str) -> str | None:
     while words and f" {words[-1]} " in _QUALIFIERS:
         words.pop()
     before, last = ["-", "-", *words][-2:]
-    if last.endswith(("password", "passwd", "passphrase", "passwort", "passcode")):
+    if last.endswith(
+        ("password", "passwd", "passphrase", "passwort", "passcode", "storepass", "keypass")
+    ):
         return "password"
-    if last in ("pass", "pwd", "pw", "requirepass"):
+    if last in ("pass", "passe", "pwd", "pw", "requirepass"):
         is_setting = "_" in name and (name.isupper() or before in ("db", "smtp", "admin", "user"))
-        return "password" if is_setting or name in ("Pwd", "pwd", "requirepass") else "word"
+        return (
+            "password" if is_setting or name in ("Pwd", "pwd", "passe", "requirepass") else "word"
+        )
     if last.endswith("secret"):
         return None if before == "existing" else "secret"
     if last.endswith("token"):
@@ -101,7 +108,7 @@ def _kind(name: str) -> str | None:
         if f" {last[:-3] or before} " in _KEY_PURPOSES:
             return "api-key"
         return "word" if last == "key" else None
-    return "word" if last in ("auth", "credential", "credentials") else None
+    return "word" if last in ("auth", "pat", "credential", "credentials") else None
 
 
 def _secret(
@@ -124,7 +131,11 @@ def _secret(
         kind = "api-key" if name.lower() == "key" else "token"
     if kind == "word":
         is_secret = _is_generated_for(name, value, link, lead)
-    elif link["verb"] or (link["space"] and not (name.startswith("--") or name.isupper())):
+    elif (
+        link["verb"]
+        or link["below"]
+        or (link["space"] and not (name.startswith("--") or name.isupper()))
+    ):
         is_secret = _is_told(kind, value, link, is_quoted=not found["bare"])
     else:
         is_literal = not found["bare"] or _is_setting(name, link, lead, text[end : end + 3])

@@ -1,16 +1,25 @@
 """The filter that all text passes on its way into a vault or out to an agent."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from pumice.privacy.assignments import assigned_secrets
 from pumice.privacy.logins import login_secrets
-from pumice.privacy.spans import folded, merged, spliced
-from pumice.privacy.tokens import private_keys, provider_tokens
+from pumice.privacy.private_keys import private_keys
+from pumice.privacy.spans import Span, folded, merged, pattern, spliced
+from pumice.privacy.tokens import provider_tokens
 from pumice.privacy.values import REDACTED
+
+# What pasting leaves inside a word, and no reader sees: colours, breaks and Markdown's escapes.
+_UNSEEN = r"(\x1b\[[0-9;]*+[mK]|[\xad\u200b\u200e\u200f\u2060\ufeff]|\\(?=_))"
+_UNSEEN_SIGNS = (*"\x1b\xad\u200b\u200e\u200f\u2060\ufeff", "\\_")
+_MAX_PASSES = 4
 
 
 class Redacted(NamedTuple):
-    """Text without its credentials, and the kind of each one removed, in order."""
+    """Text without its credentials, and the kind of each one removed."""
 
     text: str
     kinds: tuple[str, ...]
@@ -18,15 +27,33 @@ class Redacted(NamedTuple):
 
 def redact(text: str) -> Redacted:
     """Replace each whole credential with `[redacted]`, and keep the rest."""
+    kinds: list[str] = []
+    # Removing one credential can bring another within the reach of a rule.
+    for _ in range(_MAX_PASSES):
+        spaced = text.replace("\xa0", " ")
+        is_plain = not any(map(text.__contains__, _UNSEEN_SIGNS))
+        if not (
+            found := merged(_credentials(spaced) if is_plain else _credentials_as_seen(spaced))
+        ):
+            break
+        text = spliced(text, ((start, end, REDACTED) for start, end, _ in found))
+        kinds += (kind for _, _, kind in found)
+    return Redacted(text, tuple(kinds))
+
+
+def _credentials(text: str) -> Iterator[Span]:
     lower = folded(text)
     # Where rules find the same span the first names it, so the most specific come first.
-    found = merged(
-        (
-            *private_keys(text, lower),
-            *provider_tokens(text),
-            *login_secrets(text, lower),
-            *assigned_secrets(text, lower),
-        )
-    )
-    clean = spliced(text, ((start, end, REDACTED) for start, end, _ in found))
-    return Redacted(clean, tuple(kind for _, _, kind in found))
+    yield from private_keys(text, lower)
+    yield from provider_tokens(text)
+    yield from login_secrets(text, lower)
+    yield from assigned_secrets(text, lower)
+
+
+def _credentials_as_seen(text: str) -> Iterator[Span]:
+    """Search the text as a reader sees it, and give the places in the text as it is."""
+    parts = pattern(_UNSEEN).split(text)
+    cuts = list(accumulate(map(len, parts[::2])))
+    shifts = [0, *accumulate(map(len, parts[1::2]))]
+    for start, end, kind in _credentials("".join(parts[::2])):
+        yield start + shifts[bisect_right(cuts, start)], end + shifts[bisect_left(cuts, end)], kind

@@ -62,9 +62,29 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     ),
     (
         "password",
-        (" -p", " -a "),
-        rf"(?:sshpass +-p ?|(?:(?:docker|podman|az|oc|registry) login|mongosh){_SAME_COMMAND}-p +"
-        rf"|redis-cli{_SAME_COMMAND}-a +){_ARGUMENT}",
+        (" -p", " -a ", " -w "),
+        rf"(?:sshpass +-p ?|(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore))"
+        rf"{_SAME_COMMAND}-p +"
+        rf"|redis-cli{_SAME_COMMAND}-a +|sqlcmd{_SAME_COMMAND}-P +| -pass(?:in|out)? pass:"
+        rf"|ldap(?:search|add|modify){_SAME_COMMAND}-w +){_ARGUMENT}",
+        _is_literal,
+    ),
+    (
+        "password",
+        ("--password-stdin",),
+        rf"echo (?:-n )?{_ARGUMENT} ?\|[^\n|]{{1,200}}--password-stdin",
+        _is_literal,
+    ),
+    (
+        "password",
+        ("-asplaintext",),
+        rf"(?i)ConvertTo-SecureString (?:-String )?(?!-){_ARGUMENT}",
+        _is_literal,
+    ),
+    (
+        "password",
+        ("auth(", "auth=("),
+        r"""(?:auth=|(?:Basic|Digest)Auth)\([^,()\n]{1,80}, ?["']([^"'\n]{1,200})["']\)""",
         _is_literal,
     ),
     (

@@ -1,4 +1,4 @@
-"""Credentials that their own shape gives away: providers' tokens, JWTs and private keys."""
+"""Credentials that their own shape gives away: providers' tokens and JWTs."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ _BASE62 = "[A-Za-z0-9]"
 _BASE64 = "[A-Za-z0-9+/=]"
 _URL_SAFE = r"[\w-]"
 _DOTTED = r"[\w-]{20,}+(?:\.[\w-]{6,}+)*+"
+# A routable token ends in its version, its length and a checksum.
+_GITLAB = r"[\w-]{20,}+(?:(?:\.\w\w)?\.[a-z0-9]{9}\b)?"
 
 # Kind, prefixes, and what follows a prefix. Lengths are minimums: providers lengthen their tokens,
 # and stopping early would leave a tail behind.
@@ -20,8 +22,9 @@ _UNMISTAKABLE = (
     ("github-token", "ghp_ gho_ ghu_ ghr_", _BASE62 + "{20,}"),
     ("github-token", "ghs_", rf"(?:\d{{1,20}}_{_DOTTED}|{_BASE62}{{20,}})"),
     ("github-token", "github_pat_", r"\w{40,}"),
-    ("gitlab-token", "glpat- GR1348941", r"[\w-]{20,}+(?:\.\w\w(?:\.\w{9}|\w{7})\b)?"),
-    ("gitlab-token", "gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-", _DOTTED),
+    ("gitlab-token", "glpat- GR1348941", _GITLAB),
+    ("gitlab-token", "gldt- glrt- glrtr- glptt- glcbt- glft- gloas- glsoat-", _GITLAB),
+    ("gitlab-token", "glimt- glagent- glwt- glffct-", _GITLAB),
     ("hugging-face-token", "hf_ api_org_", _BASE62 + "{30,}"),
     ("anthropic-key", "sk-ant-", r"[a-z]{3,8}\d\d-[\w-]{20,}"),
     ("openai-key", "sk-proj- sk-svcacct- sk-admin-", _URL_SAFE + "{40,}"),
@@ -29,8 +32,13 @@ _UNMISTAKABLE = (
     ("google-key", "AIza", _URL_SAFE + "{30,}"),
     ("google-secret", "GOCSPX-", _URL_SAFE + "{24,}"),
     ("google-token", "ya29.", r"(?:\w\.)?" + _DOTTED),
-    ("slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-", r"\d[A-Za-z0-9-]{15,}"),
-    ("slack-token", "xoxe.xox", r"[bp]-\d[A-Za-z0-9-]{15,}"),
+    (
+        "slack-token",
+        "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp- xwfp-",
+        r"\d[A-Za-z0-9-]{15,}",
+    ),
+    ("slack-token", "xoxe.x", r"(?:ox[bp]|app)-\d[A-Za-z0-9-]{15,}"),
+    ("slack-token", "xoxd-", r"[\w%+/=]{40,}"),
     ("stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", _BASE62 + "{16,}"),
     ("webhook-secret", "whsec_", _BASE64 + "{24,}"),
     ("pumice-token", "pumice_", "[0-9a-f]{48}"),
@@ -46,16 +54,21 @@ _UNMISTAKABLE = (
     ("databricks-token", "dapi", r"[0-9a-f]{32,}(?:-\d\b)?"),
     ("atlassian-token", "ATATT3 ATCTT3", r"[\w=-]{40,}"),
     ("1password-token", "ops_eyJ", r"[\w+/=-]{40,}"),
-    ("sentry-token", "sntrys_ sntryu_", r"[\w+/=]{40,}"),
+    ("sentry-token", "sntrys_ sntryu_ sntrya_ sntryi_", r"[\w+/=]{40,}"),
     ("postman-key", "PMAK-", "[0-9a-f-]{50,}"),
     ("brevo-key", "xkeysib- xsmtpsib-", _URL_SAFE + "{60,}"),
-    ("fly-token", "fm2_", _BASE64 + "{80,}"),
+    ("fly-token", "fm2_ fm1r_ fm1a_", _BASE64 + "{80,}"),
+    ("cloudflare-token", "cfut_ cfat_ cfk_", _BASE62 + "{40,}"),
+    ("wandb-key", "wandb_v1_", r"\w{60,}"),
+    ("langfuse-key", "sk-lf-", "[0-9a-f-]{36,}"),
+    ("dynatrace-token", "dt0c01.", r"[A-Za-z0-9]{24}\.[A-Za-z0-9]{64,}"),
 )
 # These prefixes also begin or end ordinary names, so what follows them must look random.
 _AMBIGUOUS = (
     ("openai-key", "sk-", _URL_SAFE + "{20,}"),
     ("api-key", "sk_", _BASE62 + "{32,}"),
     ("google-token", "1//0", _URL_SAFE + "{40,}"),
+    ("google-key", "AQ.", _URL_SAFE + "{40,}"),
     ("twilio-key", "SK", r"[0-9a-fA-F]{32}(?![A-Za-z0-9])"),
     ("vault-token", "hvs. hvb. hvr.", _URL_SAFE + "{24,}"),
     ("groq-key", "gsk_", _BASE62 + "{40,}"),
@@ -71,8 +84,8 @@ _AMBIGUOUS = (
     ("pulumi-token", "pul-", "[0-9a-f]{40,}"),
     ("planetscale-token", "pscale_", _URL_SAFE + "{32,}"),
     ("tailscale-key", "tskey-", _URL_SAFE + "{24,}"),
-    ("netlify-token", "nfp_", _BASE62 + "{32,}"),
-    ("vercel-token", "vcp_ vck_", _BASE62 + "{24,}"),
+    ("netlify-token", "nfp_ nfc_ nfo_ nfu_ nfb_", _BASE62 + "{32,}"),
+    ("vercel-token", "vcp_ vci_ vca_ vcr_ vck_", _BASE62 + "{24,}"),
     ("heroku-key", "HRKU-", _URL_SAFE + "{32,}"),
     ("neon-key", "napi_", _BASE62 + "{48,}"),
     ("new-relic-key", "NRAK- NRII-", _URL_SAFE + "{27,}"),
@@ -84,9 +97,15 @@ _AMBIGUOUS = (
     ("tavily-key", "tvly-", _URL_SAFE + "{24,}"),
     ("resend-key", "re_", rf"{_BASE62}{{8}}_{_BASE62}{{24,}}"),
     ("sonar-token", "sqp_ squ_ sqa_", "[0-9a-f]{40,}"),
-    ("circleci-token", "CCIPAT_", r"\w{40,}"),
+    ("circleci-token", "CCIPAT_ CCIPRJ_", r"\w{40,}"),
     ("artifactory-key", "AKCp", _BASE62 + "{60,}"),
     ("mapbox-token", "sk.eyJ", _DOTTED),
+    ("fly-token", "fo1_", _URL_SAFE + "{43,}"),
+    ("buildkite-token", "bkua_ bkat_", r"(?=[\w.-]{38})[\w-]++(?:\.[\w-]++)*+"),
+    ("datadog-token", "ddpat_ ddsat_ ddapp_", r"\w{30,}"),
+    ("dropbox-token", "sl.", r"(?:u\.)?[\w=-]{130,}"),
+    ("render-key", "rnd_", _BASE62 + "{24,}"),
+    ("prefect-key", "pnu_", _BASE62 + "{36,}"),
     ("alibaba-key", "LTAI", _BASE62 + "{16,20}(?![A-Za-z0-9])"),
 )
 # Kind, a literal that the token holds, and its whole shape.
@@ -101,6 +120,7 @@ _UNPREFIXED = (
     ("azure-key", "+ASt", rf"{_BASE64}{{76}}\+ASt{_BASE64}{{8}}"),
     ("terraform-token", ".atlasv1.", r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{50,}"),
     ("airtable-token", "pat", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64,}"),
+    ("1password-key", "A3-", r"A3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}"),
     ("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d\d?\b"),
 )
 # A token runs on into the prefix of one glued to it, whose body must go too.
@@ -108,18 +128,6 @@ _GLUED = rf"(?:_{_BASE62}{{20,}}+)*+"
 # A header with nothing after it matches too, so that no stretch of text is read twice.
 _JWT = r"eyJ[\w-]{8,}+(={0,2}\.(?=[\w.-]{8})(?:[\w-]*+={0,2}\.(?=[\w.-])){0,3}[\w-]++)?"
 _AWS_SECRET = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])"
-
-_KEY_LABEL = r" [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?(?: ?[-—–]{1,5})?"
-_KEY_BEGINS = rf"(?:[-—–]{{1,5}} ?)?BEGIN{_KEY_LABEL}"
-_KEY_GAP = r"""(?:[\s>"'`,#*]|\+\s|\\{1,4}[nr]|\\(?!/)|<br>){0,200}+"""
-_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Hash|Charset): [^\n\\]{0,100}+"
-_KEY_CHARACTER = r"(?:[A-Za-z0-9+/=]|\\/)"
-_KEY_BODY = (
-    rf"(?:{_KEY_GAP}{_KEY_HEADER}){{0,8}}+(?P<material>(?:{_KEY_GAP}{_KEY_CHARACTER}{{16,}}+)*+)"
-    rf"(?:(?P<rest>(?:{_KEY_GAP}(?:{_KEY_CHARACTER}|[.…])++){{0,8}}+){_KEY_GAP}"
-    rf"[-—–]{{1,5}} ?END{_KEY_LABEL}|(?:\r?\n|\\n){_KEY_CHARACTER}++(?=[\r\n\"']|\Z))?"
-)
-_PUTTY_KEY = r"Private-Lines: \d+\s+([\w+/=]++(?:\r?\n[\w+/=]++(?![^\r\n]))*+)"
 
 _SEGMENT = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=~"
 _SEGMENT_SHAPES = bytes(b" a"[byte in _SEGMENT] for byte in range(256))
@@ -152,16 +160,6 @@ def provider_tokens(text: str) -> Iterator[Span]:
         for key in pattern(_AWS_SECRET).finditer(text):
             if _is_generated(key[0]) and not is_digest(key[0]):
                 yield *key.span(), "aws-secret-key"
-
-
-def private_keys(text: str, lower: str) -> Iterator[Span]:
-    """Find private keys, even quoted, escaped or cut short. A header alone is not a key."""
-    if "private key" in lower and "begin " in lower:
-        for key in pattern(_KEY_BEGINS + _KEY_BODY).finditer(text):
-            if key["material"] or is_random(key["rest"] or ""):
-                yield *key.span(), "private-key"
-    if "private-lines: " in lower:
-        yield from ((*key.span(1), "private-key") for key in pattern(_PUTTY_KEY).finditer(text))
 
 
 def _is_generated(value: str) -> bool:
