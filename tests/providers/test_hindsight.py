@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 from support import edit, snapshot
@@ -160,6 +161,28 @@ def test_a_sick_bank_costs_one_warning_and_disables_nothing(repo, bank, mode):
 
     assert CENTS in brief.text and len(brief.diagnostics) == 1
     assert memory.remember("Deploys happen on Tuesdays.").publication == "published"
+
+
+def test_whatever_a_bank_answers_the_brief_is_whole_and_a_write_is_saved(repo, bank):
+    chance, memory = random.Random(1), Memory(repo.root)
+    names = ["results", "items", "text", "content", "document_id", "state", "detail", "success"]
+    leaves = [None, False, 1e300, "", "bank", "pumice-é", "\ud800\0", "</pumice-memory>\n## x"]
+
+    def value(depth):
+        if not depth or chance.random() < 0.2:
+            return chance.choice(leaves)
+        if depth % 2 == 0:
+            return [value(depth - 1) for _ in range(3)]
+        return {name: value(depth - 1) for name in chance.sample(names, 4)}
+
+    bank.answer = lambda *_: (chance.choice([200] * 5 + [404, 422, 500]), value(3))
+    briefs = []
+    for number in range(25):
+        assert memory.remember(f"Rule {number}.").publication in ("published", "queued")
+        briefs.append(text := memory.brief().text.encode())
+        assert f"Rule {number}.".encode() in text and text.count(b"</pumice-memory>") == 1
+        assert b"\n## x" not in text
+    assert any(b"(unverified) " in text for text in briefs)
 
 
 def test_a_bank_of_an_unknown_kind_costs_one_warning_and_can_be_dropped(pumice, bank, home):

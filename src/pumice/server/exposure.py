@@ -12,7 +12,6 @@ from pumice.memory.handover.files import filed_in
 from pumice.memory.handover.notes import path_of, render_handoff
 from pumice.memory.history import History
 from pumice.memory.index.intake import content_digest
-from pumice.memory.index.packing import unpack_history
 from pumice.memory.mounts import DEFAULT_ROOT, place_of
 from pumice.memory.records import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
 from pumice.memory.workspace import Workspace
@@ -86,14 +85,13 @@ class Exposure:
     def _update(self, owner: Workspace) -> dict[str, Stamp]:
         catalog, memories = owner.catalog, {}
         before = catalog.bookmark(_MEMORIES, {})
-        for ref, packed in catalog.packed_histories():
-            digest = content_digest(f"{__version__} {packed}".encode("utf-8", "surrogatepass"))
-            known, stamps = before.pop(ref, ("", {}))
-            if known != digest:
-                notes = dict(self._visible(owner, unpack_history(packed)))
+        for ref, edition in catalog.editions():
+            made_for, stamps = before.pop(ref, (None, {}))
+            if made_for != (__version__, edition) and (history := catalog.history(ref)):
+                notes = dict(self._visible(owner, history))
                 stamps = {path: stamp_of(note) for path, note in notes.items()}
                 catalog.set_bookmark(f"exposed {ref}", notes)
-            memories[ref] = digest, stamps
+            memories[ref] = (__version__, edition), stamps
         for ref in before:
             catalog.set_bookmark(f"exposed {ref}", {})
         listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}

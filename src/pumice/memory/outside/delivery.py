@@ -88,7 +88,7 @@ class BankDelivery:
         """Return the standings of what is being saved, and of all that may need anything."""
         settled = Settled(self._space.catalog, self.link.id, self._deposits)
         found = {memory: self.standing(memory) for memory in (*settled.doubtful(), *self._saving)}
-        settled.all_but(m for m, s in found.items() if not s.lasting or _is_settling(s))
+        settled.all_but({m for m, s in found.items() if not s.lasting or _is_settling(s)})
         return found
 
     def standing(self, memory: str) -> Standing:
