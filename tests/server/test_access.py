@@ -52,12 +52,13 @@ def test_foreign_hosts_and_origins_are_refused(server):
 
 
 def test_size_and_rate_are_refused_with_their_limits():
-    with serving("--rate", "2", "--allow-host", "Team.example") as server:
+    with serving("--rate", "2", "--allow-host", "https://Team.example:8443/") as server:
         large = server.request("POST", "/x", Content_Length="999999999", Host="team.example")
         answers = [server.request("GET", "/x") for _ in range(40)]
 
     assert (large.status, "8 MiB" in large.json["detail"]) == (413, True)
     assert {answer.status for answer in answers} == {404, 429}
+    assert server.process.returncode == 0 or sys.platform == "win32"
 
 
 @pytest.mark.parametrize(("path", "status"), [("/x", 401), ("/health", 200), ("/t/{}/x", 413)])

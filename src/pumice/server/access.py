@@ -81,6 +81,7 @@ class Access:
 
     def __init__(self, app: ASGIApp, registry: Registry, policy: Policy) -> None:
         self._app, self._registry, self._policy = app, registry, policy
+        self._hosts = {*policy.hosts, *map(_name_in, policy.hosts)} - {""}
         self._allowances: dict[str, tuple[float, float]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -131,16 +132,11 @@ class Access:
 
     def _check_names(self, headers: Headers) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
-        try:
-            name = urlsplit(f"//{host}").hostname
-            is_own = origin is None or urlsplit(origin.lower()).netloc == host
-        except ValueError:
-            name, is_own = None, False
-        if name not in self._policy.hosts:
+        if "/" in host or _name_in(host) not in self._hosts:
             raise Refusal(
                 403, "This server does not go by that name. Start it with --allow-host NAME"
             )
-        if not is_own:
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise Refusal(403, "Requests from other sites are refused")
 
     def _spend(self, token: Token) -> None:
@@ -150,6 +146,14 @@ class Access:
         self._allowances[token.id] = (left - (left >= 1), now)
         if left < 1:
             raise Refusal(429, f"The limit is {rate} requests a second", retry_after="1")
+
+
+def _name_in(address: str) -> str:
+    """Return the host's name from a Host header, or from a URL that an operator gave for one."""
+    try:
+        return urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
 
 
 def _secret_in_path(scope: Scope) -> str:

@@ -1,6 +1,7 @@
 """The routes put together, and the process that serves them."""
 
 import logging
+import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -87,6 +88,8 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         loop="asyncio",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    # uvicorn raises the signal again once it has stopped, which must not skip the cleaning up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     uvicorn.Server(config).run([listener])
 
 
