@@ -187,6 +187,20 @@ def test_a_mismatch_is_settled_by_whichever_side_changed(pumice, root):
     assert "Projects/on-hold/" in listed[1]["path"]
 
 
+@pytest.mark.parametrize("page", ["---\nstatus: [\n---\n", "---\nstatus: active\n# Plan\n"])
+def test_a_project_with_broken_properties_is_left_as_it_is(pumice, root, page):
+    file = write(root, "Projects/active/plan.md", page)
+
+    assert "properties" in pumice.refusal("project", "move", "plan", "archived")
+    assert file.read_bytes() == page.encode()
+
+
+def test_every_page_says_that_an_agent_wrote_it(pumice, root):
+    for command in (("home",), ("report", "weekly"), ("scope", "Billing"), ("health",)):
+        written = properties(pumice.json(*command))
+        assert (written["agent_written"], "source_notes" in written) == (True, True)
+
+
 def test_scope_keeps_the_last_ten(pumice, root):
     for number in range(12):
         pumice.json("scope", f"[[Step]] #{number} | *_x_* \\")

@@ -1,5 +1,6 @@
 """A project's lifecycle. Its page's folder and its `status` say the same."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -170,7 +171,8 @@ def _with_status(vault: OwnVault, path: str, state: str) -> Edited:
         if value_of(old, "status") == state:
             return old
         block, body = split_note(old)
-        if not block:
+        # Properties that lack a fence must not be given a second block.
+        if not (block or re.match(r"\s*---\s+[\w-]+:", body)):
             mark = "\ufeff" * old.startswith("\ufeff")
             return mark + in_style_of(old, f"---\nstatus: {state}\n---\n") + body
         new = with_properties(old, {"status": state, "updated": date.today().isoformat()}, ())

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pumice.errors import Conflict, InvalidNote
 from pumice.memory.mounts import Mount
 from pumice.memory.records import FORMAT_VERSION
-from pumice.notes.frontmatter import list_of, read_properties, split_note, write_properties
+from pumice.notes.frontmatter import list_of, read_properties, split_note
 from pumice.notes.names import original_name
 from pumice.notes.pages import has_block
+from pumice.notes.property_edits import frontmatter
 from pumice.stores.port import NoSuchNote, NoteTooLarge
 
 ACTIVE = "active"
@@ -103,7 +104,8 @@ def properties(key: str) -> dict[str, str | int]:
 
 
 def head(key: str) -> str:
-    return f"{write_properties(properties(key))}# {name_of(key)}\n"
+    own = frontmatter({**properties(key), "agent_written": True, "source_notes": []})
+    return f"{own}# {name_of(key)}\n"
 
 
 def is_unclaimed(page: str) -> bool:
