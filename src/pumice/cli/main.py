@@ -76,11 +76,10 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
         for title, section in _SECTIONS.items():
+            names = [name for name, module in _MODULES.items() if module in section]
+            rows = [(name.ljust(width), _load(name).get_short_help_str(80)) for name in names]
             with formatter.section(title):
-                names = [name for names in section.values() for name in names]
-                formatter.write_dl(
-                    [(n.ljust(width), _load(n).get_short_help_str(80)) for n in names]
-                )
+                formatter.write_dl(rows)
 
 
 def _load(name: str) -> click.Command:
