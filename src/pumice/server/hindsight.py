@@ -1,20 +1,10 @@
 """Hindsight's HTTP API. A bank is a project."""
 
-import asyncio
-import time
 import uuid
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, NamedTuple
-from urllib.parse import unquote
 
-import anyio.to_thread
 import msgspec
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Match, Route
-from starlette.types import Scope
+from starlette.routing import Route
 
 from pumice.errors import NotFound
 from pumice.memory import banks, retaining
@@ -27,65 +17,18 @@ from pumice.server import hindsight_requests as shapes
 from pumice.server.access import token_of
 from pumice.server.backend import Backend
 from pumice.server.hindsight_bank import Bank
-from pumice.server.listings import ARRIVED
+from pumice.server.hindsight_calls import Call, Json, router
 from pumice.server.operations import completed_at, note_operation
 
-Json = dict[str, Any]
 _BANK = "/v1/default/banks/{bank_id}"
 _API_VERSION = "1.1.0"
 _ABSENT_FEATURES = """observations worker bank_config_api bank_llm_health file_upload_api
     document_export_api document_import_api audit_log llm_trace"""
-# A request that takes longer, or waits for a lock or a database, lets the next one start.
-_TURN_SECONDS = 0.05
 _EVERY_TAG = banks.tag_test(())
 
 
-class RawRoute(Route):
-    """Matches before decoding, so that `%2F` in an id does not end its segment."""
-
-    def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        if scope["type"] != "http":
-            return Match.NONE, {}
-        match, child = super().matches({**scope, "path": scope["raw_path"].decode("latin-1")})
-        if match is not Match.NONE:
-            child["path_params"] = {k: unquote(v) for k, v in child["path_params"].items()}
-        return match, child
-
-
-class Call(NamedTuple):
-    backend: Backend
-    request: Request
-
-    def bank(self, id: str = "") -> Bank:
-        return Bank(self.backend, token_of(self.request), id or self.named("bank_id"))
-
-    def named(self, parameter: str) -> str:
-        return str(self.request.path_params[parameter])
-
-
 def hindsight_routes(backend: Backend) -> list[Route]:
-    turn = asyncio.Lock()
-
-    async def in_turn(answer: Callable[..., Json], call: Call, body: bytes) -> Json:
-        """Threads that compute side by side spend most of their time passing the GIL around."""
-        ARRIVED.set(time.monotonic())
-        async with turn:
-            work = asyncio.ensure_future(anyio.to_thread.run_sync(_answered, answer, call, body))
-            await asyncio.wait([work], timeout=_TURN_SECONDS)
-        return await work
-
-    def route(method: str, path: str, answer: Callable[..., Json]) -> Route:
-        @wraps(answer)
-        async def endpoint(request: Any) -> Response:
-            call, body = Call(backend, request), await request.body()
-            try:
-                reply, status = await in_turn(answer, call, body), 200
-            except shapes.Malformed as error:
-                reply, status = {"detail": [error.detail]}, 422
-            return Response(msgspec.json.encode(reply), status, media_type="application/json")
-
-        return RawRoute(path, endpoint, methods=[method])
-
+    route = router(backend)
     return [
         route("POST", f"{_BANK}/memories/recall", recall),
         route("POST", f"{_BANK}/memories", retain),
@@ -102,15 +45,6 @@ def hindsight_routes(backend: Backend) -> list[Route]:
         route("GET", "/v1/default/banks", list_banks),
         route("GET", "/version", version),
     ]
-
-
-def _answered(answer: Callable[..., Json], call: Call, body: bytes) -> Json:
-    """Call a route with the `body` or `query` that its annotations ask for."""
-    if shape := answer.__annotations__.get("body"):
-        return answer(call, shapes.from_body(body, shape))
-    if "query" in answer.__annotations__:
-        return answer(call, shapes.from_query(call.request.query_params))
-    return answer(call)
 
 
 def retain(call: Call, body: shapes.Retain) -> Json:

@@ -7,8 +7,8 @@ from starlette.types import Receive, Scope, Send
 
 from pumice.server.access import MAX_BODY_BYTES, token_of
 from pumice.server.backend import Backend
-from pumice.server.hindsight import RawRoute
 from pumice.server.hindsight_bank import Bank
+from pumice.server.hindsight_calls import RawRoute
 
 
 def mcp_routes(backend: Backend) -> list[Route]:
