@@ -285,9 +285,10 @@ def test_an_aws_secret_key_is_known_by_the_id_beside_it():
         private_key("PGP PRIVATE KEY BLOCK", headers=["Version: 2", ""]),
         private_key().rpartition("\n")[0],
         private_key()[:105],
+        private_key().split("\n", 3)[3],
         *(private_key().replace("\n", f"\n{mark}") for mark in ("-", "+", "// ", "; ")),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_private_key_goes_whole_and_the_prose_after_it_stays(key):
     result = redact(f"Before\n{key}\n\nRotate it in March.")

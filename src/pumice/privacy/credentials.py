@@ -14,7 +14,7 @@ from pumice.privacy.values import REDACTED
 
 # What pasting leaves inside a word, and no reader sees: colours, breaks and Markdown's escapes.
 _UNSEEN = r"(\x1b\[[0-9;]*+[mK]|[\xad\u200b\u200e\u200f\u2060\ufeff]|\\(?=_))"
-_UNSEEN_SIGNS = (*"\x1b\xad\u200b\u200e\u200f\u2060\ufeff", "\\_")
+_UNSEEN_SIGNS = "\x1b\xad\u200b\u200e\u200f\u2060\ufeff"
 _MAX_PASSES = 4
 
 
@@ -30,11 +30,7 @@ def redact(text: str) -> Redacted:
     kinds: list[str] = []
     # Removing one credential can bring another within the reach of a rule.
     for _ in range(_MAX_PASSES):
-        spaced = text.replace("\xa0", " ")
-        is_plain = not any(map(text.__contains__, _UNSEEN_SIGNS))
-        if not (
-            found := merged(_credentials(spaced) if is_plain else _credentials_as_seen(spaced))
-        ):
+        if not (found := merged(_credentials_as_seen(text))):
             break
         text = spliced(text, ((start, end, REDACTED) for start, end, _ in found))
         kinds += (kind for _, _, kind in found)
@@ -52,6 +48,10 @@ def _credentials(text: str) -> Iterator[Span]:
 
 def _credentials_as_seen(text: str) -> Iterator[Span]:
     """Search the text as a reader sees it, and give the places in the text as it is."""
+    text = text.replace("\xa0", " ")
+    if not any(map(text.__contains__, _UNSEEN_SIGNS)) and not ("\\" in text and "\\_" in text):
+        yield from _credentials(text)
+        return
     parts = pattern(_UNSEEN).split(text)
     cuts = list(accumulate(map(len, parts[::2])))
     shifts = [0, *accumulate(map(len, parts[1::2]))]

@@ -27,6 +27,7 @@ def _is_bearer_token(value: str) -> bool:
 
 
 # Kind, words of which the text must hold one, a pattern whose last group is the value, and a test.
+# A word that ends in a space or another common character is several times slower to look for.
 _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (
         "url-password",
@@ -47,10 +48,10 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
         r"([\w+/~-][\w+/=~:.-]*[\w+/=~-])",
         _is_header_value,
     ),
-    ("bearer-token", ("bearer ",), r"(?i)bearer +([\w+/=~.-]*[\w+/=~-])", _is_bearer_token),
+    ("bearer-token", ("bearer",), r"(?i)bearer +([\w+/=~.-]*[\w+/=~-])", _is_bearer_token),
     (
         "password",
-        ("curl ",),
+        ("curl",),
         rf"""curl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{0,100}}:([^\s"'`]++)""",
         _is_literal,
     ),
@@ -62,7 +63,7 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     ),
     (
         "password",
-        (" -p", " -a ", " -w "),
+        (" -p", "redis-cli", "ldap"),
         rf"(?:sshpass +-p ?|(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore))"
         rf"{_SAME_COMMAND}-p +"
         rf"|redis-cli{_SAME_COMMAND}-a +|sqlcmd{_SAME_COMMAND}-P +| -pass(?:in|out)? pass:"

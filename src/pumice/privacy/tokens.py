@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from pumice.privacy.spans import Span, pattern
 from pumice.privacy.values import is_digest, is_random
@@ -142,7 +143,8 @@ def provider_tokens(text: str) -> Iterator[Span]:
     if not words:
         return
     formats = _formats()
-    for prefix in filter(words.__contains__, formats):
+    groups = (group for ending, group in _prefixes_by_ending().items() if ending in words)
+    for prefix in filter(words.__contains__, chain.from_iterable(groups)):
         kind, tail, ambiguous = formats[prefix]
         literal = re.escape(prefix)
         # The escapes in `\nsk-...` and `%20sk-...` end a word too.
@@ -187,3 +189,12 @@ def _formats() -> dict[str, tuple[str, str, bool]]:
         for kind, prefixes, tail in formats
         for prefix in prefixes.split()
     }
+
+
+@cache
+def _prefixes_by_ending() -> dict[str, list[str]]:
+    """Group the prefixes, so that one search for a character rules out most of them."""
+    groups: dict[str, list[str]] = {}
+    for prefix in _formats():
+        groups.setdefault(prefix[-1], []).append(prefix)
+    return groups
