@@ -65,6 +65,9 @@ def test_a_path_may_hold_spaces_and_any_script(repo, code):
         ("src/cart.py:9-10", "up to 9"),
         ("src/cart.py:4", "blank"),
         ("logo.png:1", "binary"),
+        ("wide.py::Cart", "UTF-16"),
+        ("src/cart.py#L2", "Write path, path::Symbol or"),
+        ("src/cart.py::()", "not an anchor"),
         ("src", "folder"),
         (".", "folder"),
         ("src/gone.py", "Cannot read"),
@@ -75,6 +78,7 @@ def test_a_path_may_hold_spaces_and_any_script(repo, code):
     ],
 )
 def test_a_bad_anchor_is_refused_with_the_reason(repo, code, spec, complaint):
+    repo.write("wide.py", CART.encode("utf-16"))
     for path in ("notes.txt", ".ENV.local", "../outside.py"):
         repo.write(path, "a = 1\n")
     repo.write("logo.png", b"\x89PNG\0\n")

@@ -143,7 +143,7 @@ class Sources:
 
     def _fingerprinted(self, anchor: Anchor, file: SourceFile) -> Anchor:
         if anchor.lines:
-            _require_text(anchor, anchor.lines, file)
+            _require_lines(anchor, anchor.lines, file)
         anchor = anchor._replace(fingerprint=file.fingerprint(anchor))
         self._renames.note_bystanders(anchor)
         return anchor
@@ -197,6 +197,7 @@ def _qualified(symbol: str, file: SourceFile) -> str:
             f"{symbol} fits several symbols in {file.path}",
             hint=f"Name one of: {', '.join(fits[: 2 * _MAX_SUGGESTIONS])}.",
         )
+    _require_text(file)
     nearest = file.outline.nearest(symbol, _MAX_SUGGESTIONS)
     raise InvalidAnchor(
         f"{file.path} has no symbol {symbol}",
@@ -213,9 +214,16 @@ def _named_symbols(words: Iterable[str], file: SourceFile) -> Iterator[str]:
                 break
 
 
-def _require_text(anchor: Anchor, span: tuple[int, int], file: SourceFile) -> None:
+def _require_text(file: SourceFile) -> None:
     if file.is_binary:
-        raise InvalidAnchor(f"{file.path} is a binary file", hint="Anchor the whole file.")
+        raise InvalidAnchor(
+            f"{file.path} is a binary file, or text in UTF-16",
+            hint="Anchor the whole file, or save it as UTF-8.",
+        )
+
+
+def _require_lines(anchor: Anchor, span: tuple[int, int], file: SourceFile) -> None:
+    _require_text(file)
     lines = file.lines.lines
     if span[1] > len(lines):
         raise InvalidAnchor(
