@@ -31,6 +31,7 @@ class Witness:
         self.replaced = set()
         self.texts = set()
         self.edited_away = set()
+        self.erased = set()
 
 
 class Oracle:
@@ -41,6 +42,9 @@ class Oracle:
         self.memory_of = {}
         self.replaces = {}
         self.edited_from = defaultdict(set)
+        self.typed = {}
+        """Maps the text of each typed note to its id, once a machine has named that."""
+        self.forgotten = set()
 
     def acknowledge(self, witness, memory, text, named):
         """A revision replaces those that it names, and those its writer knew to be replaced."""
@@ -63,6 +67,8 @@ class Oracle:
                 witness.edited_away |= (self.edited_from[text] & witness.texts) - texts
         witness.texts |= texts
         for note in map(bytes.decode, files):
+            if field(note, "mark") == "erase":
+                witness.erased.add(field(note, "memory"))
             if field(note, "mark") == "withdraw":
                 listed = re.search(r"(?ms)^revisions:(.*?)^[a-z-]{3}", note)[1]
                 witness.replaced.update(re.findall(r"\w+", listed))
@@ -70,16 +76,30 @@ class Oracle:
     def check_answer(self, witness, hits):
         for hit in hits:
             text = Text(hit.id, hit.title, hit.body, "active")
+            if self.typed.get(hit.body) == "":
+                self.typed[hit.body] = hit.id
+                self.acknowledge(Witness(), hit.memory, text, [])
+            assert hit.memory not in witness.erased, f"returned the erased {text}"
             assert text == self.written.get(hit.id) or self.edited_from[text], f"made up {text}"
             assert hit.id not in witness.replaced, f"returned the replaced {text}"
             assert text not in witness.edited_away, f"returned the edited {text}"
+
+    def is_forgotten(self, data):
+        """Tell whether a file is about a memory that somebody has asked to forget."""
+        note = data.decode()
+        typed = self.memory_of.get(self.typed.get(note.strip()))
+        return (typed or field(note, "memory")) in self.forgotten
 
     def outcome(self, files):
         """Return each memory's state, current revisions and any guidance, once all has arrived."""
         replaced = set().union(*self.replaces.values())
         texts = set(filter(None, map(text_in, files)))
+        assert all(self.typed.values()), "a typed note was never returned"
+        texts |= {self.written[id] for id in self.typed.values()}
         current = defaultdict(set)
         for id in self.written.keys() - replaced:
+            if self.memory_of[id] in self.forgotten:
+                continue
             copies = {text for text in texts if text.id == id}
             assert copies, f"the vault lacks {self.written[id]}"
             current[self.memory_of[id]] |= copies - {self.written[id]} or copies

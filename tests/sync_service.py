@@ -25,7 +25,8 @@ class Replica:
     def __init__(self, folder):
         self.folder = folder
         self.files = {}
-        self.partial = set()
+        self.partial = {}
+        """Maps each path that is cut short to the whole file."""
         self.changes = {}
         self.incoming = []
         folder.mkdir(parents=True)
@@ -35,7 +36,7 @@ class Replica:
 
     def put(self, path, data):
         file = self.folder / path
-        self.partial.discard(path)
+        self.partial.pop(path, None)
         if data is None:
             self.files.pop(path, None)
             file.unlink(missing_ok=True)
@@ -66,12 +67,15 @@ class SyncService:
             if other is not replica:
                 other.incoming.append(change)
 
-    def scan(self, replica):
-        """Pick up the files that a program added. It must have left the others as they were."""
+    def scan(self, replica, may_go):
+        """Pick up the files that a program added or was free to delete. It must change no other."""
         found = {
             file.relative_to(replica.folder).as_posix(): file.read_bytes()
             for file in sorted(replica.folder.rglob("*.md"))
         }
+        for path in sorted(replica.files.keys() - found.keys()):
+            if may_go(replica.partial.get(path, replica.files[path])):
+                self.save(replica, path, None)
         assert replica.files.items() <= found.items(), "a note was overwritten or deleted"
         for path, data in found.items():
             if path not in replica.files:
@@ -88,7 +92,8 @@ class SyncService:
         for change in random.sample(replica.incoming, len(replica.incoming)):
             if random.random() > share:
                 continue
-            if change.data and random.random() < 0.12:
+            # Nothing can tell the start of a typed note from a shorter note.
+            if change.data and change.data.startswith(b"---") and random.random() < 0.12:
                 self._deliver_part(replica, change)
                 continue
             self._deliver(replica, change)
@@ -109,7 +114,7 @@ class SyncService:
         if _latest({*replica.changes.get(change.path, ()), change})[0] == change:
             length = self._random.randrange(self._random.choice((16, len(change.data))))
             replica.put(change.path, change.data[:length])
-            replica.partial.add(change.path)
+            replica.partial[change.path] = change.data
 
     def _deliver(self, replica, change):
         known = replica.changes.setdefault(change.path, set())

@@ -8,7 +8,7 @@ import pytest
 from memory_support import drop_index, holders, reasons, served
 from support import edit
 
-from pumice.memory import workspace
+from pumice.memory import learned, workspace
 from pumice.memory.records import MAX_FILE_BYTES, new_id
 
 
@@ -98,3 +98,17 @@ def test_long_memories_do_not_keep_older_short_ones_out_of_the_brief(memory):
     memory.remember_many([{"body": f"Essay {n}. {'And so on. ' * 100}"} for n in range(60)])
 
     assert "Deploy on Tuesdays." in memory.brief(1000).text
+
+
+def test_a_batch_of_learnings_cuts_each_text_into_clauses_a_few_times(memory, monkeypatch):
+    def batch(words):
+        return [{"body": f"Queue {n} {words} the worker.", "learned": True} for n in range(150)]
+
+    memory.remember_many(batch("is drained by"))
+    cuts, clauses = [], learned._clauses
+    monkeypatch.setattr(learned, "_clauses", lambda text: cuts.append(text) or clauses(text))
+
+    saved = memory.remember_many([*batch("must be drained by"), *batch("is filled by")])
+
+    assert [each.duplicate for each in saved] == [True] * 150 + [False] * 150
+    assert len(cuts) < 10 * len(saved)

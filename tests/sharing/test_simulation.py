@@ -58,7 +58,9 @@ class Simulation:
         self.sync.finish()
         weights = {
             self.remember: 0.5,
+            self.type_note: 0.7,
             self.correct: 3,
+            self.forget: 0.4,
             self.read: 1,
             self.receive: 10,
             self.edit: 5,
@@ -72,7 +74,7 @@ class Simulation:
         mix = [weight * self.random.choice((0.1, 1, 2)) for weight in weights.values()]
         for action in self.random.choices(list(weights), mix, k=STEPS):
             machine = self.random.choice(self.machines)
-            if action not in (self.remember, self.correct, self.read, self.lose_index):
+            if action not in (self.remember, self.correct, self.forget, self.read, self.lose_index):
                 machine.set_online(True)
             self.log.append(f"{machine.name}: {action.__name__}")
             action(machine)
@@ -84,7 +86,7 @@ class Simulation:
             self.oracle.show(machine.witness, machine.replica.whole_files().values())
         answer = getattr(machine.memory, method)(*arguments, **options)
         if machine.online and method not in ("list", "recall"):
-            self.sync.scan(machine.replica)
+            self.sync.scan(machine.replica, self.oracle.is_forgotten)
         return answer
 
     def fresh(self, words):
@@ -111,14 +113,34 @@ class Simulation:
     def listing(self, machine):
         return self.checked(machine, self.call(machine, "list", all=True))
 
-    def correct(self, machine):
-        """Revise or retire a memory, naming all that is current: with a fork, that resolves it."""
+    def type_note(self, machine):
+        body, key = self.fresh("Prices follow note"), self.call(machine, "status").project.key
+        self.oracle.typed[body] = ""
+        path = f"Pumice/Memories/{key}/{self.fresh('Typed')}.md"
+        self.sync.save(machine.replica, path, f"{body}\n".encode())
+
+    def some_memory(self, machine):
+        """Return a memory that the machine has not seen erased, and its current revisions."""
         answer = self.listing(machine)
         heads = {hit.memory: [hit.id] for hit in answer.results}
         heads |= {item.memory: item.revisions or [item.id] for item in answer.withheld}
-        if not (known := [id for id in self.oracle.written if id in heads]):
+        known = [id for id in dict.fromkeys(self.oracle.memory_of.values()) if id in heads]
+        known = [id for id in known if id not in machine.witness.erased]
+        return (memory := self.random.choice(known), heads[memory]) if known else (None, [])
+
+    def forget(self, machine):
+        memory, named = self.some_memory(machine)
+        if memory is not None:
+            self.log.append(f"  {memory}")
+            self.oracle.forgotten.add(memory)
+            self.call(machine, "forget", named)
+            machine.witness.erased.add(memory)
+
+    def correct(self, machine):
+        """Revise or retire a memory, naming all that is current: with a fork, that resolves it."""
+        memory, named = self.some_memory(machine)
+        if memory is None:
             return
-        named = heads[self.random.choice(known)]
         body, title = self.fresh("Prices follow rule"), self.fresh("Pricing")
         if self.random.random() < 0.2:
             saved, status = self.call(machine, "retire", named, body), "retired"
@@ -193,12 +215,30 @@ class Simulation:
             for item in self.call(machine, "retry").outbox.items:
                 self.log.append(f"{machine.name}: publish {item.id}")
                 assert "history changed" in item.reason
-                self.call(machine, "publish", item.id)
+                if item.memory not in self.oracle.forgotten:
+                    self.call(machine, "publish", item.id)
         self.sync.finish()
+        if self.oracle.forgotten:
+            self.check_purging()
+        self.listing(self.machines[0])
         expected = self.oracle.outcome(self.machines[0].replica.files.values())
         for machine in self.machines:
             assert machine.replica.files == self.machines[0].replica.files
-            assert states(self.listing(machine)) == expected, f"{machine.name} disagrees"
+            found = states(self.listing(machine))
+            # A typed note that was out of reach is only retired, as it may have been typed again.
+            for memory in self.oracle.forgotten - self.oracle.written.keys():
+                assert found.pop(memory, ["retired"])[0] == "retired"
+            assert found == expected, f"{machine.name} disagrees"
+
+    def check_purging(self):
+        """One more write on each machine must leave no revision of what was forgotten."""
+        for machine in self.machines:
+            self.call(machine, "retry")
+            self.sync.finish()
+        for machine in self.machines:
+            notes = [file.read_bytes() for file in machine.home.parent.rglob("*.md")]
+            left = [text_in(data) for data in notes if self.oracle.is_forgotten(data)]
+            assert not any(left), f"{machine.name} still has {left}"
 
 
 def states(answer):

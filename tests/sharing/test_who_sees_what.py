@@ -10,7 +10,7 @@ from sharing.machines import (
     everything_in,
     new_folder,
 )
-from support import snapshot
+from support import edit, snapshot
 
 import pumice
 from pumice.errors import Conflict, NotFound
@@ -187,5 +187,21 @@ def test_a_teammates_erase_only_retires_the_memory_here(desktop, laptop):
     laptop.forget(saved.id)
     desktop.remember("Money is cents.")
 
-    assert desktop.told() == ["Money is cents."]
+    assert (desktop.told(), desktop.reasons()) == (["Money is cents."], ["retired"])
     assert "ocelot one" in everything_in(desktop.home / "vault")
+
+
+@pytest.mark.parametrize("change", [("Ocelot one.", "Ocelot two."), ("kind: decision", "kind: [")])
+def test_forget_reaches_copies_that_were_edited_away_or_damaged(desktop, laptop, vault, change):
+    saved = desktop.remember("Ocelot one.")
+    edit(saved.file, *change)
+    changed = Path(saved.file).read_bytes()
+    desktop.list()
+    laptop.forget(saved.id)
+    desktop.retry()
+    assert "ocelot" not in everything_in(desktop.home)
+
+    Path(saved.file).write_bytes(changed)
+    desktop.retry()
+
+    assert "ocelot" not in everything_in(vault) + everything_in(desktop.home)

@@ -64,6 +64,7 @@ def judge(history: History, world: World) -> Verdict | None:
     verdict = Verdict(history, heads, versions)
     problem = (
         _damage(history, world)
+        or _erasure(history, heads)
         or _absence(history, heads, versions, world)
         or _standing(history, versions, world)
     )
@@ -131,6 +132,17 @@ def _damage(history: History, world: World) -> tuple[str, str] | None:
     return None
 
 
+def _erasure(history: History, heads: Sequence[str]) -> tuple[str, str] | None:
+    """An erased memory is retired, although its notes were deleted along with that."""
+    if not history.knowledge.erased or not heads:
+        return None
+    records = (copy.record for copy in history.copies)
+    replaces = {record.id: record.replaces for record in records if isinstance(record, Revision)}
+    if all(history.erasers(id, replaces.get(id, ())) for id in heads):
+        return "retired", "it was erased on another machine"
+    return None
+
+
 def _absence(
     history: History, heads: Sequence[str], versions: Sequence[Version], world: World
 ) -> tuple[str, str] | None:
@@ -160,8 +172,6 @@ def _standing(
 ) -> tuple[str, str] | None:
     revisions = [version.revision for version in versions]
     erased = [bool(history.erasers(revision.id, revision.replaces)) for revision in revisions]
-    if all(erased):
-        return "retired", "it was erased on another machine"
     if any(erased) or len(set(map(statement, revisions))) > 1:
         return "forked", f"it has {len(revisions)} current texts"
     if revisions[0].status != ACTIVE:

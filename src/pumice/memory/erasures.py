@@ -7,7 +7,7 @@ from pumice.files import write_file
 from pumice.memory.authorship import Signature, sign
 from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Revision, digest_of
+from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision, digest_of
 from pumice.memory.workspace import Workspace
 
 
@@ -33,20 +33,18 @@ class Erasures:
         proven = [mark for vault, mark in marks if self._is_proven(vault, mark)]
         claimed = [m for vault, m in marks if m not in proven and self._is_claimed(vault, m)]
 
-        def is_erased(revision: Revision) -> bool:
-            line = {revision.id, *revision.replaces}
-            # No other machine has a local text, so a claim that could be false must not take it.
-            own = proven if revision.local else [*proven, *claimed]
+        def is_erased(record: Record) -> bool:
+            line, own = {record.id}, [*proven, *claimed]
+            if isinstance(record, Revision):
+                # A typed note may have been typed again, so it goes only when it is asked for.
+                if record.typed:
+                    return False
+                line.update(record.replaces)
+                # No other machine has a local text, so a claim that may be false must not take it.
+                own = proven if record.local else own
             return any(mark.id not in line and not line.isdisjoint(mark.revisions) for mark in own)
 
-        # A typed note may have been typed again, so it goes only when it is asked for.
-        return [
-            copy
-            for copy in copies
-            if isinstance(copy.record, Revision)
-            and not copy.record.typed
-            and is_erased(copy.record)
-        ]
+        return [c for c in copies if not isinstance(c.record, Mark) and is_erased(c.record)]
 
     def _marks(self, history: History) -> Iterator[Mark]:
         ids = sorted({*history.heads, *history.knowledge.replaced})

@@ -1,8 +1,10 @@
 """Erasing a memory's text from everywhere in reach. Only ids are left, in an `erase` mark."""
 
+import os
 import sqlite3
 from collections.abc import Collection, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from pumice.database import discard_database, transaction
 from pumice.errors import PumiceError
@@ -107,8 +109,8 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         busy = space.catalog.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     except sqlite3.Error:
         busy = True
-    if busy:
-        discard_database(space.catalog_file)
+    if busy or space.catalog.scratch:
+        _discard_catalog(space, space.catalog_file)
     _discard_other_catalogs(space, refs)
     from pumice.memory.pages.home import refresh_home
     from pumice.memory.pages.replaceable import unlink_memories
@@ -136,7 +138,14 @@ def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
         try:
             with closing(Catalog(file, scratch=False)) as other:
                 holds = any(map(other.history, refs))
-        except sqlite3.Error:
+        except (sqlite3.Error, PumiceError):
             holds = True
         if holds:
-            discard_database(file)
+            _discard_catalog(space, file)
+
+
+def _discard_catalog(space: Workspace, file: Path) -> None:
+    discard_database(file)
+    # Windows does not delete a file that is open.
+    if os.path.exists(file):
+        space.notice(f"The index {file} may still hold the text. Delete it when no Pumice runs.")

@@ -22,19 +22,61 @@ _FILLERS = frozenset(
     | {"must", "should", "always", "all", "as", "in", "on", "of", "for", "use", "uses", "used"}
 )
 _TERSE_WORDS, _TERSE_LENGTH = 3, 16
+_BATCH = 20
 _PRONOUN = r"(?i)(?:it|its|they|their)\b"
 
 
-def repeated(space: Workspace, new: Revision) -> tuple[Verdict, str] | None:
+class Sayings:
+    """Revisions, to be found by what they say."""
+
+    def __init__(self, revisions: Iterable[Revision] = ()) -> None:
+        self._uncut = [revision for revision in revisions if revision.status == ACTIVE]
+        self._by_clause: dict[tuple[str, ...], set[Revision]] = {}
+        self._questions = 0
+
+    def add(self, revision: Revision) -> None:
+        self._uncut += [revision] * (revision.status == ACTIVE)
+
+    def saying_the_same(self, new: Revision) -> list[Revision]:
+        """Return the revisions that hold every clause of the new one, however it is inflected."""
+        if not (clauses := _clauses(new.body)):
+            return []
+        # Cutting ten thousand memories into clauses takes a second, which only a batch repays.
+        self._questions += 1
+        words = sorted(word for word in _words(new.body) if word.isascii() and word != "not")
+        self._cut(max(words, key=len, default="") if self._questions < _BATCH else "")
+        holders = sorted((self._by_clause.get(clause, set()) for clause in clauses), key=len)
+        return [
+            old
+            for old in sorted(set.intersection(*holders))
+            if not (new.key and old.key and (new.key, new.value) != (old.key, old.value))
+            and not titled_apart(new, old)
+        ]
+
+    def _cut(self, clue: str) -> None:
+        """Index the clauses of the revisions that have this word."""
+        revisions, self._uncut, clue = self._uncut, [], clue.lower()
+        for revision in revisions:
+            if clue not in revision.body.lower():
+                self._uncut.append(revision)
+                continue
+            for clause in _clauses(revision.body) | _clauses(revision.title):
+                self._by_clause.setdefault(clause, set()).add(revision)
+
+
+def ever_said(space: Workspace) -> Sayings:
+    """Return every revision at hand, replaced ones included."""
+    records = (copy.record for mount in space.mounts for copy in space.catalog.copies_in(mount.id))
+    return Sayings(record for record in records if isinstance(record, Revision))
+
+
+def repeated(space: Workspace, new: Revision, past: Sayings) -> tuple[Verdict, str] | None:
     """Return the memory that says or once said this already, and what to tell the agent."""
     cited = re.findall(_HEADING, new.body)
-    past = [
-        copy.record
-        for mount in space.mounts
-        for copy in space.catalog.copies_in(mount.id)
-        if isinstance(copy.record, Revision)
-    ]
-    matches = [*(old for old in past if old.id in cited), *saying_the_same(new, past)]
+    refs = dict.fromkeys(ref for id in cited for ref in space.catalog.find("id", id))
+    records = (copy.record for ref in refs for copy in space.catalog.copies(ref))
+    matches = [r for r in records if isinstance(r, Revision) and r.id in cited]
+    matches += past.saying_the_same(new)
     found = [(old, v) for old in matches if (v := space.verdict(reference(old))) and v.versions]
     if found:
         old, verdict = max(found, key=lambda pair: pair[0].id in pair[1].heads)
@@ -49,24 +91,6 @@ def repeated(space: Workspace, new: Revision) -> tuple[Verdict, str] | None:
             hint="Save only what this work decided, in your own words.",
         )
     return None
-
-
-def saying_the_same(new: Revision, others: Iterable[Revision]) -> list[Revision]:
-    """Return the revisions that hold every clause of the new one, however it is inflected."""
-    if not (clauses := _clauses(new.body)):
-        return []
-    words = sorted(_words(new.body))
-    # Cutting ten thousand memories into clauses would take a second, and one word rules out most.
-    clue = max((w for w in words if w.isascii() and w != "not"), key=len, default="").lower()
-    return [
-        old
-        for old in others
-        if old.status == ACTIVE
-        and clue in old.body.lower()
-        and not (new.key and old.key and (new.key, new.value) != (old.key, old.value))
-        and clauses <= _clauses(old.body) | _clauses(old.title)
-        and not titled_apart(new, old)
-    ]
 
 
 def titled_apart(new: Revision, old: Revision) -> bool:

@@ -12,7 +12,7 @@ from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft, cleaned
 from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import wording
-from pumice.memory.learned import repeated, saying_the_same, titled_apart
+from pumice.memory.learned import Sayings, ever_said, repeated, titled_apart
 from pumice.memory.lookup import find_all, require_current
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
@@ -86,6 +86,8 @@ class _Batch:
         self._signature = sign(space)
         self._wordings: dict[str, list[str]] = {}
         self._unchanged: dict[str, Verdict] = {}
+        self._staged = Sayings()
+        self._past: Sayings | None = None
         self.revisions: dict[str, Revision] = {}
         self.marks: list[Mark] = []
 
@@ -116,9 +118,10 @@ class _Batch:
         return self._stage(new)
 
     def _known(self, learned: Revision) -> _Outcome | None:
-        if pending := saying_the_same(learned, self.revisions.values()):
+        if pending := self._staged.saying_the_same(learned):
             return _Outcome(reference(pending[0]), duplicate=True)
-        if not (repeat := repeated(self._space, learned)):
+        self._past = self._past or ever_said(self._space)
+        if not (repeat := repeated(self._space, learned, self._past)):
             return None
         old, hint = repeat
         self._unchanged[reference(old.history)] = old
@@ -182,6 +185,7 @@ class _Batch:
     def _stage(self, revision: Revision) -> _Outcome:
         ref = reference(revision)
         self.revisions[ref] = revision
+        self._staged.add(revision)
         if revision.status == ACTIVE:
             self._wordings.setdefault(wording(revision.body), []).append(ref)
         return _Outcome(ref)

@@ -45,6 +45,7 @@ class Catalog:
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
+        self.scratch = scratch
         self.search = SearchIndex(self.db)
         self._last_asked: tuple[object, tuple[Copy, ...]] = None, ()
 
@@ -66,15 +67,20 @@ class Catalog:
         """Return the stamp that each file had when it was last read; None before any listing."""
         if (recent := self.bookmark(f"recent {vault}", None)) is None:
             return None
-        return _restamped(self.bookmark(f"listing {vault}", {}), recent)
+        stamps: dict[str, Stamp] = self.bookmark(f"listing {vault}", {})
+        stamps.update(recent)
+        return stamps
 
     def restamp(self, vault: str, changes: Mapping[str, Stamp | None]) -> None:
         """Record new stamps, with None for a file that is gone."""
         # A few changes wait beside the listing, which is a megabyte for ten thousand notes.
-        recent = self.bookmark(f"recent {vault}", None)
-        if recent is None or len(recent := recent | changes) > _RECENT_STAMPS:
-            stamps, recent = _restamped(self.stamps(vault) or {}, changes), {}
-            self.set_bookmark(f"listing {vault}", stamps)
+        # A deletion does not, as the name of a forgotten note must go at once.
+        recent = {**self.bookmark(f"recent {vault}", {}), **changes}
+        if len(recent) > _RECENT_STAMPS or None in recent.values():
+            stamps = self.bookmark(f"listing {vault}", {}) | recent
+            kept = {path: stamp for path, stamp in stamps.items() if stamp is not None}
+            self.set_bookmark(f"listing {vault}", kept)
+            recent = {}
         self.set_bookmark(f"recent {vault}", recent)
 
     def file(self, vault: str, path: str) -> tuple[str, Record | None]:
@@ -197,12 +203,3 @@ class Catalog:
     def _copies(self, condition: str, *values: str) -> list[Copy]:
         rows = self.db.execute(f"SELECT vault, path, record FROM files WHERE {condition}", values)
         return [Copy(vault, os.fsdecode(path), unpack_record(text)) for vault, path, text in rows]
-
-
-def _restamped(stamps: dict[str, Stamp], changes: Mapping[str, Stamp | None]) -> dict[str, Stamp]:
-    for path, stamp in changes.items():
-        if stamp is None:
-            stamps.pop(path, None)
-        else:
-            stamps[path] = stamp
-    return stamps
