@@ -73,7 +73,7 @@ class Cache:
 
     def _require_unlocked(self) -> None:
         # Opening waits minutes for a lock, which is far longer than working the answers out.
-        with closing(sqlite3.connect(self._file, _PATIENCE_MS / 1000)) as probe:
+        with closing(sqlite3.connect(self._file, timeout=_PATIENCE_MS / 1000)) as probe:
             if not probe.execute("PRAGMA user_version").fetchone()[0]:
                 probe.execute("BEGIN EXCLUSIVE")
 
