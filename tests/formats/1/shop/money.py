@@ -1,0 +1,6 @@
+def to_cents(amount):
+    return round(amount * 100)
+
+
+def label(cents):
+    return cents
