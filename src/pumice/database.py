@@ -172,7 +172,7 @@ def _connect(path: Path, kind: type[sqlite3.Connection] = sqlite3.Connection) ->
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     return sqlite3.connect(
-        path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=kind
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=kind
     )
 
 
@@ -208,7 +208,7 @@ def _copy_into_memory(path: Path) -> sqlite3.Connection:
         # Without a log to replay the file is whole, and `immutable` reads it on a read-only disk.
         log = Path(f"{path}-wal")
         mode = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
-        source = sqlite3.connect(f"{path.as_uri()}?{mode}", BUSY_SECONDS, uri=True)
+        source = sqlite3.connect(f"{path.as_uri()}?{mode}", timeout=BUSY_SECONDS, uri=True)
         try:
             source.backup(copy)
         except sqlite3.Error:
