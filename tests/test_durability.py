@@ -16,7 +16,11 @@ for n in itertools.count():
 
 def files_up_to(size):
     resource = pytest.importorskip("resource")
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        # Python would keep bytecode that the limit had cut short, and fail on it ever after.
+        "env": {"PYTHONDONTWRITEBYTECODE": "1"},
+    }
 
 
 def write_at_once(pumice_process, texts):
@@ -65,9 +69,7 @@ def test_a_full_disk_refuses_a_batch_whole(pumice, pumice_process, home, room):
     before = snapshot(home / "vault")
     batch = f'{{"body": "Short."}}\n{{"body": "{"Long. " * 500}"}}'
 
-    line = pumice_process.refusal(
-        "remember", "--input", "-", stdin=batch, preexec_fn=files_up_to(room)
-    )
+    line = pumice_process.refusal("remember", "--input", "-", stdin=batch, **files_up_to(room))
 
     assert str(home) in line
     assert snapshot(home / "vault") == before
@@ -77,6 +79,6 @@ def test_a_full_disk_refuses_a_batch_whole(pumice, pumice_process, home, room):
 def test_recall_works_on_a_full_disk(pumice, pumice_process, shop):
     pumice.json("remember", "Prices are cents.", "--anchor", "money.py::to_cents")
 
-    answer = pumice_process.json("recall", "prices", preexec_fn=files_up_to(0))
+    answer = pumice_process.json("recall", "prices", **files_up_to(0))
 
     assert [hit["body"] for hit in answer["results"]] == ["Prices are cents."]
