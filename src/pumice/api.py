@@ -283,12 +283,9 @@ class Memory:
 
     def retry(self) -> results.Published:
         """Try again to publish what waits in the outbox."""
-        from pumice.journal.own_vault import catch_up
-        from pumice.memory.sharing.publishing import retry
+        from pumice.journal.retrying import retry_all
 
-        space = self.workspace()
-        done = space.write(retry)
-        return done._replace(diagnostics=[*dict.fromkeys(done.diagnostics + catch_up(space))])
+        return retry_all(self.workspace())
 
     def handoff(
         self,

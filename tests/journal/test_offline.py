@@ -57,6 +57,16 @@ def test_edits_wait_for_the_vault_and_are_made_in_order(pumice, away, tmp_path, 
     assert (inbox(pumice), pumice.json("status")["outbox"]["queued"]) == ([], 0)
 
 
+def test_an_edit_is_reported_as_queued_and_then_as_published(pumice, away):
+    assert pumice("note", "append", "Home", "Paint the door").out.startswith("Queued")
+    back(away)
+
+    done = pumice.json("retry")
+
+    assert [result["publication"] for result in done["results"]] == ["published"]
+    assert done["outbox"]["queued"] == 0
+
+
 def test_the_text_of_an_edit_that_cannot_be_made_goes_to_the_inbox(pumice, away):
     text = "word " * 2399 + "last."
     pumice.json("note", "append", "Home", text, "--heading", "Garden")

@@ -18,7 +18,8 @@ def answer_edit(call: Invocation, result: Any, line: str) -> None:
     """Answer with one line, what the filter removed, and in a dry run the note."""
 
     def present(_: object) -> None:
-        say(line)
+        waits = getattr(result, "publication", "") == "queued" and not result.path
+        say(f"{call.verb('Queued', 'queue')} until the vault is back." if waits else line)
         if result.redactions:
             say(f"Left out: {', '.join(result.redactions)}.")
         if result.preview:

@@ -226,20 +226,6 @@ def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault
         raise StorageError(f"Cannot use {state}: {error}", hint=hint) from error
 
 
-def catch_up(space: Workspace) -> list[str]:
-    """After a delivery, refresh the pages of a journal in use. Return what stood in the way."""
-    mount = space.destination(PERSONAL)
-    if mount is None or mount.id in space.survey.unreachable:
-        return []
-    try:
-        if not (is_scaffolded(space.built_in) or is_scaffolded(mount)):
-            return []
-        with own_vault(space) as vault:
-            return vault.diagnostics
-    except PumiceError as error:
-        return [str(error)]
-
-
 def _in_folder(space: Workspace, folder: Path) -> Mount:
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is not a folder", hint="Name the vault's folder.")

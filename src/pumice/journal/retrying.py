@@ -1,0 +1,41 @@
+"""`retry`: the outbox's records first, and then the journal's edits and pages."""
+
+from pumice.errors import PumiceError
+from pumice.journal.own_vault import own_vault
+from pumice.journal.scaffold import is_scaffolded
+from pumice.memory.records import PERSONAL
+from pumice.memory.results import Published
+from pumice.memory.sharing.outbox import PUBLISHED
+from pumice.memory.sharing.publishing import retry
+from pumice.memory.workspace import Workspace
+
+
+def retry_all(space: Workspace) -> Published:
+    """Try again to publish whatever waits, and say what became of it."""
+    done = space.write(retry)
+    waiting = _waiting(space) if done.outbox.queued else set()
+    problems = _catch_up(space)
+    made = waiting and waiting - _waiting(space)
+    return Published(
+        [r._replace(publication=PUBLISHED) if r.id in made else r for r in done.results],
+        done.outbox._replace(queued=done.outbox.queued - len(made)),
+        list(dict.fromkeys(done.diagnostics + problems)),
+    )
+
+
+def _waiting(space: Workspace) -> set[str]:
+    return {entry.id for entry in space.read(Workspace.waiting)}
+
+
+def _catch_up(space: Workspace) -> list[str]:
+    """Make the queued edits of a journal in use, and refresh it. Return what stood in the way."""
+    mount = space.destination(PERSONAL)
+    if mount is None or mount.id in space.survey.unreachable:
+        return []
+    try:
+        if not (is_scaffolded(space.built_in) or is_scaffolded(mount)):
+            return []
+        with own_vault(space) as vault:
+            return vault.diagnostics
+    except PumiceError as error:
+        return [str(error)]
