@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,8 @@ def install(folder, monkeypatch):
     git = shutil.which("git")
     for name in ("pumice", "pumice-hook"):
         write(folder / name, '#!/bin/sh\necho "$1 $PUMICE_HOME"\n').chmod(0o755)
-    (folder / "git").symlink_to(git)
+    # Not a link, through which a test could write to the machine's own git.
+    write(folder / "git", f'#!/bin/sh\nexec {shlex.quote(git)} "$@"\n').chmod(0o755)
     monkeypatch.setenv("PATH", os.fspath(folder))
     monkeypatch.setattr(sys, "argv", [os.fspath(folder / "pumice")])
     return folder

@@ -39,6 +39,12 @@ def test_a_missing_hook_is_found_and_the_named_fix_works(pumice):
     assert not problems(pumice)
 
 
+def test_a_git_that_refuses_the_repository_is_found(pumice, programs):
+    write(programs / "git", "#!/bin/sh\nexit 128\n").chmod(0o755)
+
+    assert "`git status`" in problems(pumice)["git"]
+
+
 def test_no_wired_host_is_a_problem(pumice):
     pumice.json("setup", "--remove")
     (Path.home() / ".codex").mkdir()

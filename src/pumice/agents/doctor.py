@@ -150,6 +150,9 @@ def _settings(space: Workspace) -> Iterator[Check]:
 
 
 def _memory(space: Workspace) -> Iterator[Check]:
+    if space.project.checkout.is_refused():
+        detail = "It is missing or refuses this repository, so the origin and renames are unknown"
+        yield Check("git", detail, "Run `git status` here, and do what it says.")
     try:
         state = space.read(status, thorough=True)
     except PumiceError as error:

@@ -11,7 +11,7 @@ _SOURCES = {
     "explicit": "it was set with `pumice project set-id`",
     "origin": "that is the repository's origin",
     "connection": "it was connected to a vault under that id",
-    "path": "there is no origin to go by, so the folder's path stands in",
+    "path": "git names no origin, so the folder's path stands in",
 }
 
 

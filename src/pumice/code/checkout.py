@@ -33,6 +33,10 @@ class Checkout(NamedTuple):
             return target
         return self.answer("rev-parse", "--quiet", "--verify", "HEAD")
 
+    def is_refused(self) -> bool:
+        """Tell whether this is a repository, but git is missing or will not work in it."""
+        return self.git_dir is not None and self.git("remote") is None
+
     def answer(self, *arguments: str) -> str:
         """Return git's short answer, or "" when it fails."""
         return (self.git(*arguments) or b"").decode("utf-8", "replace").strip()

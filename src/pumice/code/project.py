@@ -169,8 +169,8 @@ def _looked_at(checkout: Checkout, last: _Sighting) -> _Sighting:
     if stamp == last.git_config_stamp:
         return last
     origin = _origin(checkout)
-    if not origin and checkout.git_dir and checkout.git("remote") is None:
-        # Git is missing or refuses this folder, which says nothing about the remote.
+    if not origin and checkout.is_refused():
+        # That says nothing about the remote.
         return last
     return last._replace(origin=origin, commit=checkout.head(), git_config_stamp=stamp)
 
