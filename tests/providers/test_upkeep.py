@@ -123,6 +123,13 @@ def test_after_a_clearing_old_texts_are_not_deleted_one_by_one(memory, bank, mon
     assert [method for method, *_ in bank.requests] == ["POST"]
 
 
+def test_forget_tells_of_a_disconnected_bank(memory, bank):
+    saved = memory.remember(CENTS)
+    memory.disconnect(bank=True)
+
+    assert "used before" in str(memory.forget(saved.id).diagnostics)
+
+
 def test_forget_tells_of_an_earlier_bank(memory, bank):
     saved = memory.remember(CENTS)
     memory.connect_bank(hindsight=bank.url, bank="another")

@@ -14,6 +14,7 @@ from pumice.memory.history import History
 from pumice.memory.index.catalog import Catalog
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN
+from pumice.memory.outside.outbox import held_by_other_banks
 from pumice.memory.records import PERSONAL, Copy, Mark, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import bank_delivery, save
@@ -43,6 +44,8 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         bank.expect_erasure(histories, copies, clear=clear_bank)
         if not histories:
             bank.run()
+    if not held_by_other_banks(space, bank.link.id if bank else "").isdisjoint(result.forgotten):
+        space.notice("A bank that this project used before may still have the text.")
     if histories and not space.dry_run:
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
         save(space, Erasures(space).begin(histories))

@@ -76,9 +76,6 @@ class BankDelivery:
         shared = [h.memory for h in histories if self.may_hold(h)] + [EVERYTHING] * clear
         texts = [bank_text(r) for _, _, r in copies if isinstance(r, Revision)]
         self._put([self._deposit(memory)._replace(sent=DOUBTFUL) for memory in shared], texts)
-        with self._outbox() as outbox:
-            if outbox.sent_elsewhere() & {history.memory for history in histories}:
-                self._space.notice("A bank that this project used before may still have the text.")
 
     def may_hold(self, history: History) -> bool:
         is_sent = bool(self._deposit(history.memory).sent)

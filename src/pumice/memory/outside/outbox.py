@@ -1,6 +1,7 @@
 """What a bank has been sent, and what it is owed, as ids and digests only."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from typing import NamedTuple
 
 from pumice.database import irreplaceable, open_database, transaction
@@ -11,6 +12,7 @@ DOUBTFUL = "?"
 EVERYTHING = "*"
 """In place of a memory: the bank is to be cleared."""
 
+_FILE = "banks.sqlite"
 _RECOVERY = "Delete it, then run `pumice publish --all`."
 _SCHEMA = (
     """CREATE TABLE deposits (
@@ -40,7 +42,7 @@ class BankOutbox:
     """Durable, in `state/`. Only the holder of the write lock changes it."""
 
     def __init__(self, space: Workspace, link: str) -> None:
-        self._file = space.home.state / "banks.sqlite"
+        self._file = space.home.state / _FILE
         self._link = link
         self._keys = space.project.keys
         self._is_ours = f"project IN ({', '.join('?' * len(self._keys))})"
@@ -79,3 +81,11 @@ class BankOutbox:
                 "INSERT OR IGNORE INTO traces VALUES (?, ?)",
                 ((self._keys[0], trace) for trace in traces),
             )
+
+
+def held_by_other_banks(space: Workspace, link: str) -> set[str]:
+    """Return the memories that any bank but this one still has."""
+    if not (space.home.state / _FILE).exists():
+        return set()
+    with closing(BankOutbox(space, link)) as outbox:
+        return outbox.sent_elsewhere()
