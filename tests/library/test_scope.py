@@ -105,6 +105,17 @@ def test_replaced_text_and_annotations_never_come_back(own, memory, vault, home)
     assert not any(b"narwhal" in file.read_bytes() for file in home.glob("cache/notes/*"))
 
 
+def test_a_memory_is_read_by_its_id_unless_it_is_withheld(memory, vault):
+    first = memory.remember("Walruses sleep late.")
+    memory.revise(first.id, "Walruses rise early.")
+    [found] = vault.search("walrus").results
+
+    assert vault.read(found.memory).text == vault.read(first.id).text == "Walruses rise early."
+    memory.retire(found.memory)
+    with pytest.raises(NotFound):
+        vault.read(found.memory)
+
+
 def test_a_memory_is_withheld_once_its_code_changes(repo, memory, vault):
     repo.write("a.py", "LIMIT = 1\n")
     saved = memory.remember("One walrus.", anchors="a.py::LIMIT")

@@ -24,6 +24,18 @@ def test_a_memory_is_withheld_only_while_its_own_code_differs(memory, repo):
     assert served(memory, "cents") == [TEXT]
 
 
+@pytest.mark.parametrize(
+    "file", ["tax/vat  rates.py::rate", "tax/vat  rates.py:1-2", "tax", "tax/", "."]
+)
+def test_a_file_may_be_given_as_an_anchor_or_by_its_folder(memory, repo, file):
+    repo.write("tax/vat  rates.py", "def rate():\n    return 20\n")
+    memory.remember("VAT is a whole percentage.", anchors="tax/vat  rates.py::rate")
+    memory.remember("Deploy on Tuesdays.")
+
+    assert [hit.body for hit in memory.recall(file=file).results] == ["VAT is a whole percentage."]
+    assert memory.recall(file="ta").results == []
+
+
 def test_a_memory_confirmed_on_a_branch_is_still_served_on_main(memory, repo):
     saved = memory.remember(TEXT, anchors=ANCHOR)
     repo.git("switch", "-qc", "mills")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from pumice.errors import PumiceError, Unavailable
 from pumice.library.note import PROJECT_KEY
 from pumice.memory.mounts import Mount, ids_in_name
-from pumice.memory.records import MAX_FILE_BYTES, PERSONAL, reference
+from pumice.memory.records import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
 
 if TYPE_CHECKING:
     from pumice.memory.eligibility import Verdict
@@ -61,12 +61,12 @@ class Memories:
         return None
 
     def named(self, target: str) -> list[str]:
-        """Return the paths of the memories that a link could mean, less the withheld."""
+        """Return the paths of the memories that a link or an id could mean, less the withheld."""
         paths = [target, f"{target}.md"]
-        if ids := ids_in_name(target):
-            for space in self.spaces:
-                for ref in space.catalog.find("id", ids[0]):
-                    paths += [copy.path for copy in space.catalog.copies(ref)]
+        ids = ids_in_name(target) or re.findall(f"^{ID_PATTERN}$", target)
+        for space in self.spaces if ids else ():
+            for ref in space.catalog.find("id", ids[0]):
+                paths += [copy.path for copy in space.catalog.copies(ref)]
         return [path for path in paths if self.at(path)]
 
     def is_replaced_note(self, mount: Mount, path: str) -> bool:

@@ -75,7 +75,9 @@ def _open(scope: Scope, name: str) -> Shown | None:
         for place, path in _locations(scope, _resolve(scope, spelling, "") or spelling):
             if shown := scope.memories.at(path) or scope.note(place, path):
                 return shown
-    return None
+    # A result names its memory's id beside its path.
+    paths = scope.memories.named(name) if name.isalnum() else []
+    return scope.memories.at(paths[0]) if paths else None
 
 
 def _spellings(scope: Scope, name: str) -> Iterator[str]:

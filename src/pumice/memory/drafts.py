@@ -58,7 +58,7 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
         for tag in checked_items("tags", draft.tags, _MAX_TAGS)
     ]
     anchors = [
-        checked_text("anchor", a, 1000)
+        checked_text("anchor", a, 1000, line=False)
         for a in checked_items("anchors", draft.anchors, MAX_ANCHORS)
     ]
     expires = draft.expires

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pumice.errors import InvalidInput
+from pumice.code.anchors import parse_target
+from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.memory import views
 from pumice.memory.briefing import recalled_text
 from pumice.memory.eligibility import Verdict
@@ -119,7 +120,7 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
         if query.strip():
             return ranked([search], query, where, question.gate, limit)
         return (Match(ref, 0.0, {}) for ref in search.newest(where))
-    refs = _concerning(space, relative_path(space, question.file))
+    refs = _concerning(space, relative_path(space, _path_in(question.file)))
     if refs and where != Filter():
         allowed = set(search.newest(where))
         refs = [ref for ref in refs if ref in allowed]
@@ -130,8 +131,19 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
     return sorted(matches.values(), key=lambda match: -match.score)
 
 
+def _path_in(target: str) -> str:
+    """A file may be given as an anchor is, with a symbol or lines."""
+    try:
+        return parse_target(target).path
+    except InvalidAnchor:
+        return target
+
+
 def _concerning(space: Workspace, path: str) -> list[str]:
+    """Return the memories about a file, or about those in a folder."""
+    inside = "" if path == "." else f"{path}/"
+    beneath = [ref for _, ref in space.catalog.handles("anchor", inside)]
     parts = path.split("/")
     names = ("/".join(parts[start:]) for start in range(len(parts)))
     mentions = [ref for name in names for ref in space.catalog.find("mention", name)]
-    return list(dict.fromkeys([*anchored_to(space, path), *mentions]))
+    return list(dict.fromkeys([*anchored_to(space, path), *mentions, *beneath]))
