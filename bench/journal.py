@@ -1,7 +1,8 @@
 """Does a journal write take as long in a vault of 50,000 notes as in one of 100?
 
-Both vaults are 60% sessions, 10% syntheses and 30% entities, with 100 records to a day. Writes
-alternate between them in one process, so start-up hides nothing. Exits 1 if a ratio is over 2.
+Both vaults are 60% sessions, 10% syntheses and 30% entities, with 100 records to a day, each
+linked to the project. Writes alternate between them in one process, so start-up hides nothing.
+Exits 1 if a ratio is over 2.
 
     python bench/journal.py [NOTES]
 """
@@ -43,6 +44,7 @@ WRITES = {
     "note new": lambda v, n: edit(v, new_note, "concept", f"Notion {n}"),
     "note append": lambda v, n: edit(v, append_note, "Entity 7", f"Line {n}"),
     "project track": lambda v, n: edit(v, track_project, f"Venture {n}"),
+    "project move": lambda v, n: edit(v, move_project, f"Venture {n}", "on-hold"),
     "scope": lambda v, n: edit(v, set_scope, f"Step {n}"),
     "brief": lambda v, n: Memory(v.project).brief(),
 }
@@ -63,7 +65,9 @@ def populate(home, notes):
             kind, name = "synthesis", f"Inbox/{day}/090000-thought--s{n:011}"
         file = home / "vault" / "Pumice" / f"{name}.md"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"---\ntype: {kind}\ndate: {day}\ntitle: Note {n}\n---\n", encoding="utf-8")
+        link = "" if kind == "entity" else "[[Pumice/Projects/active/project|project]]\n"
+        text = f"---\ntype: {kind}\ndate: {day}\ntitle: Note {n}\n---\n{link}"
+        file.write_text(text, encoding="utf-8")
 
 
 def timed(home, operation, *arguments):
@@ -89,9 +93,6 @@ def main(large):
             few, many = map(median, zip(*runs, strict=True))
             worst = max(worst, many / few)
             print(f"{name:14} {few:7.1f} ms {many:7.1f} ms {many / few:5.2f}x")
-        # It lists every note, so it is reported and not held to the limit.
-        few, many = (timed(h, edit, vault, move_project, "Plan", "on-hold") for h in homes.values())
-        print(f"{'project move':14} {few:7.1f} ms {many:7.1f} ms")
     return int(worst > LIMIT)
 
 
