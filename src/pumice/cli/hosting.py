@@ -7,7 +7,7 @@ from functools import partial
 import click
 
 from pumice.cli.invocation import Count, Invocation, command, command_group
-from pumice.cli.output import say
+from pumice.cli.output import say, warn
 from pumice.server import tokens
 from pumice.server.backend import open_backend
 
@@ -27,7 +27,7 @@ _database = click.option(
 @click.option(
     "--rate", default=500, type=Count(), help="Requests a second for one token. Default: 500."
 )
-@click.option("--workers", type=Count(), help="Processes that serve. One for each core, up to 4.")
+@click.option("--workers", type=Count(), help="Processes, on Linux. One for each core, up to 4.")
 def serve(
     call: Invocation,
     host: str,
@@ -51,7 +51,9 @@ def serve(
                 tokens.grant(backend.registry, secret, first)
 
         def announce(_: object) -> None:
-            say(f"Serving at {url}")
+            say(f"Serving at {url}, with the review page at {url}/t/TOKEN/ui/")
+            if host in ("0.0.0.0", "::") and not allow_host:
+                warn(["Other machines are refused until --allow-host gives the name they use."])
             if secret:
                 say(f"Your first token, which is not shown again: {secret}")
 

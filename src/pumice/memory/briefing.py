@@ -43,7 +43,7 @@ def provenance(hit: Hit) -> str:
         facts.append("unchecked against the code" * (hit.freshness == "unchecked"))
     elif hit.commit:
         count = hit.commits_since
-        moved = f", {count} commit{'s' * (count != 1)} ago" if count is not None else ""
+        moved = f", {count} commit{'s' * (count != 1)} ago" if count else ""
         facts.append(f"unverified since {hit.commit[:7]}{moved}")
     else:
         facts.append("unverified")

@@ -134,10 +134,6 @@ class Catalog:
         query = "SELECT ref, edition FROM memories ORDER BY created DESC, rowid DESC"
         return self.db.execute(query).fetchall()
 
-    def packed_histories(self) -> list[tuple[str, str]]:
-        """Return each memory's history as it is stored, which is cheap to compare."""
-        return self.db.execute("SELECT ref, history FROM memories").fetchall()
-
     def edition(self) -> bytes:
         """Return a value that differs whenever any history does."""
         return bytes(self.bookmark("edition", b""))

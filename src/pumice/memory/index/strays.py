@@ -1,5 +1,6 @@
 """Revisions that a person moved elsewhere within the root, which is no deletion."""
 
+import re
 from collections.abc import Mapping
 
 from pumice.errors import PumiceError, Unavailable
@@ -53,7 +54,9 @@ def _is_ours(mount: Mount, path: str) -> bool:
         raise
     except PumiceError:
         return False
-    if b"pumice" not in data:
+    # Parsing every note of a large journal would take seconds.
+    may_be_a_record = ids_in_name(path) or re.search(rb"(?i)\b(?:memory|mark)\b", data)
+    if not (may_be_a_record and b"pumice" in data):
         return False
     from pumice.memory.reading import read_record
 

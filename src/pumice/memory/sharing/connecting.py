@@ -214,7 +214,8 @@ def _vault_folder(space: Workspace, target: str, root: str) -> Path:
         )
     folder = (space.start / os.path.expanduser(target)).resolve()
     if not os.path.isdir(folder):
-        raise InvalidInput(f"{folder} is not a folder", hint="Create it, or mount its drive.")
+        hint = "Create it, or mount its drive. A server's address starts with https:// or http://."
+        raise InvalidInput(f"{folder} is not a folder", hint=hint)
     checkout, place = space.project.checkout, (folder / root).resolve()
     if checkout.git_dir is not None and place.is_relative_to(checkout.root):
         vaults = (above for above in (folder, checkout.root) if above.is_relative_to(checkout.root))
