@@ -488,3 +488,19 @@ def test_a_sessions_keywords_may_be_in_any_case(vault):
     )
 
     assert (again.path, head(again.file)["outcome"]) == (first.path, "failed")
+
+
+def test_a_crowded_day_lists_its_newest_memories(repo, vault, monkeypatch):
+    monkeypatch.setattr("pumice.journal.rollups.DAILY_MEMORIES", 3)
+    memory = Memory(repo.root)
+    saved = memory.remember_many([{"body": f"Rule number {n} holds."} for n in range(6)])
+    memory.retire(saved[0].id)
+    memory.revise(memory.revise(saved[1].id, "Rule one bends.").id, "Rule one breaks.")
+    hits = sorted(memory.list().results, key=lambda hit: (hit.created, hit.id))
+
+    daily = Path(vault.write_daily_summary().file).read_text(encoding="utf-8")
+    weekly = Path(vault.write_report("weekly").file).read_text(encoding="utf-8")
+
+    assert [hit.id in daily for hit in hits] == [False, False, True, True, True]
+    assert all(hit.id in weekly for hit in hits) and "bends" not in daily + weekly
+    assert ("earlier ones" in daily, "earlier ones" in weekly) == (True, False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import islice
 
 from pumice.errors import Conflict
 from pumice.journal import rollups
@@ -57,7 +58,7 @@ class Gatherer:
         return diagnostics
 
     def day(self, day: str) -> Page:
-        entries, memories = self._happenings([day])
+        entries, memories = self._happenings([day], rollups.DAILY_MEMORIES)
         when = date.fromisoformat(day)
         properties: dict[str, Property] = {"type": "daily", "date": day}
         title = f"{when:%A} {when.day} {when:%B %Y}"
@@ -65,8 +66,8 @@ class Gatherer:
         return self._page(self._daily(day), properties, title, parts, [e.path for e in entries])
 
     def review(self, name: str, title: str, period: str, days: Sequence[str]) -> Page:
-        entries, memories = self._happenings(days)
-        active = {entry.day for entry in entries} | {v.revision.created[:10] for v in memories}
+        entries, memories = self._happenings(days, rollups.REVIEW_MEMORIES)
+        active = {entry.day for entry in entries} | set(filter(self._is_active, days))
         pages = {day: self._daily(day) for day in sorted(active)}
         for day, path in pages.items():
             if read_page(self._mount, path) is None:
@@ -88,7 +89,7 @@ class Gatherer:
                     self._knowledge(part)
                 elif kind == "page":
                     self._subject(part)
-                elif any(self._happenings([part])) or read_page(self._mount, self._daily(part)):
+                elif self._is_active(part) or read_page(self._mount, self._daily(part)):
                     self.day(part)
             except Conflict as error:
                 problems.append(str(error))
@@ -97,13 +98,15 @@ class Gatherer:
             self._seen.settle(self._mount.id, topic)
         return problems
 
-    def _happenings(self, days: Sequence[str]) -> tuple[list[Entry], list[Verdict]]:
+    def _happenings(self, days: Sequence[str], most: int) -> tuple[list[Entry], list[Verdict]]:
+        """Return the entries, and the newest memories: one more than `most` if there are more."""
         facts = {
             p: f for d in days for p, f in self._seen.facts(self._mount.id, f"day {d}").items()
         }
-        verdicts = self._holdings.verdicts({f["ref"] for f in facts.values() if "ref" in f})
-        current = [v for v in verdicts if not v.reason and v.revision.created[:10] in days]
-        return entries_in(facts), sorted(current, key=lambda v: (v.revision.created, v.revision.id))
+        return entries_in(facts), list(islice(self._holdings.saved_on(days), most + 1))[::-1]
+
+    def _is_active(self, day: str) -> bool:
+        return any(self._happenings([day], 0))
 
     def _knowledge(self, kind: str) -> None:
         verdicts = self._holdings.verdicts(self._holdings.refs(KNOWLEDGE))

@@ -1,6 +1,6 @@
 """The memories in one vault, as a machine would judge them that has seen nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from typing import Any
 
@@ -35,13 +35,22 @@ class Holdings:
     def days(self, ref: str) -> set[str]:
         """Return the days on which a memory, or one that shares its key, was saved or revised."""
         facts = self._seen.facts(self._mount.id, f"memory {ref}").values()
-        rivals = {other for fact in facts for other in self.refs(fact["key"])}
+        rivals = {other for key in {fact["key"] for fact in facts} for other in self.refs(key)}
         return {
             fact["day"]
             for other in {ref, *rivals}
             for fact in self._seen.facts(self._mount.id, f"memory {other}").values()
             if fact["day"]
         }
+
+    def saved_on(self, days: Collection[str]) -> Iterator[Verdict]:
+        """Yield the memories that stand and were saved on these days, newest first."""
+        facts = (f for day in days for f in self._seen.facts(self._mount.id, f"day {day}").values())
+        revisions = {(fact["order"], fact["ref"]) for fact in facts if "ref" in fact}
+        for order, ref in sorted(revisions, reverse=True):
+            for verdict in self.verdicts([ref]):
+                if not verdict.reason and _order(verdict.revision) == order:
+                    yield verdict
 
     def verdicts(self, refs: Iterable[str]) -> list[Verdict]:
         """Judge these memories. A page belongs to no checkout, so their anchors count as whole."""
@@ -58,15 +67,20 @@ class Holdings:
 
     def _history(self, ref: str) -> History | None:
         if ref not in self._histories:
-            mount = self._mount
-            copies = [
-                Copy(mount.id, path, record)
-                for path in self._seen.facts(mount.id, f"memory {ref}")
-                if (record := self._record(path, read_page(mount, path) or ""))
-            ]
+            copies = list(self._copies(ref))
             blanks = (History(r.memory, r.project, (), Knowledge()) for _, _, r in copies)
             self._histories[ref] = settle(next(blanks), copies) if copies else None
         return self._histories[ref]
+
+    def _copies(self, ref: str) -> Iterator[Copy]:
+        """Yield a memory's files, newest first. What a newer one replaces need not be read."""
+        facts, replaced = self._seen.facts(self._mount.id, f"memory {ref}"), set[str]()
+        for path in sorted(facts, key=lambda path: facts[path]["order"], reverse=True):
+            if facts[path]["order"].partition(" ")[2] in replaced:
+                continue
+            if record := self._record(path, read_page(self._mount, path) or ""):
+                replaced.update(record.replaces if isinstance(record, Revision) else ())
+                yield Copy(self._mount.id, path, record)
 
     def _record(self, path: str, text: str) -> Record | None:
         folder, _, name = path.removeprefix(f"{self._mount.root}/Memories/").partition("/")
@@ -80,9 +94,14 @@ class Holdings:
         revision = record if isinstance(record, Revision) else Revision("", "", "", "", "")
         day, key = str(parse_day(revision.created) or ""), revision.key and key_topic(revision)
         fact = {"type": "memory", "ref": reference(record), "day": day, "key": key}
+        fact["order"] = _order(revision)
         topics = [f"memory {fact['ref']}", f"revision {record.id}", key, day and f"day {day}"]
         topics += [KNOWLEDGE] if record.project == PERSONAL else []
         return dict.fromkeys(filter(None, topics), fact | {"digest": digest_of(text)})
+
+
+def _order(revision: Revision) -> str:
+    return f"{revision.created} {revision.id}"
 
 
 def key_topic(revision: Revision) -> str:

@@ -22,6 +22,8 @@ from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text, link
 
 MENTIONS = 30
+# An import can put thousands of memories on one day, whose page every session then refreshes.
+DAILY_MEMORIES, REVIEW_MEMORIES = 50, 500
 _GUIDANCE_LENGTH = 300
 
 
@@ -41,7 +43,7 @@ def daily(entries: Sequence[Entry], memories: Sequence[Verdict]) -> list[str]:
         ),
         *section("Sessions", (f"- {_mention(e)}" for e in of_type(entries, SESSION))),
         *section("Syntheses", (f"- {_mention(e)}" for e in of_type(entries, SYNTHESIS))),
-        *section("Memories", map(_memory, memories)),
+        *_memories(memories, DAILY_MEMORIES),
         *section("Projects", _projects(entries)),
     ]
 
@@ -62,7 +64,7 @@ def review(
         _tally(entries),
         *section("Projects", _projects(entries)),
         *section("Agents", agents),
-        *section("Memories", map(_memory, memories)),
+        *_memories(memories, REVIEW_MEMORIES),
         *section("Days", (f"- {': '.join(filter(None, tally))}" for tally in tallies)),
     ]
 
@@ -128,6 +130,11 @@ def _projects(entries: Sequence[Entry]) -> list[str]:
             projects.setdefault(name, (written, []))[1].append(entry)
     busiest = sorted(projects.values(), key=lambda project: (-len(project[1]), project[0]))
     return [f"- {written}: {_tally(own)}" for written, own in busiest]
+
+
+def _memories(memories: Sequence[Verdict], most: int) -> list[str]:
+    more = ["- earlier ones, which `pumice list` shows, and then:"] * (len(memories) > most)
+    return section("Memories", [*more, *map(_memory, memories[-most:])])
 
 
 def _memory(verdict: Verdict) -> str:

@@ -1,9 +1,10 @@
 """Taking memories that no longer stand off the journal's pages, ahead of their next refresh."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import date
+from functools import cache
 
 from pumice.errors import PumiceError
 from pumice.memory.mounts import Mount, ids_in_name
@@ -33,9 +34,10 @@ def review_names(day: date) -> dict[str, str]:
 def drop_replaced(space: Workspace, revisions: Collection[Revision]) -> None:
     """Take these revisions off the few pages that can list them. Needs the write lock."""
     pages = sorted({page for revision in revisions for page in _pages_listing(revision)})
+    memories = {revision.memory for revision in revisions}
     for mount in _own_vaults(space):
         with _noticed(space):
-            _drop(space, mount, [f"{mount.root}/{page}.md" for page in pages])
+            _drop(space, mount, [f"{mount.root}/{page}.md" for page in pages], memories)
 
 
 def drop_erased(space: Workspace) -> None:
@@ -70,20 +72,30 @@ def _noticed(space: Workspace) -> Iterator[None]:
         space.notice(f"The journal may still show an old memory: {error}")
 
 
-def _drop(space: Workspace, mount: Mount, paths: Sequence[str]) -> None:
+def _drop(
+    space: Workspace, mount: Mount, paths: Sequence[str], memories: Collection[str] | None = None
+) -> None:
+    """Judge the lines about these memories, or else all lines."""
+
+    @cache
+    def stands(target: str) -> bool:
+        ids = ids_in_name(target)
+        is_other = ids is not None and memories is not None and ids[0] not in memories
+        return is_other or _stands(space, mount, target)
+
     mount.store.read_ahead(paths)
     for path in paths:
-        _drop_from(space, mount, path)
+        _drop_from(mount, path, stands)
 
 
-def _drop_from(space: Workspace, mount: Mount, path: str) -> None:
+def _drop_from(mount: Mount, path: str, stands: Callable[[str], bool]) -> None:
     old = read_page(mount, path) or ""
     block = block_of(old)
     if GATHERED not in block:
         return
 
     def kept(line: re.Match[str]) -> str:
-        return line[0] if _stands(space, mount, line[1]) else ""
+        return line[0] if stands(line[1]) else ""
 
     if (content := re.sub(_LINE, kept, block)) == block:
         return
