@@ -39,7 +39,7 @@ def milliseconds(world, feature, call):
 
 def floor(world):
     start = time.perf_counter()
-    world.run(sys.executable, *FLOOR)
+    world.run(sys.executable, "-P", *FLOOR)
     return (time.perf_counter() - start) * 1000
 
 

@@ -121,11 +121,12 @@ def _claimed(items: Sequence[_Item], room: int, context: Context, reaction: "Rea
 def _brief(space: Workspace, event: Event, context: Context, reaction: "Reaction") -> str:
     from pumice.agents.breakage import is_stale
     from pumice.journal.opening import brief
+    from pumice.memory.census import in_review
 
     told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
     if "] withheld (" in told.text:
         # There may be more than the brief had room to name, and no later edit is to blame for them.
-        context.note("doubted", (v.revision.id for v in space.verdicts() if is_stale(v)))
+        context.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
     reaction.notice = f"Pumice: {told.summary}"
     return "" if told.is_empty else told.text
 

@@ -1,6 +1,7 @@
 """Anchors as text: what a user types, and what a note stores."""
 
 import re
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ def require_anchorable(path: str) -> None:
         raise InvalidAnchor(f"{path!r} {fault}", hint="Anchor a source file in the checkout.")
 
 
+@lru_cache(4096)
 def path_fault(path: str) -> str:
     """Say why a path, relative to the root, cannot carry an anchor; "" if it can."""
     parts = path.split("/")

@@ -1,8 +1,10 @@
 """Anchors against a working tree: making them, checking them and showing what changed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,6 +19,7 @@ from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
 
 _MAX_SUGGESTIONS = 5
+_KEPT_VERSIONS = 16
 
 
 class Check(NamedTuple):
@@ -42,6 +45,8 @@ class Sources:
         self._worktree = Worktree(checkout.root, self._cache)
         self._history = History(checkout, self._cache)
         self._renames = Renames(str(checkout.root), self._worktree, self._history, self._cache)
+        # The memories that one change breaks mostly share their files and their commit.
+        self._versions = lru_cache(_KEPT_VERSIONS)(self._load_versions)
 
     def close(self) -> None:
         """Save what was worked out, for the next command."""
@@ -154,12 +159,15 @@ class Sources:
             return None
         paths = dict.fromkeys((anchor.path, path_now))
         for commits in self._likely_commits(commit, paths):
-            versions = [(candidate, path) for candidate in commits for path in paths]
-            for (_, path), content in zip(versions, self._history.contents(versions), strict=True):
-                file = SourceFile(path, content or b"", self._cache)
-                if content is not None and (found := file.find(anchor)):
+            for file in self._versions(tuple(product(commits, paths))):
+                if found := file.find(anchor):
                     return _Version(file, found)
         return None
+
+    def _load_versions(self, versions: Sequence[tuple[str, str]]) -> list[SourceFile]:
+        """Return those of the (commit, path) that git has."""
+        contents = zip(versions, self._history.contents(versions), strict=True)
+        return [SourceFile(p, data, self._cache) for (_, p), data in contents if data is not None]
 
     def _likely_commits(self, commit: str, paths: Iterable[str]) -> Iterator[list[str]]:
         # The empty name stands for git's index, where work waits that was staged but not committed.

@@ -9,6 +9,7 @@ from pumice.code.project import normalise_remote, valid_id
 from pumice.errors import InvalidInput
 from pumice.memory import views
 from pumice.memory.briefing import titled
+from pumice.memory.census import census
 from pumice.memory.eligibility import Verdict
 from pumice.memory.records import PERSONAL, Revision
 from pumice.memory.retaining import parts_of, tag_labels
@@ -110,6 +111,13 @@ def listed(
 ) -> list[Unit]:
     """Return the memories that hold, newest first; those of one document in its order."""
     return _containing(units(space, _within(space, document), passes), containing)
+
+
+def listed_page(space: Workspace, page: slice) -> tuple[list[Unit], int]:
+    """Return a part of the whole list, and its length, without judging the rest."""
+    standings = (s for s in census(space) if not s.ref.startswith(f"{PERSONAL}/"))
+    refs = [ref for ref, reason, _ in standings if not reason]
+    return _containing(units(space, map(space.verdict, refs[page]), tag_test(())), ""), len(refs)
 
 
 def withheld(space: Workspace, passes: TagTest, containing: str, document: str) -> list[Unit]:

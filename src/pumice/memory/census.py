@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from pumice.memory.eligibility import Verdict
+from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
 from pumice.memory.records import digest_of, reference
 from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
@@ -43,6 +43,12 @@ def census(space: Workspace) -> list[Standing]:
         with suppress(sqlite3.OperationalError):
             space.catalog.set_bookmark(bookmark, (world, kept))
     return standings
+
+
+def in_review(space: Workspace) -> list[Verdict]:
+    """Return the memories that need a decision, newest first."""
+    verdicts = (space.verdict(ref) for ref, reason, _ in census(space) if reason in NEEDS_REVIEW)
+    return [verdict for verdict in verdicts if verdict and verdict.reason in NEEDS_REVIEW]
 
 
 def is_publishable(space: Workspace, verdict: Verdict) -> bool:

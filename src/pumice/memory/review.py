@@ -2,8 +2,8 @@
 
 from pumice.code.anchors import Anchor
 from pumice.memory import views
-from pumice.memory.census import census
-from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
+from pumice.memory.census import in_review
+from pumice.memory.eligibility import Verdict
 from pumice.memory.lookup import find
 from pumice.memory.records import reference
 from pumice.memory.results import Change, Review, ReviewItem
@@ -27,9 +27,7 @@ _AFTER_UNDOING = "Revise {ids} with the text that is true, or retire it."
 
 
 def review(space: Workspace) -> Review:
-    verdicts = (space.verdict(ref) for ref, reason, _ in census(space) if reason in NEEDS_REVIEW)
-    waiting = [verdict for verdict in verdicts if verdict and verdict.reason in NEEDS_REVIEW]
-    return Review([review_item(space, verdict) for verdict in waiting], space.diagnostics())
+    return Review([review_item(space, v) for v in in_review(space)], space.diagnostics())
 
 
 def review_learned(space: Workspace) -> Review:

@@ -83,16 +83,19 @@ def recall(call: Call, body: shapes.Recall) -> Json:
 def list_memories(call: Call, query: shapes.Listing) -> Json:
     """List a page of memories, newest first."""
     passes = banks.tag_test(query.tags, query.tags_match)
+    is_narrowed = query.tags or query.tags_match == "exact" or query.q or query.document_id
 
-    def look(space: Workspace) -> list[banks.Unit]:
+    def look(space: Workspace) -> tuple[list[banks.Unit], int]:
         if query.type != shapes.FACT_TYPE:
-            return []
+            return [], 0
+        if query.state == "valid" and not is_narrowed:
+            return banks.listed_page(space, query.page)
         read = banks.listed if query.state == "valid" else banks.withheld
-        return read(space, passes, query.q, query.document_id)
+        found = read(space, passes, query.q, query.document_id)
+        return found[query.page], len(found)
 
-    units = call.bank().read(look)
-    items = [_list_item(unit, query.state) for unit in query.page(units)]
-    return {"items": items, **query.counts(units)}
+    units, total = call.bank().read(look)
+    return {"items": [_list_item(unit, query.state) for unit in units], **query.counts(total)}
 
 
 def get_memory(call: Call) -> Json:
@@ -120,7 +123,10 @@ def list_documents(call: Call, query: shapes.Listing) -> Json:
         if (id := unit.revision.document) and query.q.casefold() in id.casefold():
             documents.setdefault(id, []).append(unit)
     found = list(documents.values())
-    return {"items": [_document(bank, units) for units in query.page(found)], **query.counts(found)}
+    return {
+        "items": [_document(bank, units) for units in found[query.page]],
+        **query.counts(len(found)),
+    }
 
 
 def get_document(call: Call) -> Json:
@@ -187,8 +193,8 @@ def list_banks(call: Call, query: shapes.Listing) -> Json:
         profile = bank.noted("profile")
         if profile or _count(bank):
             found.append((bank, profile or _new_profile(bank) | {"created_at": None}))
-    page = [profile | {"fact_count": _count(bank)} for bank, profile in query.page(found)]
-    return {"banks": page, **query.counts(found)}
+    page = [profile | {"fact_count": _count(bank)} for bank, profile in found[query.page]]
+    return {"banks": page, **query.counts(len(found))}
 
 
 def version(call: Call) -> Json:

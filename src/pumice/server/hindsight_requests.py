@@ -126,11 +126,12 @@ class Listing(Struct):
     document_id: str = ""
     state: Literal["valid", "invalidated"] = "valid"
 
-    def page(self, items: list[T]) -> list[T]:
-        return items[self.offset : self.offset + self.limit]
+    @property
+    def page(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
 
-    def counts(self, items: list[T]) -> dict[str, int]:
-        return {"total": len(items), "limit": self.limit, "offset": self.offset}
+    def counts(self, total: int) -> dict[str, int]:
+        return {"total": total, "limit": self.limit, "offset": self.offset}
 
 
 class Disposition(Struct):

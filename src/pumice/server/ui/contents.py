@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pumice.memory import views
-from pumice.memory.eligibility import NEEDS_REVIEW, Verdict
+from pumice.memory.census import census, in_review
+from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.handover.handoffs import described, open_files
 from pumice.memory.inspection import show
 from pumice.memory.lookup import find
 from pumice.memory.recall import Question, make_filter, recall
-from pumice.memory.records import digest_of, reference
+from pumice.memory.records import digest_of
 from pumice.memory.results import Change
 from pumice.memory.review import review_item, review_learned
 from pumice.memory.workspace import Workspace
@@ -57,17 +58,18 @@ def memories(space: Workspace, query: Query) -> Content:
         paging = _paging(matches, query)
         return {"rows": paging.of(matches), "paging": paging}
     of_kind = set(space.catalog.search.newest(where)) if query.kind else None
-    verdicts = list(space.verdicts())
+    standings = census(space)
     listed = [
-        verdict
-        for verdict in verdicts
-        if (verdict.reason == "retired") == bool(query.retired)
-        and (of_kind is None or reference(verdict.history) in of_kind)
+        ref
+        for ref, reason, _ in standings
+        if (reason == "retired") == bool(query.retired) and (of_kind is None or ref in of_kind)
     ]
     paging = _paging(listed, query)
-    hits = iter(views.hits(space, [v for v in paging.of(listed) if not v.reason]))
-    rows = [views.withheld(v) if v.reason else next(hits) for v in paging.of(listed)]
-    return {"rows": rows, "paging": paging, "waiting": len(_waiting(verdicts))}
+    verdicts = list(filter(None, map(space.verdict, paging.of(listed))))
+    hits = iter(views.hits(space, [verdict for verdict in verdicts if not verdict.reason]))
+    rows = [views.withheld(verdict) if verdict.reason else next(hits) for verdict in verdicts]
+    waiting = sum(standing.reason in NEEDS_REVIEW for standing in standings)
+    return {"rows": rows, "paging": paging, "waiting": waiting}
 
 
 def memory(space: Workspace, query: Query) -> Content:
@@ -80,7 +82,7 @@ def memory(space: Workspace, query: Query) -> Content:
 
 
 def review(space: Workspace, query: Query) -> Content:
-    waiting = _waiting(list(space.verdicts()))
+    waiting = in_review(space)
     paging = _paging(waiting, query)
     # Each diff costs a call to git, so only this page's are made.
     return {"items": [review_item(space, v) for v in paging.of(waiting)], "paging": paging}
@@ -107,10 +109,6 @@ def sessions(space: Workspace, query: Query) -> Content:
 def changes_digest(changes: Sequence[Change]) -> str:
     """Name the state of the code that a page showed."""
     return digest_of(*(part for change in changes for part in change))
-
-
-def _waiting(verdicts: Sequence[Verdict]) -> list[Verdict]:
-    return [verdict for verdict in verdicts if verdict.reason in NEEDS_REVIEW]
 
 
 def _paging(items: Sequence[object], query: Query) -> Paging:
