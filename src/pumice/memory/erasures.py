@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pumice.files import write_file
 from pumice.memory.authorship import Signature, sign
-from pumice.memory.history import History
+from pumice.memory.history import History, erases
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision, digest_of
 from pumice.memory.workspace import Workspace
@@ -34,20 +34,18 @@ class Erasures:
         claimed = [m for vault, m in marks if m not in proven and self._is_claimed(vault, m)]
 
         def is_erased(record: Record) -> bool:
-            line, own = {record.id}, [*proven, *claimed]
-            if isinstance(record, Revision):
-                # A typed note may have been typed again, so it goes only when it is asked for.
-                if record.typed:
-                    return False
-                line.update(record.replaces)
-                # No other machine has a local text, so a claim that may be false must not take it.
-                own = proven if record.local else own
-            return any(mark.id not in line and not line.isdisjoint(mark.revisions) for mark in own)
+            own = [*proven, *claimed]
+            if not isinstance(record, Revision):
+                return any(record.id in mark.revisions for mark in own)
+            # No other machine has a local text, so a claim that may be false must not take it.
+            own = proven if record.local else own
+            # A typed note may have been typed again, so it goes only when it is asked for.
+            return not record.typed and any(erases(m.id, m.revisions, record) for m in own)
 
         return [c for c in copies if not isinstance(c.record, Mark) and is_erased(c.record)]
 
     def _marks(self, history: History) -> Iterator[Mark]:
-        ids = sorted({*history.heads, *history.knowledge.replaced})
+        ids = sorted({*history.heads, *history.knowledge.replaced, *history.unknown_past})
         for start in range(0, len(ids) or 1, MAX_LISTED_IDS):
             mark = self._signature.mark("erase", history)
             mark = mark._replace(revisions=tuple(ids[start : start + MAX_LISTED_IDS]))

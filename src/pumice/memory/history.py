@@ -1,10 +1,10 @@
 """All that is known of one memory, and which of its revisions are current. Pure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import Copy, Damage, Mark, Revision
+from pumice.memory.records import Copy, Damage, Mark, Revision, derived_id
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -75,6 +75,18 @@ class History(NamedTuple):
         return self.knowledge.held - {(copy.record.id, copy.vault) for copy in self.copies}
 
     @property
+    def unknown_past(self) -> list[str]:
+        """Return a stand-in for the earlier revisions, if only damaged files could name them."""
+        known = self.knowledge
+        if known.replaced or known.held or self.versions or self.memory in self.heads:
+            return []
+        from pumice.memory.reading import typed_memory_id
+
+        paths = (copy.path for copy in self.copies if _is_revision(copy))
+        has_past = any(typed_memory_id(path) != self.memory for path in paths)
+        return [stand_in(self.memory)] if has_past else []
+
+    @property
     def pins(self) -> list[str]:
         lifted = {pin for mark in self.marks("unpin") for pin in mark.replaces}
         return sorted({mark.id for mark in self.marks("pin")} - lifted)
@@ -95,11 +107,22 @@ class History(NamedTuple):
         return {mark for mark, erased in self.knowledge.erased if erased in line} - line
 
 
+def stand_in(id: str) -> str:
+    """Return the id by which a writer names a mark, or a memory's past, that it could not read."""
+    return derived_id("unread", id)
+
+
+def erases(mark: str, named: Collection[str], revision: Revision) -> bool:
+    """Tell whether a mark erases a revision. A past that either could not read counts as shared."""
+    line, unknown = {revision.id, *revision.replaces}, stand_in(revision.memory)
+    return mark not in line and (unknown in line or unknown in named or not line.isdisjoint(named))
+
+
 def settle(before: History, copies: Iterable[Copy]) -> History:
     """Return the history once these, and no other, files are seen. Their order is of no account."""
     copies = sorted(copies, key=_shared_first)
     knowledge = _learn(before.knowledge, copies)
-    live = [c for c in copies if not (_is_revision(c) and c.record.id in knowledge.replaced)]
+    live = [c for c in copies if not _is_replaced(c, knowledge.replaced)]
     after = History(before.memory, before.project, tuple(live), knowledge, len(live) < len(copies))
     if versions := after.versions:
         return after._replace(project=versions[0].revision.project)
@@ -139,6 +162,10 @@ def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
             replaced.update(record.revisions)
         elif isinstance(record, Mark) and record.mark == "erase":
             erased.update((record.id, revision) for revision in record.revisions)
+    for mark in {mark for mark, _ in erased}:
+        named = {id for eraser, id in erased if eraser == mark}
+        revisions = (r for _, _, r in copies if isinstance(r, Revision) and r.id not in replaced)
+        erased.update((mark, r.id) for r in revisions if erases(mark, named, r))
     edits = known.edits | {(id, digest) for id, digests in edited.items() for digest in digests}
     for id, digests in edited.items():
         # An edit that stands alone has overtaken those seen before it. Side by side, none has.
@@ -162,6 +189,11 @@ def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
 def _is_revision(copy: Copy) -> bool:
     record = copy.record
     return isinstance(record, Revision) or (isinstance(record, Damage) and not record.hides_nothing)
+
+
+def _is_replaced(copy: Copy, replaced: Collection[str]) -> bool:
+    id, is_damaged = copy.record.id, isinstance(copy.record, Damage)
+    return _is_revision(copy) and (id in replaced or (is_damaged and stand_in(id) in replaced))
 
 
 def _shared_first(copy: Copy) -> tuple[bool, int, str, str]:

@@ -9,12 +9,15 @@ from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
 from pumice.memory.guidance import default_title, sealed
+from pumice.memory.history import stand_in
+from pumice.memory.mounts import MARKS_FOLDER
 from pumice.memory.records import (
     ACTIVE,
     MAX_ANCHORS,
     MAX_LISTED_IDS,
     PERSONAL,
     RETIRED,
+    Damage,
     Revision,
     new_id,
     reference,
@@ -103,10 +106,19 @@ def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> li
 
 def _lineage(verdict: Verdict) -> tuple[str, ...]:
     """Return what the next revision replaces, oldest first, less the oldest that do not fit."""
-    memory, known = verdict.history.memory, verdict.history.knowledge
+    history = verdict.history
+    memory, known = history.memory, history.knowledge
     listed = [id for revision, _ in verdict.versions for id in revision.replaces]
     erasers = sorted({mark for mark, _ in known.erased})
-    ids = [*sorted(known.replaced.difference(listed)), *listed, *erasers, *verdict.heads]
+    # Naming an `erase` overrules it, which a writer who could not read the mark has not chosen.
+    unread = {
+        record.id
+        for _, path, record in history.copies
+        if isinstance(record, Damage) and f"/{MARKS_FOLDER}/erase--" in path
+    }
+    heads = [stand_in(id) if id in unread else id for id in verdict.heads]
+    earlier = sorted(known.replaced.difference(listed))
+    ids = [*history.unknown_past, *earlier, *listed, *erasers, *heads]
     ids = [*dict.fromkeys(reversed(ids))][::-1]
     if len(ids) <= MAX_LISTED_IDS:
         return tuple(ids)
