@@ -89,7 +89,7 @@ class Gatherer:
                     self._knowledge(part)
                 elif kind == "page":
                     self._subject(part)
-                elif self._is_active(part) or read_page(self._mount, self._daily(part)):
+                elif read_page(self._mount, self._daily(part)) or self._is_active(part):
                     self.day(part)
             except Conflict as error:
                 problems.append(str(error))
@@ -103,7 +103,8 @@ class Gatherer:
         facts = {
             p: f for d in days for p, f in self._seen.facts(self._mount.id, f"day {d}").items()
         }
-        return entries_in(facts), list(islice(self._holdings.saved_on(days), most + 1))[::-1]
+        newest = islice(self._holdings.standing(facts.values()), most + 1)
+        return entries_in(facts), list(newest)[::-1]
 
     def _is_active(self, day: str) -> bool:
         return any(self._happenings([day], 0))

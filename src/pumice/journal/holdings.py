@@ -1,6 +1,6 @@
 """The memories in one vault, as a machine would judge them that has seen nothing else."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
@@ -43,9 +43,8 @@ class Holdings:
             if fact["day"]
         }
 
-    def saved_on(self, days: Collection[str]) -> Iterator[Verdict]:
-        """Yield the memories that stand and were saved on these days, newest first."""
-        facts = (f for day in days for f in self._seen.facts(self._mount.id, f"day {day}").values())
+    def standing(self, facts: Iterable[Mapping[str, Any]]) -> Iterator[Verdict]:
+        """Yield the memories whose current revision is among these facts, newest first."""
         revisions = {(fact["order"], fact["ref"]) for fact in facts if "ref" in fact}
         for order, ref in sorted(revisions, reverse=True):
             for verdict in self.verdicts([ref]):

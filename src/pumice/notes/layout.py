@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 
@@ -23,6 +24,8 @@ class Layout(NamedTuple):
     headings: list[Span]
 
 
+# A page is refreshed by asking several questions of its old text and of its new one.
+@lru_cache(2)
 def layout_of(markdown: str) -> Layout:
     """Parse the text as CommonMark with tables."""
     import pyromark

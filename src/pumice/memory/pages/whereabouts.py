@@ -113,8 +113,7 @@ class Whereabouts:
     def facts(self, vault: str, topic: str) -> dict[str, Any]:
         """Return what each surveyed note says on a topic, in the order of their paths."""
         query = "SELECT path, value FROM facts WHERE vault = ? AND topic = ? ORDER BY path"
-        rows = self._db.execute(query, (vault, _storable(topic)))
-        return {os.fsdecode(path): json.loads(value) for path, value in rows}
+        return _decoded(self._db.execute(query, (vault, _storable(topic))).fetchall())
 
     def ends(self, mount: Mount, name: str, topic: str, count: int) -> dict[str, Any]:
         """Like `facts`, for only the first and the last `count` such notes of a folder."""
@@ -125,7 +124,7 @@ class Whereabouts:
             for order in ("ASC", "DESC")
             for path, value in self._db.execute(f"{query} {order} LIMIT ?", values)
         }
-        return {os.fsdecode(path): json.loads(value) for path, value in rows.items()}
+        return _decoded(rows.items())
 
     def latest(self, mount: Mount, name: str, limits: Mapping[str, int]) -> list[str] | None:
         """Return the notes with the last topics that start with each prefix, and those yet unread.
@@ -212,6 +211,12 @@ class Whereabouts:
             db.execute(f"DELETE FROM files {where}", key)
         else:
             db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, stamp))
+
+
+def _decoded(rows: Collection[tuple[bytes, str]]) -> dict[str, Any]:
+    # One call to the parser costs a quarter of one for each row.
+    values = json.loads(f"[{','.join(value for _, value in rows)}]")
+    return {os.fsdecode(path): value for (path, _), value in zip(rows, values, strict=True)}
 
 
 def _links(text: str, *, near: bool) -> dict[str, bool]:
