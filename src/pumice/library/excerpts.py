@@ -46,8 +46,9 @@ class Excerpter:
         """Show web links by their labels, unless their addresses hold more of the query."""
         plain = re.sub(_WEB_LINK, itemgetter(1), text) if "](" in text else text
         sightings = _sightings(plain, self._starts)
-        missing = self._starts.keys() - {term for _, _, term in sightings}
-        if plain != text and _sightings(text, {term: self._starts[term] for term in missing}):
+        seen = {term for _, _, term in sightings}
+        missing = {term: starts for term, starts in self._starts.items() if term not in seen}
+        if missing and plain != text and _sightings(text, missing):
             return text, _sightings(text, self._starts)
         return plain, sightings
 

@@ -67,9 +67,11 @@ class Register:
         rows = self.db.execute("SELECT digest FROM notes WHERE path = ?", [os.fsencode(path)])
         return next((digest for (digest,) in rows.fetchall()), b"")
 
-    def card(self, path: str) -> Card | None:
-        """Return the card of a note that can be found."""
-        return next((card for _, card in self._cards("searchable AND path = ?", path)), None)
+    def card(self, path: str) -> tuple[Card, bytes] | None:
+        """Return the card of a note that can be found, with the digest of its bytes."""
+        query = f"SELECT digest, {_CARD} FROM notes WHERE path = ? AND searchable"
+        row = self.db.execute(query, [os.fsencode(path)]).fetchone()
+        return (Card(*row[1:]), row[0]) if row else None
 
     def named(self, name: str) -> Iterator[tuple[str, Card]]:
         return self._cards("searchable AND name = ?", name)

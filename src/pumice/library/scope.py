@@ -55,8 +55,8 @@ class Scope:
     def note(self, place: Place, path: str) -> Shown | None:
         """Return a note as its file now has it, if it is in reach."""
         shelf, extent = place.shelf, place.shelf.extent
-        card = shelf.register.card(path)
-        current = card and self.admits(place, card) and shelf.current(path, card)
+        known = shelf.register.card(path)
+        current = known and self.admits(place, known[0]) and shelf.current(path, *known)
         if not current or not self.admits(place, current[0]):
             return None
         in_root = extent.in_root(path)

@@ -58,26 +58,29 @@ class Shelf:
         watched = self._watcher is not None and not self.outdated and not self.extent.root
         return watched and time.monotonic() - self._asked < seconds
 
-    def current(self, path: str, card: Card) -> tuple[Card, str] | None:
+    def current(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
         """Return a note's card and body as its file now has them, or None if it is gone."""
         store, kept, stamp = self.extent.store, self._bodies.pop(path, None), UNSETTLED
         # Windows has no change time, so there a stamp can miss an edit.
-        if kept and isinstance(store, FolderStore) and os.name != "nt":
+        if isinstance(store, FolderStore) and os.name != "nt":
             stamp = store.stamp(path)
-        found = kept[1:] if kept and kept[0] == stamp != UNSETTLED else self._read(path, card)
+        if kept and kept[0] == stamp != UNSETTLED:
+            self._bodies[path] = kept
+            return kept[1:]
+        found = self._read(path, card, indexed)
         if found and len(found[1]) in _WORTH_KEEPING:
             self._bodies[path] = (stamp, *found)
             if len(self._bodies) > _KEPT_BODIES:
                 del self._bodies[next(iter(self._bodies))]
         return found
 
-    def _read(self, path: str, card: Card) -> tuple[Card, str] | None:
+    def _read(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
         try:
             data = self.extent.store.read(path)
         except PumiceError:
             self.outdated.add(path)
             return None
-        if digest(data) == self.register.digest(path):
+        if digest(data) == indexed:
             return card, body_of(data, card)
         self.outdated.add(path)
         note = read_note(path, data, in_root=self.extent.in_root(path))

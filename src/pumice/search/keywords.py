@@ -1,6 +1,6 @@
 """Keyword scores, as pure functions of analysed text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice, pairwise
 from math import log, sqrt
@@ -133,16 +133,15 @@ class Scorer:
 
     def best_passage(self, fields: Fields) -> int | None:
         """Return the first passage that holds the most of the query, if any holds some."""
-        present = [(term, weight) for term, weight in self._weights.items() if term in fields.body]
-        everything = sum(weight for _, weight in present)
-        best, most = None, 0.0
-        for number, passage in enumerate(fields.body.split("\n")[:-1] if present else ()):
-            held = sum(weight for term, weight in present if term in passage)
-            if held > most:
-                best, most = number, held
-            if held == everything:
-                break
-        return best
+        body, held = fields.body, defaultdict[int, float](float)
+        labels = max(body.rfind("\n"), 0)
+        for term, weight in self._weights.items():
+            end = 0
+            # Passages go by where they end, and only those that hold a term are visited.
+            while (at := body.find(term, end, labels)) >= 0:
+                end = body.index("\n", at)
+                held[end] += weight
+        return body.count("\n", 0, max(sorted(held), key=held.__getitem__)) if held else None
 
     def _bm25(self, fields: Fields, counts: Mapping[str, int], length: int) -> float:
         damping = _SATURATION * (1 + _LENGTH_PENALTY * (length / self._mean_length - 1))
