@@ -5,6 +5,7 @@ from collections import Counter
 from pumice.code.project import Project
 from pumice.memory import views
 from pumice.memory.census import census
+from pumice.memory.history import stand_in
 from pumice.memory.lookup import find
 from pumice.memory.mounts import Mount
 from pumice.memory.records import PERSONAL, Revision, reference
@@ -32,6 +33,7 @@ def show(space: Workspace, id: str) -> Shown:
     }
     now = sides[next(iter(current))] if current else None
     erasers = {mark for mark, _ in history.knowledge.erased}
+    no_revisions = {*erasers, *map(stand_in, (history.memory, *erasers))}
     return Shown(
         id=views.current_id(verdict),
         memory=history.memory,
@@ -46,7 +48,7 @@ def show(space: Workspace, id: str) -> Shown:
         path=now.path if now else "",
         file=now.file if now else "",
         history=list(sides.values()),
-        absent=sorted(history.knowledge.replaced - erasers - {id for id, _ in texts}),
+        absent=sorted(history.knowledge.replaced - no_revisions - {id for id, _ in texts}),
     )
 
 
