@@ -15,7 +15,7 @@ from pumice.library.extent import Extent, outermost
 from pumice.library.memories import Memories, Shown, other_projects, with_open
 from pumice.library.note import Card
 from pumice.library.shelf import Progress, Shelf
-from pumice.library.shelves import IN_USE, close_idle, shelf_for
+from pumice.library.shelves import IN_USE, close_idle, release_own, shelf_for
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import PERSONAL
 from pumice.search.index import unchanging
@@ -119,7 +119,10 @@ def in_project(
         scope = Scope(places, Memories(spaces), keys)
         # A first index takes a while, and memories must be as they are when it is done.
         _refresh(scope, progress, lag)
-        return with_open(spaces, lambda: _answer(scope, operation, progress))
+        try:
+            return with_open(spaces, lambda: _answer(scope, operation, progress))
+        finally:
+            release_own()
 
 
 def _run(scope: Scope, operation: Callable[[Scope], T], progress: Progress | None) -> T:

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import threading
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def shelf_for(extent: Extent, cache: Path) -> Shelf:
 def close_idle(in_use: int) -> None:
     """Close all but the shelves that were asked for last."""
     _keep(max(in_use, _KEPT_OPEN))
+
+
+def release_own() -> None:
+    """Windows cannot delete an open file, and `forget` in another process must be able to."""
+    if sys.platform == "win32":
+        for shelf in _open.values():
+            if shelf.extent.root:
+                shelf.close()
 
 
 def _keep(count: int) -> None:
