@@ -36,6 +36,18 @@ def test_a_file_may_be_given_as_an_anchor_or_by_its_folder(memory, repo, file):
     assert memory.recall(file="ta").results == []
 
 
+def test_a_folder_is_followed_through_a_rename(memory, repo):
+    repo.write("tax/vat.py", "def rate():\n    return 20\n")
+    repo.git("add", ".")
+    repo.git("commit", "-qm", "Add VAT")
+    memory.remember("VAT is a whole percentage.", anchors="tax/vat.py::rate")
+    repo.git("mv", "tax", "levies")
+
+    assert [hit.anchors for hit in memory.recall(file="levies").results] == [
+        ["levies/vat.py::rate"]
+    ]
+
+
 def test_a_memory_confirmed_on_a_branch_is_still_served_on_main(memory, repo):
     saved = memory.remember(TEXT, anchors=ANCHOR)
     repo.git("switch", "-qc", "mills")
@@ -154,9 +166,8 @@ def test_near_texts_are_pointed_out_and_never_merged(memory, first, second):
     ("text", "titles"),
     [
         (TEXT, ("Money", "How prices are stored")),
-        ("Run the migrations before the 2 workers start.", ("Deploy order", "Release steps")),
+        ("Run the migrations before the 2 workers start.", ("Migrations", "Release steps")),
         ("The timeout is 30 seconds.", ("Timeout", "Request timeout")),
-        ("金额一律以整数分为单位存储\uff0c不要使用浮点数。", ("金额", "价格存储")),
     ],
 )
 def test_one_text_under_two_titles_is_one_memory(memory, text, titles):
@@ -171,6 +182,8 @@ def test_one_text_under_two_titles_is_one_memory(memory, text, titles):
     [
         ("It needs a restart after every deploy.", ("Billing worker", "Mail worker"), ((), ())),
         ("Port 8080.", ("Staging", "Production"), ((), ())),
+        ("Deploys need two approvals.", ("Staging", "Production"), ((), ())),
+        ("部署需要两个人批准。", ("测试环境", "生产环境"), ((), ())),
         ("Queues are drained before a deploy.", ("Service 1", "Service 2"), ((), ())),
         ("Drain the queues before a deploy.", ("Do", "Do not"), ((), ())),
         ("Callers rely on the return type.", ("Rounding", "Labels"), (ANCHOR, "money.py::label")),

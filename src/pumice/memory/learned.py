@@ -105,6 +105,9 @@ def titled_apart(new: Revision, old: Revision) -> bool:
         return True
     if not (first - second - said and second - first - said):
         return False
+    if not new.learned:
+        return True
+    # An agent makes up a new title each time, so it takes more to believe that it means another.
     places = [{parse_anchor(anchor).target for anchor in r.anchors} for r in (new, old)]
     return _lacks_a_subject(new.body) or (all(places) and places[0].isdisjoint(places[1]))
 

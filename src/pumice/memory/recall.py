@@ -10,7 +10,7 @@ from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.memory import views
 from pumice.memory.briefing import recalled_text
 from pumice.memory.eligibility import Verdict
-from pumice.memory.records import KINDS
+from pumice.memory.records import KINDS, reference
 from pumice.memory.results import Recalled
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
@@ -94,17 +94,25 @@ def checked_day(text: str) -> str:
 
 
 def anchored_to(space: Workspace, path: str) -> list[str]:
-    """Return the memories with an anchor in this file, under today's name or an earlier one."""
-    refs = space.catalog.find("anchor", path)
-    root = space.project.checkout.root
+    """Return the memories anchored in this file or folder, under today's name or an earlier one."""
+
+    def is_within(file: str) -> bool:
+        return path == "." or f"{file}/".startswith(f"{path}/")
+
+    root, found = space.project.checkout.root, []
     paths: dict[str, list[str]] = {}
     for anchored, ref in space.catalog.handles("anchor"):
         paths.setdefault(anchored, []).append(ref)
-    for ref in (r for p, rs in paths.items() if not os.path.lexists(f"{root}/{p}") for r in rs):
-        verdict = space.verdict(ref)
-        if verdict and any(check.anchor.path == path for check in verdict.evidence.checks):
-            refs.append(ref)
-    return list(dict.fromkeys(refs))
+    for anchored, refs in paths.items():
+        if is_within(anchored):
+            found += refs
+        elif not os.path.lexists(f"{root}/{anchored}"):
+            verdicts = filter(None, map(space.verdict, refs))
+            moved = (
+                v for v in verdicts if any(is_within(c.anchor.path) for c in v.evidence.checks)
+            )
+            found += (reference(verdict.history) for verdict in moved)
+    return list(dict.fromkeys(found))
 
 
 def relative_path(space: Workspace, file: str) -> str:
@@ -140,10 +148,7 @@ def _path_in(target: str) -> str:
 
 
 def _concerning(space: Workspace, path: str) -> list[str]:
-    """Return the memories about a file, or about those in a folder."""
-    inside = "" if path == "." else f"{path}/"
-    beneath = [ref for _, ref in space.catalog.handles("anchor", inside)]
     parts = path.split("/")
     names = ("/".join(parts[start:]) for start in range(len(parts)))
     mentions = [ref for name in names for ref in space.catalog.find("mention", name)]
-    return list(dict.fromkeys([*anchored_to(space, path), *mentions, *beneath]))
+    return list(dict.fromkeys([*anchored_to(space, path), *mentions]))

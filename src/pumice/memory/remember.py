@@ -14,6 +14,7 @@ from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statem
 from pumice.memory.guidance import wording
 from pumice.memory.learned import Sayings, ever_said, repeated, titled_apart
 from pumice.memory.lookup import find_all, require_current
+from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
 from pumice.memory.revising import first_revision, next_revision
@@ -114,7 +115,13 @@ class _Batch:
                 continue
             old = space.verdict(ref)
             if old and old.reason in _STILL_STANDING and _is_repeat(new, old.revision):
-                return self._repeat(old, new, draft)
+                if not _would_unshare(old, new):
+                    return self._repeat(old, new, draft)
+                combined = _combined(old.revision, new._replace(local=False), draft)
+                if not old.reason and combined == old.revision:
+                    self._unchanged[ref] = old
+                    hint = f"It is shared already. `pumice revise {combined.id} --local` ends that."
+                    return _Outcome(ref, duplicate=True, hint=hint * new.local)
         return self._stage(new)
 
     def _known(self, learned: Revision) -> _Outcome | None:
@@ -200,6 +207,15 @@ def _publication_hint(receipt: Receipt) -> str:
 def _could_be_shared(space: Workspace, revision: Revision) -> bool:
     stays = revision.local or revision.learned or revision.status != ACTIVE
     return not stays and space.destination(revision.project) is not None
+
+
+def _would_unshare(old: Verdict, new: Revision) -> bool:
+    """Tell whether a vault has the old text, but could be sent no revision that holds the new."""
+    if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
+        return False
+    from pumice.privacy.places import private_places
+
+    return new.local or bool(private_places(" ".join([new.body, new.key, new.value, *new.tags])))
 
 
 def _is_repeat(new: Revision, old: Revision) -> bool:
