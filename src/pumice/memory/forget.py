@@ -13,7 +13,7 @@ from pumice.memory.erasures import Erasures
 from pumice.memory.history import History
 from pumice.memory.index.catalog import Catalog
 from pumice.memory.lookup import find_all
-from pumice.memory.mounts import BUILT_IN
+from pumice.memory.mounts import BUILT_IN, OWN_INDEX
 from pumice.memory.outside.outbox import held_by_other_banks
 from pumice.memory.records import PERSONAL, Copy, Mark, reference
 from pumice.memory.results import Forgotten
@@ -62,12 +62,12 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
 
 
 def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
-    """Purge erased revisions that a crash left behind, or that have come back since."""
+    """Purge erased revisions that a crash left or that came back, and those erased elsewhere."""
     erasures = Erasures(space)
     copies = [copy for ref in refs for copy in erasures.to_purge(ref)]
     copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
-    if copies:
-        _purge(space, copies, {reference(copy.record) for copy in copies})
+    if emptied := {*space.catalog.unscrubbed(), *(reference(copy.record) for copy in copies)}:
+        _purge(space, copies, emptied)
 
 
 def _is_beyond_reach(space: Workspace, history: History) -> bool:
@@ -108,12 +108,17 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
     try:
         space.survey.record({}, copies)
         with transaction(space.catalog.db):
+            emptied = space.catalog.unscrubbed()
+            for history in filter(None, map(space.catalog.history, emptied)):
+                ids.update(id for _, id in history.knowledge.erased)
+            refs = {*refs, *emptied}
+            space.catalog.set_unscrubbed([])
             space.catalog.search.scrub()
         busy = space.catalog.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     except sqlite3.Error:
         busy = True
     if busy or space.catalog.scratch:
-        _discard_catalog(space, space.catalog_file)
+        _discard_index(space, space.catalog_file)
     _discard_other_catalogs(space, refs)
     from pumice.memory.pages.home import refresh_home
     from pumice.memory.pages.replaceable import unlink_memories
@@ -123,6 +128,9 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         refresh_home(space, only_if_present=True)
     except (PumiceError, sqlite3.Error) as error:
         space.notice(f"A page may still show the title: {error}")
+    # Any page that search has read may have named them.
+    for file in space.home.cache.glob(f"notes/{OWN_INDEX}*.sqlite"):
+        _discard_index(space, file)
 
 
 def _erasable(space: Workspace, history: History) -> list[Copy]:
@@ -144,10 +152,10 @@ def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
         except (sqlite3.Error, PumiceError):
             holds = True
         if holds:
-            _discard_catalog(space, file)
+            _discard_index(space, file)
 
 
-def _discard_catalog(space: Workspace, file: Path) -> None:
+def _discard_index(space: Workspace, file: Path) -> None:
     discard_database(file)
     # Windows does not delete a file that is open.
     if os.path.exists(file):

@@ -235,7 +235,8 @@ class Workspace:
         result = operation(self)
         # The operation's notes are durable, so nothing here may fail it or have it run again.
         with suppress(sqlite3.Error, StorageError):
-            if not self.dry_run and (erased := self.catalog.find("state", "erased")):
+            erased = self.catalog.find("state", "erased")
+            if not self.dry_run and (erased or self.catalog.unscrubbed()):
                 from pumice.memory.forget import finish_erasing
 
                 finish_erasing(self, erased)

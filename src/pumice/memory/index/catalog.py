@@ -63,6 +63,13 @@ class Catalog:
     def set_bookmark(self, name: str, value: Any) -> None:
         self.db.execute("REPLACE INTO bookmarks VALUES (?, ?)", (name, marshal.dumps(value)))
 
+    def unscrubbed(self) -> list[str]:
+        """Return the memories that were erased, but whose words the indexes may still hold."""
+        return list(self.bookmark("unscrubbed", []))
+
+    def set_unscrubbed(self, refs: list[str]) -> None:
+        self.set_bookmark("unscrubbed", refs)
+
     def stamps(self, vault: str) -> dict[str, Stamp] | None:
         """Return the stamp that each file had when it was last read; None before any listing."""
         if (recent := self.bookmark(f"recent {vault}", None)) is None:

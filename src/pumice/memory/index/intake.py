@@ -107,12 +107,16 @@ class Intake:
         return self._catalog.unsettled(_MEMORIES_AT_A_TIME)
 
     def _settled(self, batch: Sequence[History]) -> list[History]:
-        histories = {}
+        histories, emptied = {}, []
         for blank in batch:
             ref = reference(blank)
             before = self._catalog.history(ref) or blank
-            histories[ref] = self._ledger.witness(before, self._catalog.copies(ref))
+            after = histories[ref] = self._ledger.witness(before, self._catalog.copies(ref))
+            if after.knowledge.erased and _has_text(before) and not _has_text(after):
+                emptied.append(ref)
         self._catalog.put_histories(histories)
+        if emptied:
+            self._catalog.set_unscrubbed([*self._catalog.unscrubbed(), *emptied])
         return list(histories.values())
 
     def _take_file(self, mount: Mount, path: str, stamp: Stamp) -> Stamp | None:
@@ -175,6 +179,10 @@ class Intake:
                         self._catalog.put_file(Copy(vault, path, moved), content)
                         self._touch(note)
                         self._touch(moved)
+
+
+def _has_text(history: History) -> bool:
+    return bool(history.versions or history.last)
 
 
 def _folded(path: str) -> str:

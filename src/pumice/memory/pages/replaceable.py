@@ -6,10 +6,9 @@ from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from pumice.database import discard_database
 from pumice.errors import Conflict, PumiceError
 from pumice.memory.marker import check_format, check_present
-from pumice.memory.mounts import OWN_INDEX, Mount
+from pumice.memory.mounts import Mount
 from pumice.memory.pages.linking import MEMORY, Linker, Target
 from pumice.memory.pages.project_pages import read_page, replace_page
 from pumice.memory.pages.whereabouts import Whereabouts
@@ -98,7 +97,7 @@ def deliver(entry: Entry, mount: Mount | None, seen: Whereabouts, *, dry_run: bo
 
 
 def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
-    """Take erased revisions' titles and file names out of this machine's notes and their index."""
+    """Take erased revisions' titles and file names out of this machine's notes."""
     with closing(Whereabouts(space.home.state, scratch=True)) as seen:
         mentions = [
             (mount, id, record, seen.get(mount.id, record))
@@ -112,8 +111,6 @@ def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
                 _unlink(mount, *_located(mount, record, last[0]), id)
         except PumiceError as error:
             space.notice(f"A session's note may still show the title: {error}")
-    for file in space.home.cache.glob(f"notes/{OWN_INDEX}*.sqlite") if mentions else ():
-        discard_database(file)
 
 
 def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
