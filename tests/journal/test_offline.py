@@ -72,9 +72,24 @@ def test_the_text_of_an_edit_that_cannot_be_made_goes_to_the_inbox(pumice, away)
     pumice.json("note", "append", "Home", text, "--heading", "Garden")
     back(away)
 
-    assert "in the inbox" in pumice.json("retry")["diagnostics"][0]
+    done = pumice.json("retry")
+
+    assert "in the inbox" in done["diagnostics"][0]
+    assert [(r["publication"], r["path"]) for r in done["results"]] == [("blocked", "")]
     [kept] = inbox(pumice)
     assert (text in kept, "no section 'Garden'" in kept) == (True, True)
+
+
+def test_an_edit_outlives_the_worktree_that_it_was_made_in(pumice, away, repo, tmp_path):
+    repo.git("commit", "--allow-empty", "-qm", "Start")
+    repo.git("worktree", "add", "-q", str(tmp_path / "tree"))
+    pumice.json("note", "append", "Home", "Paint the door", "-C", tmp_path / "tree")
+    repo.git("worktree", "remove", str(tmp_path / "tree"))
+    root = back(away)
+
+    pumice.json("retry")
+
+    assert "Paint the door" in read(root / "Areas/home.md")
 
 
 def test_an_edit_is_not_made_in_another_vault(pumice, away, home):

@@ -19,7 +19,7 @@ def answer_edit(call: Invocation, result: Any, line: str) -> None:
 
     def present(_: object) -> None:
         waits = getattr(result, "publication", "") == "queued" and not result.path
-        say(f"{call.verb('Queued', 'queue')} until the vault is back." if waits else line)
+        say(f"{call.verb('Queued', 'queue')} the edit." if waits else line)
         if result.redactions:
             say(f"Left out: {', '.join(result.redactions)}.")
         if result.preview:

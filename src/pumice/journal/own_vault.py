@@ -56,6 +56,8 @@ class OwnVault:
         self.unattended = False
         """Only a hook is writing, so a vault that has no scaffold does not get one."""
         self.is_editing = False
+        self.failed_edits: dict[str, str] = {}
+        """Why each queued edit, by id, could not be made."""
         """An edit is under way. Those that it is made of are not queued by themselves."""
         self.diagnostics: list[str] = []
         """What stood in the way of a page. It is complete once the vault is closed."""

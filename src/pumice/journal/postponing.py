@@ -49,7 +49,13 @@ def postponable(command: str, pending: Callable[..., R]) -> Callable[[Edit[P, R]
                 answer = answer._replace(
                     publication=QUEUED, redactions=removed, diagnostics=[str(error), _WAITING]
                 )
-                request = [str(vault.space.start), vault.space.agent, command, kept, options]
+                request = [
+                    str(vault.space.project.folder),
+                    vault.space.agent,
+                    command,
+                    kept,
+                    options,
+                ]
                 entry = Entry(new_id(), EDIT, PERSONAL, "", vault.connection.id, "", b"")
                 with closing(vault.outbox()) as outbox:
                     outbox.update(put=[entry._replace(note=json.dumps(request).encode())])
@@ -101,6 +107,7 @@ def _make(vault: OwnVault, entry: Entry) -> None:
             problem = error.message
     words = "\n".join(word for word in (*arguments, *options.values()) if word)
     kept = inbox.keep(vault, f"A queued `pumice {command}` failed. {problem}.\n\n{words}")
+    vault.failed_edits[entry.id] = f"{problem}. Its text is in the inbox as {kept.id}."
     vault.diagnostics.append(f"A queued edit failed, and is in the inbox as {kept.id}. {problem}.")
 
 

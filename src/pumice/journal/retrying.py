@@ -4,8 +4,8 @@ from pumice.errors import PumiceError
 from pumice.journal.own_vault import own_vault
 from pumice.journal.scaffold import is_scaffolded
 from pumice.memory.records import PERSONAL
-from pumice.memory.results import Published
-from pumice.memory.sharing.outbox import PUBLISHED
+from pumice.memory.results import Publication, Published
+from pumice.memory.sharing.outbox import BLOCKED, PUBLISHED
 from pumice.memory.sharing.publishing import retry
 from pumice.memory.workspace import Workspace
 
@@ -14,10 +14,17 @@ def retry_all(space: Workspace) -> Published:
     """Try again to publish whatever waits, and say what became of it."""
     done = space.write(retry)
     waiting = _waiting(space) if done.outbox.queued else set()
-    problems = _catch_up(space)
+    problems, failed = _catch_up(space)
     made = waiting and waiting - _waiting(space)
+
+    def outcome(result: Publication) -> Publication:
+        if result.id not in made:
+            return result
+        state = BLOCKED if result.id in failed else PUBLISHED
+        return result._replace(publication=state, reason=failed.get(result.id, ""))
+
     return Published(
-        [r._replace(publication=PUBLISHED) if r.id in made else r for r in done.results],
+        list(map(outcome, done.results)),
         done.outbox._replace(queued=done.outbox.queued - len(made)),
         list(dict.fromkeys(done.diagnostics + problems)),
     )
@@ -27,15 +34,15 @@ def _waiting(space: Workspace) -> set[str]:
     return {entry.id for entry in space.read(Workspace.waiting)}
 
 
-def _catch_up(space: Workspace) -> list[str]:
-    """Make the queued edits of a journal in use, and refresh it. Return what stood in the way."""
+def _catch_up(space: Workspace) -> tuple[list[str], dict[str, str]]:
+    """Make a journal's queued edits, and refresh it. Return its problems, and the failed edits."""
     mount = space.destination(PERSONAL)
     if mount is None or mount.id in space.survey.unreachable:
-        return []
+        return [], {}
     try:
         if not (is_scaffolded(space.built_in) or is_scaffolded(mount)):
-            return []
+            return [], {}
         with own_vault(space) as vault:
-            return vault.diagnostics
+            return vault.diagnostics, vault.failed_edits
     except PumiceError as error:
-        return [str(error)]
+        return [str(error)], {}

@@ -46,8 +46,8 @@ def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> 
 
 def publication(space: Workspace, entry: Entry) -> Publication:
     mount = (entry.state == PUBLISHED and space.destination(entry.project)) or space.built_in
-    path = f"{mount.root}/{entry.path}"
-    file = str(mount.store.file(path) or "")
+    path = entry.path and f"{mount.root}/{entry.path}"
+    file = path and str(mount.store.file(path) or "")
     return Publication(entry.id, entry.memory, path, file, entry.state, entry.reason)
 
 
