@@ -87,6 +87,13 @@ def test_the_values_of_other_properties_are_found_but_not_their_secrets(notes, h
     assert b"horse" not in b"".join(f.read_bytes() for f in (home / "cache" / "notes").iterdir())
 
 
+def test_the_id_in_a_name_is_found_but_means_nothing(notes):
+    notes.write("capture--zanzbar9znzb.md", "# Became a memory\n")
+
+    assert notes.paths("zanzbar9znzb") == ["capture--zanzbar9znzb.md"]
+    assert notes.paths("Zanzibar") == []
+
+
 def test_the_excerpt_shows_an_operator(notes):
     notes.write("a.md", f"{FILLER} Prefer `??` here. {FILLER}")
 

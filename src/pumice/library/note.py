@@ -60,7 +60,10 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
     name = original_name(path.rpartition("/")[2])[: -len(".md")].encode("utf-8", "replace").decode()
     title = " ".join(_texts(properties, "title")) or first_heading(shown)[0]
     title = _label(title)[:_MAX_TITLE] or _label(name)
+    # The letters of an id would lend a short note a meaning at random, so it is only a keyword.
+    name, *id = re.split(f"(?<=.)--(?=[a-z]*[0-9])(?={ID_PATTERN}$)", name)
     aliases = [*_texts(properties, "aliases"), *_texts(properties, "alias"), name]
+    others = "" if in_root or _is_ours(text) else _other_values(properties)
     tags = re.findall(r"[^\s,#]+", _label(" ".join(_texts(properties, "tags"))))
     stated = (parse_day(day) for key in ("date", "created") for day in _texts(properties, key))
     day = next(filter(None, stated), None) or day_in_path(path)
@@ -71,7 +74,7 @@ def read_note(path: str, data: bytes, *, in_root: bool) -> Note | None:
         aliases=tuple(_label(alias) for alias in dict.fromkeys(aliases) if alias != title),
         tags=(*tags, *inline_tags(shown)),
         date=day.isoformat() if day else "",
-        properties="" if in_root or _is_ours(text) else _other_values(properties),
+        properties=" ".join([*id, others]),
     )
     claimed = _texts(properties, "project")
     if not properties and (in_root or _is_ours(text)):
