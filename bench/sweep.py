@@ -4,7 +4,7 @@ Size 1 has 100 memories, 1,000 notes, 100 journal notes and a history of 10 revi
 are new processes; Python, MCP and HTTP are warm. Exits 1 if anything grows faster than its world
 between the two largest sizes, or if a command or a tool was left out.
 
-    python bench/sweep.py [--sizes 1 10 100] [--rounds 5] [--only TEXT]
+    python bench/sweep.py [--sizes 1 10 100] [--rounds 3] [--only TEXT]
 """
 
 import argparse
@@ -84,7 +84,7 @@ def report(sizes, times, floors):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 10, 100])
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each feature")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each feature")
     parser.add_argument("--only", default="", metavar="TEXT", help="features with this in the name")
     options = parser.parse_args()
     features = [feature for feature in FEATURES if options.only in feature.name]

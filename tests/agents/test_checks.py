@@ -165,6 +165,7 @@ def test_quoted_words_come_back_as_they_were_whatever_they_hold():
     [
         "sed -i s/a/b/ a.py",
         "sed -Ei.bak s/a/b/ a.py",
+        "sed -ni 1,5p a.py",
         "cd web && npx prettier --write .",
         "uv run ruff check --fix",
         "git -C api apply fix.patch",

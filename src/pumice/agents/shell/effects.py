@@ -30,7 +30,7 @@ _LOOKERS = (
 )
 _EDITING_OPTIONS = ("--fix", "--write", "--apply", "--autocorrect", "--in-place", "--exec")
 _EDITING_OPTIONS_IN = {
-    "sed": ("-i", "-Ei", "-ri"),
+    "sed": tuple(f"-{flags}i" for flags in ("", "E", "r", "n", "z", "s", "nE", "En", "Ez")),
     "awk": ("-i",),
     "find": ("-exec", "-delete"),
     "fd": ("-x", "-X"),
