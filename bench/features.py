@@ -129,7 +129,6 @@ READING = [
         cli=lambda w, _: w.cli("brief"),
         python=lambda w, _: w.memory.brief(),
         hook=lambda w, _: w.hook("SessionStart", source="startup"),
-        http=lambda w, _: w.http_tool("recall"),
     ),
     Feature(
         "list",
