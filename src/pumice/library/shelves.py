@@ -44,7 +44,7 @@ def release_own() -> None:
     """Windows cannot delete an open file, and `forget` in another process must be able to."""
     if sys.platform == "win32":
         for shelf in _open.values():
-            if shelf.extent.root:
+            if shelf.file.name.startswith(OWN_INDEX):
                 shelf.close()
 
 
