@@ -157,7 +157,7 @@ def _absence(
     if any(_is_deleted(history, id, vault, world) for id, vault in history.missing):
         return "deleted", "its note was deleted from the vault"
     if set(heads) - written:
-        return "deleted", "an edit to it is gone, and the text from before that edit is back"
+        return "deleted", "the copy that a person edited was deleted, and only older text is left"
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import Copy, Damage, Mark, Revision, derived_id
+from pumice.memory.records import Copy, Damage, Mark, Record, Revision, derived_id, digest_of
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -23,6 +23,8 @@ class Knowledge(NamedTuple):
     outdated: Pairs = frozenset()
     """(revision, digest), for each text that a person edited away."""
     local: bool = False
+    edited_files: frozenset[tuple[str, str, str]] = frozenset()
+    """(revision, digest, digest of the file's path), for each file last seen with an edit."""
 
 
 class Version(NamedTuple):
@@ -118,10 +120,13 @@ def erases(mark: str, named: Collection[str], revision: Revision) -> bool:
     return mark not in line and (unknown in line or unknown in named or not line.isdisjoint(named))
 
 
-def settle(before: History, copies: Iterable[Copy]) -> History:
-    """Return the history once these, and no other, files are seen. Their order is of no account."""
+def settle(before: History, copies: Iterable[Copy], unasked: Collection[str] = ()) -> History:
+    """Return the history once these, and no other, files are seen. Their order is of no account.
+
+    `unasked` names the vaults whose copies are only remembered from an earlier look.
+    """
     copies = sorted(copies, key=_shared_first)
-    knowledge = _learn(before.knowledge, copies)
+    knowledge = _learn(_follow_edited_files(before.knowledge, copies, unasked), copies)
     live = [c for c in copies if not _is_replaced(c, knowledge.replaced)]
     after = History(before.memory, before.project, tuple(live), knowledge, len(live) < len(copies))
     if versions := after.versions:
@@ -142,7 +147,43 @@ def merged(first: Knowledge, second: Knowledge) -> Knowledge:
         first.edits | second.edits,
         first.outdated | second.outdated,
         first.local or second.local,
+        first.edited_files | second.edited_files,
     )
+
+
+def _follow_edited_files(
+    known: Knowledge, copies: Sequence[Copy], unasked: Collection[str]
+) -> Knowledge:
+    """Note which files hold edits, and forget each edit that was undone in its own file.
+
+    Deleting the edited file undoes nothing, so an older copy elsewhere stays outdated.
+    """
+    if not known.edited_files and not any(_is_edited(copy.record) for copy in copies):
+        return known
+    files = {digest_of(copy.vault, copy.path): copy for copy in copies}
+    kept, undone = set(), set()
+    for id, digest, file in known.edited_files:
+        if file in files:
+            vault, _, now = files[file]
+            if vault in unasked or not isinstance(now, Revision):
+                kept.add((id, digest, file))
+            elif now.id == id and now.digest != digest and (id, now.digest) in known.outdated:
+                undone.add((id, digest))
+    for file, (_, _, now) in files.items():
+        if isinstance(now, Revision) and _is_edited(now):
+            kept.add((now.id, now.digest, file))
+    edits = known.edits - undone
+    # With no edit left standing, the files at hand say afresh which text is the newest.
+    reset = {id for id, _ in undone} - {id for id, _ in edits - known.outdated}
+    return known._replace(
+        edits=frozenset(edit for edit in edits if edit[0] not in reset),
+        outdated=frozenset(text for text in known.outdated if text[0] not in reset),
+        edited_files=frozenset(kept),
+    )
+
+
+def _is_edited(record: Record) -> bool:
+    return isinstance(record, Revision) and record.digest != record.written_digest
 
 
 def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
@@ -155,7 +196,7 @@ def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
             local = local or record.local
             if not record.typed:
                 held.add((record.id, vault))
-            if record.digest != record.written_digest:
+            if _is_edited(record):
                 outdated.add((record.id, record.written_digest))
                 edited.setdefault(record.id, set()).add(record.digest)
         elif isinstance(record, Mark) and record.mark == "withdraw":
@@ -183,6 +224,7 @@ def _learn(known: Knowledge, copies: Sequence[Copy]) -> Knowledge:
         current(edits),
         current(outdated),
         local,
+        frozenset(file for file in known.edited_files if file[0] not in replaced),
     )
 
 

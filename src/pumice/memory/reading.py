@@ -46,7 +46,13 @@ def read_record(path: str, data: bytes, project: str, last: Record | None = None
 
 def damage(path: str, problem: str, project: str, last: Record | None, data: bytes = b"") -> Damage:
     """Tie an unreadable file to its memory by its name, its properties, or what it last was."""
-    memory, id = ids_in_name(path) or (_salvaged("memory", data), _salvaged("id", data))
+    # An editor that saves as UTF-16 puts a NUL beside each letter of the properties.
+    data = data.replace(b"\0", b"")
+    if _is_a_record(path, data, last):
+        memory, id = ids_in_name(path) or (_salvaged("memory", data), _salvaged("id", data))
+    else:
+        # A note that a person typed, however faulty, harms only itself.
+        memory, id = (last and last.memory) or typed_memory_id(path), ""
     if last is not None and last.memory:
         memory, id, project = memory or last.memory, id or last.id, last.project
     name = re.search(rf"/{MARKS_FOLDER}/(\w+)--[^/]*$", path)
@@ -91,16 +97,11 @@ def require_format(properties: Properties) -> None:
 
 def _read(path: str, text: str, project: str, last: Record | None) -> Record | None:
     properties, body = properties_and_body(text)
-    if "pumice" not in properties and not _was_a_record(path, text, last):
+    if "pumice" not in properties and not _is_a_record(path, text.encode(), last):
         # So little of a record has arrived that it says no more than an empty file.
         if "---\npumice: ".startswith(text):
             return None
-        try:
-            return _typed(path, properties, body, project)
-        except InvalidNote as error:
-            # It is plainly a typed note, so it hides nothing but itself.
-            known = damage(path, error.message, project, last)
-            return known._replace(memory=known.memory or typed_memory_id(path))
+        return _typed(path, properties, body, project)
     require_format(properties)
     if text_of(properties, "type").startswith("handoff") and "memory" not in properties:
         problem = "It is a handoff, so it is ignored here"
@@ -110,12 +111,13 @@ def _read(path: str, text: str, project: str, last: Record | None) -> Record | N
     return _revision(properties, body)
 
 
-def _was_a_record(path: str, text: str, last: Record | None) -> bool:
+def _is_a_record(path: str, data: bytes, last: Record | None) -> bool:
+    """Tell whether a file shows any sign that Pumice wrote it."""
     was_ours = isinstance(last, Mark) or (isinstance(last, Revision) and not last.typed)
     still_broken = isinstance(last, Damage) and last.memory not in ("", typed_memory_id(path))
-    return bool(
-        was_ours or still_broken or ids_in_name(path) or re.search(r"(?m)^pumice: *\d", text)
-    )
+    # A typed note may show our properties in a block of code.
+    has_version = re.search(rb"(?im)^pumice: *[\"']?\d", data.partition(b"```")[0])
+    return bool(was_ours or still_broken or ids_in_name(path) or has_version)
 
 
 def _revision(properties: Properties, body: str) -> Revision:

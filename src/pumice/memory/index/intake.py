@@ -3,7 +3,7 @@
 import time
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -59,7 +59,7 @@ class Intake:
                 self._put(mount, copy.path, None if data is None else copy.record, data or b"")
                 stamps[copy.path] = None if data is None else UNSETTLED
 
-    def settle(self) -> None:
+    def settle(self, unasked: Collection[str]) -> None:
         """Recompute the touched memories. The ledger commits first, as it must not miss one."""
         catalog, mounted = self._catalog, [mount.id for mount in self._mounts]
         while True:
@@ -67,7 +67,7 @@ class Intake:
                 self._catch_up(mounted)
                 end = time.monotonic() + _SLICE_SECONDS
                 while (batch := self._next_unsettled()) and time.monotonic() < end:
-                    self._retie_typed_notes(self._settled(batch))
+                    self._retie_typed_notes(self._settled(batch, unasked))
                 catalog.set_bookmark("position", (self._ledger.serial(), mounted))
             if not batch:
                 return
@@ -106,12 +106,13 @@ class Intake:
         self._touched = {}
         return self._catalog.unsettled(_MEMORIES_AT_A_TIME)
 
-    def _settled(self, batch: Sequence[History]) -> list[History]:
+    def _settled(self, batch: Sequence[History], unasked: Collection[str]) -> list[History]:
         histories, emptied = {}, []
         for blank in batch:
             ref = reference(blank)
             before = self._catalog.history(ref) or blank
-            after = histories[ref] = self._ledger.witness(before, self._catalog.copies(ref))
+            copies = self._catalog.copies(ref)
+            after = histories[ref] = self._ledger.witness(before, copies, unasked)
             if after.knowledge.erased and _has_text(before) and not _has_text(after):
                 emptied.append(ref)
         self._catalog.put_histories(histories)

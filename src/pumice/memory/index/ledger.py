@@ -1,6 +1,6 @@
 """The durable record of corrections seen, so that losing a file never revives old text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,9 @@ class Ledger:
         rows = self._query("SELECT project, memory FROM knowledge WHERE serial > ?", serial)
         return [row for row in rows if row[0] == PERSONAL or row[0] in self._keys]
 
-    def witness(self, history: History, copies: Sequence[Copy]) -> History:
+    def witness(
+        self, history: History, copies: Sequence[Copy], unasked: Collection[str]
+    ) -> History:
         """Settle a history against its files and all that was ever seen, and record that."""
         projects = (PERSONAL,) if history.project == PERSONAL else self._keys
         known = Knowledge()
@@ -56,7 +58,9 @@ class Ledger:
             if project in projects:
                 with irreplaceable(self._file, _RECOVERY):
                     known = merged(known, unpack_knowledge(facts))
-        history = settle(history._replace(knowledge=merged(known, history.knowledge)), copies)
+        history = settle(
+            history._replace(knowledge=merged(known, history.knowledge)), copies, unasked
+        )
         if history.knowledge != known:
             self._query(
                 "REPLACE INTO knowledge (memory, project, facts) VALUES (?, ?, ?)",

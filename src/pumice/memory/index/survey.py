@@ -23,6 +23,7 @@ class Survey:
         self._ledger = ledger
         self._mounts = mounts
         self._trust_seconds = trust_seconds
+        self._asked: set[str] = set()
         self.unreachable: dict[str, PumiceError] = {}
 
     def refresh(self, *, thorough: bool = False) -> None:
@@ -36,6 +37,7 @@ class Survey:
     def _compare(self, thorough: bool) -> None:
         catalog = self._catalog
         asked = [m for m in self._mounts if m.id not in self.unreachable and not self._trusts(m)]
+        self._asked.update(mount.id for mount in asked)
         changes = {}
         for mount in asked:
             try:
@@ -85,7 +87,7 @@ class Survey:
                     intake.take_changes(mount, found[mount.id])
             except Unavailable as error:
                 self.unreachable[mount.id] = error
-        intake.settle()
+        intake.settle({mount.id for mount in self._mounts} - self._asked | self.unreachable.keys())
 
     def _list(
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
