@@ -231,3 +231,50 @@ def test_an_unknown_id_is_refused(memory, id):
 
     with pytest.raises(NotFound):
         memory.retire(id)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tags": "tax"},
+        {"title": "Rounding"},
+        {"kind": "fact"},
+        {"key": "unit", "value": "cents"},
+        {"expires": "2999-01-01"},
+        {"local": True},
+        {"text": "Money is  cents"},
+        {},
+    ],
+)
+def test_a_revision_with_no_new_text_vouches_for_no_code(memory, repo, change):
+    saved = memory.remember("Money is cents.", anchors="money.py::to_cents")
+    repo.edit("money.py", "100", "1000")
+
+    revised = memory.revise(saved.id, **change)
+
+    assert reasons(memory) == ["source-changed"]
+    assert "Confirm it if it is still true" in revised.hints[0]
+    assert "* 100)" in memory.review().items[0].changes[0].diff
+    repo.edit("money.py", "1000", "100")
+    assert reasons(memory) == []
+
+
+def test_a_new_tag_keeps_every_state_of_the_code_that_was_confirmed(memory, repo):
+    saved = memory.remember("Money is cents.", anchors="money.py::to_cents")
+    repo.edit("money.py", "round", "int")
+    memory.confirm(saved.id)
+
+    memory.revise(saved.id, tags="tax")
+
+    assert served(memory) == ["Money is cents."]
+    repo.edit("money.py", "int", "round")
+    assert served(memory) == ["Money is cents."]
+
+
+def test_a_new_tag_leaves_an_unverified_memory_as_old_as_it_was(memory, repo):
+    saved = memory.remember("Money is cents.")
+    repo.commit()
+
+    memory.revise(saved.id, tags="tax")
+
+    assert memory.list().results[0].commits_since == 1

@@ -166,7 +166,7 @@ def test_stray_files_disturb_nothing(memory, folder):
     assert (served(memory), reasons(memory), memory.status().diagnostics) == ([OLD], [], [])
 
     (folder / "junk.md").write_bytes(b"\xff\xfe")
-    assert (served(memory), reasons(memory)) == ([OLD], [])
+    assert (served(memory), reasons(memory)) == ([OLD], ["damaged"])
     assert "junk.md" in memory.status().diagnostics[0]
 
 
@@ -279,3 +279,14 @@ def test_a_damaged_ledger_is_reported_and_relearned_once_it_is_deleted(memory, h
     drop_index(home)
 
     assert (served(memory), reasons(memory)) == ([], ["deleted"])
+
+
+def test_taking_one_side_of_a_fork_vouches_for_no_code(memory, repo):
+    saved = memory.remember(OLD, anchors="money.py::to_cents")
+    rewrite(conflict_copy(saved.file), OLD, NEW)
+    rewrite(saved.file, OLD, "There is no timeout.")
+    repo.edit("money.py", "100", "1000")
+
+    memory.revise(saved.id, NEW)
+
+    assert reasons(memory) == ["source-changed"]

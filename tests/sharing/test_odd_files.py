@@ -4,12 +4,16 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
 import pytest
-from support import edit, snapshot
+from memory_support import conflict_copy, served
+from sharing.machines import away
+from support import Repo, edit, snapshot
 
+import pumice
 from pumice.errors import InvalidNote, PumiceError, StorageError
 from pumice.memory.handover.notes import read_handoff
 from pumice.memory.reading import read_record
@@ -24,23 +28,40 @@ def note(desktop):
     return Path(desktop.remember(TEXT, anchors="money.py::to_cents").file)
 
 
-@pytest.mark.parametrize("text", ["word " * 3000, "---\nexpires: soon\n---\nDeploy on Fridays."])
-def test_a_typed_note_that_breaks_a_rule_withholds_only_itself(desktop, note, text):
-    (typed := note.with_name("Typed.md")).write_bytes(text.encode())
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"word " * 3000,
+        b"word " * 30_000,
+        b"---\nexpires: soon\n---\nDeploy on Fridays.",
+        b"---\ntitle: Auth: use JWT\n---\nUse JWT.",
+        b"---\ntags: [a\n---\nUse JWT.\n\n```yaml\npumice: 1\n```",
+        b"---\ntitle: A\ntitle: B\n---\nUse JWT.",
+        b"<<<<<<< ours\nMondays.\n=======\nFridays.\n>>>>>>> theirs\n",
+        b"\0" * 400,
+        "Deploy.".encode("utf-16-le"),
+        b"Caf\xe9",
+    ],
+    ids=range(10),
+)
+def test_a_faulty_typed_note_is_named_and_withholds_only_itself(desktop, note, data):
+    (typed := note.with_name("Typed.md")).write_bytes(data)
     assert (desktop.told(), desktop.reasons()) == ([TEXT], ["damaged"])
+    [line] = desktop.status().diagnostics
+    assert "Typed.md" in line
 
     typed.write_bytes(b"Deploy on Mondays.")
 
     assert (desktop.told(), desktop.reasons()) == (["Deploy on Mondays.", TEXT], [])
 
 
-@pytest.mark.parametrize("data", [b"\0" * 400, "Deploy.".encode("utf-16-le"), b"Caf\xe9"])
-def test_bytes_that_are_no_text_are_named_and_might_hide_a_retirement(desktop, note, data):
-    note.with_name("Odd.md").write_bytes(data)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_note_of_ours_that_names_no_memory_might_hide_a_retirement(desktop, note, encoding):
+    note.with_name("Odd.md").write_bytes("---\npumice: 1\ntype: memory\nki".encode(encoding))
 
     assert (desktop.told(), desktop.reasons()) == ([], ["damaged"])
     [line] = desktop.status().diagnostics
-    assert "Odd.md" in line and "UTF-8" in line
+    assert "Odd.md" in line
 
 
 def test_a_handoff_filed_among_the_memories_hides_none_of_them(desktop, note):
@@ -57,16 +78,53 @@ def test_property_names_are_read_in_any_case(desktop, note):
     assert [(hit.body, hit.tags) for hit in desktop.list().results] == [(TEXT, ["billing"])]
 
 
-def test_an_undone_edit_is_withheld_until_a_revision_says_which_text_is_true(desktop, note):
-    edit(note, "is cents.", "is mills.")
-    assert desktop.told() == ["Money is mills."]
-    edit(note, "is mills.", "is cents.")
+@pytest.mark.parametrize("forgetful", [False, True])
+def test_an_edit_that_is_undone_in_its_file_is_simply_undone(desktop, laptop, note, forgetful):
+    for old, new in pairwise(["cents", "mills", "cents", "mills", "pence", "mills", "cents"]):
+        edit(note, f"is {old}.", f"is {new}.")
+        if forgetful:
+            shutil.rmtree(desktop.home / "cache")
 
-    [item] = desktop.review().items
-    assert "text that is true" in item.next_step
-    desktop.revise(item.id, TEXT)
+        assert desktop.told() == laptop.told() == [f"Money is {new}."]
+
+
+def test_an_edit_is_undone_after_a_rename_and_a_spell_of_damage(desktop, note):
+    saved = note.read_bytes()
+    edit(note, "status: active", "status: retired")
+    assert desktop.told() == []
+    note = note.rename(note.with_name("Money.md"))
+    desktop.list()
+    edit(note, "status: retired", "status: [")
+    assert desktop.reasons() == ["damaged"]
+
+    note.write_bytes(saved)
 
     assert desktop.told() == [TEXT]
+
+
+def test_undoing_one_of_two_edits_leaves_the_other(desktop, note):
+    edit(copy := conflict_copy(note), "is cents.", "is pence.")
+    edit(note, "is cents.", "is mills.")
+    assert desktop.reasons() == ["forked"]
+
+    edit(note, "is mills.", "is cents.")
+    assert desktop.told() == ["Money is pence."]
+    copy.unlink()
+    assert (desktop.told(), desktop.reasons()) == ([], ["deleted"])
+
+
+def test_an_old_look_at_a_vault_that_is_away_undoes_no_edit(unconnected, vault, tmp_path):
+    unconnected.connect(vault, default=True)
+    note = unconnected.remember("I like tabs.", personal=True).file
+    with unconnected.active():
+        other = pumice.Memory(Repo.create(tmp_path / "other").root)
+        assert served(other) == ["I like tabs."]
+        edit(note, "like tabs.", "like spaces.")
+        assert unconnected.told() == ["I like spaces."]
+
+        with away(vault):
+            assert served(other) == []
+        assert served(other) == ["I like spaces."]
 
 
 def test_a_file_of_gigabytes_is_refused_unread(desktop, note, vault):
@@ -141,3 +199,21 @@ def test_a_mangled_handoff_is_refused_or_tells_that_its_text_was_edited(desktop)
             outcomes.add(found.edited)
 
     assert {True, False, InvalidNote} <= outcomes
+
+
+def test_a_check_that_could_not_read_the_memories_has_not_passed(pumice, home, vault):
+    pumice.json("connect", vault)
+    note = Path(pumice.json("remember", TEXT)["file"])
+    assert pumice("review", "--check").status == 0
+
+    def assert_fails():
+        done = pumice("review", "--check")
+        assert done.status == 1 and "not checked" in done.out
+
+    with away(vault):
+        assert_fails()
+    (odd := home / "vault" / note.with_name("Odd.md").relative_to(vault)).write_bytes(b"pumice: 1")
+    assert_fails()
+    odd.unlink()
+    (home / "config.toml").write_bytes(b"[")
+    assert_fails()

@@ -14,7 +14,9 @@ _CHOICES = {"source-changed": ("confirm", "revise", "retire"), LEARNED: ("keep",
 
 
 @command(writes=True)
-@click.option("--check", is_flag=True, help="Ask nothing, and exit 1 if anything needs review.")
+@click.option(
+    "--check", is_flag=True, help="Ask nothing; exit 1 if anything needs review or cannot be read."
+)
 @click.option("--learned", is_flag=True, help="Keep or drop what agents saved unasked.")
 def review(call: Invocation, check: bool, learned: bool) -> None:
     """Show what needs a decision, with code diffs.
@@ -28,7 +30,7 @@ def review(call: Invocation, check: bool, learned: bool) -> None:
         _walk(call, result.items)
     else:
         call.answer(result, _print_review)
-    if check and result.items:
+    if check and (result.items or not result.complete):
         click.get_current_context().exit(1)
 
 
@@ -46,7 +48,9 @@ def _print_review(result: Review) -> None:
     for item in result.items:
         _print_item(item)
         say(f"{item.next_step}\n")
-    if not result.items:
+    if not result.complete:
+        say("Some memories could not be read, so they were not checked.")
+    elif not result.items:
         say("Nothing needs review.")
 
 
@@ -142,8 +146,8 @@ def _revise(call: Invocation, item: ReviewItem, ids: list[str]) -> None:
 
 
 def _take_side(call: Invocation, item: ReviewItem, side: Side) -> None:
-    # Whatever is left out would be inherited, perhaps from another side.
-    names = ("title", "kind", "anchors", "tags", "key", "value", "expires")
+    # Sides may differ in these alone. Anchors come with the text, and vouch for no new code.
+    names = ("title", "kind", "tags", "key", "value", "expires")
     fields = {name: getattr(side, name) for name in names}
     _print_revised(call, call.memory.revise(item.revisions, side.body, **fields))
 

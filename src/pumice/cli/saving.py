@@ -90,7 +90,7 @@ def revise(
 ) -> None:
     """Correct a memory, naming its current revisions.
 
-    What is not given is inherited, and anchors take today's fingerprints.
+    What is not given is inherited. With new text, anchors take today's fingerprints.
     """
     _require_ids(ids, "--text")
     if no_anchors and fields["anchors"]:

@@ -17,7 +17,7 @@ from pumice.memory.lookup import find_all, require_current
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.memory.results import Saved, Similar
-from pumice.memory.revising import first_revision, next_revision
+from pumice.memory.revising import carried_confirmations, first_revision, next_revision, vouches
 from pumice.memory.saving import Receipt, receipt_for, save
 from pumice.memory.sharing.outbox import LOCAL, QUEUED
 from pumice.memory.workspace import Workspace
@@ -148,8 +148,7 @@ class _Batch:
         stale = {c.anchor.target for c in checks if c.state != "match"}
         if stale and not fresh and not expired:
             self._unchanged[ref] = old
-            hint = f"It is withheld, as {old.detail}. Confirm it if it is still true."
-            return _Outcome(ref, duplicate=True, hint=hint)
+            return _Outcome(ref, duplicate=True, hint=_still_withheld(old))
         holding = tuple(str(c.anchor) for c in checks if c.state == "match" or not fresh)
         today = old.revision._replace(anchors=holding)
         combined = _combined(today, new, draft)
@@ -183,11 +182,18 @@ class _Batch:
         if ref in self.revisions:
             raise Conflict("The same memory is revised twice", hint="Keep one of the two.")
         new = next_revision(self._space, verdict, draft, self._signature)
-        settled = verdict.reason in ("", "conflict", "retired") and len(verdict.heads) == 1
+        inherits = new.status == ACTIVE and not vouches(verdict, draft)
+        is_stale = verdict.reason in ("source-changed", "source-missing")
+        hint = _still_withheld(verdict) if inherits and is_stale else ""
+        settled = (hint or verdict.reason in ("", "conflict", "retired")) and len(
+            verdict.heads
+        ) == 1
         if settled and _essence(new) == _essence(verdict.revision):
             self._unchanged[ref] = verdict
-            return _Outcome(ref, duplicate=True)
-        return self._stage(new)
+            return _Outcome(ref, duplicate=True, hint=hint)
+        if inherits:
+            self.marks += carried_confirmations(verdict, new)
+        return self._stage(new)._replace(hint=hint)
 
     def _stage(self, revision: Revision) -> _Outcome:
         ref = reference(revision)
@@ -196,6 +202,10 @@ class _Batch:
         if revision.status == ACTIVE:
             self._wordings.setdefault(wording(revision.body), []).append(ref)
         return _Outcome(ref)
+
+
+def _still_withheld(verdict: Verdict) -> str:
+    return f"It is withheld, as {verdict.detail}. Confirm it if it is still true."
 
 
 def _publication_hint(receipt: Receipt) -> str:

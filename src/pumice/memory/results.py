@@ -146,6 +146,8 @@ class ReviewItem(NamedTuple):
 class Review(NamedTuple):
     items: list[ReviewItem]
     diagnostics: list[str]
+    complete: bool
+    """False when a vault, a note or the settings could not be read."""
 
 
 class Shown(NamedTuple):

@@ -23,18 +23,22 @@ _NEXT_STEPS = {
     "source-missing": "Revise {ids} with a new anchor, or retire it.",
     "": "Keep {ids}, or retire it.",
 }
-_AFTER_UNDOING = "Revise {ids} with the text that is true, or retire it."
+_AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
 
 
 def review(space: Workspace) -> Review:
-    return Review([review_item(space, v) for v in in_review(space)], space.diagnostics())
+    return _listed(space, [review_item(space, verdict) for verdict in in_review(space)])
 
 
 def review_learned(space: Workspace) -> Review:
     """List what agents saved of their own accord, and no person has kept."""
     refs = [reference(history) for history in space.catalog.histories() if history.awaits_keeping]
     verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ("retired", "expired")]
-    return Review([_learned_item(space, verdict) for verdict in verdicts], space.diagnostics())
+    return _listed(space, [_learned_item(space, verdict) for verdict in verdicts])
+
+
+def _listed(space: Workspace, items: list[ReviewItem]) -> Review:
+    return Review(items, space.diagnostics(), space.has_read_everything)
 
 
 def _learned_item(space: Workspace, verdict: Verdict) -> ReviewItem:
@@ -71,6 +75,6 @@ def _diff(space: Workspace, anchor: Anchor, commit: str) -> str:
 
 
 def next_step(verdict: Verdict) -> str:
-    is_undone = verdict.reason == "deleted" and not verdict.history.missing
-    step = _AFTER_UNDOING if is_undone else _NEXT_STEPS[verdict.reason]
+    lost_an_edit = verdict.reason == "deleted" and not verdict.history.missing
+    step = _AFTER_A_LOST_EDIT if lost_an_edit else _NEXT_STEPS[verdict.reason]
     return step.format(ids=" ".join(verdict.heads) or verdict.history.memory)

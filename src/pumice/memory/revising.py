@@ -8,7 +8,7 @@ from pumice.memory.authorship import Signature
 from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
-from pumice.memory.guidance import default_title, sealed
+from pumice.memory.guidance import default_title, sealed, wording
 from pumice.memory.history import stand_in
 from pumice.memory.mounts import MARKS_FOLDER
 from pumice.memory.records import (
@@ -18,6 +18,7 @@ from pumice.memory.records import (
     PERSONAL,
     RETIRED,
     Damage,
+    Mark,
     Revision,
     new_id,
     reference,
@@ -53,7 +54,7 @@ def next_revision(
             "A project's memory cannot become personal",
             hint="Remember it with --personal, and retire this one.",
         )
-    parent = _parent(space, verdict)
+    parent = _parent(space, verdict, draft.body)
     statements = {statement(version.revision) for version in verdict.versions}
     if draft.status == RETIRED:
         draft = draft._replace(body=draft.body or _RETIREMENT)
@@ -74,9 +75,30 @@ def next_revision(
         anchors = new_anchors(space, draft.anchors)
     elif draft.status == RETIRED:
         anchors = [parse_anchor(anchor) for anchor in parent.anchors]
-    else:
+    elif vouches(verdict, draft):
         anchors = todays_anchors(space, verdict, parent)
+    else:
+        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
+        signature = signature._replace(commit=parent.commit)
     return _applied(base, draft, anchors, signature)
+
+
+def vouches(verdict: Verdict, draft: Draft) -> bool:
+    """Tell whether a draft says something of today's code. A new tag or title does not."""
+    if draft.anchors is not None:
+        return True
+    texts = {wording(version.revision.body) for version in verdict.versions}
+    return draft.body is not None and wording(draft.body) not in texts
+
+
+def carried_confirmations(verdict: Verdict, revision: Revision) -> list[Mark]:
+    """Return the memory's confirmations again, for a revision that keeps its text and anchors."""
+    alike = {old.id for old, _ in verdict.versions if old.anchors == revision.anchors}
+    return [
+        mark._replace(id=new_id(), revisions=(revision.id,))
+        for mark in verdict.history.marks("confirm")
+        if alike.intersection(mark.revisions)
+    ]
 
 
 def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
@@ -126,10 +148,11 @@ def _lineage(verdict: Verdict) -> tuple[str, ...]:
     return memory, *[id for id in ids if id != memory][1 - MAX_LISTED_IDS :]
 
 
-def _parent(space: Workspace, verdict: Verdict) -> Revision:
-    """Return the revision to inherit from: the newest current one, else the last that is known."""
+def _parent(space: Workspace, verdict: Verdict, text: str | None) -> Revision:
+    """Return the revision to inherit from: the one with this text, else the newest known."""
     history = verdict.history
     known = [version.revision for version in verdict.versions] or [*filter(None, [history.last])]
+    known = [r for r in known if text and wording(r.body) == wording(text)] or known
     if known:
         return max(known, key=lambda revision: (revision.status == ACTIVE, revision.created))
     records = [copy.record for copy in space.catalog.copies(reference(history))]

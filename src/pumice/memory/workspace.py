@@ -219,6 +219,13 @@ class Workspace:
         """Return the file's absolute path, or its path in a vault that is not on this machine."""
         return str(self.mount(copy.vault).store.file(copy.path) or copy.path)
 
+    @property
+    def has_read_everything(self) -> bool:
+        """Tell whether every vault answered, and holds no note that might be a lost memory."""
+        damage = (copy.record for copy in self._damaged if isinstance(copy.record, Damage))
+        is_whole = all(record.memory or record.hides_nothing for record in damage)
+        return is_whole and self.connections_known and not self.survey.unreachable
+
     def diagnostics(self) -> list[str]:
         lines = [*self._notices, *dict.fromkeys(map(str, self.survey.unreachable.values()))]
         for copy in self._damaged[:_MAX_NAMED_FILES]:
