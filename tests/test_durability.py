@@ -1,3 +1,4 @@
+import sqlite3
 import subprocess
 import sys
 import time
@@ -82,3 +83,15 @@ def test_recall_works_on_a_full_disk(pumice, pumice_process, shop):
     answer = pumice_process.json("recall", "prices", **files_up_to(0))
 
     assert [hit["body"] for hit in answer["results"]] == ["Prices are cents."]
+
+
+def test_too_old_an_sqlite_is_named_and_harms_nothing(pumice, home, monkeypatch):
+    pumice.json("remember", "Prices are cents.")
+    before = snapshot(home / "vault")
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "sqlite_version_info", (3, 30, 1))
+        for command in (["recall", "prices"], ["remember", "Deploy on Mondays."]):
+            assert "needs 3.31 or later" in pumice.refusal(*command)
+
+    assert snapshot(home / "vault") == before
+    assert len(pumice.json("list")["results"]) == 1

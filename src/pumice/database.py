@@ -13,6 +13,7 @@ from pumice.errors import StorageError
 T = TypeVar("T")
 BUSY_SECONDS = 120.0
 _FORMAT = 1
+_OLDEST_SQLITE = (3, 31)
 _NOT_THE_FILES_FAULT = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -59,6 +60,12 @@ def open_database(
 
     With `scratch`, the result is a private copy in memory, and the disk is left as it is.
     """
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        # Its syntax errors would pass for damage, and the advice for that is to delete the file.
+        raise StorageError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Pumice needs 3.31 or later",
+            hint="Install Pumice with a Python that brings its own, as uv's and conda's do.",
+        )
     if not scratch and (reused := _take_idle(path)) is not None:
         return reused
     db = _copy_into_memory(path) if scratch else _connect(path, _Reusable)

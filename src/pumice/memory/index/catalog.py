@@ -170,7 +170,7 @@ class Catalog:
                 revisions.append(history.last)
             created = max((revision.created for revision in revisions), default="")
             self.db.execute(
-                "INSERT INTO memories VALUES (?, ?, random(), ?) ON CONFLICT DO UPDATE"
+                "INSERT INTO memories VALUES (?, ?, random(), ?) ON CONFLICT (ref) DO UPDATE"
                 " SET (created, edition, history)"
                 " = (excluded.created, excluded.edition, excluded.history)",
                 (ref, created, pack_history(history)),

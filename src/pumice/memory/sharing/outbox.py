@@ -76,7 +76,8 @@ class Outbox:
         with transaction(self._db):
             self._db.executemany(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET (kind, connection, path, note, state, reason, waived)"
+                " ON CONFLICT (project, id)"
+                " DO UPDATE SET (kind, connection, path, note, state, reason, waived)"
                 " = (excluded.kind, excluded.connection, excluded.path, excluded.note,"
                 " excluded.state, excluded.reason, excluded.waived)",
                 put,
