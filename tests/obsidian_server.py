@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import functools
+import hashlib
 import ipaddress
 import json
 import socketserver
@@ -18,30 +19,49 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from pumice.stores.obsidian import ObsidianStore
 
-VERSIONS = ["3.6.2", "4.1.7", "5.1.0"]
+VERSIONS = ["3.6.2", "4.1.7", "5.5.2"]
+NAME = "Obsidian Local REST API"
+AUTHORITY = f"{NAME} CA"
 KEY = "0123456789abcdef" * 4
 
 
 @functools.cache
-def credentials(days_left=365):
-    """Return a certificate like the plugin's, and its private key, as PEM."""
-    key = rsa.generate_private_key(65537, 2048)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Obsidian Local REST API")])
-    expiry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(days_left)
-    loopback = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
-        .not_valid_before(expiry - datetime.timedelta(366))
-        .not_valid_after(expiry)
-        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
-        .add_extension(x509.SubjectAlternativeName([loopback]), critical=False)
-        .sign(key, hashes.SHA256())
+def _key(holder):
+    return rsa.generate_private_key(65537, 2048)
+
+
+def _certificate(holder, issuer, days_left, extensions):
+    subject, signer = (
+        x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)]) for name in (holder, issuer)
     )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    now = datetime.datetime.now(datetime.UTC)
+    builder = (
+        x509.CertificateBuilder(
+            signer, subject, _key(holder).public_key(), x509.random_serial_number()
+        )
+        .not_valid_before(now - datetime.timedelta(2))
+        .not_valid_after(now + datetime.timedelta(days_left))
     )
-    return certificate.public_bytes(pem), private
+    for extension in extensions:
+        builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
+    return builder.sign(_key(issuer), hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+
+
+def credentials(days_left=365, *, holder=NAME, authority=None, host=None):
+    """Return, as PEM, the certificate that the plugin offers, and the chain and key that it serves.
+
+    Without an authority's name, one self-signed certificate is both, as up to 5.1.0.
+    """
+    name = x509.DNSName(host) if host else x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+    extensions = [x509.BasicConstraints(not authority, None), x509.SubjectAlternativeName([name])]
+    offered = chain = _certificate(holder, authority or holder, days_left, extensions)
+    if authority:
+        offered = _certificate(authority, authority, 3650, [x509.BasicConstraints(True, None)])
+        chain += offered
+    private = _key(holder).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return offered, chain + private
 
 
 class ObsidianServer(socketserver.ThreadingTCPServer):
@@ -49,9 +69,10 @@ class ObsidianServer(socketserver.ThreadingTCPServer):
 
     `requests` lists (method, target). Set `hang`, `drip` ("head" or "body") or `canned` (a raw
     reply) to misbehave, and `before` to a function of (method, target) to act between requests.
+    A search waits for each path in `unindexed`, and `texts_read` counts the notes that it loads.
     """
 
-    def __init__(self, vault, version="5.1.0", *, tls=False, days_left=365):
+    def __init__(self, vault, version="5.5.2", *, tls=False, days_left=365):
         super().__init__(("127.0.0.1", 0), _Handler)
         vault.mkdir(parents=True, exist_ok=True)
         self.vault, self.version, self.key, self.days_left = vault, version, KEY, days_left
@@ -59,15 +80,22 @@ class ObsidianServer(socketserver.ThreadingTCPServer):
         self.requests = []
         self.hang = self.drip = self.canned = self.before = self._frozen = self._tls = None
         self.stopping = threading.Event()
-        self.certificate = ""
+        self.certificate, self.is_self_signed = "", False
+        self.unindexed, self.texts_read = set(), 0
         if tls:
-            public, private = credentials(days_left)
-            file, both = vault.with_name(f"{vault.name}.crt"), vault.with_name(f"{vault.name}.pem")
-            file.write_bytes(public)
-            both.write_bytes(public + private)
+            file = vault.with_name(f"{vault.name}.crt")
+            file.write_bytes(self.present(authority=AUTHORITY if self.since(5, 2) else None))
             self.certificate = str(file)
-            self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._tls.load_cert_chain(both)
+
+    def present(self, **shape):
+        """Serve a new certificate from now on, and return the one that goes with it for clients."""
+        offered, served = credentials(self.days_left, **shape)
+        self.is_self_signed = not shape.get("authority")
+        file = self.vault.with_name(f"{self.vault.name}.pem")
+        file.write_bytes(served)
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.load_cert_chain(file)
+        return offered
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -140,6 +168,10 @@ def _evaluate(rule, note):
     raise ValueError(rule)
 
 
+def _tag(data):
+    return f'"{hashlib.sha256(data).hexdigest()[:6]}"'
+
+
 def _refusal(code):
     return code // 100, {"message": "Refused", "errorCode": code}
 
@@ -167,10 +199,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, status, body):
         kind = "text/markdown" if isinstance(body, bytes) else "application/json"
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        tag = _tag(data) if self.server.since(5, 2) else f"W/{_tag(data)}"
         head = (
             f"HTTP/1.1 {status} -\r\nDate: {self.date_time_string(time.time())}\r\n"
             f"Content-Type: {kind}; charset=utf-8\r\nContent-Length: {len(data)}\r\n"
-            "Connection: close\r\n\r\n"
+            f"ETag: {tag}\r\nConnection: close\r\n\r\n"
         )
         return head.encode() + data
 
@@ -182,7 +215,10 @@ class _Handler(BaseHTTPRequestHandler):
             versions = {"self": server.version, "obsidian": "1.13.1"}
             about = {"status": "OK", "service": "Obsidian Local REST API", "versions": versions}
             if authenticated:
-                about["certificateInfo"] = {"regenerateRecommended": server.days_left < 30}
+                about["certificateInfo"] = {
+                    "validityDays": server.days_left - 0.01,
+                    "regenerateRecommended": server.since(5, 2) and server.is_self_signed,
+                }
             return 200, about | {"authenticated": authenticated}
         if not authenticated:
             return _refusal(40101)
@@ -190,7 +226,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._search()
         if not path.startswith("/vault/") or (server.since(5) and "%2F" in path.upper()):
             return _refusal(40400)
-        name = unquote(path.removeprefix("/vault/"))
+        name = path.removeprefix("/vault/")
+        name = unquote(name) if server.since(3, 0, 4) else name
         if ".." in name.split("/") or name.startswith("/"):
             return _refusal(40021)
         if not name or name.endswith("/"):
@@ -212,7 +249,11 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["Content-Type"] != "application/vnd.olrapi.jsonlogic+json":
             return _refusal(40012)
         rule = json.loads(self.body)
-        notes = (note for path, note in self.server.index().items() if path.endswith(".md"))
+        notes = [note for path, note in self.server.index().items() if path.endswith(".md")]
+        if self.server.since(3, 4, 3):
+            self.server.stopping.wait(5 * len(self.server.unindexed))
+        if b'"content"' in self.body or not self.server.since(5, 1):
+            self.server.texts_read += len(notes)
         rows = [{"filename": note["path"], "result": _evaluate(rule, note)} for note in notes]
         return 200, [row for row in rows if row["result"]]
 
@@ -225,6 +266,12 @@ class _Handler(BaseHTTPRequestHandler):
         reserved = {"heading", "block", "frontmatter"} & set(name.split("/"))
         if reserved and self.server.since(3, 6) and not file.exists():
             return _refusal(40400)
+        current = _tag(file.read_bytes()) if file.is_file() else None
+        if self.server.since(5, 2) and (
+            self.headers.get("If-Match", current) != current
+            or (self.headers["If-None-Match"] == "*" and current)
+        ):
+            return _refusal(41200)
         kind, data = self.headers["Content-Type"], self.body
         if not kind:
             data = b"{}"

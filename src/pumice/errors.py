@@ -71,3 +71,7 @@ class Unavailable(StorageError):
     """A store cannot be reached, which says nothing about what it holds."""
 
     code = "unavailable"
+
+
+class TimedOut(Unavailable):
+    """A server did not answer in the time that was left."""

@@ -47,13 +47,15 @@ class ReplyTooLarge(Unavailable):
 class Remote:
     """One server. Nothing is opened or checked before the first request, or kept open after it.
 
-    `certificate` is a PEM file to pin in place of the system's authorities. `hint` is the next
-    step when the server does not answer.
+    `certificate` is a PEM file that replaces the system's authorities: the server's own, or the
+    authority that issued that to the URL's host or to `alias`. `hint` is the next step when the
+    server does not answer.
     """
 
-    def __init__(self, url: str, *, certificate: str = "", hint: str) -> None:
+    def __init__(self, url: str, *, certificate: str = "", alias: str = "", hint: str) -> None:
         self._url = url
         self._certificate = certificate
+        self._alias = alias
         self._hint = hint
         self._endpoint: Endpoint | None = None
 
@@ -81,7 +83,7 @@ class Remote:
                     hint="Copy it again, then run `pumice connect`.",
                 )
             sent["Authorization"] = f"Bearer {token}"
-        endpoint = self._endpoint or Endpoint(self._url, self._certificate, self._hint)
+        endpoint = self._endpoint or Endpoint(self._url, self._certificate, self._hint, self._alias)
         self._endpoint = endpoint
         status, received, data = endpoint.exchange(method, target, sent, body, limit + 1, end)
         if len(data) > limit:

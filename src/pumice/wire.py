@@ -14,7 +14,7 @@ from http.client import HTTPConnection, HTTPException, IncompleteRead
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from pumice.errors import Unavailable
+from pumice.errors import TimedOut, Unavailable
 
 _CERTIFICATE_HINT = (
     "Save the server's current certificate, then run `pumice connect` with --certificate FILE."
@@ -25,7 +25,7 @@ _MAX_HEADER_BYTES = _MAX_CERTIFICATE_BYTES = 256 * 1024
 class Endpoint:
     """A checked address, with the means to recognise its server."""
 
-    def __init__(self, url: str, certificate: str, hint: str) -> None:
+    def __init__(self, url: str, certificate: str, hint: str, alias: str = "") -> None:
         try:
             parts = urlsplit(url.strip())
             self._host = (parts.hostname or "").encode("idna").decode()
@@ -41,6 +41,7 @@ class Endpoint:
                 hint="Give it as https://HOST:PORT, with no password or query.",
             )
         self.name = f"{parts.scheme}://{parts.netloc}"
+        self._alias = alias
         self._hint = hint
         self._pinned = b""
         self._tls: ssl.SSLContext | None = None
@@ -73,8 +74,8 @@ class Endpoint:
                     link = stack.enter_context(
                         self._tls.wrap_socket(link, server_hostname=self._host)
                     )
-                    if self._pinned and link.getpeercert(binary_form=True) != self._pinned:
-                        raise self._untrusted("it is not the one that was given")
+                    if self._pinned and not self._is_meant(link):
+                        raise self._untrusted("it was issued for another host")
                 http = HTTPConnection(self._host, self._port)
                 http.default_port = 443 if self._tls else 80
                 http.sock = _TimedSocket(link, end, 2 * most + _MAX_HEADER_BYTES)
@@ -88,7 +89,7 @@ class Endpoint:
         except ssl.SSLCertVerificationError as error:
             raise self._untrusted(error.verify_message) from None
         except TimeoutError:
-            problem = "did not answer in time"
+            raise TimedOut(f"{self.name} did not answer in time", hint=self._hint) from None
         except ssl.SSLError as error:
             if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
                 hint = "Use http:// if it is on this machine, or else the address of its TLS proxy."
@@ -100,6 +101,14 @@ class Endpoint:
         except OSError as error:
             problem = f"cannot be reached ({error.strerror})"
         raise Unavailable(f"{self.name} {problem}", hint=self._hint)
+
+    def _is_meant(self, link: ssl.SSLSocket) -> bool:
+        """Tell whether the server shows the given certificate, or one issued by it to this host."""
+        fields: Mapping[str, Any] = link.getpeercert() or {}
+        return link.getpeercert(binary_form=True) == self._pinned or any(
+            kind in ("DNS", "IP Address") and name.lower() in (self._host, self._alias or None)
+            for kind, name in fields.get("subjectAltName", ())
+        )
 
     def _untrusted(self, reason: str) -> Unavailable:
         return Unavailable(
@@ -190,7 +199,7 @@ def _resolve(host: str, end: float) -> list[str]:
 
 
 def _pin(certificate: str) -> tuple[bytes, ssl.SSLContext]:
-    """Trust the file's first certificate and no other, under whatever host name."""
+    """Trust the file's first certificate and what it signed. The caller checks the host's name."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN

@@ -181,7 +181,7 @@ def test_a_wrong_key_is_refused_and_the_right_one_is_kept_in_one_private_file(un
     assert not holder.exists()
 
 
-def test_an_unchanged_vault_costs_one_request(unconnected, laptop, vault):
+def test_an_unchanged_vault_costs_one_listing_and_the_marker(unconnected, laptop, vault):
     laptop.remember("Money is cents.")
     for file in snapshot(vault):
         os.utime(file, (1_600_000_000, 1_600_000_000))
@@ -190,7 +190,8 @@ def test_an_unchanged_vault_costs_one_request(unconnected, laptop, vault):
         unconnected.recall("money")
         server.requests.clear()
 
-        assert len(unconnected.recall("money").results) == len(server.requests) == 1
+        assert len(unconnected.recall("money").results) == 1
+        assert [method for method, _ in server.requests] == ["GET", "POST"]
 
 
 @pytest.mark.parametrize("fault", [("hang", True), ("drip", "head"), ("drip", "body")])

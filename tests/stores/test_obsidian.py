@@ -2,7 +2,7 @@ import os
 import time
 
 import pytest
-from obsidian_server import KEY, VERSIONS, ObsidianServer
+from obsidian_server import AUTHORITY, KEY, VERSIONS, ObsidianServer
 
 from pumice import Memory
 from pumice.errors import InvalidInput, Unavailable
@@ -30,7 +30,7 @@ def on_disk(server):
 
 
 @pytest.mark.parametrize("root", ["Pumice", "My [notes]/🙂 {a,b}"])
-def test_an_unchanged_vault_costs_one_request(server, root):
+def test_an_unchanged_vault_costs_one_listing_and_the_marker(server, root):
     save(server, {f"{root}/Vault.md": b"v1", f"{root}/A/1.md": b"", f"{root}x/2.md": b""})
     store = server.store(root)
 
@@ -38,12 +38,12 @@ def test_an_unchanged_vault_costs_one_request(server, root):
     assert list(store.list(f"{root}/A")) == [f"{root}/A/1.md"]
     assert store.list(f"{root}/B") == {}
     assert len(store.list(root)) == 2
-    assert len(server.requests) == 1
+    assert [method for method, _ in server.requests] == ["GET", "POST"]
     assert list(store.list(f"{root}x")) == [f"{root}x/2.md"]
 
 
 def test_reading_ahead_takes_one_request_and_fetches_again_what_decoding_altered(server):
-    plain = {f"{n}.md": f"金 {n}\r\n".encode() for n in range(20)}
+    plain = {f"{n}.md": f"金 {n}\r\n".encode() for n in range(40)}
     # The second is as long as the character that replaces it.
     altered = {"bom.md": b"\xef\xbb\xbfa", "cut.md": b"\xf0\x9f\x99", "big.md": b"a" * 70_000}
     save(server, plain | altered)
@@ -112,6 +112,91 @@ def test_an_edit_just_after_a_write_is_kept_and_reported(server):
     assert on_disk(server) == {"a.md": b"theirs"}
 
 
+def test_an_edit_just_before_a_write_is_kept_where_the_plugin_takes_conditions(tmp_path):
+    with ObsidianServer(tmp_path / "vault") as server:
+        save(server, {"a.md": b"old"})
+        server.lag()
+
+        def edit(method, target):
+            if method == "PUT" and "staged" not in target:
+                save(server, {target.removeprefix("/vault/"): b"theirs"})
+
+        server.before = edit
+        with pytest.raises(NoteChanged):
+            server.store().replace("a.md", b"old", b"ours")
+        with pytest.raises(NoteExists):
+            server.store().create({"b.md": b"ours"})
+
+        assert on_disk(server) == {"a.md": b"theirs", "b.md": b"theirs"}
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_the_plugins_authority_is_trusted_through_a_renewal_and_no_other_is(
+    pumice, tmp_path, monkeypatch, host
+):
+    monkeypatch.setenv("PUMICE_TOKEN", KEY)
+    with ObsidianServer(tmp_path / "vault", tls=True) as server:
+        url = server.url.replace("127.0.0.1", host)
+        pumice.json("connect", "--obsidian", url, "--certificate", server.certificate)
+        server.present(authority=AUTHORITY, holder="Renewed")
+        assert pumice.json("remember", "Money is cents.")["publication"] == "published"
+
+        server.present(authority="Another")
+        server.requests.clear()
+        assert pumice.json("remember", "Deploy on Mondays.")["publication"] == "queued"
+        assert server.requests == []
+
+
+def test_a_self_signed_certificate_still_works_after_the_plugin_is_updated(tmp_path):
+    with ObsidianServer(tmp_path / "vault", "5.1.0", tls=True) as server:
+        server.version = "5.5.2"
+        [warning] = server.store().verify()
+
+    assert "new certificate" in warning
+
+
+def test_a_note_that_obsidian_has_not_indexed_does_not_take_the_vault_away(repo, tmp_path):
+    with ObsidianServer(tmp_path / "vault") as server:
+        memory = Memory(repo.root)
+        memory.connect(obsidian=server.url, key=KEY)
+        saved = memory.remember("Café prices are pence.")
+        edited = on_disk(server)[saved.path].replace(b"pence.\n<!--", b"cents.\n<!--")
+        save(server, {saved.path: edited, "Diary/Huge.md": b""})
+        server.unindexed.add("Diary/Huge.md")
+
+        answer = memory.recall("prices")
+
+        assert [hit.body for hit in answer.results] == ["Café prices are cents."]
+        assert not answer.diagnostics
+        assert memory.remember("Deploy on Mondays.").publication == "published"
+
+
+def test_everyday_use_does_not_make_obsidian_read_the_rest_of_the_vault(repo, tmp_path):
+    with ObsidianServer(tmp_path / "vault") as server:
+        save(server, {"Diary/Monday.md": b"Rain."})
+        memory = Memory(repo.root)
+        memory.connect(obsidian=server.url, key=KEY)
+        memory.remember("Money is cents.")
+
+        assert len(memory.recall("money").results) == 1
+        assert server.texts_read == 0
+
+
+def test_a_plugin_that_does_not_decode_names_is_never_taken_at_its_word(tmp_path):
+    with ObsidianServer(tmp_path / "vault", "3.0.1") as server:
+        save(server, {"café.md": b"one"})
+        store = server.store()
+        for attempt in (
+            lambda: store.read("café.md"),
+            lambda: store.delete("café.md"),
+            lambda: store.create({"thé.md": b"two"}),
+        ):
+            with pytest.raises(Unavailable, match="Update the plugin"):
+                attempt()
+
+        assert on_disk(server) == {"café.md": b"one"}
+
+
 def test_a_retry_after_any_interruption_leaves_just_the_note(server):
     for answered in range(6):
         server.requests.clear()
@@ -175,6 +260,8 @@ def test_a_reserved_folder_name_can_be_read_and_edited_but_not_added_to(server):
         ("4.1.2", 365, "4.1.3"),
         ("4.1.3", 365, ""),
         ("5.1.0", 9, "new cert"),
+        ("5.5.2", 365, ""),
+        ("6.0.0", 365, ""),
     ],
 )
 def test_verify_warns_of_an_old_plugin_or_certificate(tmp_path, version, days_left, warning):
@@ -184,7 +271,9 @@ def test_verify_warns_of_an_old_plugin_or_certificate(tmp_path, version, days_le
     assert [warning in text for text in warnings] == [True] * bool(warning)
 
 
-@pytest.mark.parametrize(("version", "step"), [("2.5.4", "the plugin"), ("6.0.0", "Pumice")])
+@pytest.mark.parametrize(
+    ("version", "step"), [("2.5.4", "the plugin"), ("3.0.3", "the plugin"), ("7.0.0", "Pumice")]
+)
 def test_verify_refuses_other_versions(tmp_path, version, step):
     with ObsidianServer(tmp_path / "v", version) as server, pytest.raises(Unavailable) as caught:
         server.store().verify()

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from obsidian_server import ObsidianServer, credentials
+from obsidian_server import AUTHORITY, ObsidianServer, credentials
 
 from pumice.errors import Unavailable
 from pumice.remote import Remote, ReplyTooLarge, deadline
@@ -12,7 +12,7 @@ from pumice.remote import Remote, ReplyTooLarge, deadline
 
 @pytest.fixture(params=[False, True], ids=["http", "https"])
 def server(request, tmp_path):
-    with ObsidianServer(tmp_path / "vault", tls=request.param) as server:
+    with ObsidianServer(tmp_path / "vault", "5.1.0", tls=request.param) as server:
         yield server
 
 
@@ -78,7 +78,7 @@ def test_a_reply_is_bounded(server):
 
 def test_only_the_pinned_certificate_is_trusted(tmp_path):
     other, junk, saved = tmp_path / "other.crt", tmp_path / "junk.crt", tmp_path / "saved.crt"
-    other.write_bytes(credentials(9)[0])
+    other.write_bytes(credentials(holder="Another")[0])
     junk.write_bytes(b"<html>")
     with ObsidianServer(tmp_path / "vault", tls=True) as server:
         for certificate in ("", other, junk, tmp_path / "absent.crt"):
@@ -89,6 +89,26 @@ def test_only_the_pinned_certificate_is_trusted(tmp_path):
         pem = Path(server.certificate).read_bytes()
         saved.write_bytes(b"\xef\xbb\xbf" + pem.replace(b"\n", b"\r\n"))
         assert ask(server.url, saved).status == 200
+
+
+def test_an_authority_vouches_only_for_the_host_that_it_names(tmp_path):
+    with ObsidianServer(tmp_path / "vault", tls=True) as server:
+        url = server.url.replace("127.0.0.1", "localhost")
+        for host in ("wiki.example.com", None):
+            server.present(authority=AUTHORITY, host=host)
+            with pytest.raises(Unavailable, match="another host"):
+                ask(url, server.certificate)
+        assert server.requests == []
+
+        server.present(authority=AUTHORITY, host="localhost")
+        assert ask(url, server.certificate).status == 200
+
+
+def test_an_issued_certificate_can_itself_be_pinned(tmp_path):
+    with ObsidianServer(tmp_path / "vault", tls=True) as server:
+        server.present(authority=AUTHORITY, host="wiki.example.com")
+
+        assert ask(server.url, tmp_path / "vault.pem").status == 200
 
 
 def test_an_expired_certificate_is_refused_though_pinned(tmp_path):

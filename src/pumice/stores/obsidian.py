@@ -4,12 +4,11 @@ import re
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property
 from hashlib import sha256
 
 from pumice.errors import InvalidInput, PumiceError, Unavailable
 from pumice.remote import CALL_SECONDS, deadline
-from pumice.stores.obsidian_plugin import Indexed, Plugin, among, beneath
+from pumice.stores.obsidian_plugin import Plugin, among, beneath
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
     UNSETTLED,
@@ -24,8 +23,8 @@ from pumice.stores.port import (
 _FIRST_WITH_MOVE = (4, 1, 0)
 _FIRST_WITHOUT_TRAVERSAL = (4, 1, 3)
 _RESERVED_SEGMENTS = {"heading", "block", "frontmatter"}
-# A search visits every note of the vault, so a few notes are cheaper to fetch one by one.
-_SMALLEST_BATCH = 4
+# A search for text reads every note of the vault, so a few notes are cheaper to fetch one by one.
+_SMALLEST_BATCH = 32
 _LARGEST_BATCH = 500
 _MAX_BATCHED_BYTES = 64 * 1024
 _INDEX_PATIENCE_SECONDS = 0.3
@@ -50,7 +49,7 @@ class ObsidianStore:
         """Refuse a server, key or root that cannot work, and return warnings about the rest."""
         _check_creatable(self._marker)
         warnings = []
-        if self._version < _FIRST_WITHOUT_TRAVERSAL:
+        if self._plugin.version < _FIRST_WITHOUT_TRAVERSAL:
             warnings.append(
                 "Before 4.1.3, the Local REST API lets its key reach files outside the vault. "
                 "Update the plugin."
@@ -72,8 +71,6 @@ class ObsidianStore:
         }
 
     def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
-        if path == self._marker:
-            self._tree(self._root)
         data = self._fetched.get(path)
         if data is None:
             # Absence from the index proves nothing.
@@ -86,7 +83,9 @@ class ObsidianStore:
         wanted = [path for path in paths if path not in self._fetched and path not in self._own]
         for start in range(0, len(wanted) - _SMALLEST_BATCH + 1, _LARGEST_BATCH):
             batch = among(wanted[start : start + _LARGEST_BATCH], _MAX_BATCHED_BYTES)
-            self._keep(self._plugin.search(batch, with_text=True))
+            for path, note in (self._plugin.search(batch, with_text=True) or {}).items():
+                if note.data is not None:
+                    self._fetched[path] = note.data
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         missing = {path: data for path, data in notes.items() if not self._has_already(path, data)}
@@ -106,7 +105,6 @@ class ObsidianStore:
         self._sweep()
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
-        # 5.x has a conditional PATCH, but that rewrites blank lines and heading levels.
         if not self._holds(path, old) or not self._write(path, new):
             raise NoteChanged(path)
         self._sweep()
@@ -133,21 +131,18 @@ class ObsidianStore:
     def file(self, path: str) -> None:
         return None
 
-    @cached_property
-    def _version(self) -> tuple[int, ...]:
-        return self._plugin.version()
-
     def _tree(self, folder: str) -> dict[str, Stamp]:
         for top, tree in self._trees.items():
             if _within(folder, top):
                 return tree
         top = self._root if _within(folder, self._root) else folder
-        with_marker = _within(self._root, top) and among([self._marker], _MAX_BATCHED_BYTES)
-        notes = self._plugin.search(beneath(top), with_text=with_marker)
-        self._keep(notes)
+        if (notes := self._plugin.search(beneath(top))) is not None:
+            stamps = {path: note.stamp for path, note in notes.items()}
+        else:
+            top, stamps = folder, dict.fromkeys(self._plugin.names(folder), UNSETTLED)
         # Listed, a staged copy would pass for the note, whose write would then never be retried.
-        self._leftovers.update(filter(_is_staged, notes))
-        self._trees[top] = {p: note.stamp for p, note in notes.items() if p not in self._leftovers}
+        self._leftovers.update(filter(_is_staged, stamps))
+        self._trees[top] = {p: stamp for p, stamp in stamps.items() if p not in self._leftovers}
         return self._trees[top]
 
     def _sweep(self) -> None:
@@ -159,11 +154,6 @@ class ObsidianStore:
     def _remove(self, path: str) -> None:
         self._plugin.delete(path)
         self._note(path, exists=False)
-
-    def _keep(self, notes: Mapping[str, Indexed]) -> None:
-        for path, note in notes.items():
-            if note.data is not None and path not in self._own:
-                self._fetched[path] = note.data
 
     def _note(self, path: str, *, exists: bool) -> None:
         self._fetched.pop(path, None)
@@ -207,7 +197,7 @@ class ObsidianStore:
     def _add(self, path: str, data: bytes, ours: set[str]) -> None:
         """Create one note, keeping in `ours` the paths that a failure must take back."""
         moved = False
-        if self._version >= _FIRST_WITH_MOVE:
+        if self._plugin.version >= _FIRST_WITH_MOVE:
             staged = _staging_path(path, data)
             ours.add(staged)
             self._put(staged, data)
@@ -229,7 +219,7 @@ class ObsidianStore:
 
     def _renamed(self, source: str, target: str) -> bool:
         """Try MOVE, the only verb that refuses to overwrite. Raises NoteExists."""
-        if self._version < _FIRST_WITH_MOVE:
+        if self._plugin.version < _FIRST_WITH_MOVE:
             return False
         patience = time.monotonic() + _INDEX_PATIENCE_SECONDS
         while not self._plugin.rename(source, target):
