@@ -1,5 +1,6 @@
 """What every entry point does first."""
 
+import gc
 import os
 import sys
 
@@ -13,3 +14,10 @@ def prepare_process() -> None:
         )
     # The matrices are small, and starting threads for them costs more than it saves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def settle_in() -> None:
+    """Collect garbage at the usual pace, which a command that ends soon has no need to."""
+    # What has been imported stays, so no collection needs to look through it.
+    gc.freeze()
+    gc.set_threshold(2000)

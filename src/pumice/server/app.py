@@ -20,12 +20,14 @@ from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
 from pumice.server.access import Access, Policy, concealed, log, status_of
 from pumice.server.backend import Backend, open_backend
+from pumice.server.connections import ACCEPTED_AT_ONCE, Listener, impatient_protocol
 from pumice.server.hindsight import hindsight_routes
 from pumice.server.mcp_http import mcp_routes
 from pumice.server.notes_routes import notes_routes
 from pumice.server.openapi import openapi_route
 from pumice.server.ui.pages import server_routes
 from pumice.server.upkeep import kept_up
+from pumice.startup import settle_in
 
 _GRACE_SECONDS = 10
 _KEPT_OPEN = 400
@@ -61,13 +63,15 @@ def listen(host: str, port: int) -> socket.socket:
     """Bind before anything is announced, so that a busy port is a plain error."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "there is no such address"
         raise InvalidInput(
             f"Cannot listen on {host} port {port}: {cause.partition(' (while')[0]}",
             hint="Choose another with --host or --port.",
         ) from error
+    listener = Listener(fileno=listener.detach())
+    listener.listen()
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -84,12 +88,16 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         log_level="warning",
         server_header=False,
         ws="none",
+        # The databases may take half of the open files, and requests need some as well.
+        http=impatient_protocol(room=_most_open_files() // 3),
+        backlog=ACCEPTED_AT_ONCE,
         # uvloop would not call the `accept` of a worker's socket.
         loop="asyncio",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     # uvicorn raises the signal again once it has stopped, which must not skip the cleaning up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    settle_in()
     uvicorn.Server(config).run([listener])
 
 
