@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 START, PROMPT, TOOL, TURN_END, SESSION_END = "start", "prompt", "tool", "turn-end", "session-end"
+CALL = "call"
+"""One of Pumice's own tools is about to be called."""
 
 
 class Event:
@@ -16,6 +18,8 @@ class Event:
 
     kind = ""
     prompt = ""
+    call = ""
+    """The host's id for the call of a tool."""
     read: tuple[str, ...] = ()
     edited: Mapping[str, Edit] = {}
     command = ""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import time
 
+from pumice.agents.calls import note_folder
 from pumice.agents.context import Context
-from pumice.agents.events import PROMPT, START, TOOL, TURN_END, Event
+from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event
 from pumice.agents.glance import Glance
 from pumice.agents.interval import Interval
 from pumice.agents.progress import note_changes_by_others, note_edits, proves_work
+from pumice.agents.worktrees import follow_files
 from pumice.places import user_places
 
 TYPE_CHECKING = False
@@ -37,6 +39,10 @@ class Reaction:
 def react(event: Event, deadline: float) -> Reaction:
     _, _, state, cache = user_places()
     event.cwd = event.cwd or os.getcwd()
+    if event.kind == CALL:
+        note_folder(event.call, event.cwd)
+        return Reaction()
+    follow_files(event)
     context, reaction = Context(state, event), Reaction()
     glance = None if event.kind == START else Glance.load(cache, event.cwd)
     if event.kind not in (START, PROMPT, TOOL):

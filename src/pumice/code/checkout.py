@@ -33,6 +33,20 @@ class Checkout(NamedTuple):
             return target
         return self.answer("rev-parse", "--quiet", "--verify", "HEAD")
 
+    def holding(self, path: Path) -> "Checkout":
+        """Return the linked worktree of this repository that holds the path, else this checkout."""
+        try:
+            other = find_checkout(path)
+        except (OSError, ValueError, RuntimeError):
+            return self
+        is_linked = other.git_dir != other.common_dir == self.common_dir
+        return other if is_linked else self
+
+    def counterpart(self, inside: Path) -> Path:
+        """Return this tree's copy of another's folder, or the nearest above it that is here."""
+        folders = (self.root / part for part in (inside, *inside.parents))
+        return next(filter(os.path.isdir, folders), self.root)
+
     def is_refused(self) -> bool:
         """Tell whether this is a repository, but git is missing or will not work in it."""
         return self.git_dir is not None and self.git("remote") is None

@@ -40,7 +40,7 @@ class Sources:
     """The code of one checkout, as one command sees it."""
 
     def __init__(self, checkout: Checkout, cache_file: Path, *, scratch: bool = False) -> None:
-        self._root = checkout.root
+        self._checkout = checkout
         self._cache = Cache(cache_file, scratch=scratch)
         self._worktree = Worktree(checkout.root, self._cache)
         self._history = History(checkout, self._cache)
@@ -53,18 +53,20 @@ class Sources:
         self._cache.close()
 
     def relative(self, path: str, base: Path) -> str | None:
-        """Return a typed path relative to the root, or None if it lies outside."""
-        return self._worktree.relative(path, base)
+        """Return a typed path relative to its worktree's root, or None if it lies outside."""
+        return self._worktree_of(path, base).relative(path, base)
 
     def anchor(self, spec: str, base: Path) -> Anchor:
         """Turn what a user typed into an anchor with today's fingerprint."""
         typed = parse_target(spec.strip())
-        path = self.relative(typed.path, base)
+        worktree = self._worktree_of(typed.path, base)
+        path = worktree.relative(typed.path, base)
         if path is None:
             raise InvalidAnchor(
-                f"{typed.path} is outside the checkout", hint=f"Anchor a file in {self._root}."
+                f"{typed.path} is outside the checkout",
+                hint=f"Anchor a file in {self._checkout.root}.",
             )
-        file = self._worktree.read(path := self._worktree.respelled(path))
+        file = worktree.read(path := worktree.respelled(path))
         # A link named .env holds secrets too, whatever its target is called.
         require_anchorable(Path(typed.path.replace("\\", "/")).name)
         symbol = typed.symbol and _qualified(typed.symbol, file)
@@ -138,6 +140,10 @@ class Sources:
     def distances(self, commits: Iterable[str]) -> dict[str, int]:
         """Return how many commits HEAD has moved past each commit that this clone knows."""
         return self._history.distances(commits)
+
+    def _worktree_of(self, path: str, base: Path) -> Worktree:
+        owner = self._checkout.holding(base / path.replace("\\", "/"))
+        return self._worktree if owner == self._checkout else Worktree(owner.root, self._cache)
 
     def _file(self, path: str) -> SourceFile | None:
         """Return a file of the working tree, or one that a sparse checkout leaves out of it."""

@@ -13,7 +13,8 @@ from mcp.server import Server
 from pumice.api import Memory
 from pumice.code.project import Projects, key_of
 from pumice.config import Home
-from pumice.mcp.server import named, outcome, server_of
+from pumice.mcp.roots import Roots
+from pumice.mcp.server import Caller, named, outcome, server_of
 from pumice.mcp.tool import Tool, about
 from pumice.memory import banks, retaining
 from pumice.memory.detached import Detached
@@ -98,15 +99,16 @@ BANK_TOOLS: dict[str, type[Tool]] = {
 def build_bank_server(folder: Path) -> Server[Any]:
     """Return a server whose banks are this user's projects, with `folder`'s as the default."""
 
-    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+    def answer(caller: Caller, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         def run() -> str:
             tool = named(BANK_TOOLS, name).parse(arguments)
-            return tool.run(_memory_of(Memory(folder, agent=agent), getattr(tool, "bank_id", "")))
+            here = Memory(caller.folder, agent=caller.agent)
+            return tool.run(_memory_of(here, getattr(tool, "bank_id", "")))
 
         # tsforge ignores `isError`, and would take the error's text for the project's decisions.
         return outcome(run, raising=True)
 
-    return server_of(BANK_TOOLS, answer, None)
+    return server_of(BANK_TOOLS, answer, None, roots=Roots(folder))
 
 
 class _WithoutCheckout(Memory):

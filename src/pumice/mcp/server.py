@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 import anyio.to_thread
@@ -23,9 +23,11 @@ from pumice.mcp.handoff_tool import Handoff
 from pumice.mcp.journal_tool import Journal
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
 from pumice.mcp.note_tools import Read, Search
+from pumice.mcp.roots import Roots
 from pumice.mcp.tool import Tool
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
+from pumice.startup import settle_in
 
 TOOLS: dict[str, type[Tool]] = {
     tool.__name__.lower(): tool
@@ -37,23 +39,36 @@ _INSTRUCTIONS = (
     " Call `remember` when a lasting decision is made or the user says to remember something,"
     " and anchor it to a symbol. Call `revise` when a memory is wrong, or is withheld yet true."
 )
-Answer = Callable[[str, str, Mapping[str, Any]], types.CallToolResult]
-"""From the calling agent, a tool's name and its arguments."""
 _HANDSHAKE_SECONDS = 0.5
 _AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cli"}
+
+
+class Caller(NamedTuple):
+    agent: str
+    folder: Path
+    """Where it works. Only a server that has `Roots` knows."""
+
+
+Answer = Callable[[Caller, str, Mapping[str, Any]], types.CallToolResult]
+"""From the caller, a tool's name and its arguments."""
 
 
 def build_server(folder: Path) -> Server[Any]:
     """Return a server for the project that `folder` belongs to."""
 
-    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
-        return outcome(lambda: named(TOOLS, name).parse(arguments).run(Memory(folder, agent=agent)))
+    def answer(caller: Caller, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        memory = Memory(caller.folder, agent=caller.agent)
+        return outcome(lambda: named(TOOLS, name).parse(arguments).run(memory))
 
-    return server_of(TOOLS, answer)
+    return server_of(TOOLS, answer, roots=Roots(folder))
 
 
 def server_of(
-    tools: Mapping[str, type[Tool]], answer: Answer, instructions: str | None = _INSTRUCTIONS
+    tools: Mapping[str, type[Tool]],
+    answer: Answer,
+    instructions: str | None = _INSTRUCTIONS,
+    *,
+    roots: Roots | None = None,
 ) -> Server[Any]:
     """Return a server that lists the tools, and has each call answered in a thread."""
 
@@ -62,11 +77,14 @@ def server_of(
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        folder = await roots.folder_of(context, call) if roots else Path()
+        if not isinstance(folder, Path):
+            return folder
         client = context.session.client_params
         name = client.client_info.name[:40] if client else "mcp"
-        agent = _AGENT_NAMES.get(name, name)
-        return await anyio.to_thread.run_sync(answer, agent, call.name, call.arguments or {})
+        caller = Caller(_AGENT_NAMES.get(name, name), folder)
+        return await anyio.to_thread.run_sync(answer, caller, call.name, call.arguments or {})
 
     return Server(
         "pumice",
@@ -87,6 +105,7 @@ def serve_stdio(folder: Path, server: Server[Any]) -> None:
 
     # Windows cannot delete an open file, and `forget` in another process must be able to.
     keep_open(0 if sys.platform == "win32" else 8)
+    settle_in()
     anyio.run(serve)
 
 

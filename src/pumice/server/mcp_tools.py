@@ -10,7 +10,7 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput, Unavailable
 from pumice.mcp.hindsight_tools import BANK_TOOLS, Retain
 from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
-from pumice.mcp.server import named, outcome, server_of
+from pumice.mcp.server import Caller, named, outcome, server_of
 from pumice.mcp.tool import Tool
 from pumice.memory.workspace import Workspace
 from pumice.server.access import concealed, status_of
@@ -27,7 +27,7 @@ _HINDSIGHT_ARGUMENTS = {"bank_id", "max_tokens", "tags_match"}
 def build_hosted_server(backend: Backend, token: Token, default: str) -> Server[Any]:
     """Return a server whose calls go to the bank that they name, else to `default`."""
 
-    def answer(agent: str, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+    def answer(caller: Caller, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         def run() -> str:
             given = dict(arguments)
             if not isinstance(id := given.pop("bank_id", None) or default, str) or not id:
@@ -37,7 +37,7 @@ def build_hosted_server(backend: Backend, token: Token, default: str) -> Server[
                 )
             tool = _tool(name, arguments).parse(given)
             try:
-                return tool.run(_Hosted(Bank(backend, token, id, agent), tool))
+                return tool.run(_Hosted(Bank(backend, token, id, caller.agent), tool))
             except Exception as error:
                 if status_of(error):
                     raise
@@ -61,6 +61,8 @@ def _tool(name: str, arguments: Mapping[str, Any]) -> type[Tool]:
 
 class _Gate:
     """As much of a workspace as `Memory` uses."""
+
+    shows_code = False
 
     def __init__(self, bank: Bank, *, creates: bool) -> None:
         self._bank, self._write = bank, bank.write if creates else bank.change

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
+from pumice.agents.events import CALL, PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
 from pumice.agents.hosts.shared import answer, edit_of, ran
 
 TYPE_CHECKING = False
@@ -18,6 +18,7 @@ _DEEPEST_CD = 20
 _KINDS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
+    "PreToolUse": CALL,
     "PostToolUse": TOOL,
     "PostToolUseFailure": TOOL,
     "Stop": TURN_END,
@@ -31,6 +32,8 @@ def event(payload: dict[str, Any]) -> Event:
     found.kind = "" if "cursor_version" in payload else _KINDS.get(found.name, "")
     if found.kind == PROMPT:
         found.prompt = text(payload, "prompt")
+    elif found.kind == CALL:
+        found.call = text(payload, "tool_use_id")
     elif found.kind == TOOL:
         _tool(found, payload)
     return found

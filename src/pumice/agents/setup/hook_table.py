@@ -9,6 +9,7 @@ EVENTS = {
     "claude-code": {
         "SessionStart": "",
         "UserPromptSubmit": "",
+        "PreToolUse": "mcp__(plugin_pumice_)?pumice__.*",
         "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
         "PostToolUseFailure": "Bash|PowerShell",
         "Stop": "",

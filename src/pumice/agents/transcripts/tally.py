@@ -18,6 +18,7 @@ from pumice.agents.transcripts.facts import (
     Result,
     Usage,
 )
+from pumice.code.checkout import find_checkout
 
 MAX_LISTED = 1000
 _MAX_NAME = 500
@@ -108,6 +109,7 @@ class Tally:
         top = os.path.join(self.checkout, "")
         # The checkout's path is resolved, and the host's may lead there through a link.
         full = full if full.startswith(top) else os.path.realpath(full)
+        top = os.path.join(find_checkout(Path(top)).holding(Path(full)).root, "")
         return Path(full[len(top) :]).as_posix() if full.startswith(top) else ""
 
 
