@@ -59,6 +59,22 @@ def state(pumice):
         ("# T\n\n> [!NOTE]\n> This ADR is superseded by 9.\n\n## Status\nAccepted", ["retired"]),
         ("# T\n\n> Deprecated endpoints must go.\n\n## Status\nAccepted", ["active"]),
         ("# T\n\n* Superseded by: none\n\n## Status\nAccepted", ["active"]),
+        (nygard("On hold"), []),
+        (nygard("Accepted, but on hold"), []),
+        (nygard("Accepted → Mothballed"), []),
+        (nygard("Accepted?"), []),
+        (nygard("Final review"), []),
+        ("# T\n\n- Estado: reemplazado por `0002`\n\n## Decisión\n\nA", []),
+        ("# T\n\n- Estado: aceptado\n\n## Decisión\n\nA", ["active"]),
+        ("# T\n\n- Estado: aceptado, luego reemplazado\n\n## Decisión\n\nA", []),
+        ("# T\n\n- Tila: korvattu\n\n## Decision\n\nA", []),
+        ("# T\n\n## Tila\n\nKorvattu\n\n## Decision\n\nA", []),
+        ("# T\n\n| Stage | Parked |\n|---|---|\n\n## Decision\n\nA", []),
+        ("---\nlifecycle: sunset\n---\n# T\n\n## Decision\n\nA", []),
+        ("---\nState: superseded\n---\n# T\n\n## Decision\n\nA", ["retired"]),
+        ("# T\n\nWe no longer do this.\n\n## Decision\n\nA", []),
+        ("# T\n\nWe might use Redis.", []),
+        ("# T\n\n* Date: 2020-01-02\n\n## Context\nB\n\n## Decision\nA", ["active"]),
         ("\ufeff" + nygard("Rejected").replace("\n", "\r\n"), ["retired"]),
     ],
 )
@@ -78,6 +94,25 @@ def test_a_record_is_retired_by_the_one_that_supersedes_it(pumice, repo, run):
     assert [found["title"] for found in pumice.json("list")["results"]] == ["Choose store 2"]
 
 
+@pytest.mark.parametrize("status", ["On hold", "Proposed"])
+def test_a_record_that_is_no_longer_known_to_be_current_is_retired(pumice, repo, run, status):
+    for written, expected in (("Accepted", "active"), (status, "retired"), ("Accepted", "active")):
+        repo.write("adr/0001-a.md", nygard(written))
+        assert (run()["imported"], run()["imported"]) == (1, 0)
+        assert state(pumice) == [expected]
+
+
+def test_what_is_left_out_is_named_with_the_next_step(repo, run):
+    repo.write("adr/0001-a.md", nygard("On hold"))
+    repo.write("adr/0002-b.md", "# B\n\nRedis, perhaps.")
+
+    step = "If it is current, give it the status `accepted` and import again"
+    assert {found["source"]: found["reason"] for found in run()["skipped"]} == {
+        "adr/0001-a.md": f"Its status, 'On hold', is not understood. {step}",
+        "adr/0002-b.md": f"No status was found in it. {step}",
+    }
+
+
 def active(pumice):
     return sorted(found["title"] for found in pumice.json("list")["results"])
 
@@ -92,6 +127,7 @@ def active(pumice):
         ("Status: Accepted (supersedes ADR-1 storage model)", "ABC"),
         ("Status: Accepted, supersedes [one](0001-a.md) in part", "ABC"),
         ("Status: Proposed\n\nSupersedes 1", "AB"),
+        ("Status: On hold\n\nSupersedes 1", "AB"),
         ("Status: Rejected\n\nSupersedes 1", "AB"),
         ("## Links\n\n- Superseded by [two](0002-b.md)", "AB"),
         ("---\nsuperseded-by: 0002-b.md\n---", "AB"),
@@ -99,8 +135,8 @@ def active(pumice):
     ],
 )
 def test_a_record_is_superseded_only_whole_and_by_a_decision(pumice, repo, run, claim, left):
-    repo.write("adr/0001-a.md", "# A\n\nFirst.")
-    repo.write("adr/0002-b.md", "# B\n\nSecond.")
+    repo.write("adr/0001-a.md", "# A\n\n## Decision\nFirst.")
+    repo.write("adr/0002-b.md", "# B\n\n## Decision\nSecond.")
     parts = [claim, "# C"] if claim.startswith("---") else ["# C", claim]
     repo.write("adr/0003-c.md", "\n\n".join([*parts, "## Decision\nThird."]))
     run()
@@ -112,7 +148,10 @@ def test_records_of_one_day_are_told_apart(pumice, repo, run):
     repo.write(".log4brains.yml", "project:\n  adrFolder: ./docs/why\n")
     repo.write("docs/why/20200925-a.md", "# A\n\n- Status: accepted")
     repo.write("docs/why/20200925-b.md", "# B\n\n- Status: accepted\n- Tags: x")
-    repo.write("docs/why/20200925-c.md", "# C\n\n## Links\n\n- Supersedes [a](20200925-a.md)")
+    repo.write(
+        "docs/why/20200925-c.md",
+        "# C\n\nStatus: accepted\n\n## Links\n\n- Supersedes [a](20200925-a.md)",
+    )
     run()
 
     assert active(pumice) == ["B", "C"]
@@ -121,7 +160,7 @@ def test_records_of_one_day_are_told_apart(pumice, repo, run):
 def test_records_are_found_by_their_names_and_lose_their_numbers(pumice, repo, run):
     headings = ("# ADR 001: A", "# [ADR-002] B", "# 3) C {#adr_0003}", "0004 - D\n===", "# 3D maps")
     for number, heading in enumerate(headings, 1):
-        repo.write(f"docs/architecture/adr-00{number}-x.md", f"{heading}\n\nText {number}.")
+        repo.write(f"docs/architecture/adr-00{number}-x.md", f"{heading}\n\n## Decision\n{number}")
     for name in ("adr000-template", "overview", "superseded/adr-009-old"):
         repo.write(f"docs/architecture/{name}.md", f"# Other\n\n{name}")
     run()
@@ -144,7 +183,7 @@ def test_any_mix_of_a_records_parts_is_imported_or_reported(repo, run):
     pieces = [*pieces.split("|"), "|", "|-|-|\n", "---\n", "```", "# ", "\xa0", "../", ".md", "%"]
     for number in range(150):
         text = "".join(chance.choices(pieces, k=chance.randrange(25)))
-        repo.write(f"adr/{number}-a.md", text)
+        repo.write(f"adr/{number}-a.md", "---\nstatus: accepted\n---\n" * (number % 3 > 0) + text)
 
     result = run("--dry-run")
 

@@ -34,7 +34,7 @@ def test_a_basic_memory_note_is_followed_by_its_permalink(pumice, tmp_path):
     project.write("schema.md", "---\ntype: schema\n---\nFields.")
     assert len(pumice.json("import", "basic-memory", project.root)["skipped"]) == 1
     (project.root / "old.md").unlink()
-    project.write("new.md", f"{head}{'Prose. ' * 2000}\n\n- [decision] Two queues\n- [x] Done\n")
+    project.write("new.md", f"{head}- [decision] Two queues\n")
 
     assert pumice.json("import", "basic-memory", project.root)["imported"] == 1
     (found,) = pumice.json("recall", "queues", "--tag", "b")["results"]
@@ -73,3 +73,110 @@ def test_a_file_past_the_limit_is_reported(pumice, repo, tool, name):
     [skipped] = pumice.json("import", tool, ".")["skipped"]
 
     assert "over the limit" in skipped["reason"]
+
+
+def bodies(pumice):
+    return [found["body"] for found in pumice.json("list")["results"]]
+
+
+def facts(count, between, start=0):
+    return between.join(f"Restart worker w{n} after a schema change." for n in range(start, count))
+
+
+def topics(count, start=0):
+    return "".join(
+        f"## Pitfall {n}\n{facts(n * 9 + 9, ' ', n * 9)}\n\n" for n in range(start, count)
+    )
+
+
+def workers(text):
+    return sorted(re.findall(r"w\d+", text))
+
+
+@pytest.fixture
+def topic(pumice, tmp_path):
+    """Write one topic file of Claude Code's, and import it."""
+
+    def run(text):
+        Repo(tmp_path).write("memory/debugging.md", f"# Debugging\n\n{text}")
+        return pumice.json("import", "claude-memory", tmp_path / "memory")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(topics(40), id="sections"),
+        pytest.param(f"Ask w0.\n\n## A\n{topics(40).replace('##', '###')}", id="subsections"),
+        pytest.param(f"## A\nw0\n## A\n{facts(400, chr(10) * 2)}", id="long section"),
+        pytest.param(facts(400, "\n- "), id="list"),
+        pytest.param(facts(400, " "), id="one line"),
+        pytest.param(f"```\n{facts(400, chr(10))}\n```", id="code"),
+    ],
+)
+def test_a_long_file_comes_in_whole_and_once(pumice, topic, text):
+    assert topic(text)["skipped"] == []
+    assert workers(" ".join(bodies(pumice))) == workers(text)
+    assert topic(text)["imported"] == 0
+
+    edited = f"Ask w9000. {facts(9060, ' ', 9001)}\n\n{text.replace('w7 ', 'w7777 ')}"
+    assert topic(edited)["skipped"] == []
+    assert workers(" ".join(bodies(pumice))) == workers(edited)
+
+
+def test_a_file_that_grows_and_shrinks_leaves_no_old_text_standing(pumice, topic):
+    renamed = topics(40).replace("Pitfall 3\n", "Trap\n")
+    for text in (topics(3), topics(40), renamed, topics(40, 5), topics(2), topics(40)):
+        assert topic(text)["skipped"] == []
+        assert workers(" ".join(bodies(pumice))) == workers(text)
+
+    assert topic(topics(40).replace("w100 ", "w1000 "))["titles"] == ["Debugging: Pitfall 11"]
+
+
+@pytest.mark.parametrize("change", [("retire",), ("forget", "--yes")])
+def test_splitting_does_not_bring_back_what_was_dropped_here(pumice, topic, change):
+    topic(topics(3))
+    pumice.json(*change, pumice.json("list")["results"][0]["id"])
+
+    assert len(topic(topics(40))["skipped"]) == 1
+    assert bodies(pumice) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "path"), [("basic-memory", "a.md"), ("quicksilver", "_agent/memory/semantic/a.md")]
+)
+def test_other_sources_long_notes_are_split_too(pumice, tmp_path, tool, path):
+    source, text = Repo(tmp_path / "source"), f"{topics(40)}- [fact] Ask w9000\n"
+    source.write("echo-vault.md", "")
+    source.write(path, text)
+
+    pumice.json("import", tool, source.root)
+
+    assert workers(" ".join(bodies(pumice))) == workers(text)
+
+
+def test_a_fact_in_the_index_may_open_with_a_link(pumice, tmp_path):
+    kept = [
+        "- [The runbook](docs/runbook.md): deploy only from main",
+        "- [Role](role.md) is out of date since May",
+        "- [[Billing]] — owns the invoices",
+        "- [Guide](https://example.com/role.md)",
+    ]
+    pointers = ["- [Role](role.md) — who", "- **[[role]]**: who", "- [Gone](gone.md)"]
+    Repo(tmp_path).write("memory/MEMORY.md", "\n".join([*pointers, *kept]))
+    Repo(tmp_path).write("memory/role.md", "Writes Go.")
+
+    pumice.json("import", "claude-memory", tmp_path / "memory")
+
+    assert sorted(bodies(pumice)) == ["\n".join(kept), "Writes Go."]
+
+
+def test_a_basic_memory_decision_comes_in_only_if_it_is_current(pumice, tmp_path):
+    for status in ("accepted", "rejected", "on hold"):
+        head = f"---\npermalink: {status}\ntype: decision\nstatus: {status}\n---\n"
+        Repo(tmp_path).write(f"notes/{status}.md", f"{head}It is {status}.")
+
+    [skipped] = pumice.json("import", "basic-memory", tmp_path / "notes")["skipped"]
+
+    assert (skipped["source"], bodies(pumice)) == ("on hold.md", ["It is accepted."])

@@ -8,7 +8,16 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pumice.errors import PumiceError
-from pumice.importers.adr_status import ENDED, PARTLY_ENDED, UNDECIDED, Standing, field, standing_of
+from pumice.importers.adr_status import (
+    ENDED,
+    OUTCOME,
+    PARTLY_ENDED,
+    UNDECIDED,
+    Standing,
+    doubt_about,
+    field,
+    standing_of,
+)
 from pumice.importers.documents import (
     Document,
     each_document,
@@ -41,7 +50,6 @@ _NUMBERING = (
     r"(?i)\A\[?(?:adr[-_ ]?#?\d+\]?[.:)\s–—-]*|\d+(?:[.:)]| [–—-]) +|0\d+ +|adr: +)| *\{#[\w-]+\}\Z"
 )
 _REFUSED = r"(?i)\W*(rejected|withdrawn|declined|abandoned|reverted|not )"
-_OUTCOME = r"(\d+\.? )?(the )?decisions?( outcome)?"
 _OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx", ".markdown")
 # Beyond this, a record would crowd everything else out of a recall.
 _LONG = 2000
@@ -75,11 +83,9 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
 
 def decision(document: Document, standing: Standing, place: str) -> Item | Skipped:
     """Return the memory of one record. `place` is where a reader finds the whole of it."""
-    outcome = document.section(_OUTCOME)
+    outcome = document.section(OUTCOME)
     if not _is_record(document, standing):
         return Skipped(document.path, "It is not a decision record")
-    if standing.state == UNDECIDED:
-        return Skipped(document.path, "It is only proposed")
     text = document.body if len(document.body) <= _LONG else outcome or document.body
     if standing.state == PARTLY_ENDED and standing.status not in text:
         text = f"Status: {one_line(standing.status)}\n\n{text}"
@@ -92,14 +98,15 @@ def decision(document: Document, standing: Standing, place: str) -> Item | Skipp
         status=RETIRED if standing.state == ENDED else ACTIVE,
     )
     created = moment(field(document, "date")[:10]) or document.created
-    return Item(document.path, place, draft, created)
+    doubt = doubt_about(standing.status, standing.state)
+    return Item(document.path, place, draft, created, doubt=doubt)
 
 
 def _is_record(document: Document, standing: Standing) -> bool:
     if re.fullmatch(_NOT_A_RECORD, document.stem) or standing.is_blank or not document.body:
         return False
     is_numbered = re.match(r"(?i)(adr[-_ ]?)?\d", document.stem)
-    return bool(is_numbered or standing.state or document.section(_OUTCOME))
+    return bool(is_numbered or standing.state or standing.status or document.section(OUTCOME))
 
 
 def _records(root: Path) -> list[str]:
@@ -144,7 +151,8 @@ def _overruled(documents: Sequence[Document], standings: Sequence[Standing]) -> 
     for document, standing in zip(documents, standings, strict=True):
         # What was turned down, or is yet to be decided, takes the place of nothing.
         was_refused = re.match(_REFUSED, standing.status)
-        if _is_record(document, standing) and standing.state != UNDECIDED and not was_refused:
+        is_decided = standing.state not in ("", UNDECIDED)
+        if _is_record(document, standing) and is_decided and not was_refused:
             olds = filter(None, (other(document.path, name) for name in standing.supersedes))
             yield from (old for old in olds if states[old] != PARTLY_ENDED)
         news = filter(None, (other(document.path, name) for name in standing.superseded_by))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from pumice.importers.documents import Document
+from pumice.importers.documents import Document, short_title
 from pumice.notes.layout import layout_of, without_spans
 from pumice.notes.sections import sections
 
@@ -18,6 +19,27 @@ _WORDS = {
     UNDECIDED: r"proposed|proposal|draft|pending|open|wip|in review|under \w+|deferred|postponed",
     DECIDED: r"accepted|approved|adopted|decided|implemented|done|active|final",
 }
+OUTCOME = r"(\d+\.? )?(the )?decisions?( outcome)?"
+_LABEL = r"status|state|estado|statut|état|stato|статус|ステータス|状態|状态"
+# No other status is known in these languages, so this one counts only where it stands alone.
+_ACCEPTED_ABROAD = (
+    r"(?i)[\W\d_]*+(?:aceptad[oa]|aprobad[oa]|aceit[oa]|aprovad[oa]|acceptée?|accettat[oa]"
+    r"|akzeptiert|angenommen|geaccepteerd|принято?|承認済み?|已接受|已采纳)[\W\d_]*+"
+)
+# These take back an "accepted" in the same status.
+_RESERVATION = (
+    r"(?i)\b(?:on[ -]hold|suspended|paused|frozen|shelved|parked|reopened|disputed|inactive)\b"
+    rf"|\b(?:{_WORDS[DECIDED]})\b[ *_]*+(?:\?|\(?(?:pending|if|draft|review|discussion)\b)"
+)
+# What a record may say of itself that cannot be its status under another name.
+_METADATA = (
+    r"(?i)[\W_]*+(?:title|id|date|created|updated|tags|type|aliases|parent|nav_order|authors?"
+    r"|deciders|decision[ -]makers|consulted|informed|technical story"
+    r"|super[sc]ede[sd](?:[ _-]by)?)[*_ ]*+(?::.*)?"
+)
+_CONTENTS = (
+    r"(?i).*\b(?:context|problem|decisions?|options?|consequences|rationale|links|references)\b.*"
+)
 _FILLER = r"this|adr|decision|record|status|is|was|has|been|now|later|then|since|fully|but|and"
 _LEAD = rf"(?:[\W\d_]++|(?:{_FILLER})\b)*+"
 # After the first word of a status, "deprecated endpoints go" is about something else.
@@ -27,6 +49,8 @@ _PARTLY = r"(?i)\b(?:in part|partly|partial(?:ly)?|only|except)\b"
 _LINK = r"\[[^][\n]*+\]\(([^()\n]*+)\)|\[\[([^][|#\n]*+)[^][\n]*+\]\]"
 _REFERENCE = rf"(?i){_LINK}|`?([\w./-]+\.md)`?|\[?((?:adr[-_ ]?|#)?\d[\w-]*+)\]?"
 _BETWEEN = r"(?i)[\s,&*_]*+(?:and\s++)?"
+# A section of up to this many characters may be a status under a heading that is not known.
+_SHORT_SECTION = 120
 _NOT_CHOSEN = r"~~[^~]*+~~|(?m:^[-* ]*+\[ \].*)"
 
 
@@ -34,7 +58,7 @@ class Standing(NamedTuple):
     status: str
     """As it is written."""
     state: str
-    """One of the four states, or "" if the record does not say."""
+    """One of the four states, or "" if it is not known."""
     is_blank: bool
     """It lists the choices, as a template does."""
     supersedes: list[str]
@@ -44,12 +68,18 @@ class Standing(NamedTuple):
 
 def standing_of(record: Document) -> Standing:
     head = _head(record)
-    status = record.text("status") or field(record, "status") or _status_section(record)
+    status = _status(record, "status") or _status(record, _LABEL)
     states = [*_states(status), *_banner(head)]
     # A record in a folder such as `superseded/` may still say that it was accepted.
     folder = record.path.rpartition("/")[0].rpartition("/")[2]
     filed = next((s for s, words in _WORDS.items() if re.fullmatch(f"(?i){words}", folder)), "")
-    state = ENDED if ENDED in (*states, filed) else _latest(states) or filed
+    state = state_of(status) if status else filed or (DECIDED if _is_plain(record, head) else "")
+    if ENDED in (*states, filed):
+        state = ENDED
+    elif re.search(_RESERVATION, folder):
+        state = ""
+    elif state == DECIDED and PARTLY_ENDED in states:
+        state = PARTLY_ENDED
     properties = (f"{name}: {', '.join(record.texts(name))}" for name in record.properties)
     links = record.section(r"(\d+\.? )?(links|related( \w+)?|more information|references)")
     claims = "\n".join([status, head, links, *properties])
@@ -60,6 +90,26 @@ def standing_of(record: Document) -> Standing:
         list(_references(claims, r"super[sc]edes|replaces|obsoletes")),
         list(_references(claims, rf"(?:{_REPLACED})[ _-]?by")),
     )
+
+
+def state_of(status: str) -> str:
+    """Return the state that a status names, or "" if it is not understood."""
+    if ENDED in (states := list(_states(status))):
+        return ENDED
+    if re.fullmatch(_ACCEPTED_ABROAD, status):
+        return DECIDED
+    said = re.sub(_LINK, "", re.sub(_NOT_CHOSEN, "", status))
+    last_step = re.split("→|->", said)[-1]
+    return "" if re.search(_RESERVATION, said) or not any(_states(last_step)) else _latest(states)
+
+
+def doubt_about(status: str, state: str) -> str:
+    """Return why a record is not known to be current or ended, with the next step, or ""."""
+    if state:
+        return "It is only proposed" if state == UNDECIDED else ""
+    problem = f"Its status, {short_title(status)!r}, is not understood"
+    step = "If it is current, give it the status `accepted` and import again"
+    return f"{problem if status else 'No status was found in it'}. {step}"
 
 
 def field(record: Document, name: str) -> str:
@@ -73,13 +123,36 @@ def field(record: Document, name: str) -> str:
         if name in names[: len(values)] and not (is_by_rows and _is_value(names[1])):
             return str(values[names.index(name)].strip())
     lead = r"(?:^[^\w\n]{0,8}|[·|] {0,8}[*_]{0,2})"
-    found = re.search(rf"(?im){lead}_{{0,2}}{name}[*_ ]{{0,40}}[:|][*_ ]*+(.*(?:\n +\S.*)*)", head)
+    found = re.search(
+        rf"(?im){lead}_{{0,2}}{name}[*_ ]{{0,40}}[:：|][*_ ]*+(.*(?:\n +\S.*)*)", head
+    )
     return found[1].strip("| ") if found else ""
 
 
-def _status_section(record: Document) -> str:
+def _status(record: Document, labels: str) -> str:
+    """Return the status under one of these labels, which are written `a|b`."""
+    named = (record.text(name) for name in record.properties if re.fullmatch(labels, name.lower()))
+    fields = (field(record, label) for label in labels.split("|"))
+    return next(filter(None, chain(named, fields)), "") or _status_section(record, labels)
+
+
+def _is_plain(record: Document, head: str) -> bool:
+    """Tell whether a record states a decision, and holds nothing that could be an unread status."""
+    lines = [*record.properties, *filter(str.strip, head.splitlines())]
+    tops = (found for found in sections(record.body) if len(found.trail) == 1)
+    unknown = (top for top in tops if not re.fullmatch(_CONTENTS, top.trail[0][:200]))
+    texts = (record.body[top.start : top.end] for top in unknown)
+    outcome = record.section(OUTCOME)
+    return (
+        bool(outcome)
+        and all(re.fullmatch(_METADATA, line) for line in lines)
+        and all(len(text) > _SHORT_SECTION for text in texts)
+    )
+
+
+def _status_section(record: Document, labels: str) -> str:
     """Return the text under a `Status` heading, up to any subheading, or the rest of its line."""
-    name = r"(?:\d+\.? )?(?:current |decision )?status"
+    name = rf"(?:\d+\.? )?(?:current |decision )?(?:{labels})"
     for found in sections(record.body):
         if inline := re.fullmatch(rf"(?i)\W*{name}\W*:(.*\w.*)", found.trail[-1][:500]):
             return inline[1]

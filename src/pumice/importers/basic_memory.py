@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pumice.importers.adr_status import ENDED, doubt_about, state_of
 from pumice.importers.documents import Document, bullets, each_document, markdown_files, unusable
 from pumice.importers.findings import Finding, Item, wrong_path
 from pumice.memory.drafts import Draft
-from pumice.memory.records import ACTIVE, KINDS, MAX_BODY, RETIRED
+from pumice.memory.records import ACTIVE, KINDS, RETIRED
 from pumice.memory.workspace import Workspace
 
 # A checkbox and a link also start with a bracket.
 _OBSERVATION = r"\[(?![ xX-]\])([^][()]+)\] "
-_ENDED = ("archived", "deprecated", "superseded")
 
 
 def read(space: Workspace, path: Path) -> Iterator[Finding]:
@@ -41,11 +41,11 @@ def _memory(note: Document) -> list[Item]:
     type, observations = note.text("type").lower(), _observations(note)
     if type == "schema":
         raise unusable("It is a schema, which says nothing about the project")
-    body = note.body
-    if len(body) > MAX_BODY and observations:
-        body = "\n".join(f"- {found.string}" for found in observations)
     categories = [type, *(found[1].lower() for found in observations)]
     kind = next((category for category in categories if category in KINDS), "fact")
-    status = RETIRED if note.text("status").lower() in _ENDED else ACTIVE
-    draft = Draft(body, note.title, kind, tags=note.tags, status=status)
-    return [Item(note.path, note.text("permalink") or note.path, draft, note.created)]
+    state = state_of(status := note.text("status"))
+    draft = Draft(note.body, note.title, kind, tags=note.tags)
+    draft = draft._replace(status=RETIRED if state == ENDED else ACTIVE)
+    # The status of any other note tells how far a task or a text has come, not whether it holds.
+    doubt = doubt_about(status, state) if status and type in ("decision", "adr") else ""
+    return [Item(note.path, note.text("permalink") or note.path, draft, note.created, doubt=doubt)]

@@ -1,18 +1,23 @@
 """Claude Code's auto memory: an index, `MEMORY.md`, and one file for each fact."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from pumice.importers.documents import Document, each_document, markdown_files, short_title
 from pumice.importers.findings import Finding, Item, wrong_path
+from pumice.importers.splitting import has_text
 from pumice.memory.drafts import Draft
 from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 
 _INDEX = "MEMORY.md"
 _KINDS = {"user": "preference", "feedback": "convention"}
-_POINTER = r"(?m)^[-* ]{0,8}(\[[^][\n]*\]\([^()\n]*\.md\)|\[\[[^][\n]*\]\]).*\n?"
+_OPENS_WITH_LINK = (
+    r"(?m)^[-* ]{0,8}"
+    r"(?:\[[^][\n]*\]\((?P<file>[^()\n]*\.md)\)|\[\[(?P<note>[^][|#\n]+)[^][\n]*\]\])(?P<rest>.*)\n?"
+)
 
 
 def read(space: Workspace, path: Path) -> Iterator[Finding]:
@@ -28,12 +33,14 @@ def read(space: Workspace, path: Path) -> Iterator[Finding]:
             f"the folder that holds {_INDEX}, such as ~/.claude/projects/{slug}/memory",
         )
 
+    paths = markdown_files(folder)
+
     def convert(document: Document) -> list[Item | Skipped]:
         if document.path.casefold() == _INDEX.casefold():
-            return [*_written_in_index(document)] or [Skipped(_INDEX, "It is only an index")]
+            return [_index(document, paths)]
         return [_fact(document, space.project.key)]
 
-    return each_document(folder, markdown_files(folder), convert)
+    return each_document(folder, paths, convert)
 
 
 def _is_memory_folder(folder: Path) -> bool:
@@ -53,10 +60,19 @@ def _fact(document: Document, project: str) -> Item:
     return Item(document.path, identity, draft, document.created)
 
 
-def _written_in_index(index: Document) -> Iterator[Item]:
-    """Yield what was written into the index itself, heading by heading."""
-    for name, text in index._replace(body=re.sub(_POINTER, "", index.body)).parts():
-        place = f"{_INDEX}#{name}".rstrip("#")
-        yield Item(
-            place, place, Draft(text, short_title(name), "fact", learned=True), index.created
-        )
+def _index(index: Document, paths: Collection[str]) -> Item | Skipped:
+    """Return what was written into the index itself, less the lines that only point to a file."""
+    names = {PurePosixPath(path).stem.casefold() for path in paths}
+
+    def unless_pointer(line: re.Match[str]) -> str:
+        target, rest = unquote(line["file"] or line["note"]), line["rest"].strip("*_ ")
+        name = PurePosixPath(target).name.casefold().removesuffix(".md")
+        is_topic = name in names and "://" not in target
+        is_label = is_topic and re.match(r"[-–—:(]", rest)
+        return "" if is_label or (not rest and "://" not in target) else line[0]
+
+    text = re.sub(_OPENS_WITH_LINK, unless_pointer, index.body)
+    if not has_text(text):
+        return Skipped(_INDEX, "It is only an index")
+    draft = Draft(text, kind="fact", learned=True)
+    return Item(_INDEX, _INDEX, draft, index.created, by_heading=True)

@@ -76,15 +76,6 @@ class Document(NamedTuple):
                 return re.sub(r"\A[-=]{2,} *\n", "", below).strip()
         return ""
 
-    def parts(self) -> Iterator[tuple[str, str]]:
-        """Yield each top heading that has text, with that text. What precedes them has none."""
-        tops = [found for found in sections(self.body) if len(found.trail) == 1]
-        opening = self.body[: tops[0].start] if tops else self.body
-        named = [(top.name, self.body[top.start : top.end].partition("\n")[2]) for top in tops]
-        for name, text in (("", opening), *named):
-            if any(line.strip() and not line.startswith("#") for line in text.splitlines()):
-                yield name, text.strip()
-
 
 def markdown_files(root: Path) -> list[str]:
     """Return the visible Markdown files beneath a folder, relative to it and in order."""

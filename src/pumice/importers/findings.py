@@ -22,6 +22,10 @@ class Item(NamedTuple):
     created: str
     anchors: tuple[str, ...] = ()
     commit: str = ""
+    by_heading: bool = False
+    """Each top heading is a memory of its own, however short the text is."""
+    doubt: str = ""
+    """Why it is not known to be current. It stays out, and an earlier import of it is retired."""
 
 
 class Family(NamedTuple):

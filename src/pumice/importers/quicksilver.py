@@ -12,7 +12,6 @@ from pumice.importers.documents import (
     each_document,
     markdown_files,
     moment,
-    short_title,
     unusable,
 )
 from pumice.importers.findings import Capture, Finding, Focus, Item, wrong_path
@@ -88,17 +87,11 @@ def _converted(note: Document) -> Sequence[Finding]:
 
 
 def _memories(note: Document) -> list[Item]:
-    if note.path == _PREFERENCES:
-        parts = [(f"{note.path}#{name}".rstrip("#"), name, text) for name, text in note.parts()]
-        kind = "preference"
-    else:
-        parts = [(note.path, note.title, note.body)]
-        kind = note.text("type") if note.text("type") in KINDS else "fact"
-    blank = Draft(kind=kind, tags=note.tags, personal=True)
-    return [
-        Item(place, place, blank._replace(body=text, title=short_title(title)), note.created)
-        for place, title, text in parts
-    ]
+    is_list = note.path == _PREFERENCES
+    kind = note.text("type") if note.text("type") in KINDS else "fact"
+    draft = Draft(note.body, note.title, kind, tags=note.tags, personal=True)
+    draft = draft._replace(title="", kind="preference") if is_list else draft
+    return [Item(note.path, note.path, draft, note.created, by_heading=is_list)]
 
 
 def _capture(note: Document, text: str) -> Capture:

@@ -4,18 +4,21 @@ An importer's revision has an id that follows from its text and from what it rep
 machine can tell it from a person's, and no record of past imports is kept.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
-from pumice.errors import Conflict, PumiceError
+from pumice.errors import Conflict, LimitExceeded, PumiceError
 from pumice.importers.findings import Family, Item
+from pumice.importers.splitting import parts_of
 from pumice.memory.claims import redacted_value
 from pumice.memory.drafts import cleaned
 from pumice.memory.guidance import default_title, sealed, wording
 from pumice.memory.history import History
-from pumice.memory.records import ACTIVE, PERSONAL, Revision, derived_id, reference
+from pumice.memory.records import ACTIVE, PERSONAL, RETIRED, Revision, derived_id, reference
 from pumice.memory.sharing.exporting import Skipped
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
+from pumice.privacy.credentials import redact
 
 Outcome = Revision | Skipped | None
 """None stands for an item that is here already."""
@@ -33,13 +36,46 @@ class Reconciler:
     def outcomes(self, finding: Item | Family) -> list[Outcome]:
         """Return what becomes of each source item. A memory is imported whole or not at all."""
         try:
-            return [self._follow(finding)] if isinstance(finding, Item) else self._graft(finding)
+            return self._take(finding) if isinstance(finding, Item) else self._graft(finding)
         except PumiceError as error:
             return [Skipped(item.source, error.message) for item in _items(finding)]
 
-    def _follow(self, item: Item) -> Revision | None:
+    def _take(self, item: Item) -> list[Outcome]:
+        """Import a text whole if it fits. One that was split before stays split."""
+        catalog, blanks = self._space.catalog, self._blanks(item.identity, item)
+        refs = [ref for blank in blanks for ref in catalog.find("document", blank.memory)]
+        earlier = [*filter(None, map(catalog.history, dict.fromkeys(refs)))]
+        whole = None if item.by_heading else self._memory(item.identity, item)[1]
+        if item.doubt:
+            ended = _retirements([*earlier, *filter(None, [whole])], item)
+            return [*ended, Skipped(item.source, item.doubt)]
+        if not earlier and not item.by_heading:
+            with suppress(LimitExceeded):
+                return [self._follow(item, "")]
+        if whole is not None:
+            _require_untouched(whole, ())
+            earlier.append(whole)
+        return self._take_parts(item, blanks[0].memory, earlier)
+
+    def _take_parts(self, item: Item, document: str, earlier: list[History]) -> list[Outcome]:
+        """Import each part, and retire the memories of parts that the text no longer has."""
+        # It is filtered first, or half a credential would pass.
+        text, kinds = redact(item.draft.body or "")
+        self.redactions += kinds
+        outcomes: list[Outcome] = []
+        present: set[str] = set()
+        for part in parts_of(item._replace(draft=item.draft._replace(body=text))):
+            present.update(blank.memory for blank in self._blanks(part.identity, part))
+            try:
+                outcomes.append(self._follow(part, document))
+            except PumiceError as error:
+                outcomes.append(Skipped(part.source, error.message))
+        gone = [history for history in earlier if history.memory not in present]
+        return [*outcomes, *_retirements(gone, item)] or [Skipped(item.source, "It has no text")]
+
+    def _follow(self, item: Item, document: str) -> Revision | None:
         blank, history = self._memory(item.identity, item)
-        new = self._revision(blank, item)
+        new = self._revision(blank._replace(document=document), item)
         if history is not None:
             return self._successor(history, new, ())
         return None if self._has_twin(new) else _named(new, ())
@@ -76,12 +112,16 @@ class Reconciler:
             _require_untouched(history, ids)
         return [*outcomes, rival] if family.rival else outcomes
 
-    def _memory(self, identity: str, item: Item) -> tuple[Revision, History | None]:
-        """Return a blank revision of the memory that an identity stands for, and its history."""
+    def _blanks(self, identity: str, item: Item) -> list[Revision]:
+        """Return a blank revision for an identity, under each key that the project has had."""
         project = self._space.project
         owner = PERSONAL if item.draft.personal else project.key
         keys = [PERSONAL] if item.draft.personal else [project.key, *project.keys]
-        blanks = [Revision("", derived_id(self._tool, k, identity), owner, "", "") for k in keys]
+        return [Revision("", derived_id(self._tool, k, identity), owner, "", "") for k in keys]
+
+    def _memory(self, identity: str, item: Item) -> tuple[Revision, History | None]:
+        """Return a blank revision of the memory that an identity stands for, and its history."""
+        blanks = self._blanks(identity, item)
         if (first := self._sources.setdefault(blanks[0].memory, item.source)) != item.source:
             raise Conflict(f"It goes by the same name as {first}", hint="Rename one of them.")
         for blank in blanks:
@@ -137,7 +177,17 @@ class Reconciler:
             for history in histories
             if history and (history.project == PERSONAL) == (new.project == PERSONAL)
             for revision, _ in history.versions
+            # Another part of the same text may be about to lose these words.
+            if not new.document or new.document not in (revision.document, revision.memory)
         )
+
+
+def _retirements(histories: Iterable[History], item: Item) -> Iterator[Revision]:
+    """Retire what an import saved, unless a person changed it or it came from a newer source."""
+    for history in (history for history in histories if not _is_touched(history, ())):
+        old = history.versions[0].revision
+        if not (_retired(old) or history.knowledge.erased or item.created < old.created):
+            yield _named(sealed(old._replace(status=RETIRED, created=item.created)), _ids(history))
 
 
 def _items(finding: Item | Family) -> list[Item]:
