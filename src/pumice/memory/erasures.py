@@ -44,6 +44,12 @@ class Erasures:
 
         return [c for c in copies if not isinstance(c.record, Mark) and is_erased(c.record)]
 
+    def is_own(self, ref: str) -> bool:
+        """Tell whether this user has erased a memory or a handoff."""
+        copies = self._space.catalog.copies(ref)
+        marks = [(c.vault, m) for c in copies if isinstance(m := c.record, Mark)]
+        return any(m.mark == "erase" and self._is_proven(vault, m) for vault, m in marks)
+
     def _marks(self, history: History) -> Iterator[Mark]:
         ids = sorted({*history.heads, *history.knowledge.replaced, *history.unknown_past})
         for start in range(0, len(ids) or 1, MAX_LISTED_IDS):
