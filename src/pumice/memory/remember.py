@@ -235,6 +235,9 @@ def _is_repeat(new: Revision, old: Revision) -> bool:
     # Replacing or deleting one document must not take text from another.
     if (new.document, new.part) != (old.document, old.part):
         return False
+    # A bank's clients keep their users apart by tag, so one's context must not pass to another.
+    if _circumstances(new) != _circumstances(old) and set(new.tags) != set(old.tags):
+        return False
     if titled_apart(new, old):
         return False
     if len({*old.anchors, *new.anchors}) > MAX_ANCHORS:
@@ -260,8 +263,11 @@ def _essence(revision: Revision) -> tuple[object, ...]:
     if revision.status != ACTIVE:
         return statement(revision)
     r = revision
-    origin = r.context, r.occurred, r.metadata
-    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local, origin
+    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local, _circumstances(r)
+
+
+def _circumstances(revision: Revision) -> tuple[object, ...]:
+    return revision.context, revision.occurred, revision.metadata
 
 
 def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[str]]:
