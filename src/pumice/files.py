@@ -12,11 +12,16 @@ from pumice.errors import StorageError
 
 _STAGED = ".pumice-{}.tmp"
 _WINDOWS_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+# Another folder is never the advice: what was saved there would be hidden from other processes.
+UNWRITABLE_HINT = (
+    "In an agent's sandbox, save with Pumice's MCP tools, such as `remember`, which run outside it."
+    " Otherwise check the folder's permissions, and that its disk is writable and has space."
+)
+_REFUSALS = (errno.EROFS, errno.EPERM, errno.EACCES)
 _HINTS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EDQUOT: "Free some space, then try again.",
     errno.EFBIG: "Raise the file size limit, then try again.",
-    errno.EROFS: "Make the disk writable, or set PUMICE_HOME to a folder that is.",
 }
 
 
@@ -27,6 +32,11 @@ def explained(action: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         hint = _HINTS.get(error.errno or 0, "Check the path and its permissions, then try again.")
+        if error.errno in _REFUSALS and action not in (
+            "read",
+            "list",
+        ):
+            hint = UNWRITABLE_HINT
         cause = error.strerror or str(error)
         raise StorageError(f"Cannot {action} {path}: {cause}", hint=hint) from error
 

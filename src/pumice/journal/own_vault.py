@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
-from pumice.files import explained, make_folders
+from pumice.files import UNWRITABLE_HINT, explained, make_folders
 from pumice.journal.scaffold import is_scaffolded, scaffold
 from pumice.memory.marker import check_present
 from pumice.memory.mounts import DEFAULT_ROOT, Mount
@@ -224,8 +224,7 @@ def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault
             yield vault
             vault.tidy()
     except sqlite3.Error as error:
-        hint = "Make sure that its disk is writable and has space, then try again."
-        raise StorageError(f"Cannot use {state}: {error}", hint=hint) from error
+        raise StorageError(f"Cannot use {state}: {error}", hint=UNWRITABLE_HINT) from error
 
 
 def _in_folder(space: Workspace, folder: Path) -> Mount:

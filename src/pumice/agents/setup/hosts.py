@@ -10,6 +10,7 @@ from pumice.agents.setup.document import Document
 from pumice.agents.setup.launcher import Launcher
 from pumice.agents.setup.parts import Default, Hooks, Part, Rule, Server, Text
 from pumice.agents.setup.skill import gemini_commands, markdown_commands, skill_files
+from pumice.places import VARIABLES
 
 Parts = Iterator[tuple[Path, Part]]
 
@@ -98,7 +99,7 @@ class Codex(Host):
         entry = _start(launcher) | {
             "default_tools_approval_mode": "approve",
             # Codex scrubs the server's environment, but not the hooks', and they must agree.
-            "env_vars": ["PUMICE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"],
+            "env_vars": VARIABLES,
         }
         yield config, Server(("mcp_servers", "pumice"), entry, launcher.home)
         # `required = true` also waits, but would stop Codex once Pumice is uninstalled.

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, nullcontext
 
 from pumice import remote
 from pumice.errors import StorageError
+from pumice.files import UNWRITABLE_HINT
 from pumice.memory.eligibility import Verdict
 from pumice.memory.history import History
 from pumice.memory.mounts import BUILT_IN
@@ -216,7 +217,7 @@ class BankDelivery:
         except sqlite3.Error as error:
             raise StorageError(
                 f"Cannot use the bank's outbox in {self._space.home.state}: {error}",
-                hint="Make sure that its disk is writable and has space, then try again.",
+                hint=UNWRITABLE_HINT,
             ) from error
 
     @contextmanager
