@@ -15,6 +15,7 @@ from pumice.journal.payloads import YEARS
 from pumice.journal.phrasing import shortened
 from pumice.memory.records import MAX_TITLE
 from pumice.memory.sharing.exporting import Skipped
+from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import Properties, read_properties, split_note
 from pumice.notes.hidden import visible_text
@@ -157,7 +158,7 @@ def _document(store: FolderStore, path: str) -> Document:
         raise unusable("It holds merge markers")
     block, rest = split_note(text)
     properties = _properties(block) if block else {}
-    shown = visible_text(text if properties is None else rest)
+    shown = without_annotations(visible_text(text if properties is None else rest))
     heading, body = first_heading(re.sub(r"\A\s*+(.+)\n=+ *$", r"# \1", shown, flags=re.M))
     return Document(path, properties or {}, heading, body.strip(), modified(store.file(path)))
 

@@ -16,6 +16,7 @@ from pumice.memory.drafts import Draft, checked_items
 from pumice.memory.reading import commit_of, required
 from pumice.memory.records import MAX_ANCHORS
 from pumice.memory.workspace import Workspace
+from pumice.notes.annotations import without_annotations
 from pumice.notes.frontmatter import list_of, read_properties, split_note, text_of
 from pumice.notes.hidden import visible_text
 from pumice.notes.markdown import first_heading, has_merge_markers, one_line
@@ -125,7 +126,7 @@ def _with_status(draft: Draft, status: str) -> Draft:
 def _guidance(text: str) -> str:
     parts = re.split(_MARKER, text)
     if len(parts) == 1:
-        return visible_text(re.split(r"(?m)^## Personal annotations", first_heading(text)[1])[0])
+        return without_annotations(visible_text(first_heading(text)[1]))
     if parts[1::2] != ["start", "end"]:
         raise unusable("It does not have one start marker and then one end marker")
     return str(parts[2])

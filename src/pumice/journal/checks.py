@@ -14,6 +14,7 @@ from pumice.journal.surveying import NAMED_FOLDERS
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.linking import comparable
 from pumice.memory.pages.project_pages import ACTIVE, STATES, read_page
+from pumice.notes.annotations import without_annotations
 from pumice.notes.appending import outline
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.hidden import visible_text
@@ -24,7 +25,7 @@ from pumice.notes.sections import Section, find_section
 
 IDLE_DAYS = 30
 _ATTACHMENT = r"(?i)\.(?!md\Z)[a-z][a-z0-9]{1,5}\Z"
-_OWN_HEADING = rf"(?m)^(?:{HUMAN_HEADING}|## Personal annotations)\s*$"
+_OWN_HEADING = rf"(?m)^{HUMAN_HEADING}\s*$"
 # iCloud's and Windows' copies, which only a note of the shorter name gives away.
 _NUMBERED = r"(?: [2-9]| \(\d\))(?=\.md\Z)"
 
@@ -76,7 +77,8 @@ def missing_headings(mount: Mount, notes: Mapping[str, str]) -> Iterator[Finding
     """Pages that we add to need the heading under which a person's own text is safe."""
     for path, note in notes.items():
         is_ours = is_project_page(mount, path) and value_of(note, "pumice")
-        if (is_ours or has_block(note)) and not re.search(_OWN_HEADING, note):
+        has_heading = re.search(_OWN_HEADING, note) or without_annotations(note) != note
+        if (is_ours or has_block(note)) and not has_heading:
             yield Finding("missing-heading", path, "has no heading for your own notes")
         if has_block(note) != ("<!-- pumice:generated end -->" in note):
             yield Finding("missing-heading", path, "has lost one end of its generated part")

@@ -22,6 +22,7 @@ from pumice.memory.pages.whereabouts import Whereabouts
 from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
 from pumice.memory.sharing.outbox import LOCAL
 from pumice.memory.workspace import Workspace
+from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import split_note
 from pumice.notes.hidden import comment_spans, visible_text
@@ -174,7 +175,7 @@ def read_capture(mount: Mount, path: str) -> Item | None:
     try:
         text = read_marked(body)
     except InvalidNote:
-        text = visible_text(body).partition("## Personal annotations")[0].strip()
+        text = without_annotations(visible_text(body)).strip()
     id = value_of(note, "id") or id_in_name(path) or derived_id(CAPTURE, path)
     created = value_of(note, "created") or str(day_in_path(path) or "")
     return Item(id, _outbound(text), created, path) if text else None
@@ -191,7 +192,7 @@ def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
     characters, counts = list(body), Counter[str]()
     for start, end in comment_spans(body):
         characters[start:end] = re.sub(r"[^\r\n]", " ", body[start:end])
-    for block in re.finditer(_TYPED, "".join(characters)):
+    for block in re.finditer(_TYPED, without_annotations("".join(characters))):
         mark = re.search(_ROUTED, body[block.start() : block.end()])
         # The line that says where an item went is no part of it.
         shown = block[0][: block[0].rfind("\n", 0, mark.start())] if mark else block[0]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pumice.errors import InvalidNote
 from pumice.memory.mounts import ids_in_name
 from pumice.memory.records import ID_PATTERN, PERSONAL
+from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import Properties, read_properties, split_note
 from pumice.notes.hidden import comment_spans, visible_text
@@ -26,7 +27,6 @@ _OURS = r"""(?m)^\W{0,4}pumice["']?: *["']?\d|<!-- pumice:start -->"""
 _RECORD = rf"""(?im)^\W{{0,4}}(?:type\W{{1,9}}(?:memory|mark)|memory\W{{1,9}}{ID_PATTERN})\W*?$"""
 _PROJECT_LINE = r"""(?m)^project:[\s"'\[-]*+([^\s"',\]]+)"""
 _GATHERED = r"(?s)<!-- pumice:gathered -->.*?(?:<!-- pumice:generated end -->|\Z)"
-_ANNOTATIONS = r"(?im)^ {0,3}#+[ \t]+personal annotations[ \t#]*$"
 
 
 class Card(NamedTuple):
@@ -103,8 +103,7 @@ def _is_ours(text: str) -> bool:
 
 def _unshown(text: str, start: int) -> list[Span]:
     """Return where the properties, comments, gathered lists and personal annotations lie."""
-    annotations = _is_ours(text) and re.compile(_ANNOTATIONS).search(text, start)
-    end = annotations.start() if annotations else len(text)
+    end = start + len(without_annotations(text[start:]))
     comments = (Span(start + first, start + last) for first, last in comment_spans(text[start:end]))
     # What a page gathers from every project reaches an agent only through the records themselves.
     gathered = (Span(*found.span()) for found in re.finditer(_GATHERED, text))

@@ -12,7 +12,7 @@ from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 from pumice.stores.port import Stamp
 
-VERSION = f"4.{index.VERSION}"
+VERSION = f"5.{index.VERSION}"
 _CACHE_KIB = 32 * 1024
 _CARD = ", ".join(Card._fields)
 # Paths are bytes, because a file name can hold lone surrogates.

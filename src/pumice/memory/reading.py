@@ -24,6 +24,7 @@ from pumice.memory.records import (
     Revision,
     derived_id,
 )
+from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import Properties, list_of, read_properties, split_note, text_of
 from pumice.notes.hidden import visible_text
@@ -158,7 +159,7 @@ def _revision(properties: Properties, body: str) -> Revision:
 
 def _typed(path: str, properties: Properties, body: str, project: str) -> Revision | None:
     shown = read_marked(body) if START in body else visible_text(body)
-    heading, rest = first_heading(re.split(r"(?im)^#+ personal annotations *$", shown)[0])
+    heading, rest = first_heading(without_annotations(shown))
     if not (text := rest.strip() or heading):
         return None
     title = one_line(text_of(properties, "title") or heading)

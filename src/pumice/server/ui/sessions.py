@@ -10,6 +10,7 @@ from pumice.journal.phrasing import agent_name
 from pumice.memory.mounts import Mount
 from pumice.memory.pages.project_pages import read_page
 from pumice.memory.workspace import Workspace
+from pumice.notes.annotations import without_annotations
 from pumice.notes.frontmatter import split_note
 from pumice.notes.hidden import visible_text
 from pumice.notes.pages import block_of
@@ -44,6 +45,6 @@ def session_note(mount: Mount, path: str) -> SessionNote:
         day=value_of(note, "date"),
         agent=agent_name(value_of(note, "agent_type")),
         outcome=value_of(note, "outcome"),
-        text=visible_text(block_of(note) or split_note(note)[1]),
+        text=visible_text(block_of(note) or without_annotations(split_note(note)[1])),
         file=str(mount.store.file(path) or ""),
     )
