@@ -26,6 +26,10 @@ TOKEN_FORMATS = {
         "ghr_{a76}",
         "github_pat_{a22}_{a59}",
     ],
+    "nuget-key": ["oy2{h43}"],
+    "crates-io-token": ["cio{a32}", "cio_tp_{a32}"],
+    "clojars-token": ["CLOJARS_{h60}"],
+    "sourcegraph-token": ["sgp_{h40}", "sgp_{h16}_{h40}", "sgp_local_{h40}", "sgd_{h64}"],
     "gitlab-token": [
         "glpat-{u20}",
         "glpat-{u27}.01.{h9}",

@@ -75,11 +75,35 @@ def test_a_home_folder_is_found_and_shortened(path, masked):
         "/home/$USER/a, /home/<name>/a and C:\\Users\\%USERNAME%\\a",
         "/Users/Shared/data",
         "fd00 and fe80:1",
+        "Use TimeZone.Local, time.Local and Visibility.INTERNAL.",
+        "Helpers in billing.internal are not exported.",
+        "# Nobody outside may use billing.internal…\nNobody may use billing.internal as a module.",
+        "Import it from @/home/Feed, and open /#/home/feed or /home/index.html.",
+        "/home/node/app, /home/runner/work and /root/.cache/pip",
+        "The emulator reaches the host at http://10.0.2.2:8080.",
+        "Refuse 10.0.0.0/8 and 169.254.169.254.",
     ],
 )
 def test_ordinary_text_holds_no_private_place(text):
     assert private_places(text) == []
     assert mask_places(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("Ask billing.internal.", "billing.internal"),
+        ("The module connects to billing.internal.", "billing.internal"),
+        ("The module uses https://billing.internal/a.", "billing.internal"),
+        ("Packages are on artifacts.internal.", "artifacts.internal"),
+        ("That class reads db.internal.", "db.internal"),
+        ("Join the Contoso.Local domain.", "Contoso.Local"),
+        ("curl -d @/home/dana/a.json example.com", "/home/dana/a.json"),
+        ("It is 10.0.2.20.", "10.0.2.20"),
+    ],
+)
+def test_a_place_that_looks_like_a_code_name_is_still_found(text, place):
+    assert private_places(text) == [place]
 
 
 def test_each_place_is_listed_once_in_order():

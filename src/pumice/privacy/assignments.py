@@ -51,7 +51,12 @@ _KEY_PURPOSES = (
     " api secret access private signing encryption master account license licence client app"
     " application subscription service admin session hmac jwt shared deploy auth storage role "
 )
+_OPEN_KEYS = {"public", "pub", "publishable", "idempotency", "existing"}
 _LOOKUP_KEY = "CACHE|SORT|PARTITION|PRIMARY|FOREIGN|OBJECT|ROW|LOCK|COMMIT|BUILD|HASH|GPG"
+# In charts and manifests, `tlsSecret` and its like hold the name of a Kubernetes secret.
+_SECRET_OBJECTS = r"(?i).*(?:pull|tls|cert|password|credentials|kubernetes|k8s|sealed)[_-]?secret"
+_KUBERNETES = r"(?i)kube|k8s|helm|namespace|secretKeyRef"
+_OBJECT_NAME = r"[a-z][a-z0-9]{0,15}(?:[./-][a-z0-9]{1,15})+"
 _TOKEN_PURPOSES = " api access auth refresh bearer session bot private personal oauth secret "
 
 
@@ -104,7 +109,7 @@ def _kind(name: str) -> str | None:
     if last.endswith("token"):
         is_specific = name.isupper() or f" {last[:-5] or before} " in _TOKEN_PURPOSES
         return None if before in ("page", "next") else "token" if is_specific else "word"
-    if last.endswith("key") and not {"public", "pub", "publishable", "idempotency"} & {*words}:
+    if last.endswith("key") and not _OPEN_KEYS & {*words}:
         if f" {last[:-3] or before} " in _KEY_PURPOSES:
             return "api-key"
         return "word" if last == "key" else None
@@ -115,7 +120,8 @@ def _secret(
     kind: str, lead: str, name: str, link: re.Match[str], found: re.Match[str]
 ) -> Span | None:
     """Judge the value that `link` joins to a name, given the text that leads up to the name."""
-    if lead.endswith("://"):
+    # In an ARN, `secret:` comes before the secret's name.
+    if lead.endswith("://") or pattern(r"secretsmanager:[\w*${}:-]*:$").search(lead):
         return None
     text = found.string
     start, end = found.span(found.lastindex or 0)
@@ -140,9 +146,30 @@ def _secret(
     else:
         is_literal = not found["bare"] or _is_setting(name, link, lead, text[end : end + 3])
         is_secret = _is_assigned(kind, name, value, is_literal=is_literal)
-    if not is_secret or is_stand_in(value):
+    if not is_secret or is_stand_in(value) or _names_an_object(name, value, found):
         return None
     return start, end, "secret" if kind == "word" else kind
+
+
+def _names_an_object(name: str, value: str, found: re.Match[str]) -> bool:
+    """Tell whether `secret: shop-db` gives the name of a secret, and not what is in it."""
+    is_one_word = value.isalpha() and value.islower()
+    is_a_name = pattern(_OBJECT_NAME).fullmatch(value) and not (
+        is_random(value) or is_digest(value)
+    )
+    if pattern(_SECRET_OBJECTS).fullmatch(name):
+        return bool(is_a_name or is_one_word)
+    if not (is_a_name and pattern(r"(?:--)?[Ss]ecret|[a-z]+Secret|secretKey").fullmatch(name)):
+        return False
+    near = found.string[max(0, found.start() - 200) : found.end() + 200]
+    if pattern("(?i)client|jwt|session|webhook").match(name) or pattern(
+        "literal|stringData"
+    ).search(near):
+        return False
+    return bool(
+        pattern(r"\b(?:creds|credentials|tls|cert|db)\b").search(value)
+        or pattern(_KUBERNETES).search(near)
+    )
 
 
 def _trimmed(value: str, *, in_query: bool) -> str:

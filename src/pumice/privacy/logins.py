@@ -1,4 +1,4 @@
-"""Credentials that their position gives away: in URLs, HTTP headers and command lines."""
+"""Credentials that their position gives away: in URLs, headers, command lines and columns."""
 
 from collections.abc import Callable, Iterator
 
@@ -7,6 +7,9 @@ from pumice.privacy.values import is_code, is_digest, is_random, is_stand_in, is
 
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|(?!--|-\w\s)([^\s"'`]++))"""
 _SAME_COMMAND = r"\b(?:[^\n|;`]|\\\n){0,200}?[ \t]"
+_TABLE = r"(?m)^([^|\n]*+\|.*+)\n[ |:]*+-[ |:-]*+\r?((?:\n[^|\n]*+\|.*+)++)"
+_MAX_COLUMNS = 30
+_SECRET_COLUMN = r"(?i)\b(?:(password|passphrase)|secret|token|api key)[ *`]*$"
 _HOST = r"(?=[\w\[$<{/])"
 
 
@@ -24,6 +27,12 @@ def _is_header_value(value: str) -> bool:
 
 def _is_bearer_token(value: str) -> bool:
     return _is_token(value) and not (len(value) == 40 and is_digest(value))
+
+
+def _is_passphrase(value: str) -> bool:
+    """Tell a row of words from a remark such as "ask the team" or "is not set"."""
+    remark = r"(?i)\b(?:the|an?|is|be|in|on|to|of|for|from|if|as|or|not?|see|ask|use|your|must)\b"
+    return not pattern(remark).search(value) and not is_stand_in(value.split()[0])
 
 
 # Kind, words of which the text must hold one, a pattern whose last group is the value, and a test.
@@ -95,22 +104,57 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
         r"by '([^'\n]{1,200})'",
         _is_literal,
     ),
+    (
+        "password",
+        ("pgpass", ":543", ":643", ":*:"),
+        # A line of `.pgpass`: host, port, database, user and password. An IPv6 address is none.
+        r"""(?<![^\s"'`])(?:[\w./-]++|\*):(?:[56]\d{3,4}|\*):(?:[A-Za-z_][\w-]*+|\*)"""
+        r""":(?:[A-Za-z_][\w.@-]*+|\*):(?![0-9a-f]{0,4}(?:[:\s]|$))([^\s"'`]++)""",
+        _is_literal,
+    ),
+    (
+        "password",
+        ("machine",),
+        r"""\bmachine\s++\S++\s++login\s++\S++\s++password\s++([^\s"'`]++)""",
+        _is_literal,
+    ),
+    (
+        "password",
+        ("passphrase",),
+        r"(?im)passphrase ?[:=] ?([a-z0-9]++(?: [a-z0-9]++){2,24})(?=\.?\r?$)",
+        _is_passphrase,
+    ),
 )
 
 
 def login_secrets(text: str, lower: str) -> Iterator[Span]:
-    """Find the secret part of each URL, header, cookie and command line."""
+    """Find the secret part of each URL, header, cookie, command line and table."""
     for kind, words, source, is_secret in _RULES:
         if any(map(lower.__contains__, words)):
             for found in pattern(source).finditer(text):
                 group = found.lastindex or 0
                 if is_secret(found[group]):
                     yield *found.span(group), kind
+    if "|" in text:
+        yield from _columns(text)
     if "cookie" in lower:
         for header in pattern(r"""(?i)cookie\\?["']? ?[:= ] ?\\?["']?([^\n"'`]++)""").finditer(
             text
         ):
             yield from _cookies(text, *header.span(1))
+
+
+def _columns(text: str) -> Iterator[Span]:
+    """Find the cells of a Markdown table that stand under a heading such as "Password"."""
+    for table in pattern(_TABLE).finditer(text):
+        for column, heading in enumerate(table[1].strip().strip("|").split("|")[:_MAX_COLUMNS]):
+            if not (named := pattern(_SECRET_COLUMN).search(heading)):
+                continue
+            is_secret = _is_header_value if named[1] else _is_token
+            cell = rf"(?m)^ *+\|?+(?:[^|\n]*+\|){{{column}}}[ `]*+([^\s|`]++)[ `]*+(?:\||\r?$)"
+            for found in pattern(cell).finditer(text, *table.span(2)):
+                if is_secret(found[1]):
+                    yield *found.span(1), "password" if named[1] else "secret"
 
 
 def _cookies(text: str, start: int, end: int) -> Iterator[Span]:

@@ -11,6 +11,15 @@ _IPV4 = (
     rf"(?<![A-Za-z0-9])(?<!\d\.)(?:10\.{_OCTET}|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01])"
     rf"|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.{_OCTET}\.{_OCTET}(?![A-Za-z0-9]|\.\d)"
 )
+# The same on every machine: Android emulators, Docker, cloud metadata, and the reserved ranges.
+_WELL_KNOWN = (
+    r"(?:10\.0\.2\.(?:2|3|15)|10\.0\.3\.2|172\.17\.0\.1|169\.254\.169\.254|10\.0\.0\.0/8"
+    r"|172\.16\.0\.0/12|192\.168\.0\.0/16|169\.254\.0\.0/16|100\.64\.0\.0/10)\b"
+)
+_WELL_KNOWN_HOST = (
+    r"localhost\..*|.*docker\.internal|host\.(?:containers|minikube|lima|k3d)\.internal"
+    r"|metadata\.google\.internal|(?:(?:kubernetes\.default\.)?svc\.)?cluster\.local"
+)
 _VERSION_LEAD = r"(?i)(?:\b(?:version|release|build|section|sdk|driver|v)[\s:=\"']{1,4}|[=~<>]=)$"
 _IPV6 = (
     r"(?i)(?<![a-z0-9:])(?:f[cd][0-9a-f]{2}|fe[89ab][0-9a-f])"
@@ -27,6 +36,20 @@ _NOT_HOSTS = (
     " agents jail dockerfile makefile gemfile setup version value py "
 )
 _HOST_LEAD = r"(?i)(?://|@|\b(?:ssh|ping|curl|host|hostname|server)[ :=\"']{1,4})$"
+# `billing.internal` may be a package or a host, and only the words around it can tell.
+_CODE_WORDS = (
+    r"(?i)\b(?:(?:sub)?package|module|namespace|import|export|helper|class|function|method|symbol"
+    r"|attribute|property|field|flag|enum|constant|variable|type|crate|code)(?:e?s|e?d)?\b"
+)
+_NETWORK_WORDS = (
+    r"(?i)\b(?:host|server|machine|domain|dns|vpn|port|url|https?|ssh|address|endpoint|proxy|mirror"
+    r"|registry|database|cluster|connect|deploy|resolve|reach|upload|download|publish|push|fetch"
+    r"|install|send|sent|serve|talk|post|request)(?:e?s|e?d|ing|ion|name)?\b"
+)
+_MACHINE = (
+    r"[\d-]|\b(?:db|api|nas|git|gitlab|wiki|jenkins|ci|vault|redis|postgres|mysql|mail|ldap|nexus"
+    r"|artifactory|pypi|npm|registry|printer|staging|prod|dev|corp|svc)\.|server|proxy"
+)
 _PATH_TAIL = r"""[^\s"'`<>|,;:=()\[\]{}*\u3000-\u303f\uff00-\uffef]*+"""
 _USER = r"""[^\s/\\"'`<>|,;:=()\[\]{}*$%.~\u3000-\u303f\uff00-\uffef]++"""
 _HOME = (
@@ -35,7 +58,20 @@ _HOME = (
     rf"|/?[A-Za-z]:[\\/]{{1,2}}(?i:users)[\\/]{{1,2}}"
     rf"(?P<account>{_USER}(?:\.\w++)*+(?: [A-Z]\w{{1,30}}(?=[\\/]))?)|/root(?=/[\w.]))" + _PATH_TAIL
 )
-_NOT_USERS = " shared public default linuxbrew you username yourname "
+# Placeholders, and the accounts that container images and build services come with.
+_NOT_USERS = (
+    " shared public default linuxbrew you username yourname node app appuser nonroot runner vscode"
+    " runneradmin containeruser ubuntu ec2-user vagrant jovyan circleci travis jenkins"
+    " gitlab-runner git www-data gradle coder codespace gitpod airflow postgres site docker"
+    " deno bun nextjs pptruser pwuser seluser sagemaker-user "
+)
+_NOT_A_HOME = (
+    r"/root/(?:\.(?:cache|npm|cargo|m2|gradle|nuget|local)|go|app)\b"
+    r"|/home/\w+\.(?:html|[jt]sx?|vue|svelte|php|css)\b"
+)
+# `@/home/Feed` is an import and `#/home/feed` a route, but curl's `-d @/home/dana/a` is a file.
+_ALIAS_LEAD = r"(?:(?<![\w=])@|\S#|[ `\"']#)$"
+_UPLOAD_LEAD = r"(?:\s-[a-zA-Z]|--[a-z-]+) ?[\"']?@$"
 _ROUTE_LEAD = r"(?:\b(?:GET|POST|PUT|PATCH|DELETE|[Rr]oute|[Ee]ndpoint)[ (]|href=)[`\"']?$"
 
 
@@ -65,7 +101,11 @@ def _homes(text: str) -> Iterator[tuple[int, int, int]]:
         is_route = _follows(_ROUTE_LEAD, text, path.start()) or pattern(
             r"`? (?:route|endpoint|page)\b"
         ).match(text, path.end())
-        if f" {user.lower()} " not in _NOT_USERS and not is_route:
+        is_alias = _follows(_ALIAS_LEAD, text, path.start()) and not _follows(
+            _UPLOAD_LEAD, text, path.start()
+        )
+        is_nobodys = f" {user.lower()} " in _NOT_USERS or pattern(_NOT_A_HOME).match(path[0])
+        if not (is_route or is_alias or is_nobodys):
             yield path.start(), path.end("home"), path.end()
 
 
@@ -73,21 +113,51 @@ def _addresses(text: str) -> Iterator[Span]:
     lower = folded(text)
     if any(start in text for start in ("10.", "192.168.", "169.254.", "172.", "100.")):
         for address in pattern(_IPV4).finditer(text):
-            if not _follows(_VERSION_LEAD, text, address.start()):
+            is_well_known = pattern(_WELL_KNOWN).match(text, address.start())
+            if not (is_well_known or _follows(_VERSION_LEAD, text, address.start())):
                 yield *address.span(), _MASK
     if "::" in text or text.count(":") >= 7:
         yield from ((*address.span(), _MASK) for address in pattern(_IPV6).finditer(text))
     if any(f".{suffix}" in lower for suffix in _SUFFIXES):
+        mentions: dict[str, list[tuple[int, int]]] = {}
         for name in pattern(_DOTTED_NAME).finditer(lower):
             if _is_private_host(text, name[0], *name.span()):
-                yield *name.span(), _MASK
+                mentions.setdefault(text[name.start() : name.end()], []).append(name.span())
+        for written, spans in mentions.items():
+            if not _is_code_name(text, written, spans):
+                yield from ((*span, _MASK) for span in spans)
+
+
+def _is_code_name(text: str, name: str, mentions: list[tuple[int, int]]) -> bool:
+    """Judge by all its mentions, as a title may be cut before the word that tells."""
+    if not name.lower().endswith((".internal", ".local")) or pattern(_MACHINE).search(name.lower()):
+        return False
+    if any(_is_addressed(text, *mention) for mention in mentions):
+        return False
+    near = " ".join(_words_around(text, *mention) for mention in mentions)
+    if pattern(r"[a-z]\.(?:Local|Internal|LOCAL|INTERNAL)$").search(name):
+        return not pattern(r"(?i)\b(?:domain|dns|hostname)\b").search(near)
+    is_a_site = any(_follows(r"\b(?:on|at|to|from|via) `?$", text, start) for start, _ in mentions)
+    if pattern(_NETWORK_WORDS).search(near) or (is_a_site and "import" not in near.lower()):
+        return False
+    return bool(pattern(_CODE_WORDS).search(near))
+
+
+def _words_around(text: str, start: int, end: int) -> str:
+    """Return the rest of the sentence."""
+    split = pattern(r"\n|[.!?] ").split
+    return f"{split(text[max(0, start - 100) : start])[-1]} {split(text[end : end + 100])[0]}"
+
+
+def _is_addressed(text: str, start: int, end: int) -> bool:
+    return bool(_follows(_HOST_LEAD, text, start) or pattern(r":\d{2,5}\b").match(text, end))
 
 
 def _is_private_host(text: str, name: str, start: int, end: int) -> bool:
     labels = name.split(".")
-    if labels[0] == "localhost" or name.endswith("docker.internal"):
+    if pattern(_WELL_KNOWN_HOST).fullmatch(name):
         return False
-    is_addressed = _follows(_HOST_LEAD, text, start) or pattern(r":\d{2,5}\b").match(text, end)
+    is_addressed = _is_addressed(text, start, end)
     if not name.endswith(tuple(f".{suffix}" for suffix in _SUFFIXES)):
         # As in `wiki.corp.example.com`.
         is_domain = is_addressed or labels[-1] in ("com", "net", "org", "io")
@@ -95,6 +165,7 @@ def _is_private_host(text: str, name: str, start: int, end: int) -> bool:
         return bool(is_domain and is_inside) and f" {labels[0]} " not in _NOT_HOSTS
     is_code = (
         f" {labels[0]} " in _NOT_HOSTS
+        or labels[-2] in ("env", "config", "settings", "compose")
         or "_" in name
         or len(labels[0]) == 1
         or text.startswith(("(", "[", " = "), end)

@@ -46,6 +46,10 @@ _UNMISTAKABLE = (
     ("npm-token", "npm_", _BASE62 + "{30,}"),
     ("pypi-token", "pypi-AgE", _URL_SAFE + "{30,}"),
     ("rubygems-key", "rubygems_", "[0-9a-f]{48,}"),
+    ("nuget-key", "oy2", "[a-z0-9]{43,}"),
+    ("crates-io-token", "cio_tp_", _BASE62 + "{32,}"),
+    ("clojars-token", "CLOJARS_", "[0-9a-f]{60,}"),
+    ("sourcegraph-token", "sgp_ sgph_ sgd_ slk_", "(?:[A-Za-z0-9]{5,16}_)?[0-9a-fA-F]{40,}"),
     ("docker-token", "dckr_pat_ dckr_oat_", _URL_SAFE + "{24,}"),
     ("sendgrid-key", "SG.", r"[\w-]{20,24}\.[\w-]{30,}"),
     ("digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", _BASE62 + "{40,}"),
@@ -67,6 +71,7 @@ _UNMISTAKABLE = (
 # These prefixes also begin or end ordinary names, so what follows them must look random.
 _AMBIGUOUS = (
     ("openai-key", "sk-", _URL_SAFE + "{20,}"),
+    ("crates-io-token", "cio", _BASE62 + "{32,}"),
     ("api-key", "sk_", _BASE62 + "{32,}"),
     ("google-token", "1//0", _URL_SAFE + "{40,}"),
     ("google-key", "AQ.", _URL_SAFE + "{40,}"),
@@ -128,6 +133,7 @@ _UNPREFIXED = (
 _GLUED = rf"(?:_{_BASE62}{{20,}}+)*+"
 # A header with nothing after it matches too, so that no stretch of text is read twice.
 _JWT = r"eyJ[\w-]{8,}+(={0,2}\.(?=[\w.-]{8})(?:[\w-]*+={0,2}\.(?=[\w.-])){0,3}[\w-]++)?"
+_WORD = r"[a-z0-9]{0,6}|(?:[a-z]{1,19}|[A-Z]{1,19}|[a-z]{0,12}(?:[A-Z][a-z]{2,12})+)?\d{0,8}"
 _AWS_SECRET = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])"
 
 _SEGMENT = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=~"
@@ -150,7 +156,7 @@ def provider_tokens(text: str) -> Iterator[Span]:
         # The escapes in `\nsk-...` and `%20sk-...` end a word too.
         start = rf"(?:(?<!{_BASE62}{literal})|(?<=\\[nrt]{literal})|(?<=%\w\w{literal}))"
         for token in pattern(f"{literal}{start * ambiguous}({tail}){_GLUED}").finditer(text):
-            if not ambiguous or _is_generated(token[1]):
+            if not ambiguous or _TESTS.get(prefix, _is_generated)(token[1]):
                 yield *token.span(), kind
     for kind, literal, shape in _UNPREFIXED:
         if literal in words and pattern(shape).search(words):
@@ -165,8 +171,17 @@ def provider_tokens(text: str) -> Iterator[Span]:
 
 
 def _is_generated(value: str) -> bool:
-    # A digest after a few words, as in `sk-learn-cache-<hash>`, is only a name.
+    # A digest after a few words, as in `xai-model-cache-<hash>`, is only a name.
     return is_random(value) and not pattern(r"(?:[a-z]{3,20}[_-]){2}[a-z0-9_-]+$").match(value)
+
+
+def _is_no_name(value: str) -> bool:
+    """Gateways make up keys of any length and alphabet, so all that is not made of words is one."""
+    parts = pattern("[_-]").split(pattern("(?<=cache-)[0-9a-f]+$").sub("", value))
+    return "xxxxx" not in value.lower() and not all(map(pattern(_WORD).fullmatch, parts))
+
+
+_TESTS = {"sk-": _is_no_name, "cio": _is_no_name}
 
 
 def _long_words(text: str) -> str:

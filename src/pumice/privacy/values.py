@@ -11,6 +11,18 @@ _STAND_IN = (
     r"|[A-Z]+(?:_[A-Z]+\d?)+|[ -/:-@\[-`{-~xX•●]*|.*(?:\.\.\.|…|\*\*\*|[xX]{5}).*"
     r"|(?i:(?:[a-z]+[_-]){0,4}(?:your|example|placeholder|dummy|insert|replace)[a-z _-]*)"
 )
+# Where a secret is kept: in a variable, a secret manager or a file.
+_REFERENCE = (
+    r"(?:os\.environ/|process\.env\.)\w+|(?:env|ENV|secrets)[/:.][A-Z][A-Z_]*(?:_[A-Z0-9]+)*\d?"
+    r"|secretKeyRef|[\w./~-]*\bid_(?:rsa|ecdsa|ed25519)\w*|[a-z-]+:latest"
+    r"|(?:/\.?[A-Za-z][a-z_-]+\d{0,2}){3,}"
+    r"|(?:vault|pass|file|classpath|ssm|secrets?manager|keyvault|keychain|keyring|sops|secretref)"
+    r":(?:[a-z_.#-]+|[A-Z_]+|[\w~.:-]*/[\w/~.@#:?=-]+)"
+    r"|arn:[\w-]+:.+|[a-z0-9]+(?:[+-][a-z0-9]+)*://.+|@Microsoft\.KeyVault\(.*"
+    r"|(?:secrets?|kv|projects)/[\w/.#:@-]+|/?(?:[a-z][a-z-]*\d{0,2}/){2,}[a-z_#-]+\d{0,2}"
+    r"|[\w./~-]+\.(?:pem|key|p8|p12|pfx|jks|json|ya?ml|txt|env|gpg|age|enc)(?:#[\w./-]+)?"
+    r"|!(?:secret|vault|env|ENV|Sub|GetAtt|ImportValue)"
+)
 _CODE = (
     r"[&*(]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*"
     r"""(?:!?[(\[<](?:$|["'\\)\]&]|[\d:]{1,5}[)\]]|[A-Za-z_][\w.]*(?:$|[,()\[\]<>=]))"""
@@ -35,11 +47,12 @@ _ORDINARY = (
 
 
 def is_stand_in(value: str) -> bool:
-    """Tell a variable, placeholder, path, type or technical term from a literal secret."""
+    """Tell a variable, placeholder, reference, type or technical term from a secret."""
     return (
         REDACTED in value
         or (value.isalpha() and f" {value.lower()} " in _ORDINARY)
         or pattern(_STAND_IN).fullmatch(value) is not None
+        or pattern(_REFERENCE).fullmatch(value) is not None
         or pattern(_TECHNICAL).fullmatch(value) is not None
     )
 
