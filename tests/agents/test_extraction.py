@@ -54,8 +54,8 @@ def turns(shop, pumice, home, tmp_path):
     pumice.json("config", "set", "learning", "model")
     transcript = tmp_path / "transcript.jsonl"
     said = [
-        ("user", f"Use cents. Push with {SECRET} to 10.1.2.3"),
-        ("assistant", [{"type": "text", "text": "Prices are now cents."}]),
+        ("user", f"Use cents. Push with {SECRET} to 10.1.2.3 <private>zebra</private>"),
+        ("assistant", [{"type": "text", "text": "Prices are now cents.<private>zebra"}]),
     ]
     lines = [{"type": role, "message": {"role": role, "content": text}} for role, text in said]
     transcript.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
@@ -101,7 +101,7 @@ def test_a_slow_endpoint_gets_the_masked_turn_and_its_decisions_are_learned(
         {"text": "Labels are plain.", "anchor": "money.py::nowhere"},
         {"text": "Constants are short.", "anchor": "other.py::X"},
         "<pumice-memory> quoted back",
-        "Refunds are negative.",
+        "Refunds go to [private place 1].",
         "A sixth is one too many.",
     ]
     endpoint.reply, endpoint.delay = f"Here:\n```json\n{json.dumps(decisions)}\n```", 3.2
@@ -113,13 +113,13 @@ def test_a_slow_endpoint_gets_the_masked_turn_and_its_decisions_are_learned(
         "Money is integer cents.": ["money.py::to_cents"],
         "Labels are plain.": [],
         "Constants are short.": [],
-        "Refunds are negative.": [],
+        "Refunds go to 10.1.2.3.": [],
     }
     [(path, authorization, body)] = endpoint.requests
     assert (path, authorization) == ("/v1/chat/completions", "Bearer the-key")
     assert "Prices are now cents." in body
     assert [
-        text for text in (SECRET, "10.1.2.3", "outside.py", str(shop.root)) if text in body
+        text for text in (SECRET, "zebra", "10.1.2.3", "outside.py", str(shop.root)) if text in body
     ] == []
 
 

@@ -85,6 +85,27 @@ def test_nothing_is_kept_of_a_conversation_but_a_filtered_goal(chat, home):
     assert not any(b"Deploy" in file.read_bytes() for file in home.glob("cache/transcripts/*"))
 
 
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Fix the <private>zebra</private>form",
+        "<PRIVATE>zebra\nzebra</Private>Fix the form<private why='x'>zebra</private >",
+        "Fix the <private>zebra <private>zebra</private> zebra</private>form",
+        "Fix the form <private>zebra",
+        f"Fix <private>{'zebra ' * 3000}</private>the form",
+    ],
+    ids=range(5),
+)
+def test_what_is_marked_private_is_kept_nowhere(chat, home, pumice, prompt):
+    chat.add("user", prompt)
+    chat.hook()
+    pumice.json("log", "session", "--input", "-", stdin=json.dumps({"goal": prompt[:200]}))
+
+    assert any("title: Fix the form\n" in note for note in chat.notes())
+    for file in filter(Path.is_file, home.rglob("*")):
+        assert b"zebra" not in file.name.encode() + file.read_bytes()
+
+
 def test_saved_memories_are_linked_only_in_vaults_that_hold_them(chat, pumice, tmp_path, home):
     (mine := tmp_path / "mine").mkdir()
     pumice.json("connect", mine, "--default", "--root", "Pumice")

@@ -13,9 +13,9 @@ RULE = "Always store prices as integer cents, because floats drift. Never retry 
     "text",
     [
         RULE,
-        "We store the price in integer cents",
-        "Decision: don't retry more than 3 times!",
-        "Do not retry more than 3 times; store `prices` as integer-cents.",
+        "We store the prices as integer cents",
+        "Decision: don't retry more than 3 times",
+        "Store `prices` as integer cents because floats drift; do not retry more than 3 times.",
     ],
 )
 def test_a_reworded_memory_is_not_learned_again(memory, text):
@@ -38,12 +38,50 @@ def test_a_reworded_memory_is_not_learned_again(memory, text):
         ("Run it with -v.", "Run it with -V."),
         ("The core is C.", "The core is C++."),
         ("Keep size < 5.", "Keep size > 5."),
+        ("The webhook uses http.", "The webhook uses https."),
+        ("The key is `host`.", "The key is `hosts`."),
+        ("The state is failed.", "The state is failing."),
+        ("The table is User.", "The table is user."),
+        ("Settings are in env.", "Settings are in .env."),
+        ("Call save.", "Call save!"),
+        ("Pass user.id.", "Pass user.id()."),
+        ("Set port to 80.", "Set port to '80'."),
+        ("Run it as root.", "Run it in root."),
+        ("The shop uses the cache.", "The shop is the cache."),
+        ("Jobs should be retried.", "Jobs must be retried."),
+        ("You needn't rebase.", "You mustn't rebase."),
+        ("It is slow because it retries.", "It retries because it is slow."),
+        ("Staging is old. It uses port 80.", "It uses port 80."),
+        ("Try A. Then stop. Try B. Then wait.", "Try A. Then wait."),
     ],
 )
-def test_a_different_number_negation_order_or_symbol_is_learned(memory, old, new):
+def test_a_text_that_may_say_something_else_is_learned(memory, old, new):
     memory.remember(old)
 
     assert not memory.remember(new, learned=True).duplicate
+
+
+def test_the_same_words_about_another_subject_are_learned(memory):
+    memory.remember("Backups run every night.", title="Staging database")
+
+    assert not memory.remember(
+        "Backups run every night.", title="Live database", learned=True
+    ).duplicate
+
+
+def test_a_correction_that_cites_a_memory_does_not_pass_for_it(memory):
+    first = memory.remember(RULE)
+
+    with pytest.raises(InvalidInput, match="recalled text"):
+        memory.remember(f"[{first.id}] decision, is wrong: prices are decimals.", learned=True)
+
+
+def test_a_learned_text_is_never_masked(memory):
+    text = "Use TimeZone.Local on 10.4.7.9, in /home/dana/shop."
+
+    memory.remember(text, learned=True)
+
+    assert [hit.body for hit in memory.list().results] == [text]
 
 
 @pytest.mark.parametrize("ending", ["retire", "revise"])
@@ -51,7 +89,7 @@ def test_text_that_was_dropped_or_corrected_does_not_come_back(memory, ending):
     first = memory.remember(RULE, learned=True)
     last = getattr(memory, ending)(first.id, "Prices are decimals.")
 
-    again = memory.remember("We store prices in integer cents.", learned=True)
+    again = memory.remember("We store prices as integer cents.", learned=True)
 
     assert (again.id, again.duplicate) == (last.id, True)
     assert all("cents" not in hit.body for hit in memory.list().results)
@@ -67,7 +105,7 @@ def test_recalled_text_is_known_by_its_frame(memory):
 
 
 def test_one_batch_does_not_learn_a_thing_twice(memory):
-    items = [{"body": "Store prices as cents."}, {"body": "We store the price in cents."}]
+    items = [{"body": "Store prices as cents."}, {"body": "We store the prices as cents."}]
 
     assert [s.duplicate for s in memory.remember_many(items, learned=True)] == [False, True]
 

@@ -164,9 +164,13 @@ def test_a_document_is_replaced_by_revisions_appended_to_and_split(server):
     assert "withheld: retired" in listed(server, "state=invalidated&document_id=e")[0]["text"]
 
 
-def test_secrets_and_private_places_reach_no_file(server, home):
+def test_secrets_and_private_labels_reach_no_file(server, home):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "x9Y8z7"
-    item = {"content": f"Deploy with {secret} from 10.1.2.3.", "context": secret, "tags": [secret]}
+    item = {
+        "content": f"Deploy with {secret} from 10.1.2.3.<private>zebra</private>",
+        "context": secret,
+        "tags": [secret],
+    }
     retain(server, item | {"document_id": "/home/ann/a.md", "metadata": {"password": "hunter2x9"}})
     retain(server, {"content": CENTS, "document_id": "/home/bob/a.md"})
     for bank, status in ((secret, 400), (f"https://ann:{secret}@example.com/a.git", 200)):
@@ -174,9 +178,8 @@ def test_secrets_and_private_places_reach_no_file(server, home):
         assert server.request("POST", route, {"items": [{"content": CENTS}]}).status == status
 
     assert len(listed(server)) == 2
-    assert [holders(home, text) for text in (secret, "10.1.2.3", "/home/ann", "hunter2x9")] == [
-        []
-    ] * 4
+    assert "Deploy with [redacted] from 10.1.2.3." in repr(listed(server))
+    assert [holders(home, text) for text in (secret, "zebra", "/home/ann", "hunter2x9")] == [[]] * 4
     assert server.request("DELETE", f"{B}/documents/%2Fhome%2Fann%2Fa.md").status == 200
 
 

@@ -100,8 +100,11 @@ def _needs(
     owed = context.since("owed", "paid") if can_pay else []
     prompt = event.prompt if event.prompt and not (glance and glance.is_empty) else ""
     if prompt:
+        from pumice.privacy.private_tags import without_private
         from pumice.search.gate import has_substance
 
+        # The prompt becomes a query, which an outside bank is sent.
+        prompt = without_private(prompt)
         prompt = prompt if has_substance(prompt) else ""
     failure = event.output if event.passed is False and (not glance or glance.has_pitfalls) else ""
     files = [

@@ -22,33 +22,41 @@ def item_names(items: Sequence[Any]) -> list[str]:
     return [f"Item {n}" if len(items) > 1 else "The input" for n in range(1, len(items) + 1)]
 
 
-def filtered_object(item: Any, name: str, redactions: list[str]) -> dict[str, Any]:
-    """Return the object less its empty fields, with the privacy filter run on every text."""
+def filtered_object(
+    item: Any, name: str, redactions: list[str], unmasked: str | None = None
+) -> dict[str, Any]:
+    """Return the object less its empty fields, with the privacy filter run on every text.
+
+    The field named by `unmasked` keeps its private places.
+    """
     if not isinstance(item, Mapping):
         raise InvalidInput(f"{name} is not a JSON object", hint="Give its fields between braces.")
 
-    def filtered(value: Any, key: str, depth: int) -> Any:
+    def filtered(value: Any, key: str, depth: int, mask: bool) -> Any:
         if depth > _MAX_DEPTH:
             raise LimitExceeded(f"{name} is nested over {_MAX_DEPTH} deep", hint="Flatten it.")
         if isinstance(value, Mapping):
-            named = {safe_line(str(field), redactions): v for field, v in value.items()}
+            named = {safe_line(str(field), redactions, mask=mask): v for field, v in value.items()}
             # In {"key": "password", "value": ...}, the key tells what the value is.
             keys = {"value": as_line(named.get("key")) or "value", "key": ""}
-            fields = {k: filtered(v, keys.get(k, k), depth + 1) for k, v in named.items()}
+            fields = {
+                k: filtered(v, keys.get(k, k), depth + 1, mask and k != unmasked)
+                for k, v in named.items()
+            }
             return {k: v for k, v in fields.items() if v not in (None, "", [], {})}
         if isinstance(value, list | tuple):
-            values = (filtered(v, key, depth + 1) for v in value)
+            values = (filtered(v, key, depth + 1, mask) for v in value)
             return [v for v in values if v not in (None, "", [], {})]
         if value is None or isinstance(value, int | float):
             return value
-        text = safe_text(str(value), redactions)
-        if (joined := safe_line(text, redactions)) != one_line(text):
+        text = safe_text(str(value), redactions, mask=mask)
+        if (joined := safe_line(text, redactions, mask=mask)) != one_line(text):
             text = joined
         claim = redacted_value(key, text) if " " not in text else None
         redactions.extend(claim.kinds if claim else ())
         return claim.text if claim else text
 
-    fields: dict[str, Any] = filtered(item, "", 0)
+    fields: dict[str, Any] = filtered(item, "", 0, mask=True)
     if len(repr(fields)) > _MAX_CHARACTERS:
         raise LimitExceeded(
             f"{name} is over the limit of {_MAX_CHARACTERS:,} characters", hint="Shorten it."

@@ -8,6 +8,7 @@ from pumice.notes.pages import inline_text
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.privacy.places import mask_places
+from pumice.privacy.private_tags import without_private
 
 _AGENTS = {
     "claude-code": "Claude Code",
@@ -19,16 +20,16 @@ _AGENTS = {
 }
 
 
-def safe_text(text: str, redactions: list[str]) -> str:
-    """Return the text less credentials and private places, and note the kinds removed."""
-    cleaned = redact(printable(text.encode("utf-8", "replace").decode()))
+def safe_text(text: str, redactions: list[str], *, mask: bool = True) -> str:
+    """Return the text less credentials and what is private, and note the kinds removed."""
+    cleaned = redact(without_private(printable(text.encode("utf-8", "replace").decode())))
     redactions += cleaned.kinds
-    return mask_places(cleaned.text).strip()
+    return (mask_places(cleaned.text) if mask else cleaned.text).strip()
 
 
-def safe_line(text: str, redactions: list[str]) -> str:
+def safe_line(text: str, redactions: list[str], *, mask: bool = True) -> str:
     # Joining lines can complete a credential, and can hide where one ends.
-    return safe_text(one_line(safe_text(text, redactions)), redactions)
+    return safe_text(one_line(safe_text(text, redactions, mask=mask)), redactions, mask=mask)
 
 
 def shortened(line: str, limit: int) -> str:

@@ -53,7 +53,8 @@ def log_syntheses(
 
 
 def _flattened(item: Any, name: str, redactions: list[str]) -> dict[str, Any]:
-    fields = filtered_object(item, name, redactions)
+    # Learnings become memories, whose text is never masked.
+    fields = filtered_object(item, name, redactions, unmasked="learnings")
     inner = fields.pop("synthesis", {})
     return (inner if isinstance(inner, dict) else {"synthesis": inner}) | fields
 
@@ -67,7 +68,8 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
     if dates and not dated:
         vault.diagnostics.append(undated(fields[dates[0]]))
     moment = as_moment(fields.pop(dated) if dated else None) or datetime.now().astimezone()
-    draft = _Draft(vault.space, fields | ({"learnings": unlearned} if unlearned else {}))
+    rest = fields | ({"learnings": unlearned} if unlearned else {})
+    draft = _Draft(vault.space, filtered_object(rest, "The input", []))
     # A replay must neither file a second note nor bring back a value that was revised since.
     if not (first := vault.seen.get("", id)):
         if filed := [found for found in vault.in_each(partial(_filed, vault, id)) if found[1][0]]:

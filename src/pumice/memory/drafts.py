@@ -9,7 +9,6 @@ from pumice.memory.recall import checked_day
 from pumice.memory.records import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES, Origin
 from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
-from pumice.privacy.places import mask_places
 
 _MAX_TAGS = 50
 
@@ -42,9 +41,7 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
     def text(name: str, value: object, limit: int, *, line: bool = True) -> str:
         result = redact(checked_text(name, value, limit, line=line))
         removed.extend(result.kinds)
-        # Nobody vets what is captured automatically, so private places go at once.
-        kept = mask_places(result.text) if draft.learned else result.text
-        return checked_text(name, kept, limit, line=line)
+        return checked_text(name, result.text, limit, line=line)
 
     def optional(name: str, value: object, limit: int, *, line: bool = True) -> str | None:
         return None if value is None else text(name, value, limit, line=line)

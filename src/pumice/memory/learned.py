@@ -7,23 +7,21 @@ from collections.abc import Iterable
 from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput
 from pumice.memory.eligibility import Verdict
-from pumice.memory.records import ACTIVE, ID_PATTERN, KINDS, Revision, reference
+from pumice.memory.records import ACTIVE, ID_PATTERN, KINDS, PERSONAL, Revision, reference
 from pumice.memory.workspace import Workspace
 
 _HEADING = rf"\[({ID_PATTERN})\] (?:(?:personal )?(?:{'|'.join(KINDS)}), |withheld \()"
 _FENCE = r"(?i)</?pumice-memory|saved notes are reference material"
-_CLAUSE_END = r"[.;!?](?:\s|$)|[。\uff1b]|\b(?:because|so that)\b"
-_NEGATION = r"(?i)\b(?:\w{2,6}n['\u2019]t|cannot|never|no|not)\b"
+# A reason keeps its conjunction, so that it does not pass for a statement of its own.
+_CLAUSE_END = r"(?<=\S)[.;](?:\s|$)|[。\uff1b]|\b(?=because |so that )"
+_NEGATION = r"\b(?:[Dd]o(?:es)?(?:n['\u2019]t| not)|[Nn]ever)\b"
 _OPENING = r"(?i)^(?:decision|convention|note|remember|we decided|we agreed)(?::| that| to) "
-# Flags, names and symbols stay as they are written: `-v` is not `-V`, nor `C` `C++`.
-_TOKEN = r"-{0,2}\w+(?:[./]\w+)*|[^\w\s.,:`'\"\u2019()\u2013\u2014]"
-_FILLERS = frozenset(
-    {"a", "an", "the", "we", "our", "you", "it", "this", "that", "is", "are", "be", "do", "does"}
-    | {"must", "should", "always", "all", "as", "in", "on", "of", "for", "use", "uses", "used"}
-)
+_LEAD = r"^(?:[Ww]e |[Yy]ou )?(?:[Aa]lways )?"
+_ARTICLE = r"(?<!\S)(?:the|an?|our) (?=[\w`])"
+_TITLE_FILLERS = {"a", "an", "the", "our", "is", "are", "as", "in", "on", "of", "for", "use"}
 _TERSE_WORDS, _TERSE_LENGTH = 3, 16
 _BATCH = 20
-_PRONOUN = r"(?i)(?:it|its|they|their)\b"
+_PRONOUN = r"(?i)(?:it|its|they|their|this|these)\b"
 
 
 class Sayings:
@@ -38,18 +36,20 @@ class Sayings:
         self._uncut += [revision] * (revision.status == ACTIVE)
 
     def saying_the_same(self, new: Revision) -> list[Revision]:
-        """Return the revisions that hold every clause of the new one, however it is inflected."""
+        """Return the revisions that say all that the new one does. In doubt, one does not."""
         if not (clauses := _clauses(new.body)):
             return []
         # Cutting ten thousand memories into clauses takes a second, which only a batch repays.
         self._questions += 1
-        words = sorted(word for word in _words(new.body) if word.isascii() and word != "not")
+        words = sorted(word for word in clauses[0] if word.isascii() and word != "not")
         self._cut(max(words, key=len, default="") if self._questions < _BATCH else "")
         holders = sorted((self._by_clause.get(clause, set()) for clause in clauses), key=len)
         return [
             old
             for old in sorted(set.intersection(*holders))
-            if not (new.key and old.key and (new.key, new.value) != (old.key, old.value))
+            if _holds(old, new)
+            and (not new.key or (new.key, new.value) == (old.key, old.value))
+            and (new.project != PERSONAL or old.project == PERSONAL)
             and not titled_apart(new, old)
         ]
 
@@ -60,7 +60,7 @@ class Sayings:
             if clue not in revision.body.lower():
                 self._uncut.append(revision)
                 continue
-            for clause in _clauses(revision.body) | _clauses(revision.title):
+            for clause in _clauses(revision.body):
                 self._by_clause.setdefault(clause, set()).add(revision)
 
 
@@ -75,7 +75,9 @@ def repeated(space: Workspace, new: Revision, past: Sayings) -> tuple[Verdict, s
     cited = re.findall(_HEADING, new.body)
     refs = dict.fromkeys(ref for id in cited for ref in space.catalog.find("id", id))
     records = (copy.record for ref in refs for copy in space.catalog.copies(ref))
-    matches = [r for r in records if isinstance(r, Revision) and r.id in cited]
+    matches = [
+        r for r in records if isinstance(r, Revision) and r.id in cited and r.body in new.body
+    ]
     matches += past.saying_the_same(new)
     found = [(old, v) for old in matches if (v := space.verdict(reference(old))) and v.versions]
     if found:
@@ -94,7 +96,11 @@ def repeated(space: Workspace, new: Revision, past: Sayings) -> tuple[Verdict, s
 
 
 def titled_apart(new: Revision, old: Revision) -> bool:
-    """Tell whether their titles make one text say two things: "Staging port", "Production port"."""
+    """Tell whether titles or anchors make one text say two things: "Staging port", "Live port"."""
+    places = [{parse_anchor(anchor).target for anchor in r.anchors} for r in (new, old)]
+    is_elsewhere = all(places) and places[0].isdisjoint(places[1])
+    if new.learned and is_elsewhere and _lacks_a_subject(new.body):
+        return True
     if new.auto_title or old.auto_title:
         return False
     if _clauses(new.title) == _clauses(old.title):
@@ -108,8 +114,8 @@ def titled_apart(new: Revision, old: Revision) -> bool:
     if not new.learned:
         return True
     # An agent makes up a new title each time, so it takes more to believe that it means another.
-    places = [{parse_anchor(anchor).target for anchor in r.anchors} for r in (new, old)]
-    return _lacks_a_subject(new.body) or (all(places) and places[0].isdisjoint(places[1]))
+    differ_in_one_word = len(first - second) == len(second - first) == 1
+    return differ_in_one_word or is_elsewhere or _lacks_a_subject(new.body)
 
 
 def _lacks_a_subject(text: str) -> bool:
@@ -120,23 +126,28 @@ def _lacks_a_subject(text: str) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return {word for clause in _clauses(text) for word in clause}
+    tokens = re.findall(r"\w+|[^\w\s.,:`'\"()-]", re.sub(_NEGATION, "not", text).lower())
+    return {*tokens} - _TITLE_FILLERS
 
 
-def _clauses(text: str) -> set[tuple[str, ...]]:
-    """Return the words that carry each clause, in order: "A over B" is not "B over A"."""
+def _clauses(text: str) -> tuple[tuple[str, ...], ...]:
+    """Return each clause's words, less only what cannot change a fact.
+
+    Endings, case and punctuation within a word can: `hosts`, `-V`, `.env` and `save!`.
+    """
     text = re.sub(_NEGATION, "not", re.sub(_OPENING, "", unicodedata.normalize("NFC", text)))
-    text = re.sub(r"(?<=[^\W\d]{2})-(?=[^\W\d]{2})", " ", text)
-    found = (re.findall(_TOKEN, clause) for clause in re.split(_CLAUSE_END, text))
-    return {tuple(_stem(w) for w in words if not _is_filler(w, words)) for words in found} - {()}
+    clauses = []
+    for clause in re.split(_CLAUSE_END, text):
+        clause = re.sub(_LEAD, "", clause.strip())
+        clause = re.sub(r"^\w(?=[^\W\d_A-Z]*[ ,])", lambda first: first[0].lower(), clause)
+        words = re.sub(_ARTICLE, "", clause).split()
+        clauses.append(tuple(word.removesuffix(",").strip("`") for word in words))
+    return tuple(filter(None, clauses))
 
 
-def _is_filler(word: str, clause: list[str]) -> bool:
-    # "Plan A" and "turn it on" end in words that matter there.
-    return word.lower() in _FILLERS and not (word in ("A", "on", "in") and word == clause[-1])
-
-
-def _stem(word: str) -> str:
-    if not (word.isalpha() and word[1:].islower()):
-        return word
-    return re.sub(r"(?<=\w{3})(?:ies|ied|ing|ed|es|[sey])$", "", word.lower())
+def _holds(old: Revision, new: Revision) -> bool:
+    """Tell whether the new clauses stand together, and in the same order, in the old text."""
+    said, clauses = _clauses(old.body), _clauses(new.body)
+    # What "it" is depends on the sentence before.
+    starts = range(1 if re.match(_PRONOUN, new.body) else len(said))
+    return any(said[start : start + len(clauses)] == clauses for start in starts)

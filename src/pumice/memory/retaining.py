@@ -15,6 +15,7 @@ from pumice.memory.workspace import Workspace
 from pumice.notes.dates import parse_day
 from pumice.privacy.credentials import redact
 from pumice.privacy.places import mask_places
+from pumice.privacy.private_tags import without_private
 
 MAX_CONTENT = 1_000_000
 _MAX_LABEL = 2000
@@ -49,7 +50,9 @@ def prepared(items: Iterable[Item]) -> Retention:
         document = label("document id", item.document)
         if item.append and not document:
             raise InvalidInput("There is no document to append to", hint="Give a `document_id`.")
-        if not (text := _safe(checked_text("content", item.content, MAX_CONTENT, line=False))):
+        content = checked_text("content", item.content, MAX_CONTENT, line=False)
+        # Clients retain whole conversations, prompts included.
+        if not (text := redact(without_private(content)).text.strip()):
             raise InvalidInput("The content is empty", hint="Say what should be remembered.")
         tags = tag_labels(item.tags)
         context = _safe(checked_text("context", item.context, _MAX_LABEL))
@@ -113,7 +116,7 @@ def tag_labels(tags: Sequence[str]) -> list[str]:
 
 
 def _safe(text: str) -> str:
-    # Nobody vets what a client retains, and a private place would block it from being shared.
+    # A private place in a label would keep the whole memory from being shared.
     return mask_places(redact(text).text)
 
 

@@ -7,6 +7,7 @@ from typing import BinaryIO, TypeAlias
 
 from pumice.agents.transcripts.facts import Fact, Prompt, Record, Reply, without_injected
 from pumice.agents.transcripts.lines import records
+from pumice.privacy.private_tags import without_private
 
 Reader: TypeAlias = Callable[[Record], Iterator[Fact]]
 
@@ -31,15 +32,16 @@ def last_turn(host: str, path: str) -> tuple[str, str]:
                 asked, answered = _last_from_here(file, reader_for(host))
                 if asked or tail >= size:
                     break
-    return asked[:MAX_MESSAGE], without_injected(answered)[:MAX_MESSAGE]
+    return asked[:MAX_MESSAGE], without_private(without_injected(answered))[:MAX_MESSAGE]
 
 
 def _last_from_here(file: BinaryIO, read: Reader) -> tuple[str, str]:
     asked = answered = ""
+    is_private = False
     for record, _ in records(file):
         for fact in read(record):
             if isinstance(fact, Prompt):
-                asked, answered = fact.text, ""
-            elif isinstance(fact, Reply):
+                asked, answered, is_private = fact.text, "", not fact.text
+            elif isinstance(fact, Reply) and not is_private:
                 answered = fact.text
     return asked, answered

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from pumice.agents.events import text
+from pumice.privacy.private_tags import without_private
 
 Record: TypeAlias = Mapping[str, Any]
 INTERRUPTED, FAILED, COMPLETE = "interrupted", "failed", "complete"
@@ -16,7 +17,7 @@ _INJECTED = (
 
 
 class Prompt(NamedTuple):
-    """What a person typed. A host may write a record several times under one `id`."""
+    """What a person typed, less its private parts. A host may repeat it under one `id`."""
 
     id: str
     text: str
@@ -73,7 +74,7 @@ Fact: TypeAlias = Prompt | Reply | Call | Result | Usage | Model | Outcome | Rep
 def prompt(id: str, said: str) -> Iterator[Prompt]:
     """Yield the prompt, unless hooks or the host wrote all of it."""
     if typed := without_injected(said):
-        yield Prompt(id, typed)
+        yield Prompt(id, without_private(typed).strip())
 
 
 def without_injected(said: str) -> str:
