@@ -255,6 +255,16 @@ def test_generic_words_and_aliases_make_no_page(vault, root):
         vault.ensure_entity("it")
 
 
+def test_a_lesson_keeps_the_places_that_the_rest_of_its_synthesis_loses(vault, home):
+    learnings = {"facts": ["The NAS is 10.4.7.9."], "hunches": ["Try 10.4.7.8."]}
+
+    vault.write_synthesis({"learnings": learnings}, "It was 10.4.7.7.", "cli")
+
+    everything = repr(snapshot(home))
+    assert "The NAS is 10.4.7.9." in everything
+    assert "10.4.7.8" not in everything and "10.4.7.7" not in everything
+
+
 def test_credentials_reach_no_file(vault, home):
     learnings = {"facts": [{"key": "db_password", "value": "hunter2Xk9q"}]}
     payload = relation(TOKEN, "Stripe", learnings=learnings, more={TOKEN: "/home/dana/x"})
