@@ -15,7 +15,7 @@ from pumice.search.damage import Damaged, required_row
 from pumice.search.keywords import Fields
 from pumice.search.passages import headings, passages
 
-VERSION = 10
+VERSION = 11
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
