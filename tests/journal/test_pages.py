@@ -312,6 +312,15 @@ def test_a_task_belongs_to_the_project_that_it_ran_in(vault, repo, tmp_path):
     assert "Zanzibar" in Memory(other).brief().text
 
 
+def test_a_task_from_another_machine_is_seen_only_in_a_project_of_its_name(vault, repo):
+    vault.write_task({"task_content": "Acquire Zanzibar", "project_path": "/srv/builds/rival"})
+    vault.write_task({"task_content": "Round prices", "project_path": "/srv/builds/shop"})
+
+    brief = Memory(repo.root).brief().text
+    assert ("Zanzibar" in brief, "Round prices" in brief) == (False, True)
+    assert vault.search("Zanzibar").results == []
+
+
 def test_home_takes_over_the_page_that_was_started_from_elsewhere(repo, root, tmp_path):
     (other := tmp_path / "other").mkdir()
     Vault(project=other).write_agent_session({"project_refs": ["shop"]})

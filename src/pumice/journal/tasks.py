@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from pumice.code.project import key_of
 from pumice.errors import InvalidInput
 from pumice.journal.own_vault import Written, own_vault
 from pumice.journal.payloads import (
@@ -20,6 +21,7 @@ from pumice.journal.payloads import (
 )
 from pumice.journal.phrasing import safe_line
 from pumice.journal.sessions import Session, write_session
+from pumice.memory.pages.project_pages import name_of
 from pumice.memory.workspace import Workspace
 
 # A pattern for the model's name, then its agent and its provider.
@@ -44,7 +46,9 @@ def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None
     tasks = [_task(space, *named) for named in zip(items, item_names(items), strict=True)]
     with own_vault(space, folder) as vault:
         results = [
-            write_session(vault, session, more, _project(item))._replace(redactions=redactions)
+            write_session(vault, session, more, _project(space, item, session))._replace(
+                redactions=redactions
+            )
             for item, (session, more, redactions) in zip(items, tasks, strict=True)
         ]
         for item in items:
@@ -98,11 +102,14 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
     return session, other_fields({"task": row, **texts}), redactions
 
 
-def _project(row: Any) -> str:
-    """Return the key of the project that the task ran in, if its folder is on this machine."""
+def _project(space: Workspace, row: Any, session: Session) -> str:
+    """Return the key of the project that the task ran in, or "" for the caller's."""
     folder = os.path.expanduser(as_line(row.get("project_path")))
-    is_here = os.path.isabs(folder) and os.path.isdir(folder)
-    return Workspace(Path(folder), dry_run=True).project.key if is_here else ""
+    if os.path.isabs(folder) and os.path.isdir(folder):
+        return Workspace(Path(folder), dry_run=True).project.key
+    # A folder of another name may be another client's, so it gets a key that no checkout has.
+    ours = {name_of(key) for key in (*space.project.keys, key_of(space.project.checkout.root.name))}
+    return next((key for key in map(key_of, session.project_refs) if name_of(key) not in ours), "")
 
 
 def _runner(space: Workspace, model: str, device: str) -> tuple[str, str]:
