@@ -56,6 +56,15 @@ def test_a_cold_command_sees_edits_renames_and_deletions(notes):
     assert cold_paths(notes.root, "walrus") == ["d.md", "e.md"]
 
 
+def test_a_drive_that_sends_no_events_is_listed_again(watched, monkeypatch):
+    now = time.monotonic
+    monkeypatch.setattr("pumice.library.watcher.Watcher.changes", lambda _: set())
+    watched.write("New.md", "narwhal")
+    monkeypatch.setattr(time, "monotonic", lambda: now() + 31)
+
+    assert settled_paths(watched, "narwhal", ["New.md"]) == ["New.md"]
+
+
 def test_a_resident_process_follows_files_and_folders(watched):
     watched.write("New/Deep/b.md", "walrus")
     watched.write(".trash/c.md", "walrus")

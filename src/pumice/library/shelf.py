@@ -23,6 +23,8 @@ Progress = Callable[[int, int], None]
 
 # Listing fewer notes than this costs no more than asking a watcher.
 _WORTH_WATCHING = 200
+# A network drive reports no change that another machine made, so only a listing finds those.
+_RELISTING_SECONDS = 30
 # Long notes are among the results of many queries, and cost the most to read.
 _WORTH_KEEPING = range(8_000, 2_000_000)
 _KEPT_BODIES = 64
@@ -42,7 +44,7 @@ class Shelf:
         self.lists_memories = False
         self._is_open = False
         self._size = 0
-        self._asked = 0.0
+        self._asked = self._listed = 0.0
         self._bodies: dict[str, tuple[Stamp, Card, str]] = {}
         self._watcher: Watcher | None = None
 
@@ -112,6 +114,8 @@ class Shelf:
         try:
             if self._watcher and (touched := self._watcher.changes()) is not None:
                 self._take_in(self._changes_at(touched | outdated), progress)
+                if self._asked - self._listed > _RELISTING_SECONDS:
+                    self._take_listing(set(), progress)
             else:
                 # Watching starts before the listing, so that nothing falls between the two.
                 self._start_watching()
@@ -134,7 +138,7 @@ class Shelf:
         self._watcher = None
 
     def _take_listing(self, outdated: set[str], progress: Progress | None) -> None:
-        listing = self.extent.list()
+        listing, self._listed = self.extent.list(), self._asked
         self._size = len(listing)
         self.lists_memories = any(map(self.extent.holds_memories, listing))
         # Later versions of the format depend on which objects happen to be shared.
