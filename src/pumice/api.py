@@ -145,7 +145,7 @@ class Memory:
     def forget(
         self, ids: Texts = (), *, all: bool = False, clear_bank: bool = False
     ) -> results.Forgotten:
-        """Erase the text of memories for good. `all` means the project's, not the personal ones.
+        """Erase memories and handoffs for good. `all` means the project's, not the personal ones.
 
         `all`, like `clear_bank`, also asks the project's outside bank to drop all that it holds.
         """

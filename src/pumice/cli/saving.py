@@ -150,10 +150,10 @@ def unpin(call: Invocation, id: str) -> None:
 
 @command(writes=True)
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=offering("memories"))
-@click.option("--all", "everything", is_flag=True, help="All of this project's memories.")
+@click.option("--all", "everything", is_flag=True, help="This project's memories and handoffs.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> None:
-    """Erase a memory's text and history for good.
+    """Erase a memory with its history, or a handoff, for good.
 
     It asks first, and names the shared vaults that this affects. To keep the history, retire it.
     """
@@ -205,6 +205,7 @@ def _name_memories(call: Invocation, memories: list[str]) -> None:
     listed, asked = call.memory.list(all=True), set(memories)
     named: list[Hit | Withheld] = [*listed.results, *listed.withheld]
     lines = [f"{each.id}  {each.title}" for each in named if each.memory in asked]
+    lines += [f"{h.id}  {h.title}" for h in call.memory.handoffs().results if h.id in asked]
     for line in lines[:_MAX_TITLES]:
         say(line, error=True)
     if len(lines) > _MAX_TITLES:
@@ -212,10 +213,12 @@ def _name_memories(call: Invocation, memories: list[str]) -> None:
 
 
 def _extent(result: Forgotten) -> str:
-    count, files = len(result.forgotten), len(result.files)
+    handoffs, files = len(result.handoffs), len(result.files)
+    count = len(result.forgotten) - handoffs
     shared = f", also for everyone who uses {' and '.join(result.shared)}" if result.shared else ""
-    noun = "memory" if count == 1 else "memories"
-    return f"{count} {noun} in {files} file{'s' * (files != 1)}{shared}"
+    erased = [f"{count} {'memory' if count == 1 else 'memories'}"] if count or not handoffs else []
+    erased += [f"{handoffs} handoff{'s' * (handoffs != 1)}"] if handoffs else []
+    return f"{' and '.join(erased)} in {files} file{'s' * (files != 1)}{shared}"
 
 
 def _require_ids(ids: list[str], option: str) -> None:

@@ -15,7 +15,7 @@ from pumice.library.extent import Extent, outermost
 from pumice.library.memories import Memories, Shown, other_projects, with_open
 from pumice.library.note import Card
 from pumice.library.shelf import Progress, Shelf
-from pumice.library.shelves import IN_USE, close_idle, release_own, shelf_for
+from pumice.library.shelves import IN_USE, close_idle, release_files, shelf_for
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.records import PERSONAL
 from pumice.search.index import unchanging
@@ -122,7 +122,7 @@ def in_project(
         try:
             return with_open(spaces, lambda: _answer(scope, operation, progress))
         finally:
-            release_own()
+            release_files()
 
 
 def _run(scope: Scope, operation: Callable[[Scope], T], progress: Progress | None) -> T:

@@ -9,7 +9,6 @@ from pathlib import Path
 from pumice.library.extent import Extent
 from pumice.library.register import VERSION
 from pumice.library.shelf import Shelf
-from pumice.memory.mounts import DEFAULT_ROOT, OWN_INDEX
 from pumice.memory.records import digest_of
 
 _KEPT_OPEN = 8
@@ -22,17 +21,10 @@ _open: dict[Path, Shelf] = {}
 def shelf_for(extent: Extent, cache: Path) -> Shelf:
     """Return the shelf of this extent, which every process keeps in the same file."""
     name = digest_of(extent.name, extent.root, *extent.folders, "/", *extent.skipped)
-    # `forget` discards the indexes that cover Pumice's own folder.
-    name = f"{OWN_INDEX}{name}" if extent.root or _is_a_vault(extent) else name
     file = cache / "notes" / f"{name}-v{VERSION}.sqlite"
     shelf = _open[file] = _open.pop(file) if file in _open else Shelf(extent, file)
     shelf.extent = extent
     return shelf
-
-
-def _is_a_vault(extent: Extent) -> bool:
-    folders = map(extent.store.file, ("Memories", f"{DEFAULT_ROOT}/Memories"))
-    return any(folder and os.path.isdir(folder) for folder in folders)
 
 
 def close_idle(in_use: int) -> None:
@@ -40,12 +32,11 @@ def close_idle(in_use: int) -> None:
     _keep(max(in_use, _KEPT_OPEN))
 
 
-def release_own() -> None:
+def release_files() -> None:
     """Windows cannot delete an open file, and `forget` in another process must be able to."""
     if sys.platform == "win32":
         for shelf in _open.values():
-            if shelf.file.name.startswith(OWN_INDEX):
-                shelf.close()
+            shelf.close()
 
 
 def _keep(count: int) -> None:

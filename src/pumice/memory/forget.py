@@ -1,21 +1,30 @@
-"""Erasing a memory's text from everywhere in reach. Only ids are left, in an `erase` mark."""
+"""Erasing a memory or a handoff from everywhere in reach. Only ids are left, in an `erase` mark."""
 
 import os
 import sqlite3
 from collections.abc import Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from pumice.database import discard_database, transaction
-from pumice.errors import PumiceError
-from pumice.files import discard_staged
+from pumice.errors import PumiceError, StorageError
+from pumice.files import discard_staged, write_file
 from pumice.memory.erasures import Erasures
+from pumice.memory.handover.erasing import (
+    HandoffFile,
+    as_history,
+    by_name,
+    handoff_files,
+    queue_marks,
+    sort_ids,
+)
+from pumice.memory.handover.files import drop_readings, erased_ids
 from pumice.memory.history import History
 from pumice.memory.index.catalog import Catalog
 from pumice.memory.lookup import find_all
-from pumice.memory.mounts import BUILT_IN, OWN_INDEX
+from pumice.memory.mounts import BUILT_IN
 from pumice.memory.outside.outbox import held_by_other_banks
-from pumice.memory.records import PERSONAL, Copy, Mark, reference
+from pumice.memory.records import PERSONAL, Copy, Mark, digest_of, reference
 from pumice.memory.results import Forgotten
 from pumice.memory.saving import bank_delivery, save
 from pumice.memory.sharing.connections import be_patient
@@ -24,18 +33,25 @@ from pumice.memory.workspace import Workspace
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
-    """Erase the named memories, or with None all of the project's. Personal ones must be named."""
+    """Erase the named memories and handoffs, or with None all but the personal memories."""
     be_patient(space.mounts)
+    files = handoff_files(space)
+    files.update(by_name(space, files))
+    handoffs = {file.id for file in files}
     if ids is None:
         histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
     else:
-        found = find_all(space, ids) if ids or not clear_bank else []
+        handoffs, ids = sort_ids(space, ids, handoffs)
+        found = find_all(space, ids) if ids or not (clear_bank or handoffs) else []
         histories = _with_twins(space, [named.verdict.history for named in found])
     copies = [copy for history in histories for copy in _erasable(space, history)]
+    notes = sorted(file for file in files if file.id in handoffs)
+    places = _places(copies, notes)
     result = Forgotten(
-        forgotten=[history.memory for history in histories],
-        files=[space.location(copy) for copy in copies],
-        shared=sorted({space.mount(c.vault).label for c in copies if c.vault != BUILT_IN}),
+        forgotten=[*(history.memory for history in histories), *sorted(handoffs)],
+        handoffs=sorted(handoffs),
+        files=[str(space.mount(vault).store.file(path) or path) for vault, path in places],
+        shared=sorted({space.mount(vault).label for vault, _ in places if vault != BUILT_IN}),
         diagnostics=[],
     )
     if bank := bank_delivery(space):
@@ -46,17 +62,23 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
             bank.run()
     if not held_by_other_banks(space, bank.link.id if bank else "").isdisjoint(result.forgotten):
         space.notice("A bank that this project used before may still have the text.")
-    if histories and not space.dry_run:
+    former: set[str] = set()
+    if result.forgotten and not space.dry_run:
+        erased = [*histories, *(as_history(space, id) for id in handoffs)]
+        marks = Erasures(space).begin(erased)
+        if handoffs:
+            queue_marks(space, marks, handoffs)
+            former = drop_readings(space, handoffs) - {mount.id for mount in space.mounts}
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
-        save(space, Erasures(space).begin(histories))
-        _purge(space, copies, set(map(reference, histories)))
-    for vault in {copy.vault for copy in copies} & space.survey.unreachable.keys():
+        save(space, marks)
+        _purge(space, copies, notes, set(map(reference, erased)))
+    for vault in {vault for vault, _ in places} & space.survey.unreachable.keys():
         label = space.mount(vault).label
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
     bank = None if space.dry_run else bank_delivery(space)
     if bank and any(standing.stale for standing in bank.standings().values()):
         space.notice(f"The {bank.link.label} still has text to erase. Run `pumice retry`.")
-    if any(_is_beyond_reach(space, history) for history in histories):
+    if former or any(_is_beyond_reach(space, history) for history in histories):
         space.notice("A vault that this project was connected to before may still have the text.")
     return result._replace(diagnostics=space.diagnostics())
 
@@ -66,8 +88,40 @@ def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     erasures = Erasures(space)
     copies = [copy for ref in refs for copy in erasures.to_purge(ref)]
     copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
-    if emptied := {*space.catalog.unscrubbed(), *(reference(copy.record) for copy in copies)}:
-        _purge(space, copies, emptied)
+    emptied = {*space.catalog.unscrubbed(), *(reference(copy.record) for copy in copies)}
+    left = _erased_handoffs(space)
+    notes = [
+        file
+        for file in left
+        if file.vault not in space.survey.unreachable
+        and erasures.is_own(reference(as_history(space, file.id)))
+    ]
+    if notes:
+        ids = {file.id for file in notes}
+        notes += (file for file in by_name(space, left) if file.id in ids)
+    # Sync may have deleted a handoff's file first, which leaves its text in pages and indexes.
+    receipt = _receipt_file(space)
+    is_scrubbed = receipt.is_file() and receipt.read_bytes() == _receipt(space, left)
+    if emptied or notes or not is_scrubbed:
+        _purge(space, copies, notes, emptied)
+
+
+def _erased_handoffs(space: Workspace) -> list[HandoffFile]:
+    erased = erased_ids(space)
+    return sorted(file for file in handoff_files(space) if file.id in erased) if erased else []
+
+
+def _receipt_file(space: Workspace) -> Path:
+    return space.home.state / "scrubbed" / space.project.key
+
+
+def _receipt(space: Workspace, left: Sequence[HandoffFile]) -> bytes:
+    """Digest what is erased and which of its files remain, to scrub once for each change."""
+    return digest_of(*sorted(erased_ids(space)), *(file.path for file in left)).encode()
+
+
+def _places(copies: Sequence[Copy], notes: Sequence[HandoffFile]) -> list[tuple[str, str]]:
+    return [(vault, path) for vault, path, _ in (*copies, *notes)]
 
 
 def _is_beyond_reach(space: Workspace, history: History) -> bool:
@@ -89,24 +143,32 @@ def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]
     return list(found.values())
 
 
-def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> None:
-    """Delete the files, and every trace of these memories' text in the indexes."""
+def _purge(
+    space: Workspace, copies: Sequence[Copy], notes: Sequence[HandoffFile], refs: Collection[str]
+) -> None:
+    """Delete the files, and every trace of their text in pages and indexes."""
     discard_staged(space.home.vault)
-    for copy in copies:
+    for vault, path in _places(copies, notes):
         try:
-            if copy.vault not in space.survey.unreachable:
-                space.mount(copy.vault).store.delete(copy.path)
+            if vault not in space.survey.unreachable:
+                space.mount(vault).store.delete(path)
         except PumiceError as error:
-            if copy.vault == BUILT_IN:
+            if vault == BUILT_IN:
                 raise
-            space.survey.unreachable[copy.vault] = error
-    ids = {copy.record.id for copy in copies}
+            space.survey.unreachable[vault] = error
+    ids = {*(copy.record.id for copy in copies), *(file.id for file in notes)}
     if unsent := [entry for entry in space.waiting() if entry.id in ids]:
         space.outbox.update(remove=unsent)
     if len(space.mounts) > 1 or unsent:
         space.outbox.scrub()
+    receipt = b""
     try:
         space.survey.record({}, copies)
+        if notes:
+            # The catalog has the name of any copy that was filed outside its folder.
+            space.survey.refresh(thorough=True)
+        drop_readings(space, ids)
+        receipt = _receipt(space, _erased_handoffs(space))
         with transaction(space.catalog.db):
             emptied = space.catalog.unscrubbed()
             for history in filter(None, map(space.catalog.history, emptied)):
@@ -128,9 +190,11 @@ def _purge(space: Workspace, copies: Sequence[Copy], refs: Collection[str]) -> N
         refresh_home(space, only_if_present=True)
     except (PumiceError, sqlite3.Error) as error:
         space.notice(f"A page may still show the title: {error}")
-    # Any page that search has read may have named them.
-    for file in space.home.cache.glob(f"notes/{OWN_INDEX}*.sqlite"):
+    # Any folder that search has read may hold a vault, or a part of one, whose pages named them.
+    for file in space.home.cache.glob("notes/*.sqlite"):
         _discard_index(space, file)
+    with suppress(StorageError):
+        write_file(_receipt_file(space), receipt)
 
 
 def _erasable(space: Workspace, history: History) -> list[Copy]:
@@ -148,7 +212,7 @@ def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
             continue
         try:
             with closing(Catalog(file, scratch=False)) as other:
-                holds = any(map(other.history, refs))
+                holds = file.name.startswith(space.project.keys) or any(map(other.history, refs))
         except (sqlite3.Error, PumiceError):
             holds = True
         if holds:

@@ -10,8 +10,6 @@ from pumice.stores.port import Store
 BUILT_IN = "built-in"
 DEFAULT_ROOT = "Pumice"
 MARKS_FOLDER = "Marks"
-OWN_INDEX = "own-"
-"""Starts the file name of a search index that covers a root folder."""
 
 
 class Mount(NamedTuple):

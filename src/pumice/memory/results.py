@@ -100,6 +100,8 @@ class Forgotten(NamedTuple):
     shared: list[str]
     """The shared stores that held some of the text."""
     diagnostics: list[str]
+    handoffs: list[str]
+    """Those of `forgotten` that are handoffs."""
 
 
 class Side(NamedTuple):

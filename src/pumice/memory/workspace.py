@@ -243,7 +243,8 @@ class Workspace:
         # The operation's notes are durable, so nothing here may fail it or have it run again.
         with suppress(sqlite3.Error, StorageError):
             erased = self.catalog.find("state", "erased")
-            if not self.dry_run and (erased or self.catalog.unscrubbed()):
+            is_due = erased or self.catalog.unscrubbed() or self.catalog.handles("erased")
+            if is_due and not self.dry_run:
                 from pumice.memory.forget import finish_erasing
 
                 finish_erasing(self, erased)

@@ -28,7 +28,9 @@ class Projection:
         self, owner: Workspace, exposure: Exposure, pages: FolderStore, writer: str
     ) -> None:
         self._owner, self._exposure, self._writer = owner, exposure, writer
-        self._pages = ServedPages(pages, lambda: self._notes(self._stamps))
+        self._pages = ServedPages(
+            pages, lambda: {**self._notes(self._stamps), **self._handoff_view}
+        )
         self._fetched: dict[str, bytes] = {}
         self._key = owner.project.key
         self._memories = f"{owner.built_in.folder(self._key)}/"

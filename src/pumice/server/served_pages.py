@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from pumice.memory.mounts import ids_in_name
+from pumice.memory.handover.notes import HandoffNote, id_in_name, read_handoff
 from pumice.memory.pages.project_pages import page_bytes
 from pumice.memory.reading import read_record
 from pumice.memory.records import ID_PATTERN, Revision
@@ -13,15 +13,17 @@ from pumice.stores.feed import stamp_of
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteTooLarge, Stamp
 
-_LINK = re.compile(rf"\[\[[^][|\n]{{1,700}}--({ID_PATTERN})-({ID_PATTERN})\|[^][\n]*\]\]")
-_REFERENCE = re.compile(rf"\0({ID_PATTERN})-({ID_PATTERN})\0")
+# A memory's name ends with two ids, and a handoff's with its id and four digits for its writer.
+_IDS = rf"{ID_PATTERN}-(?:{ID_PATTERN}|[0-9a-f]{{4}})"
+_LINK = re.compile(rf"\[\[[^][|\n]{{1,700}}--({_IDS})\|[^][\n]*\]\]")
+_REFERENCE = re.compile(rf"\0({_IDS})\0")
 
 
 class ServedPages:
-    """On disk a link to a memory is only its ids, so `forget` leaves no title behind here."""
+    """On disk a link to a record is only its ids, so `forget` leaves no title behind here."""
 
-    def __init__(self, folder: FolderStore, memories: Callable[[], Mapping[str, bytes]]) -> None:
-        self._folder, self._memories = folder, memories
+    def __init__(self, folder: FolderStore, records: Callable[[], Mapping[str, bytes]]) -> None:
+        self._folder, self._records = folder, records
 
     def list(self, folder: str) -> dict[str, Stamp]:
         return {path: stamp_of(self._folder.read(path)) for path in self._folder.list(folder)}
@@ -48,21 +50,25 @@ class ServedPages:
     def _with_titles(self, page: bytes) -> bytes:
         if b"\0" not in page:
             return page
-        memories = self._memories()
-        paths = {ids_in_name(path): path for path in memories}
+        records = self._records()
+        paths = {ids: path for path in records for ids in re.findall(f"--({_IDS})", path)}
 
         def restored(found: re.Match[str]) -> str:
-            memory, id = found[1], found[2]
-            path = paths.get((memory, id), "")
-            record = read_record(path, memories[path], "") if path else None
-            label = record.title if isinstance(record, Revision) else f"Memory {memory}"
+            (id, _, rest), path = found[1].partition("-"), paths.get(found[1], "")
+            label = f"{'Memory' if len(rest) == len(id) else 'Handoff'} {id}"
+            label = (path and _title(path, records[path])) or label
             return link(path, label) if path else label
 
         return _substituted(page, _REFERENCE, restored)
 
 
+def _title(path: str, note: bytes) -> str:
+    record = read_handoff(path, note) if id_in_name(path) else read_record(path, note, "")
+    return record.title if isinstance(record, Revision | HandoffNote) else ""
+
+
 def _without_titles(page: bytes) -> bytes:
-    return _substituted(page, _LINK, lambda found: f"\0{found[1]}-{found[2]}\0")
+    return _substituted(page, _LINK, lambda found: f"\0{found[1]}\0")
 
 
 def _substituted(

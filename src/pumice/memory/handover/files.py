@@ -1,19 +1,26 @@
 """The handoff notes that the vaults hold, each read again only when its file changes."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.files import write_file
-from pumice.memory.handover.notes import MAX_HANDOFF_BYTES, HandoffNote, folder_of, read_handoff
+from pumice.memory.handover.notes import (
+    MAX_HANDOFF_BYTES,
+    HandoffNote,
+    folder_of,
+    id_in_name,
+    read_handoff,
+)
 from pumice.memory.mounts import BUILT_IN, Mount
 from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
 from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
 
 _MAX_NAMED_FILES = 20
+_BOOKMARK = "handoffs "
 # What a file says is the fields of its note, a problem, or None. The catalog stores plain values.
 _Readings = dict[str, tuple[Stamp, Any]]
 
@@ -32,9 +39,16 @@ class Filed(NamedTuple):
         return str(self.mount.store.file(self.path) or self.path)
 
 
-def filed_in(space: Workspace, mount: Mount) -> list[Filed]:
+def all_filed(space: Workspace, *, with_erased: bool = False) -> list[Filed]:
+    """Return this project's notes in every vault, the copy that counts first."""
+    mounts = [mount for mount in space.mounts if space.project.key in mount.projects]
+    filed = (f for mount in mounts for f in filed_in(space, mount, with_erased=with_erased))
+    return sorted(filed, key=precedence)
+
+
+def filed_in(space: Workspace, mount: Mount, *, with_erased: bool = False) -> list[Filed]:
     """Return this project's notes in one vault. A damaged one costs a notice."""
-    bookmark = f"handoffs {mount.id}"
+    bookmark = _BOOKMARK + mount.id
     readings: _Readings = space.catalog.bookmark(bookmark, {})
     in_reach = mount.id in space.world.reachable
     if in_reach:
@@ -56,7 +70,29 @@ def filed_in(space: Workspace, mount: Mount) -> list[Filed]:
         space.notice(problem)
     if len(problems) > _MAX_NAMED_FILES:
         space.notice(f"{len(problems) - _MAX_NAMED_FILES} more handoffs cannot be read.")
-    return filed
+    hidden = () if with_erased or not filed else erased_ids(space)
+    return [found for found in filed if found.note.id not in hidden]
+
+
+def erased_ids(space: Workspace) -> set[str]:
+    """Return the ids of the project's handoffs and memories that anyone has erased."""
+    return {id for id, _ in space.catalog.handles("erased")}
+
+
+def drop_readings(space: Workspace, ids: Collection[str]) -> set[str]:
+    """Take handoffs out of the catalog. Return the vaults that had one, connected or not."""
+    vaults = set()
+    for bookmark in space.catalog.bookmarks(_BOOKMARK):
+        readings: _Readings = space.catalog.bookmark(bookmark, {})
+        kept = {
+            path: (stamp, said)
+            for path, (stamp, said) in readings.items()
+            if (HandoffNote(*said).id if isinstance(said, tuple) else id_in_name(path)) not in ids
+        }
+        if kept != readings:
+            space.catalog.set_bookmark(bookmark, kept)
+            vaults.add(bookmark.removeprefix(_BOOKMARK))
+    return vaults
 
 
 def still_open(filed: Iterable[Filed], closed: Iterable[str] = ()) -> list[Filed]:
@@ -77,7 +113,7 @@ def precedence(found: Filed) -> tuple[bool, bool, bool, int, int, str]:
 
 
 def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
-    """Return the handoffs seen closed, now or before, so that losing a vault reopens none."""
+    """Return the handoffs ever seen closed or erased, so that losing a vault reopens none."""
     files = [space.home.state / "closed-handoffs" / f"{key}.json" for key in space.project.keys]
     known: set[str] = set()
     for file in files:
@@ -88,7 +124,7 @@ def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
         # The records themselves still say it, and the next command tries again.
         with suppress(StorageError):
             write_file(files[0], json.dumps(sorted(closed)).encode())
-    return closed
+    return closed | erased_ids(space)
 
 
 def _read_changes(space: Workspace, mount: Mount, known: _Readings) -> _Readings:

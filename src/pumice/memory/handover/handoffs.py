@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, InvalidInput, NotFound, PumiceError
-from pumice.memory.handover.files import Filed, ever_closed, filed_in, precedence, still_open
+from pumice.memory.handover.files import Filed, all_filed, erased_ids, ever_closed, still_open
 from pumice.memory.handover.notes import HandoffNote, path_of, render_handoff
 from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import derived_id, new_id
@@ -90,7 +90,7 @@ def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
     """Leave a handoff for each object of `handoff --input`, once all of them are found valid."""
     from pumice.memory.handover.requests import request_from
 
-    filed = _filed(space)
+    filed = all_filed(space)
     closed = ever_closed(space, filed)
     known = [found.note for found in filed if not found.note.closes]
     planned = []
@@ -115,7 +115,7 @@ def finish(space: Workspace, prefix: str) -> HandedOver:
     """Close the handoff whose id has this unique prefix, with a record of its own."""
     from pumice.memory.authorship import sign
 
-    filed = _filed(space)
+    filed = all_filed(space)
     copies = _named(filed, prefix)
     handoff = copies[0].note
     earlier = next((f.note for f in filed if f.note.closes == handoff.id), None)
@@ -124,7 +124,7 @@ def finish(space: Workspace, prefix: str) -> HandedOver:
         by, id = sign(space), derived_id("done", handoff.id)
         note = HandoffNote(id, space.project.key, by.created, by.author, by.agent, by.commit)
         note = note._replace(closes=handoff.id, order=_now())
-    saved = _saved(space, note, filed, share=_may_be_shared(space, copies))
+    saved = _saved(space, note, filed, share=may_be_shared(space, copies))
     entry = space.waiting_entry(handoff.id)
     if entry and entry.state == BLOCKED and not space.dry_run:
         # Unblocked later, it would arrive without the record that closes it.
@@ -140,7 +140,7 @@ def open_handoffs(space: Workspace) -> OpenHandoffs:
 
 def open_files(space: Workspace) -> list[Filed]:
     """Return a file for each open handoff, newest first."""
-    filed = _filed(space)
+    filed = all_filed(space)
     handoffs = still_open(filed, ever_closed(space, filed))
     seen = set()
     for found in handoffs:
@@ -173,7 +173,7 @@ def parcels(space: Workspace) -> list[Parcel]:
 
     With them go the records that close shared handoffs and have not been shared themselves.
     """
-    filed = _filed(space)
+    filed = all_filed(space)
     own = [found for found in filed if found.mount.id == BUILT_IN]
     shared = {found.note.id for found in filed if found.mount.id != BUILT_IN}
     closing = [f for f in own if f.note.closes in shared and f.note.id not in shared]
@@ -181,7 +181,7 @@ def parcels(space: Workspace) -> list[Parcel]:
     return [_parcel(space, found.note) for found in sendable]
 
 
-def _may_be_shared(space: Workspace, copies: Sequence[Filed]) -> bool:
+def may_be_shared(space: Workspace, copies: Sequence[Filed]) -> bool:
     """Tell whether others have this handoff or will get it, or whether that cannot be known."""
     if any(found.mount.id != BUILT_IN for found in copies):
         return True
@@ -191,13 +191,13 @@ def _may_be_shared(space: Workspace, copies: Sequence[Filed]) -> bool:
     return destination is not None and destination.id not in space.world.reachable
 
 
-def _filed(space: Workspace) -> list[Filed]:
-    mounts = [mount for mount in space.mounts if space.project.key in mount.projects]
-    return sorted((f for mount in mounts for f in filed_in(space, mount)), key=precedence)
-
-
 def _replayed(space: Workspace, request: Request, known: list[HandoffNote]) -> HandoffNote | None:
     ids = [_id_for(key, request.request_id) for key in space.project.keys]
+    if request.request_id and (erased := erased_ids(space).intersection(ids)):
+        raise Conflict(
+            f"The request id was used for the handoff {min(erased)}, which was forgotten",
+            hint="Give this one a new request id.",
+        )
     earlier = [note for note in known if request.request_id and note.id in ids]
     same = next((note for note in earlier if note.request == request.digest), None)
     if earlier and same is None:

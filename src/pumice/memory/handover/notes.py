@@ -68,6 +68,12 @@ def path_of(note: HandoffNote) -> str:
     return f"{folder_of(note.project)}/{name}--{note.closes or note.id}-{writer}.md"
 
 
+def id_in_name(path: str) -> str:
+    """Return the id of the handoff that a file is named for, or "" for any other file."""
+    found = re.search(rf"(?<!/done)--({ID_PATTERN})-[0-9a-f]{{4}}(?![a-z0-9])[^/]*$", path)
+    return found[1] if found else ""
+
+
 def render_handoff(note: HandoffNote) -> bytes:
     """Return the bytes of a note."""
     text = write_properties(

@@ -60,6 +60,11 @@ class Catalog:
         except (ValueError, EOFError, TypeError) as error:
             raise sqlite3.DatabaseError("a bookmark is malformed") from error
 
+    def bookmarks(self, prefix: str) -> list[str]:
+        """Return the names of the bookmarks that start with the prefix."""
+        rows = self.db.execute("SELECT name FROM bookmarks WHERE instr(name, ?) = 1", [prefix])
+        return [name for (name,) in rows]
+
     def set_bookmark(self, name: str, value: Any) -> None:
         self.db.execute("REPLACE INTO bookmarks VALUES (?, ?)", (name, marshal.dumps(value)))
 

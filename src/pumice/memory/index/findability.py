@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pumice.code.anchors import Anchor, mentioned_paths, parse_anchor
 from pumice.memory.guidance import wording
 from pumice.memory.history import History
-from pumice.memory.records import ACTIVE, Mark, Revision
+from pumice.memory.records import ACTIVE, PERSONAL, Mark, Revision
 from pumice.search.index import Document
 
 
@@ -37,6 +37,8 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
     has_text = history.overtaken or not all(isinstance(c.record, Mark) for c in history.copies)
     if history.knowledge.erased and has_text:
         yield "state", "erased"
+    if history.knowledge.erased and history.project != PERSONAL:
+        yield "erased", history.memory
     if history.pins:
         yield "state", "pinned"
     for revision, _ in history.versions:
