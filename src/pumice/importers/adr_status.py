@@ -38,7 +38,8 @@ _METADATA = (
     r"|super[sc]ede[sd](?:[ _-]by)?)[*_ ]*+(?::.*)?"
 )
 _CONTENTS = (
-    r"(?i).*\b(?:context|problem|decisions?|options?|consequences|rationale|links|references)\b.*"
+    rf"(?i){OUTCOME}|.*\b(?:context|problem|drivers|options?|alternatives|consequences|rationale"
+    r"|confirmation|more information|related|links|references)\b.*"
 )
 _FILLER = r"this|adr|decision|record|status|is|was|has|been|now|later|then|since|fully|but|and"
 _LEAD = rf"(?:[\W\d_]++|(?:{_FILLER})\b)*+"
@@ -138,7 +139,9 @@ def _status(record: Document, labels: str) -> str:
 
 def _is_plain(record: Document, head: str) -> bool:
     """Tell whether a record states a decision, and holds nothing that could be an unread status."""
-    lines = [*record.properties, *filter(str.strip, head.splitlines())]
+    last = record.body.rpartition("\n")[2]
+    footer = [last] if re.fullmatch(r"(?i)\W*+(?!chosen)\w[\w ]{0,30}[*_]*:.{1,40}", last) else []
+    lines = [*record.properties, *filter(str.strip, head.splitlines()), *footer]
     tops = (found for found in sections(record.body) if len(found.trail) == 1)
     unknown = (top for top in tops if not re.fullmatch(_CONTENTS, top.trail[0][:200]))
     texts = (record.body[top.start : top.end] for top in unknown)
