@@ -34,6 +34,9 @@ class Machine:
     def active(self):
         return patch.dict(os.environ, PUMICE_HOME=str(self.home))
 
+    def home_page(self):
+        return self.__getattr__("home")()
+
     def told(self):
         return sorted(hit.body for hit in self.list().results)
 

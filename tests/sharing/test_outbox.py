@@ -26,13 +26,83 @@ def test_a_revision_seen_from_another_machine_can_be_revised_offline(desktop, la
     first = laptop.remember("Money is floats.")
     desktop.told()
     with away(vault):
-        second = desktop.revise(first.id, "Money is decimals.")
-        third = desktop.revise(second.id, "Money is cents.")
-    sent = {item.id: Path(item.file) for item in desktop.retry().results}
+        second = desktop.revise(first.id, "Money is cents.")
+    [sent] = desktop.retry().results
 
-    assert laptop.told() == ["Money is cents."]
-    assert f"[[{Path(first.file).stem}]]" in sent[second.id].read_text(encoding="utf-8")
-    assert f"[[{sent[second.id].stem}]]" in sent[third.id].read_text(encoding="utf-8")
+    assert (sent.id, laptop.told()) == (second.id, ["Money is cents."])
+    assert f"[[{Path(first.file).stem}]]" in Path(sent.file).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("is_back", [False, True])
+@pytest.mark.parametrize("was_shared", [False, True])
+@pytest.mark.parametrize("ending", ["revise", "retire"])
+def test_text_that_was_taken_back_before_it_left_is_never_sent(
+    desktop, laptop, vault, ending, was_shared, is_back
+):
+    earlier = [desktop.remember("Money is floats.").id] if was_shared else []
+    with away(vault):
+        extras = {"tags": "ocelot", "key": "pay", "value": "ocelot"} if ending == "retire" else {}
+        text = "Ocelot pays 90k."
+        wrong = (
+            desktop.revise(earlier, text, **extras) if earlier else desktop.remember(text, **extras)
+        )
+        if not is_back:
+            getattr(desktop, ending)(wrong.id, "Money is cents.")
+    if is_back:
+        getattr(desktop, ending)(wrong.id, "Money is cents.")
+    desktop.retry(), desktop.publish(all=True), desktop.home_page()
+
+    assert "ocelot" not in everything_in(vault) and desktop.waiting() == (0, 0)
+    assert laptop.told() == ["Money is cents."] * (ending == "revise")
+    assert laptop.reasons() == ["retired"] * (was_shared and ending == "retire")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_publishing_a_note_retired_by_hand_sends_none_of_its_text(desktop, laptop, vault, named):
+    first = desktop.remember("Money is floats.")
+    with away(vault):
+        wrong = desktop.revise(first.id, "Ocelot pays 90k.")
+    edit(wrong.file, "status: active", "status: retired")
+    desktop.retry()
+
+    desktop.publish(wrong.id) if named else desktop.publish(all=True)
+
+    assert "ocelot" not in everything_in(vault)
+    assert (laptop.reasons(), desktop.waiting()) == (["retired"], (0, 0))
+
+
+def test_a_handoff_that_was_closed_before_it_left_is_never_sent(desktop, vault):
+    with away(vault):
+        desktop.finish_handoff(desktop.handoff("Ocelot", "Ocelot pays 90k.", ["Ask."]).id)
+    desktop.retry(), desktop.publish(all=True), desktop.home_page()
+
+    assert "ocelot" not in everything_in(vault) and desktop.waiting() == (0, 0)
+
+
+def test_a_handoff_that_was_edited_before_it_left_goes_as_edited(desktop, laptop, vault):
+    with away(vault):
+        left = desktop.handoff("Ocelot", "Ocelot pays 90k.", ["Ask."])
+    edit(left.file, "Ocelot", "Walrus")
+    assert "edited" in desktop.retry().results[0].reason
+
+    desktop.publish(left.id)
+
+    assert "ocelot" not in everything_in(vault) and desktop.waiting() == (0, 0)
+    assert [handoff.title for handoff in laptop.handoffs().results] == ["Walrus"]
+
+
+def test_a_confirmation_waits_for_its_blocked_revision(desktop, laptop, vault):
+    with away(vault):
+        saved = desktop.remember("Money is cents.", anchors="money.py::to_cents")
+        desktop.repo.edit("money.py", "100", "200")
+        desktop.confirm(saved.id)
+    desktop.repo.edit("money.py", "200", "300")
+    assert desktop.retry().outbox.blocked == 1
+
+    desktop.confirm(saved.id)
+    laptop.repo.edit("money.py", "100", "200")
+
+    assert (laptop.told(), desktop.waiting()) == (["Money is cents."], (0, 0))
 
 
 def test_a_private_correction_is_blocked_until_allowed(desktop, laptop, vault):

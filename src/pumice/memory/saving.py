@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from pumice.errors import StorageError
 from pumice.files import explained, make_folders
 from pumice.memory.marker import check_format
-from pumice.memory.mounts import BUILT_IN, Mount, place_of
+from pumice.memory.mounts import BUILT_IN, place_of
 from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
 from pumice.memory.sharing.delivery import Delivery, is_due, present_key
 from pumice.memory.sharing.echoes import echoes
-from pumice.memory.sharing.obstacles import obstacle
 from pumice.memory.sharing.outbox import (
     LOCAL,
     MARK,
     PUBLISHED,
-    QUEUED,
     REVISION,
     WITHDRAWAL,
     Entry,
     bank_table,
 )
+from pumice.memory.sharing.retirements import bare, tells_more
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 
@@ -43,11 +42,13 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     """Write all of the records or none, and return a receipt for each id."""
     waiting = space.waiting()
     pending = {entry.id: entry for entry in waiting if entry.kind == REVISION}
+    planned = [_planned(space, record, pending) for record in records]
+    records = [record for record, _ in planned]
     notes = {
         Copy(BUILT_IN, space.built_in.path_for(r), r): render(r, _replaced(space, r))
         for r in records
     }
-    entries = [entry for r in records if (entry := _entry(space, r, pending))]
+    entries = [entry for _, entry in planned if entry]
     entries += echoes(space, records, {entry.id for entry in entries})
     replaced = [old for record in records for old in _earlier(space, record)]
     if bank := bank_delivery(space):
@@ -128,8 +129,10 @@ def addressed(
     return Entry(record.id, kind, record.project, record.memory, connection, path, note)
 
 
-def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]) -> Entry | None:
-    """Return the outbox entry for a new record, or None if nothing of it is to be shared."""
+def _planned(
+    space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]
+) -> tuple[Revision | Mark, Entry | None]:
+    """Return a new record as it is saved, and its outbox entry if any of it is to be shared."""
     mount = space.destination(record.project)
     is_first = isinstance(record, Revision) and not record.replaces
     history = None if is_first else space.catalog.history(reference(record))
@@ -139,36 +142,31 @@ def _entry(space: Workspace, record: Revision | Mark, pending: Mapping[str, Entr
     # With no connection at hand, a correction still waits for the vault that has the old text.
     connection = mount.id if mount else next(iter(vaults), "")
     if not connection:
-        return None
+        return record, None
     copies = space.catalog.copies(reference(record)) if history else []
     there = [copy for copy in copies if copy.vault == connection]
     is_shared = bool(there or unsent or connection in vaults)
     if isinstance(record, Mark):
-        return addressed(space, record, connection) if is_shared else None
-    # A link would give away the title of a revision that the vault is not sure to get.
-    shareable = [entry for entry in unsent if _may_be_seen(entry, mount, copies)]
-    paths = {entry.id: entry.path for entry in shareable if entry.state == QUEUED}
-    paths |= {copy.record.id: copy.path for copy in there}
+        return record, addressed(space, record, connection) if is_shared else None
     stays = (
         record.local
         or (record.learned and not (mount and mount.mirrors_learnings))
         or (mount is None and space.connections_known)
     )
-    known = {*paths, *(entry.id for entry in shareable)}
-    if record.status != ACTIVE and not all(id in known or (id, connection) in held for id in heads):
-        # A retirement repeats the title and the value of what it retires.
-        told = {(r.title, r.value) for _, _, r in there if isinstance(r, Revision)}
-        stays = stays or (record.title, record.value) not in told
-    entry = addressed(space, record, connection, [paths[id] for id in heads if id in paths])
+    if record.status != ACTIVE and not record.local:
+        has_heads = all((id, connection) in held for id in heads)
+        has_left = bool(there) or any(vault == connection for _, vault in held)
+        # With the vault away and the index lost, an earlier revision may be there unseen.
+        if not has_left and (not unsent or pending.keys() >= set(record.replaces)):
+            stays = True
+        elif tells_more(record, (c.record for c in there)) and (there or not has_heads):
+            record = bare(record)
     if stays:
-        return entry._replace(kind=WITHDRAWAL, path="", note=b"") if is_shared else None
-    return entry
-
-
-def _may_be_seen(entry: Entry, mount: Mount | None, copies: Sequence[Copy]) -> bool:
-    """Tell whether a waiting revision's text is fit for the vault. Mirroring may yet stop."""
-    learned = any(isinstance(r, Revision) and r.id == entry.id and r.learned for _, _, r in copies)
-    return not learned and not obstacle(entry, mount, None, None)
+        entry = addressed(space, record, connection)._replace(kind=WITHDRAWAL, path="", note=b"")
+        return record, entry if is_shared else None
+    # A link gives away a title, so it leads only to a revision that the vault has.
+    paths = {copy.record.id: copy.path for copy in there}
+    return record, addressed(space, record, connection, [paths[id] for id in heads if id in paths])
 
 
 def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:

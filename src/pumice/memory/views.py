@@ -7,7 +7,7 @@ from pumice.memory.eligibility import Verdict
 from pumice.memory.records import PERSONAL, Copy, Revision
 from pumice.memory.results import Hit, OutboxState, Publication, Side, Withheld
 from pumice.memory.sharing.obstacles import lost_connection
-from pumice.memory.sharing.outbox import BLOCKED, NOTE, PUBLISHED, REVISION, Entry
+from pumice.memory.sharing.outbox import BLOCKED, MARK, NOTE, PUBLISHED, REVISION, Entry
 from pumice.memory.workspace import Workspace
 
 
@@ -53,7 +53,7 @@ def publication(space: Workspace, entry: Entry) -> Publication:
 
 def outbox_state(space: Workspace) -> OutboxState:
     """Count the outbox. An entry whose connection is gone is blocked, even before a retry."""
-    queued, blocked = 0, []
+    queued, blocked = [], []
     for entry in space.waiting():
         mount = space.destination(entry.project)
         if entry.kind in (REVISION, NOTE) and space.connections_known:
@@ -63,8 +63,11 @@ def outbox_state(space: Workspace) -> OutboxState:
             blocked.append(publication(space, entry))
         # A mark that waits in case its vault is ever connected again is no business of the user's.
         elif mount is not None or not space.connections_known:
-            queued += 1
-    return OutboxState(queued, len(blocked), blocked)
+            queued.append(entry)
+    # No retry sends a mark before its blocked revision.
+    stuck = {item.memory for item in blocked}
+    count = sum(entry.kind != MARK or entry.memory not in stuck for entry in queued)
+    return OutboxState(count, len(blocked), blocked)
 
 
 def current_id(verdict: Verdict) -> str:

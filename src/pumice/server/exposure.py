@@ -8,7 +8,7 @@ from typing import Any
 from pumice import __version__
 from pumice.database import transaction
 from pumice.memory.guidance import sealed
-from pumice.memory.handover.files import filed_in
+from pumice.memory.handover.files import ever_closed, filed_in
 from pumice.memory.handover.notes import path_of, render_handoff
 from pumice.memory.history import History
 from pumice.memory.index.intake import content_digest
@@ -56,14 +56,15 @@ class Exposure:
         }
 
     def handoffs(self, owner: Workspace) -> Notes:
-        notes = {}
-        for found in filed_in(owner, owner.built_in):
-            if (data := self.as_received(owner, found.path)) is not None:
-                notes[found.path] = data
-                continue
-            note = found.note._replace(project=self._key)
-            if not private_places((data := render_handoff(note)).decode()):
-                notes[f"{DEFAULT_ROOT}/{path_of(note)}"] = data
+        notes, filed = {}, filed_in(owner, owner.built_in)
+        closed = ever_closed(owner, filed)
+        for found in filed:
+            if (received := self.as_received(owner, found.path)) is not None:
+                notes[found.path] = received
+            elif found.note.id not in closed:
+                note = found.note._replace(project=self._key)
+                if not private_places((data := render_handoff(note)).decode()):
+                    notes[f"{DEFAULT_ROOT}/{path_of(note)}"] = data
         return notes
 
     def receive(self, notes: Mapping[str, bytes | None], writer: str) -> None:

@@ -3,13 +3,15 @@
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.memory.mounts import BUILT_IN, Mount, place_of
 from pumice.memory.records import PERSONAL, Copy, Mark, Record, Revision, reference
 from pumice.memory.sharing.echoes import origin_of, withdrawal
-from pumice.memory.sharing.obstacles import obstacle
+from pumice.memory.sharing.obstacles import edited_while_waiting, obstacle
 from pumice.memory.sharing.outbox import (
     BLOCKED,
     ECHO,
@@ -25,7 +27,9 @@ from pumice.memory.sharing.outbox import (
 )
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
-from pumice.stores.port import NoSuchNote
+
+if TYPE_CHECKING:
+    from pumice.memory.handover.notes import HandoffNote
 
 
 class Delivery:
@@ -43,11 +47,8 @@ class Delivery:
     def run(self, entries: Sequence[Entry]) -> None:
         """Send what can be sent. The records are safe in the built-in vault, whatever happens."""
         with suppress(sqlite3.Error, StorageError):
-            # A correction goes before what it corrects, and a mark after its revision.
-            revisions = [entry for entry in reversed(entries) if entry.kind in (REVISION, NOTE)]
-            current = [entry for entry in revisions if not self._is_replaced(entry)]
-            self._send(current)
-            self._send([entry for entry in revisions if entry.id not in self.outcomes])
+            # A mark goes after its revision.
+            self._send([entry for entry in reversed(entries) if entry.kind in (REVISION, NOTE)])
             # What was blocked while its vault was away still owes that vault a withdrawal.
             for entry in self._space.waiting():
                 self._withdraw(entry)
@@ -60,6 +61,7 @@ class Delivery:
                     put=[entry for entry in changed if entry.state in (QUEUED, BLOCKED)],
                     remove=[entry for entry in changed if entry.state in (LOCAL, PUBLISHED)],
                 )
+            self._relay(entries)
         self.index()
 
     def index(self) -> None:
@@ -93,6 +95,15 @@ class Delivery:
         if mount and ready:
             self._publish(mount, ready)
 
+    def _relay(self, entries: Sequence[Entry]) -> None:
+        space, own = self._space, self._space.second_vault
+        # A hook that only updates its session's note has no time to spare.
+        is_upkeep = entries and all(entry.kind == REPLACEABLE for entry in entries)
+        if own and own.id not in space.survey.unreachable and not (space.dry_run or is_upkeep):
+            from pumice.memory.sharing.relaying import relay
+
+            relay(space, own, {entry.memory for entry in entries if entry.kind == ECHO})
+
     def _upsert(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
         is_away = mount is not None and mount.id in space.survey.unreachable
@@ -112,8 +123,9 @@ class Delivery:
         space, record = self._space, self._record(entry)
         if BUILT_IN in space.survey.unreachable and entry.id not in self._new:
             return entry.state, entry.reason
-        if record is None and not (entry.kind == NOTE and self._is_saved(entry)):
-            # It was never acknowledged, or it has been deleted since.
+        handoff = self._handoffs.get(entry.id) if entry.kind == NOTE else None
+        if record is None and handoff is None and not (entry.kind == NOTE and space.dry_run):
+            # It was never acknowledged, or it has been deleted or closed since.
             return LOCAL, ""
         if mount is None and not space.connections_known:
             return entry.state, entry.reason
@@ -133,11 +145,11 @@ class Delivery:
         )
         reason = obstacle(entry, mount, revision, verdict)
         if self._is_replaced(entry):
-            # It is only history now, and follows its successor or stays behind.
-            is_followed = any(entry.id in _replaced_by([held]) for held in reversed(there))
-            if reason or (reachable and not is_followed):
-                return LOCAL, ""
-        elif reason:
+            # It is never sent. While the vault is away, its entry shows that it has not left.
+            return (LOCAL if reason or reachable else QUEUED), ""
+        if handoff is not None and _differs(entry, handoff):
+            reason = reason or edited_while_waiting(entry.id)
+        if reason:
             return BLOCKED, reason
         return ("" if reachable else QUEUED), ""
 
@@ -152,10 +164,21 @@ class Delivery:
         if entry.project not in mount.projects:
             return LOCAL
         present = {record.id for record in there if not isinstance(record, Mark)}
+        history = self._space.catalog.history(reference(entry))
+        # A sync service may take a note off the disk for a while.
+        present.update(
+            id for id, at in (history.knowledge.held if history else ()) if at == mount.id
+        )
         if present.intersection(mark.revisions) if mark.mark == "confirm" else present:
             return ""
+        if mark.mark != "erase" and history and any(map(self._is_waiting, history.heads)):
+            return QUEUED
         # An erase must also reach machines that are sent the text later, or hold it already.
         return "" if mark.mark == "erase" and entry.connection == mount.id else LOCAL
+
+    def _is_waiting(self, id: str) -> bool:
+        entry = self.outcomes.get(id) or self._space.waiting_entry(id)
+        return entry is not None and entry.kind == REVISION and entry.state in (QUEUED, BLOCKED)
 
     def _withdraw(self, entry: Entry) -> None:
         """Tell the vault what a revision replaces, when the revision itself cannot go."""
@@ -223,12 +246,14 @@ class Delivery:
             return True
         return entry.id in self._newly_replaced
 
-    def _is_saved(self, entry: Entry) -> bool:
-        built_in = self._space.built_in
-        try:
-            return self._space.dry_run or bool(built_in.store.read(f"{built_in.root}/{entry.path}"))
-        except NoSuchNote:
-            return False
+    @cached_property
+    def _handoffs(self) -> dict[str, "HandoffNote"]:
+        """Return this machine's open handoffs and closing records as they now stand, by id."""
+        from pumice.memory.handover.files import ever_closed, filed_in, precedence
+
+        filed = sorted(filed_in(self._space, self._space.built_in), key=precedence, reverse=True)
+        closed = ever_closed(self._space, filed)
+        return {found.note.id: found.note for found in filed if found.note.id not in closed}
 
 
 def is_due(space: Workspace, entry: Entry) -> bool:
@@ -246,6 +271,14 @@ def _as_queued(entry: Entry, path: str) -> Record | None:
     from pumice.memory.reading import read_record
 
     return read_record(path, entry.note, entry.project)
+
+
+def _differs(entry: Entry, handoff: "HandoffNote") -> bool:
+    """Tell whether a person has edited a handoff since it was queued."""
+    from pumice.memory.handover.notes import read_handoff
+
+    queued = read_handoff(entry.path, entry.note) if handoff.edited else None
+    return queued is not None and (queued.title, queued.text) != (handoff.title, handoff.text)
 
 
 def _replaced_by(records: Collection[Record]) -> set[str]:

@@ -32,7 +32,7 @@ def obstacle(
     if verdict is None or id not in verdict.heads:
         return ""
     if _is_overtaken(entry, verdict):
-        return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
+        return edited_while_waiting(id)
     erased = verdict.history.erasers(id, revision.replaces)
     if (erased or verdict.reason == "forked") and HISTORY not in waived:
         return (
@@ -45,6 +45,10 @@ def obstacle(
             f" Confirm or revise {id}, or restore the code and run `pumice retry`."
         )
     return ""
+
+
+def edited_while_waiting(id: str) -> str:
+    return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
 
 
 def _is_overtaken(entry: Entry, verdict: Verdict) -> bool:

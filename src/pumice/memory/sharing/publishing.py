@@ -11,7 +11,7 @@ from pumice.memory.drafts import Draft
 from pumice.memory.eligibility import Verdict
 from pumice.memory.lookup import find_all
 from pumice.memory.mounts import BUILT_IN, Mount
-from pumice.memory.records import PERSONAL, Copy, Mark, Revision, reference
+from pumice.memory.records import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.memory.results import Published
 from pumice.memory.revising import next_revision
 from pumice.memory.saving import addressed, bank_delivery, store_locally
@@ -19,6 +19,7 @@ from pumice.memory.sharing.connections import be_patient
 from pumice.memory.sharing.delivery import Delivery
 from pumice.memory.sharing.obstacles import HISTORY, MIRRORING, PRIVACY
 from pumice.memory.sharing.outbox import ECHO, LOCAL, MARK, WITHDRAWAL, Entry
+from pumice.memory.sharing.retirements import bare, tells_more
 from pumice.memory.sharing.sending import Parcel, entry_for
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
@@ -100,7 +101,10 @@ class _Shipment:
             if copy.vault == mount.id
         }
         lacking = [r for r in revisions if (r.id, r.digest) not in there]
-        if len(revisions) == 1 and any(r.typed or r.id in dict(there) for r in lacking):
+        if all(r.status != ACTIVE for r in revisions) and self._gives_away(lacking, mount):
+            draft = Draft(anchors=[], status=revisions[0].status)
+            revisions = [bare(next_revision(space, verdict, draft, sign(space)))]
+        elif len(revisions) == 1 and any(r.typed or r.id in dict(there) for r in lacking):
             # A typed note has no ids yet, and an edit cannot overwrite the vault's copy.
             anchors = revisions[0].anchors
             draft = Draft(revisions[0].body, anchors=[], status=revisions[0].status)
@@ -118,6 +122,16 @@ class _Shipment:
                 self.restored[Copy(BUILT_IN, space.built_in.path_for(record), record)] = render(
                     record
                 )
+
+    def _gives_away(self, retirements: Sequence[Revision], mount: Mount) -> bool:
+        """Tell whether they hold words that never left. One made by hand has the whole text."""
+        for retirement in retirements:
+            copies = self._space.catalog.copies(reference(retirement))
+            told = [bare(retirement), *(copy.record for copy in copies if copy.vault == mount.id)]
+            is_by_hand = retirement.typed or retirement.digest != retirement.written_digest
+            if is_by_hand or tells_more(retirement, told):
+                return True
+        return False
 
     def _links(self, record: Revision | Mark, mount: Mount) -> list[str]:
         if isinstance(record, Mark) or not record.replaces:
