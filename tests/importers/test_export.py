@@ -55,3 +55,25 @@ def test_export_overwrites_nothing_and_a_preview_writes_nothing(pumice, tmp_path
 
     assert (again["exported"], again["unchanged"], len(again["skipped"])) == (0, 1, 1)
     assert snapshot(out) == before
+
+
+def test_what_nobody_kept_is_not_exported(pumice, tmp_path, monkeypatch):
+    def learn(text):
+        return pumice.json("remember", text, "--learned")["id"]
+
+    learn("Wombat caches.")
+    pumice.json("retire", learn("Wombat sleeps by day."))
+    pumice.json("revise", learn("Wombat digs on Monday."), "--text", "Ship Friday.")
+    pumice.json("retire", pumice.json("revise", learn("Wombat eats."), "--text", "Fax it.")["id"])
+    pumice.json("keep", learn("Prices are cents."))
+
+    [skipped] = pumice.json("export", tmp_path / "out")["skipped"]
+
+    assert "kept" in skipped["reason"]
+    assert "wombat" not in str(snapshot(tmp_path / "out")).lower()
+    monkeypatch.setenv("PUMICE_HOME", str(tmp_path / "second"))
+    pumice.json("connect", tmp_path / "out")
+    assert sorted(body for _, body, _, _ in view(pumice)[0]) == [
+        "Prices are cents.",
+        "Ship Friday.",
+    ]

@@ -11,8 +11,10 @@ from pumice.memory.handover.notes import path_of, render_handoff
 from pumice.memory.history import History
 from pumice.memory.marker import check_format, write_marker
 from pumice.memory.mounts import DEFAULT_ROOT, Mount, place_of
-from pumice.memory.records import PERSONAL, Mark, Revision, reference
+from pumice.memory.records import ACTIVE, PERSONAL, Mark, Revision, reference
 from pumice.memory.sharing.connections import be_patient
+from pumice.memory.sharing.echoes import withdrawal
+from pumice.memory.sharing.retirements import bare, tells_more
 from pumice.memory.workspace import Workspace
 from pumice.memory.writing import render
 from pumice.privacy.places import private_places
@@ -80,6 +82,8 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
         elif verdict and verdict.reason in ("damaged", "unavailable", "deleted"):
             skipped.append(Skipped(history.memory, f"It is {verdict.reason}: {verdict.detail}"))
         else:
+            if verdict and verdict.reason != "retired" and history.awaits_keeping:
+                skipped.append(Skipped(history.memory, "It was learned, and nobody has kept it"))
             for record in _records(space, history):
                 place, note = place_of(record := record._replace(project=key)), render(record)
                 if notes.setdefault(place, note) != note and isinstance(record, Revision):
@@ -101,7 +105,21 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
         # A revision may have been replaced just to take a private address out.
         if not (record.typed or private_places(f"{record.title}\n{record.body}\n{record.value}"))
     }
-    for revision in (*past.values(), *(version.revision for version in history.versions)):
-        if not history.erasers(revision.id, revision.replaces):
-            yield sealed(revision) if revision.typed else revision._replace(adopts="")
+    kept = {id for mark in history.marks("keep") for id in mark.revisions}
+    revisions = [*past.values(), *(version.revision for version in history.versions)]
+    unkept = [r for r in revisions if r.learned and r.id not in kept]
+    guidance = [r for r in revisions if r.status == ACTIVE and r not in unkept]
+    if unkept and not guidance:
+        return
+    for revision in revisions:
+        if history.erasers(revision.id, revision.replaces):
+            continue
+        revision = sealed(revision) if revision.typed else revision._replace(adopts="")
+        if revision.learned and revision.id not in kept:
+            # What it replaces must not pass for current.
+            yield from [withdrawal(revision, history.project)] if revision.replaces else ()
+        elif unkept and revision.status != ACTIVE and tells_more(revision, guidance):
+            yield bare(revision)
+        else:
+            yield revision
     yield from (record for record in records if isinstance(record, Mark))
