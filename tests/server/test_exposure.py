@@ -7,7 +7,6 @@ from support import edit, snapshot
 
 from pumice import Memory, PumiceError
 from pumice.library.watcher import Watcher
-from pumice.memory.authorship import sign
 from pumice.memory.drafts import Draft
 from pumice.memory.mounts import place_of
 from pumice.memory.pages.home import refresh_home
@@ -157,10 +156,9 @@ def test_a_token_keeps_to_its_projects_and_its_access(backend):
             retain(backend, "Money is cents.", limited[1])
 
 
-def test_a_tokens_erase_only_retires_the_users_note_even_in_the_users_name(memory, backend):
+def test_a_tokens_erase_only_retires_the_users_note(memory, backend):
     own, space = memory.remember("Money is cents."), memory.workspace()
     mark = Mark("a" * 12, own.memory, space.project.key, "erase", revisions=(own.id,))
-    mark = mark._replace(user=sign(space).user)
 
     backend.store(TOKEN, SHOP, write=True).create({f"Pumice/{place_of(mark)}": render(mark)})
     memory.remember("Deploy on Mondays.")

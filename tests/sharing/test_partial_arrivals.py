@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import pytest
-from sharing.machines import everything_in
+from sharing.machines import Machine, everything_in
 
 
 @contextmanager
@@ -49,8 +49,24 @@ def test_revising_over_half_an_erase_does_not_overrule_it(first, desktop, laptop
         assert laptop.told() == ["Ocelot two."]
 
     assert laptop.told() == desktop.told() == []
-    laptop.retry()
-    assert "ocelot" not in everything_in(vault) + everything_in(laptop.home)
+    desktop.retry()
+    assert "ocelot" not in everything_in(vault) + everything_in(desktop.home)
+
+
+def test_a_revision_written_over_half_an_erase_goes_where_it_is_purged_unseen(
+    first, desktop, laptop, vault, tmp_path
+):
+    desktop.forget(first[0])
+    [mark] = vault.rglob("erase--*.md")
+    tablet = Machine(tmp_path / "tablet")
+    tablet.connect(vault)
+    with arriving(mark):
+        laptop.revise(damaged_ids(laptop), "Ocelot two.")
+        assert tablet.told() == ["Ocelot two."]
+
+    desktop.retry()
+
+    assert tablet.told() == tablet.reasons() == []
 
 
 def test_an_erase_takes_a_revision_written_over_half_a_note(first, desktop, laptop, vault):

@@ -60,6 +60,27 @@ def test_a_correction_withdraws_the_earlier_note_once_its_vault_is_back(
     assert "ocelot" not in everything_in(vault) and "walrus" not in everything_in(own)
 
 
+@pytest.mark.parametrize("ending", ["revise", "retire", "forget"])
+def test_what_a_teammate_ends_is_withdrawn_from_the_own_vault_by_the_next_write(
+    earlier, desktop, laptop, tablet, own, ending
+):
+    desktop.publish(all=True)
+    getattr(laptop, ending)(earlier.id, *[NEW] * (ending != "forget"))
+
+    desktop.remember("Money is cents."), desktop.retry(), tablet.retry()
+
+    assert tablet.told() == [] and len([*own.rglob("withdraw--*")]) == 1
+    assert "walrus" not in everything_in(own) and "ocelot" in everything_in(tablet.home / "vault")
+
+
+def test_closing_an_earlier_handoff_closes_it_in_the_own_vault(earlier, desktop, tablet):
+    left = tablet.handoff("Rounding", "Cents are done.", ["Fix label."])
+
+    desktop.finish_handoff(left.id)
+
+    assert tablet.handoffs().results == []
+
+
 @pytest.mark.parametrize("offline", [False, True])
 def test_forget_erases_the_earlier_notes_everywhere(earlier, desktop, tablet, own, vault, offline):
     desktop.list()
@@ -92,7 +113,9 @@ def test_only_an_erase_that_came_through_the_own_vault_is_the_users(desktop, lap
     assert "ocelot" in kept and "walrus" not in kept
 
 
-def test_the_users_erase_cannot_be_turned_on_another_memory(desktop, laptop, vault):
+def test_the_users_erase_cannot_be_turned_on_another_memory(desktop, laptop, vault, own):
+    for machine in (desktop, laptop):
+        machine.connect(own, default=True)
     first, second = desktop.remember(OLD), desktop.remember(NEW)
     laptop.forget(first.id)
     [mark] = vault.rglob("erase--*.md")
@@ -105,7 +128,7 @@ def test_the_users_erase_cannot_be_turned_on_another_memory(desktop, laptop, vau
     assert "walrus" in kept and "ocelot" not in kept
 
 
-def test_an_erase_that_only_claims_to_be_the_users_spares_local_text(desktop, laptop):
+def test_an_erase_that_is_not_provably_the_users_spares_local_text(desktop, laptop):
     first = desktop.remember(OLD)
     desktop.revise(first.id, NEW, local=True)
     laptop.forget(first.id)

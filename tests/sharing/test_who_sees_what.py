@@ -158,7 +158,10 @@ def test_search_and_read_keep_to_this_project_and_the_personal_notes(desktop, va
     assert len(found) == 2 and "ocelot" not in str(found)
 
 
-def test_forget_reaches_the_vault_and_the_users_other_machine(desktop, laptop, vault):
+def test_forget_reaches_the_vault_and_the_users_other_machine(desktop, laptop, vault, tmp_path):
+    own = new_folder(tmp_path / "own")
+    for machine in (desktop, laptop):
+        machine.connect(own, default=True)
     first = laptop.remember("Ocelot one.")
     second = desktop.revise(first.id, "Ocelot two.")
     with away(vault):
@@ -181,14 +184,35 @@ def test_forget_while_disconnected_says_so_and_finishes_after_reconnecting(deskt
     assert list(vault.rglob("erase--*.md"))
 
 
-def test_a_teammates_erase_only_retires_the_memory_here(desktop, laptop):
-    saved = desktop.remember("Ocelot one.")
-    laptop.repo.git("config", "user.email", "someone-else@example.com")
-    laptop.forget(saved.id)
-    desktop.remember("Money is cents.")
+def test_status_offers_to_forget_a_handoff_that_was_erased_elsewhere(desktop, laptop):
+    left = desktop.handoff("Ocelot", "Cents are done.", ["Fix label."])
+    laptop.forget(left.id)
+    desktop.retry()
+    assert desktop.status().erased == [left.id]
 
-    assert (desktop.told(), desktop.reasons()) == (["Money is cents."], ["retired"])
+    desktop.forget(left.id)
+
+    assert "ocelot" not in everything_in(desktop.home) and desktop.status().erased == []
+
+
+@pytest.mark.parametrize("was_revised", [False, True])
+def test_an_erase_under_the_same_git_identity_only_retires_the_memory_here(
+    desktop, laptop, vault, was_revised
+):
+    saved = desktop.remember("Ocelot one.")
+    desktop.retire(desktop.remember("Money is floats.").id)
+    laptop.forget(laptop.revise(saved.id, "Ocelot two.").id if was_revised else saved.id)
+    desktop.remember("Money is cents.")
+    desktop.publish(all=True)
+
+    assert (desktop.told(), desktop.reasons()) == (["Money is cents."], ["retired"] * 2)
     assert "ocelot one" in everything_in(desktop.home / "vault")
+    assert "ocelot" not in everything_in(vault) and desktop.waiting() == (0, 0)
+    assert desktop.status().erased == [saved.memory]
+
+    desktop.forget(saved.memory)
+
+    assert "ocelot" not in everything_in(desktop.home) and desktop.status().erased == []
 
 
 @pytest.mark.parametrize("change", [("Ocelot one.", "Ocelot two."), ("kind: decision", "kind: [")])
@@ -198,7 +222,7 @@ def test_forget_reaches_copies_that_were_edited_away_or_damaged(desktop, laptop,
     changed = Path(saved.file).read_bytes()
     desktop.list()
     laptop.forget(saved.id)
-    desktop.retry()
+    desktop.forget(desktop.status().erased)
     assert "ocelot" not in everything_in(desktop.home)
 
     Path(saved.file).write_bytes(changed)

@@ -31,5 +31,8 @@ def _print_status(status: Status) -> None:
         say("Run `pumice retry` to send what is queued; the next write does that too.")
     elif counts.unpublished > status.outbox.blocked:
         say(f"Run `pumice publish --all` to share what is only here ({counts.unpublished}).")
+    if status.erased:
+        say("Some notes were erased on another machine, which only retires them here.")
+        say(f"Run `pumice forget {' '.join(status.erased)}` to delete their text here too.")
     if any(reason in NEEDS_REVIEW for reason in counts.reasons):
         say("Run `pumice review` to settle what is withheld.")

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pumice.memory.records import Mark, Owned, digest_of, new_id
+from pumice.memory.records import Mark, Owned, new_id
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import timestamp
 from pumice.notes.markdown import one_line
@@ -16,7 +16,6 @@ _AGENTS = {"CLAUDECODE": "claude-code", "CODEX_THREAD_ID": "codex", "GEMINI_CLI"
 class Signature(NamedTuple):
     author: str
     agent: str
-    user: str
     commit: str
     created: str
 
@@ -37,17 +36,13 @@ class Signature(NamedTuple):
 def sign(space: Workspace) -> Signature:
     checkout = space.project.checkout
     if space.author:
-        return Signature(redact(space.author).text, redact(space.agent).text, "", "", timestamp())
-    lines = checkout.answer("config", "--get-regexp", r"^user\.(name|email)$").splitlines()
-    git = dict(line.partition(" ")[::2] for line in lines)
-    name = space.setting("author") or git.get("user.name", "")
+        return Signature(redact(space.author).text, redact(space.agent).text, "", timestamp())
+    name = space.setting("author") or checkout.answer("config", "user.name")
     detected = next((agent for variable, agent in _AGENTS.items() if variable in os.environ), "")
     agent = space.agent or os.environ.get("PUMICE_AGENT") or detected
-    email = git.get("user.email", "").lower()
     return Signature(
         author=redact(one_line(name)).text,
         agent=redact(one_line(agent)).text,
-        user=digest_of(name, email) if name or email else "",
         commit=checkout.head(),
         created=timestamp(),
     )

@@ -59,6 +59,8 @@ def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
     if not lacking or verdict.reason in ("damaged", "unavailable", "deleted"):
         return False
+    if any(history.erasers(revision.id, revision.replaces) for revision in lacking):
+        return False
     if verdict.reason == "retired":
         return any(copy.vault == mount.id for copy in space.catalog.copies(reference(history)))
     return mount.mirrors_learnings or not history.awaits_keeping

@@ -118,7 +118,8 @@ def _is_gone(history: History, heads: Sequence[str], world: World) -> bool:
         for id, vault in history.knowledge.held
         if vault in world.reachable or vault in world.unreachable
     }
-    if history.knowledge.erased and history.last is None:
+    # Text that another's `erase` left here stays listed, so that it can be forgotten here too.
+    if history.knowledge.erased and history.last is None and not history.overtaken:
         return True
     return not history.overtaken and not expected
 
@@ -134,11 +135,13 @@ def _damage(history: History, world: World) -> tuple[str, str] | None:
 
 def _erasure(history: History, heads: Sequence[str]) -> tuple[str, str] | None:
     """An erased memory is retired, although its notes were deleted along with that."""
-    if not history.knowledge.erased or not heads:
+    if not history.knowledge.erased:
         return None
     records = (copy.record for copy in history.copies)
     replaces = {record.id: record.replaces for record in records if isinstance(record, Revision)}
-    if all(history.erasers(id, replaces.get(id, ())) for id in heads):
+    # An erased revision whose note is gone leaves no text by which to tell that it was erased.
+    is_textless = not history.versions and history.last is None
+    if is_textless or all(history.erasers(id, replaces.get(id, ())) for id in heads):
         return "retired", "it was erased on another machine"
     return None
 

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from pumice.files import write_file
 from pumice.memory.authorship import Signature, sign
+from pumice.memory.handover.files import all_filed, erased_ids
 from pumice.memory.history import History, erases
 from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision, digest_of
+from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision
 from pumice.memory.workspace import Workspace
 
 
@@ -27,18 +28,11 @@ class Erasures:
 
     def to_purge(self, ref: str) -> list[Copy]:
         """Return the files of a memory that this user erased, here or on another machine."""
-        copies = self._space.catalog.copies(ref)
-        marks = [(c.vault, m) for c in copies if isinstance(m := c.record, Mark)]
-        marks = [(vault, mark) for vault, mark in marks if mark.mark == "erase"]
-        proven = [mark for vault, mark in marks if self._is_proven(vault, mark)]
-        claimed = [m for vault, m in marks if m not in proven and self._is_claimed(vault, m)]
+        copies, own = self._space.catalog.copies(ref), self._own_marks(ref)
 
         def is_erased(record: Record) -> bool:
-            own = [*proven, *claimed]
             if not isinstance(record, Revision):
                 return any(record.id in mark.revisions for mark in own)
-            # No other machine has a local text, so a claim that may be false must not take it.
-            own = proven if record.local else own
             # A typed note may have been typed again, so it goes only when it is asked for.
             return not record.typed and any(erases(m.id, m.revisions, record) for m in own)
 
@@ -46,34 +40,27 @@ class Erasures:
 
     def is_own(self, ref: str) -> bool:
         """Tell whether this user has erased a memory or a handoff."""
+        return bool(self._own_marks(ref))
+
+    def _own_marks(self, ref: str) -> list[Mark]:
         copies = self._space.catalog.copies(ref)
         marks = [(c.vault, m) for c in copies if isinstance(m := c.record, Mark)]
-        return any(m.mark == "erase" and self._is_proven(vault, m) for vault, m in marks)
+        return [m for vault, m in marks if m.mark == "erase" and self._is_proven(vault, m)]
 
     def _marks(self, history: History) -> Iterator[Mark]:
         ids = sorted({*history.heads, *history.knowledge.replaced, *history.unknown_past})
         for start in range(0, len(ids) or 1, MAX_LISTED_IDS):
             mark = self._signature.mark("erase", history)
-            mark = mark._replace(revisions=tuple(ids[start : start + MAX_LISTED_IDS]))
-            yield mark._replace(user=self._seal(mark))
+            yield mark._replace(revisions=tuple(ids[start : start + MAX_LISTED_IDS]))
 
     def _is_proven(self, vault: str, mark: Mark) -> bool:
-        """Tell whether the mark lies where only the user can have put it."""
+        """Tell whether the mark lies where only the user can have put it. Names prove nothing."""
         # While the user runs a server, teammates write into the built-in vault too.
         if vault == BUILT_IN:
             return mark.id in self._made_here
-        return PERSONAL in self._space.mount(vault).projects
-
-    def _is_claimed(self, vault: str, mark: Mark) -> bool:
-        """Tell whether the mark is in the user's name, for machines that share no private vault."""
-        if vault == BUILT_IN or self._space.second_vault is not None:
-            return False
-        return bool(mark.user) and mark.user == self._seal(mark)
-
-    def _seal(self, mark: Mark) -> str:
-        """Digest the user with what the mark says, so that it is no use on any other mark."""
-        user = self._signature.user
-        return user and digest_of(user, mark.id, mark.memory, *sorted(mark.revisions))
+        mount, own = self._space.mount(vault), self._space.destination(PERSONAL)
+        # The user's own vault may be mounted a second time, as the project's connection.
+        return own is not None and (mount.label, mount.root) == (own.label, own.root)
 
     @cached_property
     def _signature(self) -> Signature:
@@ -85,3 +72,17 @@ class Erasures:
             return set(self._file.read_text(encoding="ascii").split())
         except (OSError, ValueError):
             return set()
+
+
+def left_behind(space: Workspace) -> list[str]:
+    """Return the memories and handoffs that an `erase` has ended, but whose text is in reach."""
+    verdicts = filter(None, map(space.verdict, space.catalog.find("state", "erased")))
+    left = {
+        verdict.history.memory
+        for verdict in verdicts
+        if verdict.reason == "retired"
+        and all(verdict.history.erasers(r.id, r.replaces) for r, _ in verdict.versions)
+    }
+    if erased := erased_ids(space):
+        left |= erased & {found.note.id for found in all_filed(space, with_erased=True)}
+    return sorted(left)

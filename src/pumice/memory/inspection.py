@@ -5,6 +5,7 @@ from collections import Counter
 from pumice.code.project import Project
 from pumice.memory import views
 from pumice.memory.census import census
+from pumice.memory.erasures import left_behind
 from pumice.memory.history import stand_in
 from pumice.memory.lookup import find
 from pumice.memory.mounts import Mount
@@ -70,6 +71,7 @@ def status(space: Workspace) -> Status:
         bank=info,
         memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons), unpublished),
         outbox=outbox,
+        erased=left_behind(space),
         diagnostics=space.diagnostics(),
     )
 

@@ -209,7 +209,6 @@ def _mark(properties: Properties) -> Mark:
         author=redact(text_of(properties, "author")).text,
         agent=redact(text_of(properties, "agent")).text,
         commit=commit_of(properties),
-        user=text_of(properties, "user"),
     )
 
 

@@ -90,8 +90,6 @@ class Mark(NamedTuple):
     author: str = ""
     agent: str = ""
     commit: str = ""
-    user: str = ""
-    """A digest of an `erase` and of who wrote it."""
 
 
 class Damage(NamedTuple):

@@ -265,4 +265,6 @@ class Status(NamedTuple):
     bank: BankInfo | None
     memories: Counts
     outbox: OutboxState
+    erased: list[str]
+    """Memories and handoffs that were erased elsewhere, whose text stays here until `forget`."""
     diagnostics: list[str]

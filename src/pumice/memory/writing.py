@@ -87,7 +87,6 @@ def _mark(mark: Mark) -> str:
             "created": mark.created,
             "author": mark.author,
             "agent": mark.agent,
-            "user": mark.user,
             "commit": mark.commit,
             "anchors": mark.anchors,
             "agent_written": True,

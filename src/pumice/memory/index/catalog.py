@@ -15,7 +15,7 @@ from pumice.search import index
 from pumice.search.index import Document, SearchIndex
 from pumice.stores.port import Stamp
 
-VERSION = f"5.{index.VERSION}"
+VERSION = f"6.{index.VERSION}"
 _RECENT_STAMPS = 200
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
