@@ -21,7 +21,12 @@ def text_in(data):
     """Return the text of a whole memory note, or None for any other note."""
     note = data.decode()
     body = re.search(r"pumice:start -->\n(.*)\n", note)
-    return body and Text(field(note, "id"), field(note, "title"), body[1], field(note, "status"))
+    if not body:
+        return None
+    title, status = field(note, "title"), field(note, "status")
+    # A title that nobody chose follows the guidance, once a person has revived the note.
+    is_recut = title == "Retired memory" and status == "active"
+    return Text(field(note, "id"), body[1] if is_recut else title, body[1], status)
 
 
 class Witness:
@@ -32,6 +37,7 @@ class Witness:
         self.texts = set()
         self.edited_away = set()
         self.erased = set()
+        self.confirmed = set()
 
 
 class Oracle:
@@ -45,6 +51,9 @@ class Oracle:
         self.typed = {}
         """Maps the text of each typed note to its id, once a machine has named that."""
         self.forgotten = set()
+        self.true_of = {}
+        """Maps each anchored revision to the states of the code: as written, then as confirmed."""
+        self.sent = set()
 
     def acknowledge(self, witness, memory, text, named):
         """A revision replaces those that it names, and those its writer knew to be replaced."""
@@ -73,8 +82,30 @@ class Oracle:
                 listed = re.search(r"(?ms)^revisions:(.*?)^[a-z-]{3}", note)[1]
                 witness.replaced.update(re.findall(r"\w+", listed))
 
-    def check_answer(self, witness, hits):
-        for hit in hits:
+    def holds(self, id, code):
+        return code in self.true_of.get(id, [code])
+
+    def check_sent(self, witness, ids):
+        """Check the revisions that have just left a machine."""
+        assert not ids & witness.replaced, f"sent the replaced {ids & witness.replaced}"
+        self.sent |= ids
+
+    def check_unsent(self, files):
+        """No word of a revision that was replaced before it left may be in a note or its name."""
+        vault = "\n".join(f"{path}\n{data.decode()}" for path, data in files.items()).lower()
+        for text in self.written.values():
+            if text.id not in self.sent | {*self.typed.values()} and text.status == "active":
+                words = f"{text.title}|{text.body}".lower().replace(" ", "[ -]")
+                assert not re.search(rf"\b(?:{words})\b", vault), f"gave away {text}"
+
+    def check_answer(self, witness, answer, code):
+        for item in answer.withheld:
+            if item.reason == "source-changed":
+                assert code != self.true_of[item.id][0], f"withheld {item.id} for its own code"
+                assert (item.id, code) not in witness.confirmed, f"lost a confirm of {item.id}"
+        for hit in answer.results:
+            assert self.holds(hit.id, code), f"returned {hit.id}, whose code has changed"
+            assert (hit.freshness == "anchored") == (hit.id in self.true_of)
             text = Text(hit.id, hit.title, hit.body, "active")
             if self.typed.get(hit.body) == "":
                 self.typed[hit.body] = hit.id
@@ -90,7 +121,7 @@ class Oracle:
         typed = self.memory_of.get(self.typed.get(note.strip()))
         return (typed or field(note, "memory")) in self.forgotten
 
-    def outcome(self, files):
+    def outcome(self, files, code, unshared):
         """Return each memory's state, current revisions and any guidance, once all has arrived."""
         replaced = set().union(*self.replaces.values())
         texts = set(filter(None, map(text_in, files)))
@@ -100,17 +131,22 @@ class Oracle:
         for id in self.written.keys() - replaced:
             if self.memory_of[id] in self.forgotten:
                 continue
+            if id in unshared:
+                # A memory that was retired before it left is known only where it was written.
+                assert self.sent.isdisjoint({id, *self.replaces[id]}), f"kept back {id}"
+                continue
             copies = {text for text in texts if text.id == id}
             assert copies, f"the vault lacks {self.written[id]}"
             current[self.memory_of[id]] |= copies - {self.written[id]} or copies
-        return {memory: _state(texts) for memory, texts in current.items()}
+        return {memory: self._state(texts, code) for memory, texts in current.items()}
 
-
-def _state(texts):
-    ids = sorted({text.id for text in texts})
-    if all(text.status == "retired" for text in texts):
-        return "retired", ids
-    if len(texts) > 1:
-        return "forked", ids
-    [text] = texts
-    return text.title, text.body, text.id
+    def _state(self, texts, code):
+        ids = sorted({text.id for text in texts})
+        if all(text.status == "retired" for text in texts):
+            return "retired", ids
+        if len(texts) > 1:
+            return "forked", ids
+        [text] = texts
+        if not self.holds(text.id, code):
+            return "source-changed", ids
+        return text.title, text.body, text.id

@@ -77,9 +77,10 @@ class SyncService:
             if may_go(replica.partial.get(path, replica.files[path])):
                 self.save(replica, path, None)
         assert replica.files.items() <= found.items(), "a note was overwritten or deleted"
-        for path, data in found.items():
-            if path not in replica.files:
-                self.save(replica, path, data)
+        added = {path: data for path, data in found.items() if path not in replica.files}
+        for path, data in added.items():
+            self.save(replica, path, data)
+        return added.values()
 
     def copy_as_conflict(self, replica, path, data):
         name = self._random.choice(CONFLICT_NAMES)

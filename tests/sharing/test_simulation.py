@@ -4,13 +4,14 @@ SIMULATION_SEEDS=200-9999 chooses other seeds, and SIMULATION_SEEDS=17 replays o
 """
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 from random import Random
 
 import pytest
-from sharing_oracle import Oracle, Text, Witness, text_in
+from sharing_oracle import Oracle, Witness, field, text_in
 from support import edit
 from sync_service import Replica, SyncService
 
@@ -18,6 +19,7 @@ from pumice import Memory, PumiceError
 
 STEPS = 27
 SEEDS_PER_TEST = 10
+ANCHOR, RATES = "prices.py::RATE", (1, 2, 3)
 
 
 class Machine:
@@ -29,7 +31,15 @@ class Machine:
         self.online = True
         self.witness = Witness()
         (folder / checkout).mkdir()
+        self.source = folder / checkout / "prices.py"
+        self.set_code(RATES[0])
         self.memory = Memory(folder / checkout)
+        self.notes = {}
+        """Maps each file that was written here, and not forgotten here, to its memory."""
+
+    def set_code(self, rate):
+        self.code = rate
+        self.source.write_text(f"RATE = {rate}\n", encoding="utf-8")
 
     def set_online(self, online):
         if online != self.online:
@@ -48,16 +58,22 @@ class Simulation:
         self.machines = [Machine(folder / name, checkout) for name, checkout in checkouts.items()]
         self.sync = SyncService(self.random, [machine.replica for machine in self.machines])
         self.oracle = Oracle()
+        self.is_own_vault = self.random.random() < 0.5
+        self.unshared = {}
+        self.code_of = {}
+        self.just_sent = set()
         self.log = []
 
     def run(self):
         for machine in self.machines:
             self.call(machine, "connect", machine.replica.folder, project_id="shop")
+            if self.is_own_vault:
+                self.call(machine, "connect", machine.replica.folder, default=True)
             self.sync.finish()
         self.remember(self.machines[0])
         self.sync.finish()
         weights = {
-            self.remember: 0.5,
+            self.remember: 0.7,
             self.type_note: 0.7,
             self.correct: 3,
             self.forget: 0.4,
@@ -67,14 +83,18 @@ class Simulation:
             self.rename: 1.5,
             self.leave_conflict_copy: 2,
             self.evict: 2,
-            self.unmount: 1,
+            self.unmount: 2,
             self.lose_index: 1,
+            self.change_code: 2.5,
+            self.confirm: 2.5,
         }
+        offline = {self.remember, self.correct, self.forget, self.read, self.lose_index}
+        offline |= {self.change_code, self.confirm}
         # Each seed has its own mix, as some faults need many edits and no revision between them.
         mix = [weight * self.random.choice((0.1, 1, 2)) for weight in weights.values()]
         for action in self.random.choices(list(weights), mix, k=STEPS):
             machine = self.random.choice(self.machines)
-            if action not in (self.remember, self.correct, self.forget, self.read, self.lose_index):
+            if action not in offline:
                 machine.set_online(True)
             self.log.append(f"{machine.name}: {action.__name__}")
             action(machine)
@@ -85,29 +105,68 @@ class Simulation:
         if machine.online:
             self.oracle.show(machine.witness, machine.replica.whole_files().values())
         answer = getattr(machine.memory, method)(*arguments, **options)
-        if machine.online and method not in ("list", "recall"):
-            self.sync.scan(machine.replica, self.oracle.is_forgotten)
+        self.just_sent = set()
+        if machine.online and method not in ("list", "recall", "status"):
+            added = self.sync.scan(machine.replica, self.oracle.is_forgotten)
+            self.just_sent = {text.id for text in map(text_in, added) if text}
+            self.oracle.check_sent(machine.witness, self.just_sent)
         return answer
 
     def fresh(self, words):
         return f"{words} {len(self.log)}"
 
-    def remember(self, machine):
-        body, title = self.fresh("Prices follow rule"), self.fresh("Pricing")
-        saved = self.call(machine, "remember", body, title=title)
-        self.acknowledge(machine, saved, Text(saved.id, title, body, "active"), [])
+    def guidance(self):
+        """Return a text, now and then one that is blocked, and its title and anchors."""
+        words = "Prices at 10.4.7.9 follow" if self.random.random() < 0.1 else "Prices follow rule"
+        anchors = [ANCHOR] * (self.random.random() < 0.6)
+        return self.fresh(words), {"title": self.fresh("Pricing"), "anchors": anchors}
 
-    def acknowledge(self, machine, saved, text, named):
-        self.log.append(f"  {saved.publication} {text}, replacing {named}")
-        assert saved.publication != "local", f"{text} is not meant to reach the others"
+    def remember(self, machine):
+        body, options = self.guidance()
+        saved = self.call(machine, "remember", body, **options)
+        self.acknowledge(machine, saved, [], options["anchors"])
+        assert self.oracle.written[saved.id][1:] == (options["title"], body, "active")
+
+    def acknowledge(self, machine, saved, named, anchors):
+        [note] = (machine.home / "vault").rglob(f"*--{saved.memory}-{saved.id}.md")
+        text = text_in(note.read_bytes())
+        self.log.append(f"  {saved.publication} {text}, replacing {named}, anchored to {anchors}")
+        if saved.publication == "local":
+            assert text.status == "retired", f"{text} is not meant to reach the others"
+            self.unshared[text.id] = machine
+        stored = re.search(rf"{ANCHOR}.*", note.read_text(encoding="utf-8"))
+        if text.status == "active":
+            assert bool(stored) == bool(anchors)
+        if anchors:
+            assert self.code_of.setdefault(stored[0], machine.code) == machine.code
+        # A retirement inherits its anchors, which count again if a person revives the note.
+        if stored:
+            self.oracle.true_of[text.id] = [self.code_of[stored[0]]]
+        machine.notes[note] = saved.memory
         self.oracle.acknowledge(machine.witness, saved.memory, text, named)
+        self.oracle.check_sent(machine.witness, self.just_sent)
+
+    def change_code(self, machine):
+        machine.set_code(self.random.choice([rate for rate in RATES if rate != machine.code]))
+        self.log.append(f"  to {machine.code}")
+
+    def confirm(self, machine):
+        stale = [i.id for i in self.listing(machine).withheld if i.reason == "source-changed"]
+        if stale:
+            self.vouch(machine, self.random.choice(sorted(stale)))
+
+    def vouch(self, machine, id):
+        self.log.append(f"  confirms {id} for {machine.code}")
+        self.call(machine, "confirm", id)
+        self.oracle.true_of[id].append(machine.code)
+        machine.witness.confirmed.add((id, machine.code))
 
     def read(self, machine):
         self.checked(machine, self.call(machine, "recall", "Which rule do prices follow?"))
 
     def checked(self, machine, answer):
         self.log.append(f"  {machine.name} answers {states(answer)}")
-        self.oracle.check_answer(machine.witness, answer.results)
+        self.oracle.check_answer(machine.witness, answer, machine.code)
         return answer
 
     def listing(self, machine):
@@ -135,19 +194,23 @@ class Simulation:
             self.oracle.forgotten.add(memory)
             self.call(machine, "forget", named)
             machine.witness.erased.add(memory)
+            machine.notes = {note: of for note, of in machine.notes.items() if of != memory}
 
     def correct(self, machine):
         """Revise or retire a memory, naming all that is current: with a fork, that resolves it."""
         memory, named = self.some_memory(machine)
         if memory is None:
             return
-        body, title = self.fresh("Prices follow rule"), self.fresh("Pricing")
-        if self.random.random() < 0.2:
-            saved, status = self.call(machine, "retire", named, body), "retired"
+        if self.random.random() < 0.25:
+            saved = self.call(machine, "retire", named, self.fresh("Prices left rule"))
+            if not saved.duplicate:
+                self.acknowledge(machine, saved, named, [])
+                assert self.oracle.written[saved.id].status == "retired"
         else:
-            saved, status = self.call(machine, "revise", named, body, title=title), "active"
-        if not saved.duplicate:
-            self.acknowledge(machine, saved, Text(saved.id, saved.title, body, status), named)
+            body, options = self.guidance()
+            saved = self.call(machine, "revise", named, body, **options)
+            self.acknowledge(machine, saved, named, options["anchors"])
+            assert self.oracle.written[saved.id][1:] == (options["title"], body, "active")
 
     def receive(self, machine):
         self.sync.deliver_some(machine.replica)
@@ -169,7 +232,7 @@ class Simulation:
         revive = [("status: retired", "status: active"), guidance]
         choices = (
             [guidance],
-            [(old.title, self.fresh("Retitled"))],
+            [(field(data.decode(), "title"), self.fresh("Retitled"))],
             [("status: active", "status: retired")] if old.status == "active" else revive,
             [("\ndigest:", "\ntags:\n  - money\ndigest:")] * (b"\ntags:" not in data),
         )
@@ -212,29 +275,60 @@ class Simulation:
             machine.set_online(True)
         for machine in self.machines:
             self.sync.finish()
-            for item in self.call(machine, "retry").outbox.items:
-                self.log.append(f"{machine.name}: publish {item.id}")
-                assert "history changed" in item.reason
-                if item.memory not in self.oracle.forgotten:
-                    self.call(machine, "publish", item.id)
+            self.unblock(machine)
         self.sync.finish()
         if self.oracle.forgotten:
             self.check_purging()
         self.listing(self.machines[0])
-        expected = self.oracle.outcome(self.machines[0].replica.files.values())
+        files = self.machines[0].replica.files
+        self.oracle.check_unsent(files)
         for machine in self.machines:
-            assert machine.replica.files == self.machines[0].replica.files
-            found = states(self.listing(machine))
-            # A typed note that was out of reach is only retired, as it may have been typed again.
-            for memory in self.oracle.forgotten - self.oracle.written.keys():
-                assert found.pop(memory, ["retired"])[0] == "retired"
-            assert found == expected, f"{machine.name} disagrees"
+            assert machine.replica.files == files
+            expected = self.oracle.outcome(files.values(), machine.code, self.unshared)
+            for id, writer in self.unshared.items():
+                memory = self.oracle.memory_of[id]
+                if writer is machine and memory not in self.oracle.forgotten:
+                    expected.setdefault(memory, ("retired", [id]))
+            assert states(self.listing(machine)) == expected, f"{machine.name} disagrees"
+
+    def unblock(self, machine):
+        """Take the way out that each blocked entry names. Another obstacle may lie behind it."""
+        for _ in range(4):
+            blocked = self.call(machine, "retry").outbox.items
+            if not (blocked := [i for i in blocked if i.memory not in self.oracle.forgotten]):
+                return
+            for item in blocked:
+                self.log.append(f"{machine.name}: {item.id} is blocked: {item.reason}")
+                assert item.id not in self.oracle.sent
+                if "code that it describes" in item.reason:
+                    assert not self.oracle.holds(item.id, machine.code)
+                    self.vouch(machine, item.id)
+                elif "private address" in item.reason:
+                    assert "10.4.7.9" in self.oracle.written[item.id].body
+                    self.call(machine, "publish", item.id, allow_private=True)
+                else:
+                    assert "history changed" in item.reason
+                    self.call(machine, "publish", item.id)
+        raise AssertionError(f"{machine.name} cannot unblock {blocked}")
 
     def check_purging(self):
-        """One more write on each machine must leave no revision of what was forgotten."""
+        """A machine purges at its next write if the erase is provably the user's, else if asked."""
         for machine in self.machines:
             self.call(machine, "retry")
             self.sync.finish()
+        for machine in self.machines:
+            if not self.is_own_vault:
+                lost = [note.name for note in machine.notes if not note.exists()]
+                assert not lost, f"another machine's erase deleted {lost} on {machine.name}"
+            offered = self.call(machine, "status").erased
+            self.log.append(f"{machine.name} is offered {offered}")
+            assert self.oracle.forgotten.issuperset(offered)
+            if self.is_own_vault:
+                # A typed note is only retired, as it may have been typed again.
+                assert self.oracle.written.keys().isdisjoint(offered)
+            if offered:
+                self.call(machine, "forget", offered)
+                self.sync.finish()
         for machine in self.machines:
             notes = [file.read_bytes() for file in machine.home.parent.rglob("*.md")]
             left = [text_in(data) for data in notes if self.oracle.is_forgotten(data)]
