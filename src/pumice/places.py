@@ -38,7 +38,9 @@ def user_places() -> tuple[str, str, str, str]:
     else:
         config = _in_use("XDG_CONFIG_HOME", "config.toml")
         data = _in_use("XDG_DATA_HOME", "vault", "state/keys")
-        cache = _usual("XDG_CACHE_HOME")
+        # With one index for two vaults, each would take the other's memories for deleted ones.
+        is_second = data != (usual := _usual("XDG_DATA_HOME")) and exists(join(usual, "vault"))
+        cache = join(data, "cache") if is_second else _usual("XDG_CACHE_HOME")
     return join(config, "config.toml"), join(data, "vault"), join(data, "state"), cache
 
 

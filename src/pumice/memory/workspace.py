@@ -12,6 +12,7 @@ from pumice.code.sources import Sources
 from pumice.config import SETTINGS, Config, find_home
 from pumice.database import discard_database, exclusive, with_recovery
 from pumice.errors import InvalidConfig, InvalidInput, StorageError
+from pumice.files import UNWRITABLE_HINT
 from pumice.memory.eligibility import Verdict, World, judge, rivals_among
 from pumice.memory.history import History
 from pumice.memory.index.catalog import VERSION, Catalog
@@ -279,7 +280,7 @@ class Workspace:
     def _unusable(self, error: sqlite3.Error) -> StorageError:
         return StorageError(
             f"Cannot use {self.home.state}: {error}",
-            hint="Make sure that its disk is writable and has space, then try again.",
+            hint=UNWRITABLE_HINT,
         )
 
 
