@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.errors import StorageError
-from pumice.files import explained, make_folders
+from pumice.files import UNWRITABLE_HINT, explained, make_folders
 from pumice.memory.marker import check_format
 from pumice.memory.mounts import BUILT_IN, place_of
 from pumice.memory.records import ACTIVE, Copy, Mark, Revision, reference
@@ -96,7 +96,7 @@ def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequenc
         except sqlite3.Error as error:
             raise StorageError(
                 f"Cannot write to the outbox in {space.home.state}: {error}",
-                hint="Make sure that its disk is writable and has space, then try again.",
+                hint=UNWRITABLE_HINT,
             ) from error
     if notes and not space.dry_run:
         check_format(space.built_in)
