@@ -208,6 +208,14 @@ class Memory:
 
         return self.workspace().read(status, thorough=True)
 
+    def adopt(self, id: str) -> results.Adopted:
+        """Take over the memories of an earlier id, but not its connection, bank or settings."""
+        from pumice.memory.identity import adopt
+
+        space = self.workspace()
+        with space.locked():
+            return adopt(space, id)
+
     def connect(
         self,
         folder: str | os.PathLike[str] | None = None,

@@ -6,7 +6,7 @@ from memory_support import holders, served
 from support import Repo
 
 from pumice import Memory
-from pumice.code.project import key_of, normalise_remote
+from pumice.code.project import key_of
 from pumice.errors import InvalidInput, NotFound
 from pumice.memory.identity import set_project_id
 
@@ -27,25 +27,6 @@ def with_origin(root, url):
     repo.git("remote", "add", "origin", url)
     repo.commit(url)
     return repo
-
-
-@pytest.mark.parametrize(
-    ("url", "expected"),
-    [
-        (CRM, "github.com/acme/crm"),
-        ("https://GitHub.com/acme/crm.git/", "github.com/acme/crm"),
-        ("https://me:p@s/s@github.com/acme/crm?ref=main", "github.com/acme/crm"),
-        ("ssh://git@ssh.github.com:443/acme/crm.git", "github.com/acme/crm"),
-        ("git@ssh.dev.azure.com:v3/acme/shop/crm", "dev.azure.com/acme/shop/crm"),
-        ("https://acme@dev.azure.com/acme/shop/_git/crm", "dev.azure.com/acme/shop/crm"),
-        ("https://example.com:8443/@acme/crm", "example.com/@acme/crm"),
-        ("ssh://git@example.com/@acme/crm", "example.com/@acme/crm"),
-        ("C:\\code\\crm", ""),
-        ("file:///code/crm", ""),
-    ],
-)
-def test_every_form_of_a_remote_gives_one_id(url, expected):
-    assert normalise_remote(url) == expected
 
 
 def test_a_key_ignores_case_and_reveals_no_host():

@@ -10,6 +10,7 @@ from pumice import remote
 from pumice.agents.context import Context
 from pumice.agents.events import START, Edit, Event
 from pumice.agents.glance import Glance, checksum, stamps_of
+from pumice.code.sightings import ADOPTED_FILE
 from pumice.memory import views
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
 from pumice.memory.lookup import find
@@ -197,6 +198,7 @@ def _watched(space: Workspace) -> list[str]:
     """Return the files and folders that change whenever a memory or a setting is added."""
     checkout = space.project.checkout
     paths = [space.home.config, (checkout.common_dir or checkout.root / ".git") / "config"]
+    paths.append(space.home.state / ADOPTED_FILE)
     for mount in space.mounts:
         for folder in mount.folders:
             paths += filter(None, map(mount.store.file, (folder, f"{folder}/{MARKS_FOLDER}")))

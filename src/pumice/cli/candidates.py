@@ -57,6 +57,12 @@ def note_kinds(_: Path, typed: str) -> Items:
     return _starting(KINDS, typed)
 
 
+def adoptable_ids(folder: Path, typed: str) -> Items:
+    from pumice.memory.adoptable import adoptable
+
+    return _starting(adoptable(_workspace(folder)), typed)
+
+
 def project_states(_: Path, typed: str) -> Items:
     from pumice.memory.pages.project_pages import STATES
 

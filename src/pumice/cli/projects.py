@@ -5,7 +5,8 @@ import click
 from pumice.cli.invocation import Invocation, command, command_group, offering
 from pumice.cli.organising import answer_edit
 from pumice.cli.output import say
-from pumice.memory.results import ProjectInfo
+from pumice.memory.adoptable import advice
+from pumice.memory.results import Adopted, ProjectInfo
 
 _SOURCES = {
     "explicit": "it was set with `pumice project set-id`",
@@ -25,7 +26,7 @@ def show(call: Invocation) -> None:
     """Say which project this is, and why."""
     from pumice.memory.inspection import project_info
 
-    call.answer(project_info(call.memory.workspace().project), _print_project)
+    call.answer(project_info(call.memory.workspace()), _print_project)
 
 
 @command("set-id", writes=True, group=project)
@@ -39,6 +40,22 @@ def set_id(call: Invocation, id: str) -> None:
         info = set_project_id(space, id)
     verb = call.verb("Named", "name")
     call.answer(info, lambda _: say(f"{verb} this project {info.id}; its folder is {info.key}."))
+
+
+@command(writes=True, group=project)
+@click.argument("id", shell_complete=offering("adoptable_ids"))
+def adopt(call: Invocation, id: str) -> None:
+    """Take over the memories of an earlier id, after a rename or a move.
+
+    Its handoffs and sessions come too. Its connection, bank and settings do not, and nothing is
+    published.
+    """
+
+    def present(done: Adopted) -> None:
+        say(f"{call.verb('Adopted', 'adopt')} {done.adopted} into {done.project.id}.")
+        say(f"Memories  {done.memories}")
+
+    call.answer(call.memory.adopt(id), present)
 
 
 @command("list", writes=True, group=project)
@@ -101,3 +118,5 @@ def _print_project(info: ProjectInfo) -> None:
     say(f"Its folder in a vault is {info.key}.")
     if info.earlier:
         say(f"Memories saved as {', '.join(info.earlier)} are still recalled.")
+    for id in info.adoptable:
+        say(advice(id), style="yellow")

@@ -87,6 +87,8 @@ def _print_list(listed: Recalled) -> None:
         say(f"{item.id}  {item.reason:<26}  {item.title}", style="yellow")
     if not (listed.results or listed.withheld):
         say('No memories yet. Save one with `pumice remember "..."`.')
+    for line in listed.reminders:
+        say(line, style="yellow")
 
 
 def _origin(side: Side) -> str:

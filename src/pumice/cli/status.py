@@ -2,6 +2,7 @@
 
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
+from pumice.memory.adoptable import advice
 from pumice.memory.eligibility import NEEDS_REVIEW
 from pumice.memory.results import Status
 
@@ -25,6 +26,8 @@ def _print_status(status: Status) -> None:
         say(f"Bank      {bank.bank} at {bank.target} ({bank.state})")
     if status.outbox.queued or status.outbox.blocked:
         say(f"Outbox    {status.outbox.queued} queued, {status.outbox.blocked} blocked")
+    for id in status.project.adoptable:
+        say(advice(id), style="yellow")
     for item in status.outbox.items:
         say(f"{item.id}  {item.reason}", style="yellow")
     if status.outbox.queued:

@@ -1,28 +1,26 @@
 """Which project a folder belongs to, and what it was called before."""
 
-import json
 import os
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from pumice.code import sightings
+from pumice.code.births import birth_of
 from pumice.code.checkout import Checkout, find_checkout, is_commit
+from pumice.code.sightings import LOCAL, Sighting
 from pumice.errors import InvalidInput
-from pumice.files import write_file
+from pumice.files import explained, make_folders
 from pumice.notes.names import slug
 
-_LOCAL = "local:"
 _MAX_ID = 200
 _MAX_CLONE_HOPS = 3
-_SSH_HOSTS = {
-    "ssh.github.com": "github.com",
-    "altssh.gitlab.com": "gitlab.com",
-    "altssh.bitbucket.org": "bitbucket.org",
-    "ssh.dev.azure.com": "dev.azure.com",
-}
 
 
 class Project(NamedTuple):
@@ -33,6 +31,15 @@ class Project(NamedTuple):
     folder: Path
     checkout: Checkout
     earlier: tuple[str, ...]
+    """The same project's other ids. Its settings, connection and bank may stand under them."""
+    adopted: tuple[str, ...] = ()
+    """Other projects, of which it has the notes and nothing else."""
+    others: tuple[list[str], ...] = ()
+    """The ids of each other project that this folder or repository was. It has nothing of them."""
+    since: float = 0
+    """When the folder became this project."""
+    alias: str = ""
+    """The earlier id that is this clone's own way to spell its origin."""
 
     @property
     def key(self) -> str:
@@ -44,17 +51,7 @@ class Project(NamedTuple):
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(key_of, self.ids)))
-
-
-class _Sighting(NamedTuple):
-    """What a folder was when it was last seen."""
-
-    ids: list[str]
-    source: str
-    commit: str
-    origin: str
-    git_config_stamp: str
+        return tuple(dict.fromkeys(map(key_of, (*self.ids, *self.adopted))))
 
 
 @lru_cache(1024)
@@ -72,7 +69,9 @@ def valid_id(text: str) -> str:
     """Return an id that a user typed; a repository's URL becomes the id that it implies."""
     project_id = text.strip()
     if "://" in project_id or re.match(r"[\w.-]+@[\w.-]+:", project_id):
-        project_id = normalise_remote(project_id)
+        from pumice.code.remotes import repository_id
+
+        project_id = repository_id(project_id)
     if not project_id or len(project_id) > _MAX_ID or not project_id.isprintable():
         raise InvalidInput(
             f"A project id is one line of 1 to {_MAX_ID} characters",
@@ -81,98 +80,212 @@ def valid_id(text: str) -> str:
     return project_id
 
 
-def normalise_remote(url: str) -> str:
-    """Reduce a remote's URL to host and path, or to "" when it is a path on this machine."""
-    scheme, separator, rest = url.strip().partition("://")
-    if separator and scheme != "file":
-        # A password may hold any character. Without one, a later @ is part of the path.
-        rest = re.sub(r"^(?:[^/@:\[]*:(?!\d+/).*|[^/]*)@", "", rest)
-        authority, _, path = re.split("[?#]", rest)[0].partition("/")
-        host = re.sub(r":\d*$", "", authority)
-    elif not separator and (scp := re.fullmatch(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)", scheme)):
-        host, path = scp.groups()
-    else:
-        return ""
-    host, path = _SSH_HOSTS.get(host.lower(), host.lower()), path.strip("/")
-    if host == "dev.azure.com":
-        path = path.removeprefix("v3/").replace("/_git/", "/")
-    return f"{host}/{re.sub(r'(?i)[.]git$', '', path)}"
-
-
 class Projects:
     """Identifies projects, and keeps each folder's past ids so that no memory is stranded."""
 
     def __init__(self, state: Path) -> None:
-        self._file = file = state / "projects.json"
-        try:
-            stored = json.loads(file.read_bytes())
-            self._seen = {folder: _Sighting(**fields) for folder, fields in stored.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
-            self._seen = {}
-        self._saved = dict(self._seen)
+        self._state = state
+        self._stays = sightings.load(state)
+        self._present = {seen.folder: seen for seen in self._stays}
+        self._adopted = sightings.load_adopted(state)
+        self._found: dict[str, Sighting] = {}
+        self._just_named: Path | None = None
 
     def identify(self, start: Path, explicit: Mapping[str, str] | None) -> Project:
         """Return the project of `start`. Without `explicit`, the ids last seen stand in for it."""
         if explicit is None:
-            explicit = {f: s.ids[0] for f, s in self._seen.items() if s.source == "explicit"}
+            explicit = {f: s.ids[0] for f, s in self._present.items() if s.source == "explicit"}
         start = start.resolve()
         checkout = find_checkout(start)
         if checkout.git_dir is None:
             checkout = Checkout(self._plain_root(start, explicit))
         folder = _explicit_folder(start, checkout, explicit) or _main_root(checkout)
-        last = self._seen.get(str(folder), _Sighting([], "", "", "", ""))
-        seen = _looked_at(checkout, last)
-        origin = seen.origin
-
-        if str(folder) in explicit:
-            current, source = explicit[str(folder)], "explicit"
-        else:
-            current, source = (origin, "origin") if origin else (_path_id(folder), "path")
-        earlier = [id for id in last.ids if id != current]
-        if earlier and current != last.ids[0] and not _holds(checkout, last.commit):
-            # Another repository has taken the folder's place.
-            earlier = []
-        self._seen[str(folder)] = seen._replace(ids=[current, *earlier], source=source)
-        earlier += [id for id in self._ids_before_a_remote(current) if id not in earlier]
-        return Project(current, source, folder, checkout, tuple(earlier))
+        named = explicit.get(str(folder), "")
+        seen = self._sighting(folder, checkout, named)
+        if named and seen.source != "explicit" and folder != _main_root(checkout):
+            return self.identify(start, {f: id for f, id in explicit.items() if f != str(folder)})
+        self._found[seen.folder] = seen
+        current, *earlier = self._same_project(seen.ids)
+        adopted = self._adopted_by([current, *earlier])
+        taken = {key_of(id) for ids in (seen.ids, earlier, *self._adopted.values()) for id in ids}
+        others = tuple(self.ids_of(id) for id in seen.others if key_of(id) not in taken)
+        project = Project(current, seen.source, folder, checkout, tuple(earlier), tuple(adopted))
+        alias = seen.alias if seen.source == "origin" else ""
+        return project._replace(others=others, since=seen.since, alias=alias)
 
     def save(self, project: Project, commit: str | None = None) -> None:
-        """Record what `identify` found, and the commit that proves the repository is the same."""
-        folder = str(project.folder)
+        """Record what `identify` found, and a commit by which to know a copy of the repository."""
+        seen = self._found[str(project.folder)]
         if commit is not None:
-            self._seen[folder] = self._seen[folder]._replace(commit=commit)
-        if self._seen[folder] != self._saved.get(folder):
-            self._saved = Projects(self._file.parent)._saved | {folder: self._seen[folder]}
-            stored = {folder: sighting._asdict() for folder, sighting in self._saved.items()}
-            write_file(self._file, json.dumps(stored, indent=1).encode())
+            seen = seen._replace(commit=commit)
+        if seen != self._present.get(seen.folder):
+            if not seen.state_birth:
+                with explained("write", self._state):
+                    make_folders(self._state, 0o700)
+                seen = seen._replace(state_birth=birth_of(self._state))
+            sightings.store(self._state, seen)
+            self._found[seen.folder] = self._present[seen.folder] = seen
+
+    def accept_name(self, folder: Path) -> None:
+        """Let the id that the user is giving to the folder count, whatever was there before."""
+        self._just_named = folder
+
+    def adopt(self, project: Project, ids: Sequence[str], *, dry_run: bool) -> None:
+        """Give the project the notes that are under these ids. The caller holds the write lock."""
+        self._adopted = sightings.load_adopted(self._state)
+        ids = [*self._adopted.get(project.key, ()), *ids]
+        self._adopted[project.key] = list(dict.fromkeys(ids))
+        if not dry_run:
+            sightings.store_adopted(self._state, self._adopted)
 
     def folders(self) -> dict[str, list[str]]:
-        """Map each folder that has been a project to its ids, the present one first."""
-        return {folder: seen.ids for folder, seen in self._saved.items()}
+        """Map each folder that has been a project to the ids of its notes, the present first."""
+        return {folder: self._with_adopted(seen.ids) for folder, seen in self._present.items()}
 
-    def _ids_before_a_remote(self, current: str) -> list[str]:
-        clones = (seen.ids for seen in self._seen.values() if seen.ids[0] == current)
-        return [id for ids in clones for id in ids[1:] if id.startswith(_LOCAL)]
+    def known_ids(self) -> set[str]:
+        """Return every id that a folder on this machine has had."""
+        return {id for seen in self._stays for id in seen.ids}
+
+    def ids_of(self, id: str) -> list[str]:
+        """Return the ids of a project's notes, given its id or its key."""
+        stays = (seen.ids for seen in reversed(self._stays) if key_of(seen.ids[0]) == key_of(id))
+        return self._with_adopted(next(stays, [id]))
+
+    def _with_adopted(self, ids: Sequence[str]) -> list[str]:
+        ids = self._same_project(ids)
+        return [*ids, *self._adopted_by(ids)]
+
+    def _same_project(self, ids: Sequence[str]) -> list[str]:
+        """Add what other clones were called before they had a remote, or spell it as."""
+        clones = [seen for seen in self._stays if seen.ids[0].lower() == ids[0].lower()]
+        more = [
+            id
+            for seen in clones
+            for id in seen.ids[1:]
+            if id.startswith(LOCAL) or (id == seen.alias and seen.source == "origin")
+        ]
+        return list(dict.fromkeys([*ids, *more]))
+
+    def _adopted_by(self, ids: Sequence[str]) -> list[str]:
+        adopted = (other for id in ids for other in self._adopted.get(key_of(id), ()))
+        return [id for id in dict.fromkeys(adopted) if id not in ids]
+
+    def _sighting(self, folder: Path, checkout: Checkout, named: str) -> Sighting:
+        """Return what the folder is now. `named` is the id that the settings give its path."""
+        last = self._found.get(str(folder)) or self._present.get(str(folder))
+        last = last or Sighting(str(folder))
+        seen, is_same = self._looked_at(checkout, last)
+        origins = {seen.origin, seen.alias} - {""}
+        same_origin = not origins.isdisjoint({last.origin, last.alias})
+        same_origin |= is_same and bool(seen.address) and seen.address == last.address
+        if folder == self._just_named:
+            seen = seen._replace(void_id="")
+        elif last.ids and not (is_same or same_origin):
+            seen = seen._replace(void_id=named)
+
+        if named and named != seen.void_id:
+            current, source, follows = named, "explicit", is_same or same_origin
+        elif seen.origin:
+            # Only a repository can be shown to be the one that has just got its first remote.
+            is_first = is_same and last.is_repository and last.source == "path"
+            current, source = seen.origin, "origin"
+            follows = is_first or (same_origin and last.source == "origin")
+        else:
+            follows = is_same and last.source == "path"
+            current, source = last.ids[0] if follows else self._unused_path_id(folder), "path"
+        ids = [current, *(last.ids if follows else ()), *[seen.alias] * (source == "origin")]
+        seen = seen._replace(ids=list(filter(None, dict.fromkeys(ids))), source=source)
+        if follows:
+            return seen
+        others = [*self._moved_here(seen, checkout), *last.ids[:1], *last.others]
+        return seen._replace(others=list(dict.fromkeys(others)), since=time.time())
+
+    def _looked_at(self, checkout: Checkout, last: Sighting) -> tuple[Sighting, bool]:
+        """Return the last sighting with today's facts, and whether it is of the very same thing.
+
+        Git is asked only when its settings have changed.
+        """
+        stamp = _settings_stamp(checkout)
+        if stamp and stamp == last.settings_stamp:
+            return last, True
+        seen = Sighting(last.folder, since=last.since, others=last.others, void_id=last.void_id)
+        seen = seen._replace(
+            is_repository=checkout.git_dir is not None,
+            birth=_birth(checkout),
+            state_birth=birth_of(self._state),
+        )
+        origin, address, alias = self._origin(checkout)
+        is_refused = not origin and checkout.is_refused()
+        # A plain folder stays what it is through `git init`.
+        birth = seen.birth if last.is_repository else birth_of(Path(last.folder))
+        if not last.ids or (last.is_repository and not seen.is_repository):
+            is_same = False
+        elif birth and last.birth and (birth == last.birth or seen.state_birth == last.state_birth):
+            is_same = birth == last.birth
+        else:
+            is_same = is_refused or not last.commit or bool(_held(checkout, [last.commit]))
+        if is_refused and is_same:
+            # That says nothing about the remote.
+            return last, True
+        return seen._replace(
+            origin=origin,
+            address=address,
+            alias=alias,
+            commit=checkout.head(),
+            settings_stamp="" if is_refused else stamp,
+        ), is_same
+
+    def _origin(self, checkout: Checkout, hops: int = _MAX_CLONE_HOPS) -> tuple[str, str, str]:
+        """Return the origin's id, and the `address` and `alias` of a sighting."""
+        url = checkout.answer("remote", "get-url", "origin") if checkout.git_dir else ""
+        if not url:
+            return "", "", ""
+        from pumice.code.remotes import normalise_remote, origin_id
+
+        written = checkout.answer("config", "--get-all", "remote.origin.url").partition("\n")[0]
+        origin, contacted = origin_id(written, url), normalise_remote(url)
+        if not contacted:
+            # A clone of a folder is that folder's project.
+            path = (_main_root(checkout) / url.removeprefix("file://")).resolve()
+            path = path.parent if path.name == ".git" else path
+            source = find_checkout(path)
+            is_clone = hops and source.root == path
+            upstream, _, contacted = self._origin(source, hops - 1) if is_clone else ("", "", "")
+            contacted = contacted or upstream or self._present_path_id(path)
+            origin = origin or upstream or contacted
+        return origin, normalise_remote(written), contacted * (contacted != origin)
+
+    def _moved_here(self, seen: Sighting, checkout: Checkout) -> Iterator[str]:
+        """Yield the projects that this repository or folder was in other places."""
+        elsewhere = [old for old in reversed(self._stays) if old.folder != seen.folder]
+        gone = {old.folder for old in elsewhere if not os.path.exists(old.folder)}
+        # A move to another disk makes a copy, which only its commits give away.
+        held = _held(checkout, [old.commit for old in elsewhere if old.folder in gone])
+        for old in elsewhere:
+            is_same = bool(old.birth) and old.birth == seen.birth
+            if old.folder in gone:
+                has_moved = is_same or old.commit in held
+            else:
+                # A subfolder that is a project of its own has its repository's birth, and stays.
+                has_moved = is_same and _birth(find_checkout(Path(old.folder))) != old.birth
+            if has_moved:
+                yield from (old.ids[0], *old.others)
+
+    def _present_path_id(self, folder: Path) -> str:
+        seen = self._present.get(str(folder))
+        return seen.ids[0] if seen and seen.source == "path" else _path_id(folder, 0)
+
+    def _unused_path_id(self, folder: Path) -> str:
+        used = {id for seen in self._stays if seen.folder == str(folder) for id in seen.ids}
+        return next(id for n in count() if (id := _path_id(folder, n)) not in used)
 
     def _plain_root(self, start: Path, explicit: Mapping[str, str]) -> Path:
         """Return the nearest folder that is already a project, as its subfolders belong to it."""
         too_wide = {Path.home().resolve(), Path(start.anchor)}
         for folder in (start, *start.parents):
-            if str(folder) in explicit or (str(folder) in self._saved and folder not in too_wide):
+            if str(folder) in explicit or (str(folder) in self._present and folder not in too_wide):
                 return folder
         return start
-
-
-def _looked_at(checkout: Checkout, last: _Sighting) -> _Sighting:
-    """Return the last sighting with today's origin. Git is asked only when its config changed."""
-    stamp = _git_config_stamp(checkout)
-    if stamp == last.git_config_stamp:
-        return last
-    origin = _origin(checkout)
-    if not origin and checkout.is_refused():
-        # That says nothing about the remote.
-        return last
-    return last._replace(origin=origin, commit=checkout.head(), git_config_stamp=stamp)
 
 
 def _explicit_folder(start: Path, checkout: Checkout, explicit: Mapping[str, str]) -> Path | None:
@@ -192,28 +305,28 @@ def _main_root(checkout: Checkout) -> Path:
     return common.parent if common.name == ".git" else common
 
 
-def _origin(checkout: Checkout, hops: int = _MAX_CLONE_HOPS) -> str:
-    url = checkout.answer("remote", "get-url", "origin") if checkout.git_dir else ""
-    if not url or (remote := normalise_remote(url)):
-        return url and remote
-    path = (_main_root(checkout) / url.removeprefix("file://")).resolve()
-    path = path.parent if path.name == ".git" else path
-    source = find_checkout(path)
-    return (hops and source.root == path and _origin(source, hops - 1)) or _path_id(path)
+def _path_id(folder: Path, predecessors: int) -> str:
+    digest = sha256(os.fsencode(folder) + b"\0" * predecessors).hexdigest()[:12]
+    return f"{LOCAL}{digest}/{slug(folder.name, 32)}"
 
 
-def _path_id(folder: Path) -> str:
-    return f"{_LOCAL}{sha256(os.fsencode(folder)).hexdigest()[:12]}/{slug(folder.name, 32)}"
-
-
-def _git_config_stamp(checkout: Checkout) -> str:
+def _settings_stamp(checkout: Checkout) -> str:
+    """Change with the repository's settings, with the repository itself, and with SSH's aliases."""
     if checkout.common_dir is None:
         return ""
-    try:
-        return sha256((checkout.common_dir / "config").read_bytes()).hexdigest()[:16]
-    except OSError:
-        return ""
+    digest = sha256()
+    for file in (checkout.common_dir / "config", Path(os.path.expanduser("~/.ssh/config"))):
+        with suppress(OSError):
+            digest.update(b"%d " % file.stat().st_ctime_ns + file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
-def _holds(checkout: Checkout, commit: str) -> bool:
-    return not is_commit(commit) or checkout.git("cat-file", "-e", commit) is not None
+def _birth(checkout: Checkout) -> int:
+    return birth_of(checkout.common_dir or checkout.root)
+
+
+def _held(checkout: Checkout, commits: Sequence[str]) -> list[str]:
+    """Return those of the commits that the repository has."""
+    asked = "\n".join(filter(is_commit, commits)).encode() if checkout.git_dir else b""
+    answer = asked and checkout.git("cat-file", "--batch-check", stdin=asked)
+    return re.findall(r"(?m)^(\w+) commit ", (answer or b"").decode())

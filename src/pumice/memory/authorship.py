@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pumice.memory.records import Mark, Owned, new_id
+from pumice.memory.records import PERSONAL, Mark, Owned, new_id
 from pumice.memory.workspace import Workspace
 from pumice.notes.dates import timestamp
 from pumice.notes.markdown import one_line
@@ -18,13 +18,15 @@ class Signature(NamedTuple):
     agent: str
     commit: str
     created: str
+    project: str
+    """The present key. A mark under an adopted one would act on that project's other clones."""
 
     def mark(self, kind: str, of: Owned) -> Mark:
         """Start a mark about a memory."""
         return Mark(
             id=new_id(),
             memory=of.memory,
-            project=of.project,
+            project=PERSONAL if of.project == PERSONAL else self.project,
             mark=kind,
             created=self.created,
             author=self.author,
@@ -36,7 +38,9 @@ class Signature(NamedTuple):
 def sign(space: Workspace) -> Signature:
     checkout = space.project.checkout
     if space.author:
-        return Signature(redact(space.author).text, redact(space.agent).text, "", timestamp())
+        return Signature(
+            redact(space.author).text, redact(space.agent).text, "", timestamp(), space.project.key
+        )
     name = space.setting("author") or checkout.answer("config", "user.name")
     detected = next((agent for variable, agent in _AGENTS.items() if variable in os.environ), "")
     agent = space.agent or os.environ.get("PUMICE_AGENT") or detected
@@ -45,4 +49,5 @@ def sign(space: Workspace) -> Signature:
         agent=redact(one_line(agent)).text,
         commit=checkout.head(),
         created=timestamp(),
+        project=space.project.key,
     )

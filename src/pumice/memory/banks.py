@@ -5,7 +5,8 @@ from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from pumice.code.project import normalise_remote, valid_id
+from pumice.code.project import valid_id
+from pumice.code.remotes import normalise_remote
 from pumice.errors import InvalidInput
 from pumice.memory import views
 from pumice.memory.briefing import titled

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.memory import views
+from pumice.memory.adoptable import reminders
 from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
 from pumice.memory.census import census
 from pumice.memory.eligibility import Verdict
@@ -56,6 +57,7 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] =
     sections = [
         memories("## About the user", 2, personal=True),
         memories("## This project", 6, personal=False),
+        Section("## Earlier memories (for the user to decide)", 1, earlier := reminders(space)),
         Section("## Awaiting review", 1, named, beyond=len(waiting) - len(named)),
         Section(_BANK_HEADING, 3, _from_bank(space)),
         *more,
@@ -70,6 +72,8 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] =
     summary = _summary(len(shown), len(served), len(waiting), bool(handoffs), space.diagnostics())
     if banked := len(re.findall(r"(?m)^- \(unverified\) ", text)):
         summary = f"{summary[:-1]}; {banked} from the bank."
+    if earlier:
+        summary = f"{summary[:-1]}; `pumice status` says where earlier memories are."
     return Brief(text, space.diagnostics(), summary, not any(s.items for s in sections))
 
 

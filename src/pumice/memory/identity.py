@@ -1,10 +1,15 @@
-"""Naming a project by hand."""
+"""Naming a project by hand, and giving it the memories of another id."""
+
+from shlex import quote
 
 from pumice.code.project import valid_id
 from pumice.config import Config
+from pumice.errors import NotFound
+from pumice.memory.adoptable import adoptable, connected_id, has_notes
+from pumice.memory.census import census
 from pumice.memory.inspection import project_info
-from pumice.memory.results import ProjectInfo
-from pumice.memory.sharing.connecting import require_unconnected
+from pumice.memory.results import Adopted, ProjectInfo
+from pumice.memory.sharing.connecting import name_folder, require_unconnected
 from pumice.memory.workspace import Workspace
 
 
@@ -14,8 +19,36 @@ def set_project_id(space: Workspace, id: str) -> ProjectInfo:
     config = Config.load(space.home.config)
     if space.start in (space.project.folder, space.project.checkout.root):
         require_unconnected(space, config, id)
-    explicit = {**config.folder_ids(), str(space.start): id}
-    if not space.dry_run:
-        config.store(["folders", str(space.start)], id)
-    space.identify(explicit)
-    return project_info(space.project)
+    name_folder(space, config, space.start, id)
+    return project_info(space)
+
+
+def adopt(space: Workspace, id: str) -> Adopted:
+    """Read another id's notes in the user's own vaults as this project's. No file is changed."""
+    ids = space.projects.ids_of(valid_id(id))
+    connected = connected_id(space, ids)
+    if not (connected or has_notes(space, ids) or ids[0] in space.projects.known_ids()):
+        offered = " or ".join(adoptable(space))
+        raise NotFound(
+            f"No memories on this machine are under {ids[0]}",
+            hint=f"Use {offered}."
+            if offered
+            else "Give the id, or its folder's name in the vault.",
+        )
+    explicit = Config.load(space.home.config).folder_ids()
+    before = space.read(_memories)
+    if new := [id for id in ids if id not in space.project.ids]:
+        space.projects.adopt(space.project, new, dry_run=space.dry_run)
+        space.identify(explicit)
+        space.claim_folder()
+    gained = space.read(_memories) - before
+    if connected in new and space.destination(space.project.key) is None:
+        space.notice(
+            f"The connection of {connected} is not adopted, nor what only its vault holds. To go on"
+            f" sharing with that team, run `pumice project set-id {quote(connected)}`."
+        )
+    return Adopted(ids[0], len(gained), project_info(space), space.diagnostics())
+
+
+def _memories(space: Workspace) -> set[str]:
+    return {standing.ref for standing in census(space) if standing.reason != "retired"}

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from pumice.code.project import Project
 from pumice.memory import views
+from pumice.memory.adoptable import adoptable
 from pumice.memory.census import census
 from pumice.memory.erasures import left_behind
 from pumice.memory.history import stand_in
@@ -64,7 +64,7 @@ def status(space: Workspace) -> Status:
 
         outbox, info = bank.outbox_state(outbox), bank_info(space, bank.link)
     return Status(
-        project=project_info(space.project),
+        project=project_info(space),
         vault=str(space.home.vault),
         connection=_connection_info(space, space.destination(space.project.key)),
         own_connection=_connection_info(space, space.destination(PERSONAL)),
@@ -84,6 +84,8 @@ def _connection_info(space: Workspace, mount: Mount | None) -> ConnectionInfo | 
     return ConnectionInfo(mount.label, mount.root, default, mount.mirrors_learnings, state)
 
 
-def project_info(project: Project) -> ProjectInfo:
+def project_info(space: Workspace) -> ProjectInfo:
+    project = space.project
+    earlier = [*project.earlier, *project.adopted]
     root = str(project.checkout.root)
-    return ProjectInfo(project.id, project.key, project.source, root, list(project.earlier))
+    return ProjectInfo(project.id, project.key, project.source, root, earlier, adoptable(space))

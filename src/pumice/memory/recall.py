@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.memory import views
+from pumice.memory.adoptable import reminders
 from pumice.memory.briefing import recalled_text
 from pumice.memory.eligibility import Verdict
 from pumice.memory.records import KINDS, reference
@@ -66,7 +67,7 @@ def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
     verdicts = [v for v in space.verdicts() if retired or v.reason != "retired"]
     results = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
     named = [views.withheld(verdict) for verdict in verdicts if verdict.reason]
-    return Recalled(results, named, space.diagnostics())
+    return Recalled(results, named, space.diagnostics(), reminders=reminders(space))
 
 
 def within_budget(recalled: Recalled, budget: int | None) -> Recalled:

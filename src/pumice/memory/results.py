@@ -1,5 +1,6 @@
 """What operations return. Attribute names are the keys of the JSON output."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -49,6 +50,8 @@ class Recalled(NamedTuple):
     diagnostics: list[str]
     omitted: int = 0
     """How many items were dropped to fit the budget."""
+    reminders: Sequence[str] = ()
+    """In a list, where the memories of an earlier id are and how to adopt them."""
 
 
 class Brief(NamedTuple):
@@ -179,6 +182,17 @@ class ProjectInfo(NamedTuple):
     """`explicit`, `origin`, `path` or `connection`."""
     root: str
     earlier: list[str]
+    """Other ids whose memories are recalled here."""
+    adoptable: list[str]
+    """Ids that this folder had before a rename or a move, whose memories are not."""
+
+
+class Adopted(NamedTuple):
+    adopted: str
+    memories: int
+    """How many the project gained."""
+    project: ProjectInfo
+    diagnostics: list[str]
 
 
 class Counts(NamedTuple):

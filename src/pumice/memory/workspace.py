@@ -55,7 +55,7 @@ class Workspace:
         self._trust_remote = trust_remote
         self.home = find_home()
         self._notices: list[str] = []
-        self._projects = Projects(self.home.state)
+        self.projects = Projects(self.home.state)
         try:
             self.config = Config.load(self.home.config)
             explicit = self.config.folder_ids()
@@ -67,7 +67,7 @@ class Workspace:
     def identify(self, explicit: Mapping[str, str] | None) -> None:
         """Settle which project this is, given the folders that were named by hand."""
         self.project = project = as_connected(
-            self._projects.identify(self.start, explicit), self.config
+            self.projects.identify(self.start, explicit), self.config
         )
         store, projects = FolderStore(self.home.vault), (*project.keys, PERSONAL)
         self.built_in = Mount(BUILT_IN, store, DEFAULT_ROOT, projects, str(self.home.vault))
@@ -78,7 +78,7 @@ class Workspace:
             self.mounts, self.connections_known = [self.built_in], False
             self.notice(str(error))
         # A plain folder claims its subfolders, so it becomes a project only by being written to.
-        if project.checkout.git_dir is not None or project.source == "explicit":
+        if project.checkout.git_dir is not None or project.source == "explicit" or project.others:
             self._save_project()
 
     @property
@@ -275,7 +275,7 @@ class Workspace:
         if not self.dry_run:
             # This only keeps past ids, and the next command tries again.
             with suppress(StorageError):
-                self._projects.save(self.project, commit)
+                self.projects.save(self.project, commit)
 
     def _unusable(self, error: sqlite3.Error) -> StorageError:
         return StorageError(

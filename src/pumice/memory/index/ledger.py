@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from pumice.database import irreplaceable, open_database, transaction
 from pumice.memory.history import History, Knowledge, merged, settle
 from pumice.memory.index.packing import pack_knowledge, unpack_knowledge
+from pumice.memory.mounts import BUILT_IN
 from pumice.memory.records import PERSONAL, Copy
 
 _RECOVERY = "Restore it from a backup, or delete it to relearn it from the notes."
@@ -52,21 +54,28 @@ class Ledger:
     ) -> History:
         """Settle a history against its files and all that was ever seen, and record that."""
         projects = (PERSONAL,) if history.project == PERSONAL else self._keys
-        known = Knowledge()
         rows = self._query("SELECT project, facts FROM knowledge WHERE memory = ?", history.memory)
-        for project, facts in rows:
-            if project in projects:
-                with irreplaceable(self._file, _RECOVERY):
-                    known = merged(known, unpack_knowledge(facts))
+        with irreplaceable(self._file, _RECOVERY):
+            stored = {key: unpack_knowledge(facts) for key, facts in rows if key in projects}
+        known = reduce(merged, stored.values(), Knowledge())
         history = settle(
             history._replace(knowledge=merged(known, history.knowledge)), copies, unasked
         )
         if history.knowledge != known:
-            self._query(
-                "REPLACE INTO knowledge (memory, project, facts) VALUES (?, ?, ?)",
-                *(history.memory, history.project, pack_knowledge(history.knowledge)),
-            )
+            # Never under an adopted key, as that project may live on in another folder.
+            self._put(history.memory, projects[0], history.knowledge)
+        for key in stored.keys() - {projects[0]} if history.knowledge.erased else ():
+            # That project must not take the erased file for one that a person deleted.
+            shared = frozenset(pair for pair in stored[key].held if pair[1] != BUILT_IN)
+            if shared != stored[key].held:
+                self._put(history.memory, key, stored[key]._replace(held=shared))
         return history
+
+    def _put(self, memory: str, project: str, knowledge: Knowledge) -> None:
+        self._query(
+            "REPLACE INTO knowledge (memory, project, facts) VALUES (?, ?, ?)",
+            *(memory, project, pack_knowledge(knowledge)),
+        )
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with irreplaceable(self._file, _RECOVERY):

@@ -51,15 +51,20 @@ def connect(space: Workspace, request: Request) -> Connected:
     earlier = _existing(config, table)
     connection = _connection(space, request, earlier)
     is_new = earlier is None or earlier.id != connection.id
+    may_respell = earlier is None and not request.default and request.project_id is None
+    ids = [project_id, space.project.alias] if may_respell else [project_id]
     if connection.kind == SERVER:
-        projects, warnings = _join_server(space, connection, request.key, project_id)
+        projects, warnings = _join_server(space, connection, request.key, ids)
     else:
         projects, warnings = _join_vault(space, connection, request.key, is_new=is_new)
+    if not request.default:
+        project_id = _as_held(ids, projects)
+        table = project_table(config, project_id)
     if not space.dry_run:
         if connection.kind != FOLDER:
             write_file(connection.key_file(space.home), request.key.encode())
-        if project_id != space.project.id:
-            config.store(["folders", str(space.project.folder)], project_id)
+        if request.project_id is not None and project_id != space.project.id:
+            name_folder(space, config, space.project.folder, project_id)
         config.store(table, {name: value for name, value in connection._asdict().items() if value})
         space.claim_folder()
         if earlier is not None and is_new:
@@ -107,6 +112,15 @@ def disconnect(space: Workspace, *, default: bool) -> Disconnected:
     return Disconnected(connection.target if connection else "", default)
 
 
+def name_folder(space: Workspace, config: Config, folder: Path, id: str) -> None:
+    """Give a folder's project an id by hand, which holds for what is at that path now."""
+    explicit = {**config.folder_ids(), str(folder): id}
+    if not space.dry_run:
+        config.store(["folders", str(folder)], id)
+    space.projects.accept_name(folder)
+    space.identify(explicit)
+
+
 def require_unconnected(space: Workspace, config: Config, new_id: str) -> None:
     """Refuse to rename a connected project, whose other machines would go on under the old name."""
     connected = config.lookup(*project_table(config, space.project.id)) is not None
@@ -136,11 +150,12 @@ def _for_server(request: Request) -> Request:
 
 
 def _join_server(
-    space: Workspace, connection: Connection, token: str, project_id: str
+    space: Workspace, connection: Connection, token: str, ids: list[str]
 ) -> tuple[list[str], list[str]]:
     """Check the token, and return the projects in its reach and any warnings."""
+    projects, read_only = connection.server_store(token, key_of(ids[0])).reach()
+    project_id = _as_held(ids, projects)
     store = connection.server_store(token, key_of(project_id))
-    projects, read_only = store.reach()
     try:
         check_format(Mount(connection.id, store, connection.root, (), connection.target))
     except NotPermitted as error:
@@ -172,6 +187,12 @@ def _join_vault(
     if not (marked or space.dry_run):
         write_marker(mount)
     return _projects_among(list(notes), connection.root), warnings
+
+
+def _as_held(ids: list[str], projects: list[str]) -> str:
+    """Return the first id that the vault knows, as a team may use this clone's spelling."""
+    keys = set(map(key_of, projects))
+    return next((id for id in ids if id and key_of(id) in keys), ids[0])
 
 
 def _discard_files(space: Workspace, connection: Connection) -> None:

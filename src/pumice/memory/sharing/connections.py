@@ -100,7 +100,9 @@ def be_patient(mounts: Sequence[Mount]) -> None:
 def as_connected(project: Project, config: Config) -> Project:
     """Keep the id that a project was connected under, as its other machines still use that."""
     with suppress(InvalidConfig):
-        for id in project.ids if project.source != "explicit" else ():
+        # Clones that spell one origin in two ways may each have been given a connection.
+        ids = sorted(project.ids, key=lambda id: id != project.alias)
+        for id in ids if project.source != "explicit" else ():
             if config.lookup(*project_table(config, id)) is not None:
                 others = tuple(other for other in project.ids if other != id)
                 source = project.source if id == project.id else "connection"
