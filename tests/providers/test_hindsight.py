@@ -100,10 +100,12 @@ def test_writes_wait_while_the_bank_is_down_and_only_the_last_text_goes(pumice, 
     first = pumice.json("remember", FLOATS)
     assert (first["publication"], len(first["diagnostics"])) == ("queued", 1)
     pumice.json("revise", first["id"], "--text", CENTS)
+    pumice.json("retire", pumice.json("remember", "Fax orders.")["id"])
     bank.mode = ""
     pumice.json("brief")
     pumice.json("retry", "--dry-run")
-    assert (pumice.json("status")["outbox"]["queued"], bank.texts) == (1, [])
+    # The retired text is owed a deletion, as a call that went unanswered may have arrived.
+    assert (pumice.json("status")["outbox"]["queued"], bank.texts) == (2, [])
 
     assert pumice.json("retry")["outbox"]["queued"] == 0
 

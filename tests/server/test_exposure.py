@@ -55,6 +55,7 @@ def test_a_token_sees_only_what_publishing_would_send(memory, backend):
     memory.remember("Okapi was learned.", learned=True)
     memory.remember("Okapi runs at 10.4.7.9.")
     memory.retire(memory.remember("Okapi is retired.").id)
+    memory.finish_handoff(memory.handoff("Okapi is closed", "Done.", ["Go on."]).id)
     memory.handoff("Okapi", "It is in /home/okapi/shop.", ["Go on."])
 
     assert told(backend) == ["Money is cents."]

@@ -236,7 +236,7 @@ def test_a_write_that_timed_out_leaves_no_staged_copy_after_the_next(repo, tmp_p
             memory.retry() if then == "retry" else memory.forget(saved.id)
 
         assert "staged" not in str([*on_disk(server)])
-        assert (saved.path in on_disk(server)) == (then != "forget")
+        assert (saved.path in on_disk(server)) == (then == "retry")
 
 
 def test_a_reserved_folder_name_can_be_read_and_edited_but_not_added_to(server):
