@@ -163,6 +163,7 @@ def test_someone_elses_erase_closes_my_handoff_and_leaves_my_copy(desktop, lapto
 
     assert (open_titles(desktop), holders(vault)) == ([], [])
     assert holders(desktop.home / "vault")
+    assert desktop.status().erased == [left.id]
     desktop.forget(left.id)
     assert holders(desktop.home) == []
 

@@ -56,7 +56,8 @@ class Exposure:
         }
 
     def handoffs(self, owner: Workspace) -> Notes:
-        notes, filed = {}, filed_in(owner, owner.built_in)
+        # A token that has erased its handoff must still find the file, to delete it.
+        notes, filed = {}, filed_in(owner, owner.built_in, with_erased=True)
         closed = ever_closed(owner, filed)
         for found in filed:
             if (received := self.as_received(owner, found.path)) is not None:
