@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pumice.errors import InvalidInput
 from pumice.memory.workspace import Workspace
+from pumice.memory.worktrees import at_worktree_of
 
 if TYPE_CHECKING:
     from datetime import date
@@ -76,7 +77,7 @@ class Memory:
         from pumice.memory.features import record_verified
 
         draft = _draft(body=text, **fields)
-        return self.workspace().write(lambda space: record_verified(space, feature, draft))
+        return self._at(draft.anchors).write(lambda space: record_verified(space, feature, draft))
 
     def revise(
         self,
@@ -119,7 +120,7 @@ class Memory:
         if ids and file is not None:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
         if file is not None:
-            return self.workspace().write(lambda space: confirm_file(space, os.fspath(file)))
+            return self._at(file).write(lambda space: confirm_file(space, os.fspath(file)))
         named = _listed(ids)
         return self.workspace().write(lambda space: confirm(space, named))
 
@@ -176,7 +177,7 @@ class Memory:
 
         where = make_filter(kind or "", _listed(tags or ()), str(since or ""), str(until or ""))
         question = Question(query or "", os.fspath(file or ""), where, limit, budget, explain)
-        return self.workspace().read(lambda space: recall(space, question))
+        return self._at(file).read(lambda space: recall(space, question))
 
     def brief(self, budget: int | None = None) -> results.Brief:
         """Return what an agent is told when it starts."""
@@ -308,7 +309,7 @@ class Memory:
         from pumice.memory.handover.handoffs import leave
 
         steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
-        return self.workspace().write(
+        return self._at(anchors).write(
             lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id)
         )
 
@@ -317,7 +318,8 @@ class Memory:
         from pumice.memory.handover.handoffs import leave_many
 
         listed = _listed(items)
-        return self.workspace().write(lambda space: leave_many(space, listed))
+        sources = [item.get("sources") for item in listed if isinstance(item, Mapping)]
+        return self._at(*sources).write(lambda space: leave_many(space, listed))
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
@@ -340,7 +342,13 @@ class Memory:
     def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
         from pumice.memory.remember import remember
 
-        return self.workspace().write(lambda space: remember(space, drafts))
+        anchors = [draft.anchors for draft in drafts]
+        return self._at(*anchors).write(lambda space: remember(space, drafts))
+
+    def _at(self, *paths: Any) -> Workspace:
+        """Return the workspace, in the worktree that these paths or lists of paths lie in."""
+        lists = [listed for listed in map(_listed, paths) if isinstance(listed, list)]
+        return at_worktree_of(self.workspace(), [path for listed in lists for path in listed])
 
 
 def _draft(*values: Any, **fields: Any) -> Draft:
