@@ -13,6 +13,7 @@ from pumice.memory.records import PERSONAL, Revision, reference
 from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
 from pumice.memory.saving import bank_delivery
 from pumice.memory.workspace import Workspace
+from pumice.places import split_vault_notices
 
 
 def show(space: Workspace, id: str) -> Shown:
@@ -54,6 +55,8 @@ def show(space: Workspace, id: str) -> Shown:
 
 
 def status(space: Workspace) -> Status:
+    for line in split_vault_notices():
+        space.notice(line)
     standings = census(space)
     reasons = Counter(standing.reason for standing in standings)
     eligible = reasons.pop("", 0)
