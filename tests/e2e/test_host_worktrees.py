@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from e2e.real_hosts import CLAUDE_CODE, Machine
+from e2e.real_hosts import CHECKOUT, CLAUDE_CODE, Machine
 
 OLD, NEW = "A coupon can be used once only.", "Two coupons may be stacked."
 RECALL = {"name": "mcp__pumice__recall", "input": {"query": "coupon used once"}}
@@ -54,11 +54,28 @@ def test_the_tools_follow_a_session_into_its_worktree(machine, hooks):
     assert_the_new_memory_waits_for_the_merge(machine)
 
 
-def test_a_subagents_calls_are_about_its_worktree_and_its_parents_are_not(machine):
+def test_a_session_note_names_a_file_as_its_worktree_does(machine):
+    machine.run("git", "worktree", "add", "task")
+
+    play(machine, [CLAUDE_CODE.read(machine.shop / "task/prices.py")])
+
+    [note] = machine.pumice_home.glob("vault/Pumice/Sessions/*.md")
+    text = note.read_text(encoding="utf-8")
+    assert "prices.py" in text and "task/" not in text
+
+
+@pytest.mark.parametrize("server", ["pumice", "plugin_pumice_pumice"])
+def test_a_subagents_calls_are_about_its_worktree_and_its_parents_are_not(machine, server):
+    if server != "pumice":
+        machine.pumice("setup", "--remove")
+        machine.host(CLAUDE_CODE, "plugin", "marketplace", "add", CHECKOUT)
+        machine.host(CLAUDE_CODE, "plugin", "install", "pumice@pumice")
+        machine.pumice("setup")
     task = {"description": "Stack coupons", "prompt": "Go on", "subagent_type": "general-purpose"}
     task |= {"isolation": "worktree", "run_in_background": False}
+    calls = json.dumps([{"name": "Agent", "input": task}, *WORK, "Done.", RECALL])
 
-    run = play(machine, [{"name": "Agent", "input": task}, *WORK, "Done.", RECALL])
+    run = play(machine, json.loads(calls.replace("mcp__pumice__", f"mcp__{server}__")))
 
     assert 3 in run.arrivals("withheld (source-changed")
     assert run.requests[-1].count(OLD) > run.requests[-2].count(OLD)
