@@ -39,9 +39,11 @@ def files_in(vault):
     return {file: file.read_bytes() for file in vault.rglob("*") if file.is_file()}
 
 
-def as_first_released(home, repo, ids, source="origin"):
+def as_first_released(home, repo, ids):
     """Leave the state as 0.1.0 did for a folder that had had these ids, the last one first."""
-    fields = {"ids": ids, "source": source, "commit": "", "origin": ids[0], "git_config_stamp": "0"}
+    fields = {"ids": ids, "source": "path", "commit": "", "origin": "", "git_config_stamp": ""}
+    if (repo.root / ".git").exists():
+        fields |= {"source": "origin", "origin": ids[0], "git_config_stamp": "0"}
     (home / "state/folders.json").unlink()
     (home / "state/projects.json").write_text(json.dumps({str(repo.root): fields}))
 
@@ -219,6 +221,19 @@ def test_the_first_releases_ids_follow_only_a_first_remote(tmp_path, home):
     as_first_released(home, repo, [SHOP, CRM, local])
     assert (served(memory), memory.status().project.adoptable) == ([], [CRM])
     assert memory.adopt(CRM).memories == 1
+
+
+def test_a_plain_folder_of_the_first_release_is_known_once_it_is_read(births, tmp_path, home):
+    work = folder(tmp_path / "work")
+    memory = Memory(work.root)
+    memory.remember(TEXT)
+    as_first_released(home, work, [memory.status().project.id])
+    assert served(memory) == [TEXT]
+
+    work.root.rmdir()
+    work.root.mkdir()
+
+    assert served(memory) == []
 
 
 @pytest.mark.parametrize("upgraded", [False, True])

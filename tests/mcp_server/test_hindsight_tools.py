@@ -63,6 +63,17 @@ def test_a_bank_named_by_its_path_is_the_checkouts_memory(tsforge, shop, pumice)
     assert [hit["body"] for hit in pumice.json("list")["results"]] == ["I like short names."]
 
 
+def test_a_bank_does_not_follow_a_clone_to_another_origin(tsforge, tmp_path, pumice):
+    clone = Repo.create(tmp_path / "crm")
+    clone.git("remote", "add", "origin", "git@github.com:acme/crm.git")
+    pumice.json("list", "-C", str(clone.root))
+    clone.git("remote", "set-url", "origin", "git@github.com:rival/shop.git")
+
+    tsforge("retain", bank_id="tsforge:github.com/acme/crm", content="Company FK is a select.")
+
+    assert pumice.json("list", "-C", str(clone.root))["results"] == []
+
+
 def test_other_banks_stay_apart_and_failures_are_protocol_errors(tsforge, tmp_path, pumice):
     bank = "tsforge:github.com/acme/crm"
     tsforge("retain", bank_id=bank, content="Company FK is a select.")

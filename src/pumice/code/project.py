@@ -126,6 +126,9 @@ class Projects:
             sightings.store(self._state, seen)
             self._found[seen.folder] = self._present[seen.folder] = seen
 
+    def has_seen(self, project: Project) -> bool:
+        return str(project.folder) in self._present
+
     def accept_name(self, folder: Path) -> None:
         """Let the id that the user is giving to the folder count, whatever was there before."""
         self._just_named = folder

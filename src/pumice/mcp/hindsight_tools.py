@@ -131,5 +131,8 @@ def _memory_of(here: Memory, bank: str) -> Memory:
     project_id = banks.project_of(bank, lambda: [id for _, ids in folders for id in ids])
     for folder, ids in folders:
         if key_of(project_id) in map(key_of, ids) and os.path.isdir(folder):
-            return Memory(folder, agent=here.agent)
+            memory = Memory(folder, agent=here.agent)
+            # The folder may have become another project since it was last seen.
+            if key_of(project_id) in map(key_of, memory.workspace().project.ids):
+                return memory
     return _WithoutCheckout(space.home, banks.storable_id(project_id), here.agent)

@@ -78,7 +78,8 @@ class Workspace:
             self.mounts, self.connections_known = [self.built_in], False
             self.notice(str(error))
         # A plain folder claims its subfolders, so it becomes a project only by being written to.
-        if project.checkout.git_dir is not None or project.source == "explicit" or project.others:
+        is_known = project.source == "explicit" or project.others or self.projects.has_seen(project)
+        if project.checkout.git_dir is not None or is_known:
             self._save_project()
 
     @property
