@@ -1,9 +1,11 @@
 """`forget` holds when sync has delivered only the start of a note."""
 
+import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from sharing.machines import Machine, everything_in
+from sharing.machines import Machine, away, everything_in
 
 
 @contextmanager
@@ -67,6 +69,24 @@ def test_a_revision_written_over_half_an_erase_goes_where_it_is_purged_unseen(
     desktop.retry()
 
     assert tablet.told() == tablet.reasons() == []
+
+
+@pytest.mark.parametrize("keeps_index", [True, False])
+def test_an_erase_retires_a_fork_whose_other_side_is_deleted_with_it(
+    first, desktop, laptop, vault, keeps_index
+):
+    with away(vault):
+        desktop.revise(first[0], "Ocelot two.")
+    tablet = Machine(vault.parent / "tablet")
+    tablet.connect(vault)
+    theirs = tablet.revise(first[0], "Ocelot three.")
+    assert desktop.reasons() == ["forked"]
+    Path(theirs.file).unlink()
+    laptop.forget(first[0])
+    if not keeps_index:
+        shutil.rmtree(desktop.home / "cache")
+
+    assert desktop.reasons() == ["retired"] and len(desktop.status().erased) == 1
 
 
 def test_an_erase_takes_a_revision_written_over_half_a_note(first, desktop, laptop, vault):

@@ -139,9 +139,9 @@ def _erasure(history: History, heads: Sequence[str]) -> tuple[str, str] | None:
         return None
     records = (copy.record for copy in history.copies)
     replaces = {record.id: record.replaces for record in records if isinstance(record, Revision)}
-    # An erased revision whose note is gone leaves no text by which to tell that it was erased.
-    is_textless = not history.versions and history.last is None
-    if is_textless or all(history.erasers(id, replaces.get(id, ())) for id in heads):
+    # A revision whose note is gone cannot show what it builds on, so only those at hand decide.
+    at_hand = (id for id in heads if id in replaces)
+    if history.last is None and all(history.erasers(id, replaces[id]) for id in at_hand):
         return "retired", "it was erased on another machine"
     return None
 

@@ -126,13 +126,13 @@ def settle(before: History, copies: Iterable[Copy], unasked: Collection[str] = (
     `unasked` names the vaults whose copies are only remembered from an earlier look.
     """
     copies = sorted(copies, key=_shared_first)
-    earlier = before.versions
-    last = earlier[0].revision if earlier else before.last
-    knowledge = _learn(_follow_edited_files(before.knowledge, copies, unasked), copies, last)
+    earlier = [revision for revision, _ in before.versions] or [*filter(None, [before.last])]
+    knowledge = _learn(_follow_edited_files(before.knowledge, copies, unasked), copies, earlier)
     live = [c for c in copies if not _is_replaced(c, knowledge.replaced)]
     after = History(before.memory, before.project, tuple(live), knowledge, len(live) < len(copies))
     if versions := after.versions:
         return after._replace(project=versions[0].revision.project)
+    last = next(iter(earlier), None)
     if last is None or last.id not in after.heads or after.erasers(last.id, last.replaces):
         return after
     return after._replace(last=last)
@@ -186,8 +186,8 @@ def _is_edited(record: Record) -> bool:
     return isinstance(record, Revision) and record.digest != record.written_digest
 
 
-def _learn(known: Knowledge, copies: Sequence[Copy], last: Revision | None) -> Knowledge:
-    """`last` counts for erasure, as a mark may arrive along with the deletion of what it erases."""
+def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]) -> Knowledge:
+    """`earlier` count for erasure, as a mark may arrive with the deletion of what it erases."""
     replaced, erased, held = set(known.replaced), set(known.erased), set(known.held)
     outdated, local = set(known.outdated), known.local
     edited: dict[str, set[str]] = {}
@@ -206,7 +206,7 @@ def _learn(known: Knowledge, copies: Sequence[Copy], last: Revision | None) -> K
             erased.update((record.id, revision) for revision in record.revisions)
     for mark in {mark for mark, _ in erased}:
         named = {id for eraser, id in erased if eraser == mark}
-        records = (last, *(copy.record for copy in copies))
+        records = (*earlier, *(copy.record for copy in copies))
         revisions = (r for r in records if isinstance(r, Revision) and r.id not in replaced)
         erased.update((mark, r.id) for r in revisions if erases(mark, named, r))
     edits = known.edits | {(id, digest) for id, digests in edited.items() for digest in digests}
