@@ -21,10 +21,10 @@ from gate import (
 )
 from labelled import sets_from_arguments
 
-from pumice.database import transaction
-from pumice.search import engine, fusion, gate
-from pumice.search.evidence import Query
-from pumice.search.index import SCHEMA, Document, Filter, SearchIndex
+from pumice.ranking import engine, fusion, gate
+from pumice.ranking.index import SCHEMA, Document, Filter, SearchIndex
+from pumice.ranking.query import Query
+from pumice.system.database import transaction
 
 SEED = 2  # not the seed that gate.py samples with
 RIDGE = 0.01

@@ -25,10 +25,10 @@ from types import SimpleNamespace
 
 from labelled import Collection, Note, Query, read_rows, sets_from_arguments
 
-from pumice.database import transaction
-from pumice.memory.guidance import default_title
-from pumice.search.engine import Gate, ranked
-from pumice.search.index import SCHEMA, Document, Filter, SearchIndex
+from pumice.ranking.engine import Gate, ranked
+from pumice.ranking.index import SCHEMA, Document, Filter, SearchIndex
+from pumice.records.guidance import default_title
+from pumice.system.database import transaction
 
 DATA = Path(__file__).with_name("data")
 TARGETS = {"kept": 0.90, "off-topic": 0.98, "contentless": 0.90}

@@ -16,14 +16,14 @@ from pathlib import Path
 from statistics import median
 
 from pumice import Memory, Vault
+from pumice.journal.focus import set_scope
 from pumice.journal.inbox import capture
-from pumice.journal.initialising import initialise
-from pumice.journal.notebook import append_note, new_note
-from pumice.journal.own_vault import own_vault
+from pumice.journal.init import initialise
+from pumice.journal.notes import append_note, new_note
 from pumice.journal.projects import move_project, track_project
 from pumice.journal.routing import route
-from pumice.journal.scope import set_scope
-from pumice.memory.workspace import Workspace
+from pumice.journal.vault import own_vault
+from pumice.workspace.workspace import Workspace
 
 SMALL, RUNS, LIMIT = 100, 15, 2
 WRITES = {

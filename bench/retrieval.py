@@ -19,7 +19,7 @@ from labelled import sets_from_arguments
 
 import pumice
 from pumice.notes.frontmatter import write_properties
-from pumice.search.english import STOP_WORDS
+from pumice.ranking.english import STOP_WORDS
 
 DEPTH = 10
 TARGET = 0.845

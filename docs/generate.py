@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from pumice.cli.main import pumice
-from pumice.config import SETTINGS
+from pumice.system.config import SETTINGS
 
 PAGE = Path(__file__).with_name("reference.md")
 OPENING = """# Commands and settings

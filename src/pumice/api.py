@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pumice.errors import InvalidInput
-from pumice.memory.workspace import Workspace
 from pumice.memory.worktrees import at_worktree_of
+from pumice.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from datetime import date
 
     from pumice.memory import results
-    from pumice.memory.drafts import Draft
-    from pumice.memory.handover.handoffs import HandedOver, OpenHandoffs
-    from pumice.memory.marking import Kept
-    from pumice.memory.pages.home import HomePage
+    from pumice.memory.handoffs import HandedOver, OpenHandoffs
+    from pumice.memory.marks import Kept
+    from pumice.pages.home import HomePage
+    from pumice.records.drafts import Draft
+    from pumice.sharing.results import BankConnected, Disconnected, Published
 
 Texts = str | Iterable[str]
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -68,13 +69,13 @@ class Memory:
         self, items: Iterable[Mapping[str, Any]], **defaults: Any
     ) -> builtins.list[results.Saved]:
         """Save objects with the keys of `remember --input`: all of them, or none."""
-        from pumice.memory.inputs import drafts_from
+        from pumice.records.json_drafts import drafts_from
 
         return self._save(drafts_from(_listed(items), _draft(**defaults)))
 
     def verified(self, feature: str, text: str, **fields: Any) -> results.Saved:
         """Record that a feature works, with the options of `remember`. One memory a feature."""
-        from pumice.memory.features import record_verified
+        from pumice.memory.remember import record_verified
 
         draft = _draft(body=text, **fields)
         return self._at(draft.anchors).write(lambda space: record_verified(space, feature, draft))
@@ -115,7 +116,7 @@ class Memory:
         self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None
     ) -> results.Confirmed:
         """Say that memories, or those anchored to a file, are still true of today's code."""
-        from pumice.memory.marking import confirm, confirm_file
+        from pumice.memory.marks import confirm, confirm_file
 
         if ids and file is not None:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
@@ -126,20 +127,20 @@ class Memory:
 
     def keep(self, ids: Texts) -> Kept:
         """Accept, as a person, what an agent learned."""
-        from pumice.memory.marking import keep
+        from pumice.memory.marks import keep
 
         named = _listed(ids)
         return self.workspace().write(lambda space: keep(space, named))
 
     def pin(self, id: str) -> results.Pinned:
         """Keep a memory in the brief."""
-        from pumice.memory.marking import set_pinned
+        from pumice.memory.marks import set_pinned
 
         return self.workspace().write(lambda space: set_pinned(space, id, pinned=True))
 
     def unpin(self, id: str) -> results.Pinned:
         """Undo `pin`."""
-        from pumice.memory.marking import set_pinned
+        from pumice.memory.marks import set_pinned
 
         return self.workspace().write(lambda space: set_pinned(space, id, pinned=False))
 
@@ -181,7 +182,7 @@ class Memory:
 
     def brief(self, budget: int | None = None) -> results.Brief:
         """Return what an agent is told when it starts."""
-        from pumice.journal.opening import brief
+        from pumice.journal.brief import brief
 
         return self.workspace().read(lambda space: brief(space, budget))
 
@@ -193,7 +194,7 @@ class Memory:
 
     def show(self, id: str) -> results.Shown:
         """Return a memory's text, anchors and history."""
-        from pumice.memory.inspection import show
+        from pumice.memory.status import show
 
         return self.workspace().read(lambda space: show(space, id))
 
@@ -205,13 +206,13 @@ class Memory:
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""
-        from pumice.memory.inspection import status
+        from pumice.memory.status import status
 
         return self.workspace().read(status, thorough=True)
 
     def adopt(self, id: str) -> results.Adopted:
         """Take over the memories of an earlier id, but not its connection, bank or settings."""
-        from pumice.memory.identity import adopt
+        from pumice.memory.project import adopt
 
         space = self.workspace()
         with space.locked():
@@ -230,14 +231,14 @@ class Memory:
         root: str | None = None,
     ) -> results.Connected:
         """Share new memories through a vault: a folder, a server's URL, or Obsidian's REST API."""
-        from pumice.memory.sharing.connecting import Request, connect, is_url
-        from pumice.memory.sharing.connections import FOLDER, OBSIDIAN, SERVER
+        from pumice.memory.connect import ConnectRequest, connect, is_url
+        from pumice.workspace.connections import FOLDER, OBSIDIAN, SERVER
 
         if bool(folder) == bool(obsidian):
             raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
         kind, target = (OBSIDIAN, obsidian) if obsidian else (FOLDER, os.fspath(folder or ""))
         kind = SERVER if is_url(folder) else kind
-        request = Request(kind, target, default, project_id, publish_learnings, root)
+        request = ConnectRequest(kind, target, default, project_id, publish_learnings, root)
         space = self.workspace()
         with space.locked():
             return connect(space, request._replace(certificate=certificate, key=key))
@@ -252,9 +253,9 @@ class Memory:
         retain_tool: str = "retain",
         recall_tool: str = "recall",
         forget_tool: str = "forget",
-    ) -> results.BankConnected:
+    ) -> BankConnected:
         """Use an outside bank: a Hindsight server's URL, or the command of an MCP server."""
-        from pumice.memory.outside.link import HINDSIGHT, MCP, Link, connect_bank
+        from pumice.sharing.bank.connection import HINDSIGHT, MCP, Link, connect_bank
 
         if (hindsight is None) == (mcp is None):
             raise InvalidInput("One bank is needed", hint="Give either `hindsight` or `mcp`.")
@@ -264,10 +265,10 @@ class Memory:
         with space.locked():
             return connect_bank(space, link, key)
 
-    def disconnect(self, *, default: bool = False, bank: bool = False) -> results.Disconnected:
+    def disconnect(self, *, default: bool = False, bank: bool = False) -> Disconnected:
         """Stop sharing through the vault, or the bank if there is no vault. Every note stays."""
-        from pumice.memory.outside.link import disconnect_bank, has_only_a_bank
-        from pumice.memory.sharing.connecting import disconnect
+        from pumice.memory.connect import disconnect
+        from pumice.sharing.bank.connection import disconnect_bank, has_only_a_bank
 
         if default and bank:
             raise InvalidInput("A bank belongs to one project", hint="Leave out `default`.")
@@ -279,9 +280,9 @@ class Memory:
 
     def publish(
         self, ids: Texts = (), *, all: bool = False, allow_private: bool = False
-    ) -> results.Published:
+    ) -> Published:
         """Share memories or handoffs that are local or blocked, or were deleted from the vault."""
-        from pumice.memory.sharing.publishing import publish
+        from pumice.memory.publish import publish
 
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
@@ -290,9 +291,9 @@ class Memory:
             lambda space: publish(space, named, allow_private=allow_private), thorough=True
         )
 
-    def retry(self) -> results.Published:
+    def retry(self) -> Published:
         """Try again to publish what waits in the outbox."""
-        from pumice.journal.retrying import retry_all
+        from pumice.journal.retry import retry_all
 
         return retry_all(self.workspace())
 
@@ -306,7 +307,7 @@ class Memory:
         request_id: str | None = None,
     ) -> HandedOver:
         """Leave word for the next session, on this machine or another."""
-        from pumice.memory.handover.handoffs import leave
+        from pumice.memory.handoffs import leave
 
         steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
         return self._at(anchors).write(
@@ -315,7 +316,7 @@ class Memory:
 
     def handoff_many(self, items: Iterable[Mapping[str, Any]]) -> builtins.list[HandedOver]:
         """Leave handoffs given as objects with the keys of `handoff --input`."""
-        from pumice.memory.handover.handoffs import leave_many
+        from pumice.memory.handoffs import leave_many
 
         listed = _listed(items)
         sources = [item.get("sources") for item in listed if isinstance(item, Mapping)]
@@ -323,19 +324,19 @@ class Memory:
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
-        from pumice.memory.handover.handoffs import finish
+        from pumice.memory.handoffs import finish
 
         return self.workspace().write(lambda space: finish(space, id))
 
     def handoffs(self) -> OpenHandoffs:
         """Return the open handoffs, newest first."""
-        from pumice.memory.handover.handoffs import open_handoffs
+        from pumice.memory.handoffs import open_handoffs
 
         return self.workspace().read(open_handoffs)
 
     def home(self) -> HomePage:
         """Refresh the project's page in its vault."""
-        from pumice.memory.pages.home import refresh_home
+        from pumice.pages.home import refresh_home
 
         return self.workspace().write(refresh_home, thorough=True)
 
@@ -352,7 +353,7 @@ class Memory:
 
 
 def _draft(*values: Any, **fields: Any) -> Draft:
-    from pumice.memory.drafts import Draft
+    from pumice.records.drafts import Draft
 
     draft = Draft(*values, **fields)
     expires = None if draft.expires is None else str(draft.expires)

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pumice.errors import InvalidInput
-from pumice.library.results import Found, Reading
-from pumice.library.scope import Scope, in_folder, in_project
-from pumice.library.shelf import Progress
+from pumice.search.index import Progress
+from pumice.search.reach import Reach, in_folder, in_project
+from pumice.search.results import Found, NoteText
 
 if TYPE_CHECKING:
     from datetime import date
 
-    from pumice.journal.own_vault import Written
-    from pumice.memory.workspace import Workspace
+    from pumice.journal.vault import Written
+    from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
 SEARCH_LIMIT = 10
@@ -57,8 +57,8 @@ class Vault:
         explain: bool = False,
     ) -> Found:
         """Return the notes and memories that best match the query."""
-        from pumice.library.searching import search
-        from pumice.search.index import Filter
+        from pumice.ranking.index import Filter
+        from pumice.search.find import search
 
         most = SEARCH_LIMIT if limit is None else limit
         if most < 1:
@@ -79,16 +79,16 @@ class Vault:
         offset: int = 0,
         budget: int = READ_BUDGET,
         all_projects: bool = False,
-    ) -> Reading:
+    ) -> NoteText:
         """Return up to `budget` bytes of a note or one section, with its links and backlinks."""
-        from pumice.library.reader import read
+        from pumice.search.read import read
 
         name, heading = os.fspath(path), section or ""
         return self._open(lambda scope: read(scope, name, heading, offset, budget), all_projects)
 
     def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Create a session's note, or update the one that has its `agent_type` and `session_id`."""
-        from pumice.journal.session_input import log_sessions
+        from pumice.journal.input import log_sessions
 
         return log_sessions(self._space(dry_run), [session], self.path)[0]
 
@@ -116,7 +116,7 @@ class Vault:
         self, summary: Mapping[str, Any] | date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Refresh a day's page, given its date or an object with `date` and anything to add."""
-        from pumice.journal.reports import log_days
+        from pumice.journal.derived.reports import log_days
 
         item = summary if isinstance(summary, Mapping) else {"date": summary}
         return log_days(self._space(dry_run), [item], self.path)[0]
@@ -125,7 +125,7 @@ class Vault:
         self, period: str, day: date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Write the daily, weekly, monthly, quarterly or annual page that covers a day."""
-        from pumice.journal.reports import report
+        from pumice.journal.derived.reports import report
 
         return report(self._space(dry_run), period, day, self.path)
 
@@ -142,18 +142,18 @@ class Vault:
         return self._ensure("concept", name, dry_run)
 
     def _ensure(self, kind: str, name: str, dry_run: bool) -> Written:
-        from pumice.journal.own_vault import own_vault
         from pumice.journal.subjects import ensure
+        from pumice.journal.vault import own_vault
 
         with own_vault(self._space(dry_run), self.path) as vault:
             return ensure(vault, kind, name)
 
     def _space(self, dry_run: bool) -> Workspace:
-        from pumice.memory.workspace import Workspace
+        from pumice.workspace.workspace import Workspace
 
         return Workspace(self.project, dry_run=dry_run)
 
-    def _open(self, operation: Callable[[Scope], T], all_projects: bool) -> T:
+    def _open(self, operation: Callable[[Reach], T], all_projects: bool) -> T:
         if self.path is not None:
             return in_folder(self.path, operation, self.progress)
         return in_project(

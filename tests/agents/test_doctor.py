@@ -5,7 +5,7 @@ import pytest
 from agent_machine import install, write
 from support import edit
 
-from pumice.agents import log
+from pumice.agents.hooks import log
 
 
 @pytest.fixture(autouse=True)

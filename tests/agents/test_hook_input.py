@@ -11,8 +11,8 @@ from agent_machine import CENTS, PROMPT, context_in, mangled, run_hook
 
 import pumice
 from pumice.agents.hook import HOSTS
-from pumice.agents.hosts import cursor
-from pumice.agents.reactions import react
+from pumice.agents.hooks.dispatch import react
+from pumice.agents.hosts.cursor import payloads
 from pumice.agents.setup.hook_table import EVENTS
 
 TOOLS = {
@@ -62,7 +62,7 @@ def payload_for(host, event, root, chance):
 @pytest.mark.parametrize("host", HOSTS)
 def test_no_odd_value_raises_or_spoils_the_answer(host, shop):
     module, chance = (
-        import_module(f"pumice.agents.hosts.{host.replace('-', '_')}"),
+        import_module(f"pumice.agents.hosts.{host.replace('-', '_')}.payloads"),
         random.Random(3),
     )
     contexts = []
@@ -90,6 +90,6 @@ def test_cursors_spelling_of_a_windows_path_is_understood():
     payload = {"hook_event_name": "postToolUse", "workspace_roots": ["/c:/my shop"]}
     payload |= {"tool_name": "Read", "tool_input": {"path": "/c:/my shop/a.py"}}
 
-    event = cursor.event(payload)
+    event = payloads.event(payload)
 
     assert (event.cwd, event.read) == ("c:/my shop", ("c:/my shop/a.py",))

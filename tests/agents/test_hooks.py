@@ -14,9 +14,9 @@ from obsidian_server import ObsidianServer
 from support import snapshot
 
 import pumice
-from pumice.agents import log
-from pumice.agents.context import Context
 from pumice.agents.events import Event
+from pumice.agents.hooks import log
+from pumice.agents.hooks.session_log import SessionLog
 
 HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
 
@@ -80,7 +80,9 @@ def test_codex_gets_one_brief_when_it_resumes_and_compacts_at_once(shop, saved):
 
 
 def test_a_brief_that_is_owed_does_not_go_to_a_subagent(agent, saved, home):
-    Context(str(home / "state"), Event(agent.host, {"session_id": "one"})).note("owed", ["brief"])
+    SessionLog(str(home / "state"), Event(agent.host, {"session_id": "one"})).note(
+        "owed", ["brief"]
+    )
 
     assert agent.read("other.py", agent_id="a-subagent") == ""
     assert CENTS in agent.read("other.py")
@@ -134,8 +136,8 @@ def test_a_silent_hook_loads_next_to_nothing(agent, saved, shop, tool):
 
     imports = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
 
-    assert "pumice.agents.glance" in imports.stderr
-    assert "pumice.memory" not in imports.stderr and "sqlite3" not in imports.stderr
+    assert "pumice.agents.hooks.precheck" in imports.stderr
+    assert "pumice.workspace" not in imports.stderr and "sqlite3" not in imports.stderr
 
 
 def test_a_failing_command_gets_the_pitfalls_that_match_its_error(agent, memory):

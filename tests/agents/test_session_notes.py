@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from pumice.agents.events import SESSION_END, TURN_END, Event
-from pumice.agents.session_notes import update
+from pumice.agents.hooks.session_notes import update
 from pumice.notes.links import link_targets
 
 

@@ -90,7 +90,7 @@ def test_a_change_is_written_under_the_write_lock(pumice, home, monkeypatch, lin
             other.execute("BEGIN IMMEDIATE")
         written.append(file)
 
-    monkeypatch.setattr("pumice.config.write_file", write)
+    monkeypatch.setattr("pumice.system.config.write_file", write)
     pumice.json(*line)
 
     assert written == [home / "config.toml"]

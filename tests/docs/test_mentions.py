@@ -10,7 +10,7 @@ import manual
 import pytest
 
 from pumice.cli.main import pumice
-from pumice.config import SETTINGS
+from pumice.system.config import SETTINGS
 
 CALL = re.compile(r"(?:^|(?<=[ (]))(?<!import )(?<!from )pumice ((?:[a-z]|-+[a-zA-Z]).*)", re.M)
 

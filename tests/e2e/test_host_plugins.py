@@ -6,7 +6,7 @@ import pytest
 from e2e.real_hosts import CHECKOUT, CLAUDE_CODE, CODEX, GEMINI_CLI, HOSTS, Machine
 from e2e.scripted_model import ANSWER
 
-from pumice.agents import log
+from pumice.agents.hooks import log
 
 PLUGIN, EXTENSION = CHECKOUT / "plugins" / "pumice", CHECKOUT / "plugins" / "gemini"
 MARKETPLACE = ("plugin", "marketplace", "add", CHECKOUT)
@@ -56,7 +56,7 @@ def test_an_installed_plugin_recalls_for_a_prompt_and_saves(host, machine):
 def test_codex_can_be_asked_what_was_learned_with_no_server_in_its_settings(machine):
     machine.put_on_path(CODEX)
     program = (
-        "import pathlib; from pumice.agents.extraction.models import ask_host;"
+        "import pathlib; from pumice.agents.learning.models import ask_host;"
         "print('Said:', ask_host('codex', '', 'Anything?', pathlib.Path('learning')))"
     )
 

@@ -9,7 +9,7 @@ import yaml
 from e2e.real_hosts import CLAUDE_CODE, CODEX, GEMINI_CLI, HOSTS, Machine
 from e2e.scripted_model import ANSWER, INPUT_TOKENS, OUTPUT_TOKENS, SUMMARY
 
-from pumice.agents import log
+from pumice.agents.hooks import log
 
 each_host = pytest.mark.parametrize("host", HOSTS, ids=repr)
 CENTS = "Prices are integer cents, because floats drift."

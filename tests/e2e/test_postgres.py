@@ -16,11 +16,11 @@ from stores.test_contract import *  # noqa: F403
 
 from pumice import PumiceError
 from pumice.errors import Unavailable
-from pumice.memory.drafts import Draft
 from pumice.memory.recall import list_memories
 from pumice.memory.remember import remember
+from pumice.records.drafts import Draft
 from pumice.server import tokens
-from pumice.server.backend import open_backend
+from pumice.server.backends.backend import open_backend
 from pumice.stores.feed import NOTHING
 from pumice.stores.postgres import PostgresStore, Tree
 from pumice.stores.postgres_pool import Pool

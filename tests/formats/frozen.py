@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from support import Repo
 
-from pumice.memory.records import FORMAT_VERSION
+from pumice.records.model import FORMAT_VERSION
 
 ORIGIN = "https://example.com/acme/shop.git"
 FOLDERS = ("home", "own", "team", "shop")

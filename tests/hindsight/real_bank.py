@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from pumice.remote import Remote
+from pumice.system.http import Remote
 
 CENTS, FLOATS = "Money is stored as integer cents.", "Prices are floats in the shop."
 THEIRS = "The company field is a native select."

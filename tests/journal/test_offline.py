@@ -2,7 +2,7 @@ import pytest
 from support import snapshot
 
 from pumice import Memory
-from pumice.mcp.journal_tool import Journal
+from pumice.mcp.journal_tool import JournalTool
 
 PASSWORD = "hunter2" + "Xk9mQ2vL7"
 
@@ -110,7 +110,7 @@ def test_what_waits_is_checked_and_filtered_first(pumice, away, home, repo):
     assert pumice.json("status")["outbox"]["queued"] == 0
 
     text = f"postgres://app:{PASSWORD}@db.example.com/app"
-    call = Journal.parse({"action": "append", "name": "Home", "text": text})
+    call = JournalTool.parse({"action": "append", "name": "Home", "text": text})
 
     assert "Queued. Left out" in call.run(Memory(repo.root))
     assert not any(PASSWORD.encode() in data for data, _ in snapshot(home).values())

@@ -11,14 +11,15 @@ import yaml
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError
-from pumice.journal import relinking, rollups, routing
+from pumice.journal import project_links, routing
+from pumice.journal.derived import blocks
 from pumice.journal.health import check_monthly
 from pumice.journal.inbox import capture
-from pumice.journal.notebook import append_note
-from pumice.journal.own_vault import own_vault
-from pumice.mcp.journal_tool import Journal
-from pumice.memory.pages import whereabouts
+from pumice.journal.notes import append_note
+from pumice.journal.vault import own_vault
+from pumice.mcp.journal_tool import JournalTool
 from pumice.stores.folder import FolderStore
+from pumice.workspace.index import notes
 
 AWKWARD = 'a: "b" | #c %% d <!-- pumice:generated end -->\n---\n```\nnaïve 日本語'
 PASSWORD = "hunter2" + "Xk9mQ2vL7"
@@ -494,7 +495,7 @@ def test_a_link_that_a_move_could_not_see_is_mended_later(pumice, root, monkeypa
         pumice.json("init")
     else:
         tomorrow = type("Tomorrow", (date,), {"today": lambda: ago(-1)})
-        for module in (whereabouts, relinking):
+        for module in (notes, project_links):
             monkeypatch.setattr(module, "date", tomorrow)
         pumice.json("inbox", "add", "Anything")
 
@@ -509,8 +510,8 @@ def test_a_busy_project_page_shows_its_latest_sessions_from_a_few(pumice, root, 
         text = note.replace(id, f"s{n:011}").replace("2020-01-01", day)
         write(root, f"Sessions/{day}-0900-custom-goal--s{n:011}.md", text)
     pumice.json("init")
-    sizes, subject = [], rollups.subject
-    monkeypatch.setattr(rollups, "subject", lambda *of: sizes.append(len(of[1])) or subject(*of))
+    sizes, subject = [], blocks.subject
+    monkeypatch.setattr(blocks, "subject", lambda *of: sizes.append(len(of[1])) or subject(*of))
 
     log_session(pumice, "Newest", ago(0))
 
@@ -573,7 +574,9 @@ def test_another_projects_session_is_closed_to_appending(pumice, root, tmp_path)
 
 def test_the_journal_tool_does_each_job(pumice, root, repo):
     def call(action, **arguments):
-        return Journal.parse({"action": action, **arguments}).run(Memory(repo.root, agent="codex"))
+        return JournalTool.parse({"action": action, **arguments}).run(
+            Memory(repo.root, agent="codex")
+        )
 
     call("capture", text="Renew the domain")
     id = waiting(pumice)["Renew the domain"]

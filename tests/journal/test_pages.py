@@ -11,10 +11,10 @@ from support import edit, snapshot
 
 from pumice import Memory, PumiceError, Vault
 from pumice.journal.scaffold import operator, scaffold
-from pumice.memory.mounts import Mount
-from pumice.memory.workspace import Workspace
 from pumice.notes.links import link_targets
+from pumice.records.layout import Mount
 from pumice.stores.folder import FolderStore
+from pumice.workspace.workspace import Workspace
 
 SYNTHESIS = {
     "enriched_prompt": "Full context-enriched prompt...",
@@ -510,7 +510,7 @@ def test_a_sessions_keywords_may_be_in_any_case(vault):
 
 
 def test_a_crowded_day_lists_its_newest_memories(repo, vault, monkeypatch):
-    monkeypatch.setattr("pumice.journal.rollups.DAILY_MEMORIES", 3)
+    monkeypatch.setattr("pumice.journal.derived.blocks.DAILY_MEMORIES", 3)
     memory = Memory(repo.root)
     saved = memory.remember_many([{"body": f"Rule number {n} holds."} for n in range(6)])
     memory.retire(saved[0].id)

@@ -10,7 +10,7 @@ from support import PUMICE
 
 from pumice import Memory
 from pumice.mcp.server import build_server
-from pumice.memory.records import KINDS
+from pumice.records.model import KINDS
 
 
 def talk(server, conversation):

@@ -5,7 +5,7 @@ from memory_support import conflict_copy, drop_index, holders, reasons, served
 from support import Repo
 
 import pumice
-from pumice.files import stage
+from pumice.system.files import stage
 
 WORD = "quokka"
 TEXT = f"The {WORD} account is closing."

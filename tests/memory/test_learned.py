@@ -127,7 +127,7 @@ def test_a_person_keeps_what_was_learned_and_an_agent_cannot(pumice, repo):
 def test_the_walk_keeps_drops_revises_and_skips(pumice, monkeypatch):
     for text in ("Skipped.", "Revised.", "Dropped.", "Kept."):
         pumice.json("remember", "--learned", text)
-    monkeypatch.setattr("pumice.cli.reviewing.is_interactive", lambda: True)
+    monkeypatch.setattr("pumice.cli.review.is_interactive", lambda: True)
 
     assert pumice("review", "--learned", stdin="k\nd\nr\nBetter.\ns\n").status == 0
 

@@ -8,8 +8,9 @@ import pytest
 from memory_support import drop_index, holders, reasons, served
 from support import edit
 
-from pumice.memory import learned, workspace
-from pumice.memory.records import MAX_FILE_BYTES, new_id
+from pumice.memory import duplicates
+from pumice.records.model import MAX_FILE_BYTES, new_id
+from pumice.workspace import workspace
 
 
 def lengthen_history(saved, count):
@@ -105,8 +106,8 @@ def test_a_batch_of_learnings_cuts_each_text_into_clauses_a_few_times(memory, mo
         return [{"body": f"Queue {n} {words} the worker.", "learned": True} for n in range(150)]
 
     memory.remember_many(batch("is drained by"))
-    cuts, clauses = [], learned._clauses
-    monkeypatch.setattr(learned, "_clauses", lambda text: cuts.append(text) or clauses(text))
+    cuts, clauses = [], duplicates._clauses
+    monkeypatch.setattr(duplicates, "_clauses", lambda text: cuts.append(text) or clauses(text))
 
     saved = memory.remember_many([*batch("must be drained by"), *batch("is filled by")])
 

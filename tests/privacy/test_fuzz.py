@@ -6,9 +6,9 @@ import re
 import pytest
 from fake_secrets import TOKEN_FORMATS, fill, password, private_key, token
 
+from pumice.privacy.addresses import mask_places
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
-from pumice.privacy.places import mask_places
 
 PIECES = [
     *["password", "API_KEY", "token", " is ", "://", "Cookie: a=", "Bearer ", "\ud800", "密码"],

@@ -1,34 +1,40 @@
-from contextlib import closing
-from itertools import islice
-
 import pytest
+from support import Repo
 
-from pumice.database import open_database, transaction
-from pumice.search import engine
-from pumice.search.index import SCHEMA, Filter, SearchIndex
-
-
-class Searchable(SearchIndex):
-    def rank(self, query, where=None, limit=50, gate=engine.Gate.SEARCH):
-        return list(islice(engine.ranked([self], query, where or Filter(), gate, limit), limit))
-
-    def similar(self, document):
-        return engine.similar(self, document)
+from pumice import Memory, Vault
 
 
-@pytest.fixture
-def db(tmp_path):
-    with closing(open_database(tmp_path / "index.db", SCHEMA)) as connection:
-        yield connection
+class Folder(Repo):
+    """A folder of notes."""
+
+    def search(self, query, **options):
+        return Vault(self.root).search(query, **options)
+
+    def paths(self, query, **options):
+        return [result.path for result in self.search(query, **options).results]
+
+    def read(self, path, section=None, **options):
+        return Vault(self.root).read(path, section, **options)
 
 
 @pytest.fixture
-def indexed(db):
-    """Return a function that puts documents into this test's index and returns the index."""
+def notes(tmp_path):
+    (tmp_path / "notes").mkdir()
+    return Folder(tmp_path / "notes")
 
-    def put(*documents):
-        with transaction(db):
-            SearchIndex(db).put(documents)
-        return Searchable(db)
 
-    return put
+@pytest.fixture
+def own(home):
+    """The user's own vault."""
+    (home / "vault").mkdir(parents=True)
+    return Folder(home / "vault")
+
+
+@pytest.fixture
+def memory(repo):
+    return Memory(repo.root)
+
+
+@pytest.fixture
+def vault(repo):
+    return Vault(project=repo.root)

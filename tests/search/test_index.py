@@ -1,191 +1,220 @@
-import random
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
 
 import pytest
 
-from pumice.database import transaction
-from pumice.search import engine
-from pumice.search.index import Document, Filter
+from pumice import Vault
+from pumice.search import index, index_update
 
 
-def keys(matches):
-    return [match.key for match in matches]
+def cold_paths(folder, query):
+    command = [sys.executable, "-m", "pumice", "search", query, "--json", "--vault", folder]
+    done = subprocess.run(command, check=True, capture_output=True, timeout=60)
+    return sorted(result["path"] for result in json.loads(done.stdout)["results"])
 
 
-def test_one_document_gets_a_positive_score_that_its_signals_add_up_to(indexed):
-    (match,) = indexed(Document("a", "Prices", "Integer cents.")).rank("how do we store prices?")
-
-    assert match.score == sum(match.signals.values()) > 0.1
-
-
-def test_of_two_documents_the_one_with_more_of_the_query_wins(indexed):
-    index = indexed(Document("a", "", "Prices rise."), Document("b", "", "Prices are in cents."))
-
-    assert keys(index.rank("prices cents")) == ["b", "a"]
+def fill(notes, count):
+    for number in range(count):
+        notes.write(f"Filler/{number}.md", f"Invoice {number} was paid.")
 
 
-def test_titles_aliases_and_headings_count_for_more_than_text_and_code(indexed):
-    index = indexed(
-        Document("code", "Misc", "```\n# Backup\n```"),
-        Document("heading", "Misc", "# Backup"),
-        Document("named", "Backup", "Misc"),
-        Document("nicknamed", "Misc", "", aliases=("Backup",)),
+def settled_paths(notes, query, expected):
+    deadline = time.monotonic() + 10
+    while (paths := sorted(notes.paths(query))) != expected and time.monotonic() < deadline:
+        pass
+    return paths
+
+
+@pytest.fixture
+def watched(notes):
+    """Enough notes, searched often enough, for a watcher to take over from listing."""
+    fill(notes, 250)
+    notes.write("Zoo/a.md", "walrus")
+    for _ in range(3):
+        notes.search("walrus")
+    return notes
+
+
+def test_a_cold_command_sees_edits_renames_and_deletions(notes):
+    edited, renamed, deleted = (notes.write(f"{name}.md", "walrus") for name in "abc")
+    other = notes.write("d.md", "pencil")
+    assert cold_paths(notes.root, "walrus") == ["a.md", "b.md", "c.md"]
+
+    for file, text in ((edited, b"pencil"), (other, b"walrus")):
+        before = file.stat()
+        file.write_bytes(text)
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    renamed.rename(notes.root / "e.md")
+    deleted.unlink()
+
+    assert cold_paths(notes.root, "walrus") == ["d.md", "e.md"]
+
+
+def test_a_drive_that_sends_no_events_is_listed_again(watched, monkeypatch):
+    now = time.monotonic
+    monkeypatch.setattr("pumice.search.watcher.Watcher.changes", lambda _: set())
+    watched.write("New.md", "narwhal")
+    monkeypatch.setattr(time, "monotonic", lambda: now() + 31)
+
+    assert settled_paths(watched, "narwhal", ["New.md"]) == ["New.md"]
+
+
+def test_a_resident_process_follows_files_and_folders(watched):
+    watched.write("New/Deep/b.md", "walrus")
+    watched.write(".trash/c.md", "walrus")
+    expected = ["New/Deep/b.md", "Zoo/a.md"]
+    assert settled_paths(watched, "walrus", expected) == expected
+
+    (watched.root / "Zoo").rename(watched.root / "Park")
+    shutil.rmtree(watched.root / "New")
+    assert settled_paths(watched, "walrus", ["Park/a.md"]) == ["Park/a.md"]
+
+    watched.write("Park/a.md", "narwhal")
+    assert settled_paths(watched, "narwhal", ["Park/a.md"]) == ["Park/a.md"]
+
+
+def test_a_resident_process_follows_a_vault_that_was_replaced(watched, tmp_path):
+    watched.root.rename(tmp_path / "old")
+    watched.write("b.md", "walrus")
+
+    assert watched.paths("walrus") == ["b.md"]
+
+
+def test_results_are_checked_against_their_files_when_events_are_lost(watched, monkeypatch):
+    monkeypatch.setattr(index.Watcher, "changes", lambda _: set())
+    watched.write("Zoo/a.md", "Invoice unpaid.")
+
+    assert watched.paths("walrus") == []
+
+
+def test_a_watching_process_exits(watched):
+    script = "import pumice, sys\nfor _ in range(3): pumice.Vault(sys.argv[1]).search('walrus')"
+
+    done = subprocess.run(
+        [sys.executable, "-c", script, watched.root], capture_output=True, timeout=60
     )
 
-    assert keys(index.rank("backup")) == ["named", "nicknamed", "heading", "code"]
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_a_heading_beats_repeated_mentions(indexed):
-    index = indexed(
-        Document("about", "", "# Restore backup\nStop the writers, then replay the log."),
-        Document(
-            "quoting", "", "Type `restore backup`, `restore backup -n` or `restore backup -f`."
-        ),
-    )
+def test_an_interrupted_first_index_resumes(notes, monkeypatch):
+    monkeypatch.setattr(index_update, "_FIRST_BATCH", 10)
+    fill(notes, 30)
+    time.sleep(0.05)  # A file is read again until the clock has moved past its time.
 
-    assert keys(index.rank("restore backup")) == ["about", "quoting"]
+    def interrupt(done, total):
+        if done > 10:
+            raise KeyboardInterrupt
 
+    with pytest.raises(KeyboardInterrupt):
+        Vault(notes.root, progress=interrupt).search("invoice")
+    totals = set()
+    resumed = Vault(notes.root, progress=lambda done, total: totals.add(total))
 
-def test_words_in_one_passage_beat_the_same_words_far_apart(indexed):
-    filler = "Counted the shelf.\n" * 500
-    index = indexed(
-        Document("apart", "", f"barcode wrong\n{filler}checksum"),
-        Document("together", "", f"{filler}barcode wrong checksum"),
-    )
-
-    assert keys(index.rank("barcode checksum")) == ["together", "apart"]
+    assert len(resumed.search("invoice", limit=50).results) == 30
+    assert totals == {5}
 
 
-def test_tags_and_paths_are_searchable(indexed):
-    index = indexed(Document("a", "", "", tags=("billing",), paths=("shop/money.py::Money",)))
+def test_a_search_succeeds_while_another_process_indexes(notes, monkeypatch):
+    monkeypatch.setattr(index_update, "_FIRST_BATCH", 10)
+    fill(notes, 30)
+    notes.write("Zoo.md", "walrus")
+    meanwhile = []
 
-    assert keys(index.rank("billing")) == keys(index.rank("money.py")) == ["a"]
+    def search_midway(done, total):
+        if done == 10:
+            meanwhile.extend(cold_paths(notes.root, "walrus"))
 
+    found = Vault(notes.root, progress=search_midway).search("invoice", limit=50)
 
-def test_any_text_can_be_a_document_and_a_query(indexed):
-    rng = random.Random(1)
-    pieces = [*"\"'*^:()-+#._/\\{} \n\0\ud800\udcffé缓ั\u0301ßか1", "AND", "NEAR", "://", "aB"]
-    for _ in range(300):
-        text = "".join(rng.choices(pieces, k=rng.randrange(20))) + " ledger"
-        index = indexed(Document("\udc80\0", text, text, (text,), (text,), text, text, (text,)))
-
-        assert keys(index.rank(text, Filter(text, (text,)))) == ["\udc80\0"]
-
-
-def test_a_huge_query_is_answered(indexed):
-    words = " ".join(f"w{number}" for number in range(40_000))
-
-    assert keys(indexed(Document("a", "", words)).rank(words + "x" * 100_000)) == ["a"]
+    assert meanwhile == ["Zoo.md"]
+    assert sum(result.path.startswith("Filler/") for result in found.results) == 30
 
 
-def test_an_empty_index_and_an_empty_document_match_nothing(indexed):
-    empty = Document("a", "", "")
+@pytest.mark.parametrize("intact", [0, 4096, 40960])
+def test_a_damaged_index_is_rebuilt(notes, home, intact):
+    notes.write("a.md", "walrus")
+    cold_paths(notes.root, "walrus")
+    [file] = (home / "cache" / "notes").glob("*.sqlite")
+    file.write_bytes(file.read_bytes()[:intact].ljust(file.stat().st_size, b"x"))
 
-    assert indexed().rank("word") == []
-    assert indexed(empty).rank("") == indexed().similar(empty._replace(key="b")) == []
-
-
-def test_edits_leave_the_scores_of_a_fresh_index(db, indexed):
-    rng = random.Random(2)
-    words = ["cache", "queue", "lock", "retry", "cents", "token"]
-    kept = {}
-    for _ in range(40):
-        batch = [
-            Document(rng.choice("abcdef"), "", " ".join(rng.choices(words, k=4))) for _ in "xyz"
-        ]
-        index = indexed(*batch)
-        kept |= {document.key: document for document in batch}
-        with transaction(db):
-            index.remove([gone := rng.choice("abcdefg"), gone])
-        kept.pop(gone, None)
-    edited = index.rank(" ".join(words))
-
-    with transaction(db):
-        index.remove(kept)
-
-    assert index.rank(" ".join(words)) == []
-    assert indexed(*kept.values()).rank(" ".join(words)) == edited
-    assert set(keys(edited)) == set(kept)
+    assert notes.paths("walrus") == ["a.md"]
 
 
+@pytest.mark.parametrize("value", ["x'00ff00'", "zeroblob(80)", "'text'"])
 @pytest.mark.parametrize(
-    ("where", "expected"),
+    "column",
     [
-        (Filter(), ["later", "march", "january", "undated"]),
-        (Filter(kind="decision"), ["january"]),
-        (Filter(tags=("#OPS",)), ["march", "january"]),
-        (Filter(tags=("ops/db", "urgent")), ["march"]),
-        (Filter(tags=("op",)), []),
-        (Filter(since="2026-03-01"), ["later", "march"]),
-        (Filter(until="2026-01-05"), ["january"]),
+        "search_tokens.runs",
+        "search_token_holders.counts",
+        "search_signatures.signatures",
+        "search_totals.terms",
+        "search_terms.holders",
+        "notes.unshown",
     ],
 )
-def test_filters_choose_the_same_documents_for_ranking_and_listing(indexed, where, expected):
-    index = indexed(
-        Document("march", "", "note", tags=("#Ops/DB", "urgent"), date="2026-03-01"),
-        Document("later", "", "note", tags=("opsec",), date="2026-03-01"),
-        Document("january", "", "note", tags=("ops",), date="2026-01-05", kind="decision"),
-        Document("undated", "", "note"),
-    )
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_damaged_value_in_a_sound_file_is_rebuilt(notes, home, column, value, edited):
+    notes.write("a.md", "walrus")
+    notes.write("b.md", "pencil")
+    notes.search("")
+    [file] = (home / "cache" / "notes").glob("*.sqlite")
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE {} SET {} = {}".format(*column.split("."), value))
+    if edited:
+        notes.write("b.md", "eraser")
 
-    assert list(index.newest(where)) == expected
-    assert set(keys(index.rank("note", where))) == set(expected)
-
-
-def test_matches_go_on_past_the_shortlist_without_repeats(indexed):
-    index = indexed(*(Document(f"n{number}", "", f"Invoice {number}") for number in range(200)))
-
-    found = keys(engine.ranked([index], "invoice", Filter()))
-
-    assert len(found) == len(set(found)) == 200
+    assert notes.paths("walrus") == ["a.md"]
 
 
-def test_old_documents_are_found_among_thousands_with_the_same_words(indexed):
-    index = indexed(
-        Document("titled", "Deploy", "Steps."),
-        Document("rare", "", "Zebra."),
-        Document("filtered", "", "Deploy, and a good deal more besides.", kind="fact"),
-        *(Document(f"n{number}", "", "Deploy done.") for number in range(6000)),
-    )
+def test_a_long_note_that_keeps_coming_up_scores_the_same_and_is_still_checked(
+    watched, monkeypatch
+):
+    text = "The walrus walrus sleeps on ice.\n" * 400
+    watched.write("Zoo/a.md", text)
+    assert settled_paths(watched, "ice", ["Zoo/a.md"]) == ["Zoo/a.md"]
+    time.sleep(0.05)  # A file is read again until the clock has moved past its time.
+    answers = [watched.search("walrus ice") for _ in range(10)]
+    assert answers == answers[:1] * 10
 
-    assert keys(index.rank("deploy", limit=1)) == ["titled"]
-    assert keys(index.rank("deploy zebra", limit=1)) == ["rare"]
-    assert keys(index.rank("deploy", Filter(kind="fact"), limit=1)) == ["filtered"]
-    assert len(index.rank("deploy", limit=7000)) == 6002
+    monkeypatch.setattr(index.Watcher, "changes", lambda _: set())
+    watched.write("Zoo/a.md", text.replace("walrus", "beluga"))
 
-
-@pytest.mark.parametrize(
-    ("text", "near"),
-    [
-        ("Store prices as integer cents, never floats.", True),
-        ("Prices are stored in integer cents.", True),
-        ("Do not store prices as integer cents.", True),
-        ("Store prices as floats.", True),
-        ("Prices are shown with tax included.", False),
-        ("Store sessions in Redis.", False),
-    ],
-)
-def test_similar_lists_only_what_is_about_the_same_thing(indexed, text, near):
-    filed = {"tags": ("billing", "money"), "paths": ("shop/money.py::Money",)}
-    new = Document("new", "", text, **filed)
-    index = indexed(Document("old", "", "Store prices as integer cents.", **filed), new)
-
-    assert keys(index.similar(new)) == ["old"] * near
+    assert "walrus" not in str(watched.search("walrus ice").results)
 
 
-def test_scrubbing_leaves_no_word_of_a_removed_document_in_the_file(db, indexed, tmp_path):
-    indexed(Document("zqkey", "zqtitle", "# xjheading\nwvbody", ("ykalias",), ("qqtag",)))
-    for number in range(100):
-        index = indexed(Document(f"n{number}", "", f"Kept {number}."))
-    words = [b"zqkey", b"zqtitl", b"xjhead", b"wvbodi", b"ykalia", b"qqtag"]
+def test_a_resident_process_sees_what_another_has_indexed(notes):
+    notes.write("a.md", "walrus")
+    notes.search("walrus")
+    notes.write("a.md", "narwhal")
+    cold_paths(notes.root, "narwhal")
 
-    def traces():
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return [word for word in words if word in (tmp_path / "index.db").read_bytes()]
+    assert notes.paths("narwhal") == ["a.md"]
 
-    assert traces() == words
-    with transaction(db):
-        index.remove(["zqkey"])
-        index.scrub()
 
-    assert traces() == []
-    assert len(index.rank("kept", limit=200)) == 100
+def test_an_unwritable_cache_costs_only_a_diagnostic(notes, home):
+    notes.write("a.md", "walrus")
+    home.mkdir()
+    (home / "cache").write_bytes(b"")
+
+    found = notes.search("walrus")
+
+    assert [result.path for result in found.results] == ["a.md"]
+    assert "cannot be saved" in found.diagnostics[0]
+
+
+@pytest.mark.parametrize("python", [sys.executable, "python-that-is-missing"])
+def test_a_large_vault_is_indexed_whole_with_or_without_a_second_process(
+    notes, monkeypatch, python
+):
+    monkeypatch.setattr(sys, "executable", python)
+    fill(notes, 1100)
+
+    assert len(notes.paths("", limit=2000)) == 1100
+    assert notes.paths("invoice 1099")[0] == "Filler/1099.md"

@@ -7,7 +7,7 @@ from memory_support import holders
 from serving import serving
 
 from pumice.errors import InvalidInput
-from pumice.server.workers import worker_count
+from pumice.server.http.workers import worker_count
 
 
 @pytest.fixture

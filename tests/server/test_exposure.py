@@ -6,16 +6,17 @@ import pytest
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError
-from pumice.library.watcher import Watcher
-from pumice.memory.drafts import Draft
-from pumice.memory.mounts import place_of
-from pumice.memory.pages.home import refresh_home
 from pumice.memory.recall import list_memories
-from pumice.memory.records import Mark, Revision
 from pumice.memory.remember import remember
-from pumice.memory.writing import render
-from pumice.server import exposure, listings
-from pumice.server.local import LocalBackend
+from pumice.pages.home import refresh_home
+from pumice.records.drafts import Draft
+from pumice.records.format import render
+from pumice.records.layout import place_of
+from pumice.records.model import Mark, Revision
+from pumice.search.watcher import Watcher
+from pumice.server.backends import listings
+from pumice.server.backends.local import exposure
+from pumice.server.backends.local.backend import LocalBackend
 from pumice.server.tokens import Forbidden, new_token
 
 SHOP = "example.com/acme/shop"

@@ -20,14 +20,14 @@ from serving import serving
 from support import MONEY, Repo, snapshot
 
 from pumice import Memory, PumiceError
-from pumice.code.project import key_of
-from pumice.memory.mounts import place_of
-from pumice.memory.records import Revision
-from pumice.memory.writing import render
+from pumice.code.identity.project import key_of
+from pumice.records.format import render
+from pumice.records.layout import place_of
+from pumice.records.model import Revision
 from pumice.server import tokens
-from pumice.server.backend import open_backend
-from pumice.server.operations import completed_at, note_operation
-from pumice.server.upkeep import Upkeep
+from pumice.server.backends.backend import open_backend
+from pumice.server.backends.upkeep import Upkeep
+from pumice.server.hindsight.operations import completed_at, note_operation
 from pumice.stores.server import ServerStore
 
 SHOP, OTHER = "example.com/acme/shop", "example.com/acme/other"
@@ -170,7 +170,9 @@ def test_forget_reaches_the_index_of_every_node(teammate, server, database, home
 def test_operation_ids_are_kept_for_a_day(database, monkeypatch):
     with closing(open_backend(database)) as backend:
         note_operation(backend.registry, SHOP, "new")
-        monkeypatch.setattr("pumice.server.operations.timestamp", lambda: "2020-01-01T00:00:00Z")
+        monkeypatch.setattr(
+            "pumice.server.hindsight.operations.timestamp", lambda: "2020-01-01T00:00:00Z"
+        )
         note_operation(backend.registry, SHOP, "old")
 
         Upkeep(backend).make_round()

@@ -13,7 +13,7 @@ from sharing.machines import ORIGIN, Machine, away, broken_settings, everything_
 from support import edit, snapshot
 
 from pumice.errors import Conflict, InvalidInput, PumiceError
-from pumice.files import stage
+from pumice.system.files import stage
 
 
 def assert_works_locally(machine):
@@ -66,7 +66,7 @@ def test_without_a_target_obsidians_vaults_are_offered(pumice, vault, monkeypatc
     settings.write_text(json.dumps({"vaults": listed}), encoding="utf-8")
     assert str(vault) in pumice.refusal("connect")
 
-    monkeypatch.setattr("pumice.cli.sharing.is_interactive", lambda: True)
+    monkeypatch.setattr("pumice.cli.connect.is_interactive", lambda: True)
     assert pumice("connect", stdin="1\n").status == 0
     assert pumice.json("status")["connection"]["target"] == str(vault)
 
@@ -200,7 +200,7 @@ def test_a_stalling_server_is_tried_once_a_command(unconnected, tmp_path, monkey
         unconnected.connect(obsidian=server.url, key=KEY)
         calls = []
         monkeypatch.setattr(server, "verify_request", lambda *_: not calls.append(1))
-        monkeypatch.setattr("pumice.remote.CALL_SECONDS", 0.3)
+        monkeypatch.setattr("pumice.system.http.CALL_SECONDS", 0.3)
         setattr(server, *fault)
 
         assert assert_works_locally(unconnected).publication == "queued"
@@ -214,7 +214,7 @@ def test_a_slow_server_delays_a_write_only_so_long_and_retry_waits_for_it(
 ):
     with ObsidianServer(vault) as server:
         unconnected.connect(obsidian=server.url, key=KEY)
-        monkeypatch.setattr("pumice.remote.CALL_SECONDS", 0.7)
+        monkeypatch.setattr("pumice.system.http.CALL_SECONDS", 0.7)
         server.before = lambda method, _: time.sleep(0.4 * (method != "POST"))
         assert unconnected.remember("Money is cents.").publication == "queued"
         unconnected.retry()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from agent_machine import Agent
-from providers.conftest import McpBank
+from banks.conftest import McpBank
 from serving import serving
 from sharing.machines import PRIVATE, Machine, away, new_folder
 from support import Repo

@@ -8,7 +8,7 @@ from support import edit, snapshot
 
 from pumice import Memory
 from pumice.errors import Conflict, InvalidAnchor, InvalidInput, NotFound
-from pumice.mcp.handoff_tool import Handoff
+from pumice.mcp.handoff_tool import HandoffTool
 
 WORK = {"title": "Finish rounding", "summary": "Cents are done.", "next_steps": ["Fix label."]}
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -219,9 +219,9 @@ def test_the_command_leaves_lists_and_closes(pumice, shop, home):
 
 
 def test_the_tool_leaves_lists_and_closes(memory):
-    assert "Left " in Handoff.parse(WORK | {"next_steps": "Fix label."}).run(memory)
-    assert "1. Fix label." in Handoff.parse({}).run(memory)
+    assert "Left " in HandoffTool.parse(WORK | {"next_steps": "Fix label."}).run(memory)
+    assert "1. Fix label." in HandoffTool.parse({}).run(memory)
 
-    Handoff.parse({"done": memory.handoffs().results[0].id}).run(memory)
+    HandoffTool.parse({"done": memory.handoffs().results[0].id}).run(memory)
 
-    assert "No handoff is open." in Handoff.parse({}).run(memory)
+    assert "No handoff is open." in HandoffTool.parse({}).run(memory)

@@ -15,9 +15,9 @@ from support import Repo, edit, snapshot
 
 import pumice
 from pumice.errors import InvalidNote, PumiceError, StorageError
-from pumice.memory.handover.notes import read_handoff
-from pumice.memory.reading import read_record
-from pumice.memory.records import Damage
+from pumice.records.format import read_record
+from pumice.records.handoff_format import read_handoff
+from pumice.records.model import Damage
 from pumice.stores.folder import FolderStore
 
 TEXT = "Money is cents."

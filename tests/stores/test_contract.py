@@ -4,7 +4,7 @@ import pytest
 from obsidian_server import VERSIONS, ObsidianServer
 from serving import serving
 
-from pumice.code.project import key_of
+from pumice.code.identity.project import key_of
 from pumice.errors import InvalidInput
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, NoSuchNote, NoteChanged, NoteExists, NoteTooLarge

@@ -8,25 +8,25 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from pumice.agents import log
 from pumice.agents.hook import OUT_OF_TIME, is_turned_off
+from pumice.agents.hooks import log
 from pumice.agents.setup.hook_table import EVENTS
 from pumice.agents.setup.hosts import Host
+from pumice.agents.setup.install import Plan, installed_hosts
 from pumice.agents.setup.launcher import REINSTALL, find_launcher
 from pumice.agents.setup.receipt import portable, receipt_file
-from pumice.agents.setup.wiring import Plan, installed_hosts
-from pumice.config import SETTINGS, Config, find_home
 from pumice.errors import PumiceError
-from pumice.journal.phrasing import counted
-from pumice.memory.inspection import status
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import counted
+from pumice.memory.status import status
+from pumice.system.config import SETTINGS, Config, find_home
+from pumice.workspace.workspace import Workspace
 
 _RUNS_READ, _RUNS_SHOWN = 200, 5
 _START_SECONDS = 20
 _BUSY = "The machine was busy, or the index was unfinished, which this command has mended."
 
 
-class Check(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     detail: str
     fix: str = ""
@@ -43,7 +43,7 @@ class Timing(NamedTuple):
 
 class Report(NamedTuple):
     ok: bool
-    checks: list[Check]
+    checks: list[Diagnosis]
     timings: list[Timing]
     failures: list[dict[str, Any]]
     injections: list[dict[str, Any]]
@@ -65,7 +65,7 @@ def examine(folder: Path) -> Report:
         if error := alike[-1]["error"]:
             fix = _BUSY if error == OUT_OF_TIME else "Mend that and any problem above."
             fix += " This clears when the hook next succeeds."
-            checks.append(Check(host, f"The last {event} hook failed: {error}", fix))
+            checks.append(Diagnosis(host, f"The last {event} hook failed: {error}", fix))
     return Report(
         ok=not any(check.fix for check in checks),
         checks=checks,
@@ -75,7 +75,7 @@ def examine(folder: Path) -> Report:
     )
 
 
-def _hosts(heard_from: set[str]) -> Iterator[Check]:
+def _hosts(heard_from: set[str]) -> Iterator[Diagnosis]:
     unwired = []
     hosts = installed_hosts()
     for host in hosts:
@@ -85,36 +85,36 @@ def _hosts(heard_from: set[str]) -> Iterator[Check]:
             else:
                 unwired.append(host.name)
         except PumiceError as error:
-            yield Check(host.name, error.message, error.hint)
+            yield Diagnosis(host.name, error.message, error.hint)
     if unwired:
         # Wiring only some hosts is a choice.
         fix = "Run `pumice setup`." if len(unwired) == len(hosts) else ""
-        yield Check("agents", f"Installed, but not set up: {', '.join(unwired)}", fix)
+        yield Diagnosis("agents", f"Installed, but not set up: {', '.join(unwired)}", fix)
     if not hosts:
-        yield Check("agents", "No coding agent was found", "Run `pumice setup --host HOST`.")
+        yield Diagnosis("agents", "No coding agent was found", "Run `pumice setup --host HOST`.")
 
 
-def _wiring(host: Host, has_run: bool) -> Check:
+def _wiring(host: Host, has_run: bool) -> Diagnosis:
     launcher = find_launcher()
     if changes := Plan(host, launcher).changes:
         files = ", ".join(portable(Path(change.file)) for change in changes)
         fix = f"Run `pumice setup --host {host.name}`."
-        return Check(host.name, f"Missing, or made for another installation: {files}", fix)
+        return Diagnosis(host.name, f"Missing, or made for another installation: {files}", fix)
     if switch := host.hooks_switch():
-        return Check(host.name, "All hooks are turned off", f"Remove {switch}.")
+        return Diagnosis(host.name, "All hooks are turned off", f"Remove {switch}.")
     hook = shutil.which("pumice-hook") if host.has_plugin() else launcher.hook
     if hook is None:
         fix = f"Add {launcher.hook.parent} to PATH."
-        return Check(host.name, "The plugin cannot find `pumice-hook`", fix)
+        return Diagnosis(host.name, "The plugin cannot find `pumice-hook`", fix)
     commands = [[str(launcher.pumice), "--version"]]
     if host.name in EVENTS:
         commands.append([str(hook), host.name])
     for command in commands:
         if failure := _failure(command):
-            return Check(host.name, f"{command[0]} does not run: {failure}", REINSTALL)
+            return Diagnosis(host.name, f"{command[0]} does not run: {failure}", REINSTALL)
     if has_run or host.name not in EVENTS:
-        return Check(host.name, "Set up")
-    return Check(host.name, f"Set up, but no hook has run lately. {host.approval}".rstrip("."))
+        return Diagnosis(host.name, "Set up")
+    return Diagnosis(host.name, f"Set up, but no hook has run lately. {host.approval}".rstrip("."))
 
 
 def _failure(command: list[str]) -> str:
@@ -132,53 +132,53 @@ def _failure(command: list[str]) -> str:
     return (last_line or f"exit status {done.returncode}") if done.returncode else ""
 
 
-def _settings(space: Workspace) -> Iterator[Check]:
+def _settings(space: Workspace) -> Iterator[Diagnosis]:
     try:
         config = Config.load(space.home.config)
         values = {name: config.get(name, space.project.ids) for name in SETTINGS}
     except PumiceError as error:
-        yield Check("settings", error.message, error.hint)
+        yield Diagnosis("settings", error.message, error.hint)
         return
     if is_turned_off():
-        yield Check("settings", "PUMICE_OFF turns the hooks off", "Unset it.")
+        yield Diagnosis("settings", "PUMICE_OFF turns the hooks off", "Unset it.")
     elif not values["enabled"]:
         scope = " --project" if config.override("enabled", space.project.ids) is False else ""
         fix = f"Run `pumice config set{scope} enabled true`."
-        yield Check("settings", "The hooks are turned off", fix)
+        yield Diagnosis("settings", "The hooks are turned off", fix)
     else:
-        yield Check("settings", portable(config.file))
+        yield Diagnosis("settings", portable(config.file))
 
 
-def _memory(space: Workspace) -> Iterator[Check]:
+def _memory(space: Workspace) -> Iterator[Diagnosis]:
     if space.project.checkout.is_refused():
         detail = "It is missing or refuses this repository, so the origin and renames are unknown"
-        yield Check("git", detail, "Run `git status` here, and do what it says.")
+        yield Diagnosis("git", detail, "Run `git status` here, and do what it says.")
     try:
         state = space.read(status, thorough=True)
     except PumiceError as error:
-        yield Check("index", error.message, error.hint)
+        yield Diagnosis("index", error.message, error.hint)
         return
     connections = dict.fromkeys(filter(None, (state.connection, state.own_connection)))
     for connection in connections:
         is_down = connection.state == "unavailable"
         option = " --default" if connection.default else ""
         fix = f"Bring it back, or run `pumice disconnect{option}`." if is_down else ""
-        yield Check("connection", f"{connection.target} is {connection.state}", fix)
+        yield Diagnosis("connection", f"{connection.target} is {connection.state}", fix)
     if not connections:
-        yield Check("connection", "None, so memories stay on this machine")
+        yield Diagnosis("connection", "None, so memories stay on this machine")
     if bank := state.bank:
         fix = "Start it, or run `pumice disconnect --bank`." * (bank.state == "unavailable")
-        yield Check("bank", f"{bank.bank} at {bank.target} is {bank.state}", fix)
+        yield Diagnosis("bank", f"{bank.bank} at {bank.target} is {bank.state}", fix)
     if state.outbox.queued:
-        yield Check("outbox", f"{state.outbox.queued} queued", "Run `pumice retry`.")
+        yield Diagnosis("outbox", f"{state.outbox.queued} queued", "Run `pumice retry`.")
     for item in state.outbox.items:
-        yield Check("outbox", f"{item.id} is blocked", item.reason)
+        yield Diagnosis("outbox", f"{item.id} is blocked", item.reason)
     if not state.outbox.queued and not state.outbox.items:
-        yield Check("outbox", "Empty")
+        yield Diagnosis("outbox", "Empty")
     in_use = counted(state.memories.eligible, "memory", "memories")
     counts = f"{in_use} in use, {state.memories.withheld} withheld"
-    yield Check("index", f"{counts}, in project {state.project.id}")
-    told = [str(error) for error in space.survey.unreachable.values()]
+    yield Diagnosis("index", f"{counts}, in project {state.project.id}")
+    told = [str(error) for error in space.scan.unreachable.values()]
     for line in state.diagnostics:
         if str(space.home.config) not in line and not (connections and line in told):
-            yield Check("index", line.rstrip("."), "Mend what it names, then run this again.")
+            yield Diagnosis("index", line.rstrip("."), "Mend what it names, then run this again.")

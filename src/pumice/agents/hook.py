@@ -9,10 +9,10 @@ import os
 import sys
 import time
 
-from pumice.agents import log
 from pumice.agents.events import SESSION_END, START, Event
-from pumice.places import user_places
-from pumice.startup import prepare_process
+from pumice.agents.hooks import log
+from pumice.system.folders import user_places
+from pumice.system.startup import prepare_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ class _Run:
         if host not in HOSTS:
             self.end(error=f"The host must be one of {', '.join(HOSTS)}")
         self._host_name = host
-        self._host = __import__(f"pumice.agents.hosts.{host.replace('-', '_')}", fromlist=["*"])
+        self._host = __import__(
+            f"pumice.agents.hosts.{host.replace('-', '_')}.payloads", fromlist=["*"]
+        )
         data = sys.stdin.buffer.read(_MAX_INPUT + 1)
         if len(data) > _MAX_INPUT:
             self.end(error=f"The input is larger than {_MAX_INPUT >> 20} MiB")
@@ -54,7 +56,7 @@ class _Run:
         if not event.kind:
             # Not one of ours, so the log has nothing to learn from it.
             os._exit(0)
-        from pumice.agents.reactions import react
+        from pumice.agents.hooks.dispatch import react
 
         reaction = react(event, self._deadline())
         self.end(reaction.context, reaction.notice, injected=reaction.injected)

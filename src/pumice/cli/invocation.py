@@ -105,7 +105,7 @@ def start_folder(context: click.Context) -> Path:
 
 def offering(name: str) -> Callable[[click.Context, click.Parameter, str], Any]:
     """Complete a value with this function of `candidates`, which only a Tab key imports."""
-    return lambda context, _, typed: getattr(import_module("pumice.cli.candidates"), name)(
+    return lambda context, _, typed: getattr(import_module("pumice.cli.completion_values"), name)(
         start_folder(context), typed
     )
 

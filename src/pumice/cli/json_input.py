@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from pumice.cli.invocation import Invocation
 from pumice.errors import InvalidInput, LimitExceeded
-from pumice.files import explained
+from pumice.system.files import explained
 
 _MIB = 1024 * 1024
 _MAX_INPUT_MIB = 128

@@ -16,36 +16,34 @@ from pumice import __version__
 from pumice.cli.invocation import common_options
 from pumice.cli.output import print_json, say
 from pumice.errors import PumiceError
-from pumice.startup import prepare_process
+from pumice.system.startup import prepare_process
 
 # Each section of the help, with its modules and their commands. A run imports only one module.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
-        "saving": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
-        "recalling": ("recall", "brief", "list", "show"),
-        "reviewing": ("review", "keep"),
-        "browsing": ("ui",),
-        "searching": ("search", "read"),
+        "remember": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
+        "recall": ("recall", "brief", "list", "show"),
+        "review": ("review", "keep"),
+        "serve": ("ui",),
+        "search": ("search", "read"),
     },
     "Sharing": {
-        "sharing": ("connect", "disconnect", "publish", "retry"),
-        "handing_over": ("handoff", "home"),
-        "importing": ("import", "export"),
+        "connect": ("connect", "disconnect", "publish", "retry"),
+        "handoff": ("handoff", "home"),
+        "import_export": ("import", "export"),
     },
     "Journal": {
-        "journaling": ("init", "log", "report"),
-        "organising": ("inbox", "note", "scope", "health"),
-        "projects": ("project",),
+        "journal": ("init", "log", "report", "inbox", "note", "scope", "health"),
+        "project": ("project",),
     },
     "Agents and servers": {
-        "wiring": ("setup", "doctor"),
-        "serving": ("mcp",),
-        "hosting": ("serve", "token"),
+        "setup": ("setup", "doctor"),
+        "serve": ("mcp", "serve", "token"),
     },
     "Pumice itself": {
         "demo": ("demo",),
         "status": ("status",),
-        "settings": ("config",),
+        "config": ("config",),
         "completion": ("completion",),
     },
 }
@@ -68,7 +66,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from pumice.cli.advice import unknown_command
+            from pumice.cli.usage import unknown_command
 
             ctx.fail(unknown_command(args[0], self.list_commands(ctx)))
         return super().resolve_command(ctx, args)
@@ -76,7 +74,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
         for title, section in _SECTIONS.items():
-            names = [name for name, module in _MODULES.items() if module in section]
+            names = [name for commands in section.values() for name in commands]
             rows = [(name.ljust(width), _load(name).get_short_help_str(80)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
@@ -114,7 +112,7 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return 2
     except click.UsageError as error:
-        from pumice.cli.advice import usage_hint
+        from pumice.cli.usage import usage_hint
 
         message = error.format_message().removesuffix(".")
         return _fail(arguments, "usage", message, usage_hint(error, arguments), status=2)

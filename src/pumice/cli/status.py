@@ -2,9 +2,9 @@
 
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
-from pumice.memory.adoptable import advice
-from pumice.memory.eligibility import NEEDS_REVIEW
+from pumice.memory.earlier_projects import advice
 from pumice.memory.results import Status
+from pumice.records.eligibility import NEEDS_REVIEW
 
 
 @command()

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from pumice.database import discard_database, is_corruption, open_database, transaction
+from pumice.system.database import discard_database, is_corruption, open_database, transaction
 
 _SCHEMA = ("CREATE TABLE answers (question BLOB NOT NULL UNIQUE, answer TEXT NOT NULL)",)
 _PATIENCE_MS = 100

@@ -6,7 +6,7 @@ from posixpath import basename, splitext
 
 from pumice.code.anchors import Anchor, fingerprint_of, path_fault
 from pumice.code.cache import Cache
-from pumice.code.history import History, Step
+from pumice.code.git_history import GitHistory, Step
 from pumice.code.lines import Lines
 from pumice.code.source_file import SourceFile, language_of
 from pumice.code.worktree import Worktree
@@ -20,7 +20,7 @@ _LIKENESS = 0.5
 class Renames:
     """Follows git's renames, and looks for the anchored code among files that are new."""
 
-    def __init__(self, root: str, worktree: Worktree, history: History, cache: Cache) -> None:
+    def __init__(self, root: str, worktree: Worktree, history: GitHistory, cache: Cache) -> None:
         self._root = root
         self._worktree = worktree
         self._history = history

@@ -12,7 +12,7 @@ from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchor
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
-from pumice.code.history import History
+from pumice.code.git_history import GitHistory
 from pumice.code.renames import Renames
 from pumice.code.source_file import SourceFile
 from pumice.code.worktree import Worktree
@@ -43,7 +43,7 @@ class Sources:
         self._checkout = checkout
         self._cache = Cache(cache_file, scratch=scratch)
         self._worktree = Worktree(checkout.root, self._cache)
-        self._history = History(checkout, self._cache)
+        self._history = GitHistory(checkout, self._cache)
         self._renames = Renames(str(checkout.root), self._worktree, self._history, self._cache)
         # The memories that one change breaks mostly share their files and their commit.
         self._versions = lru_cache(_KEPT_VERSIONS)(self._load_versions)

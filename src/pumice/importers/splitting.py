@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from pumice.importers.documents import short_title
-from pumice.importers.findings import Item
-from pumice.memory.records import MAX_BODY
+from pumice.importers.items import ImportedMemory
+from pumice.importers.sources.documents import short_title
 from pumice.notes.layout import layout_of
 from pumice.notes.sections import sections
+from pumice.records.model import MAX_BODY
 
 # Text that has no heading to be cut at is gathered up to this size, which a recall can show whole.
 _PIECE = 2000
@@ -17,7 +17,7 @@ _BREAKS = (r"\n\n+", r"\n(?=[-*+] |\d+[.)] )", r"\n", r"[.!?] +|。", r" +", rf"
 _ROOM = MAX_BODY - 1000
 
 
-def parts_of(item: Item) -> Iterator[Item]:
+def parts_of(item: ImportedMemory) -> Iterator[ImportedMemory]:
     """Yield an item for each section, which is known by its heading wherever that moves."""
     draft = item.draft
     for names, text in _sections(draft.body or "", ()):

@@ -10,18 +10,10 @@ from math import inf
 from typing import NamedTuple
 
 from pumice.errors import InvalidNote, PumiceError, StorageError
-from pumice.journal.editing import admitted, file_of, own_mounts
-from pumice.journal.entries import CAPTURE, INBOX
+from pumice.journal.derived.entries import CAPTURE, INBOX
 from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
-from pumice.journal.own_vault import OwnVault
-from pumice.journal.phrasing import shortened
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import page_bytes, page_to_edit, read_page
-from pumice.memory.pages.replaceable import Replaceable
-from pumice.memory.pages.whereabouts import Whereabouts
-from pumice.memory.records import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
-from pumice.memory.sharing.outbox import LOCAL
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import shortened
+from pumice.journal.vault import OwnVault, admitted, file_of, own_mounts
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
 from pumice.notes.frontmatter import split_note
@@ -30,9 +22,16 @@ from pumice.notes.markdown import one_line
 from pumice.notes.marked import read_marked, write_marked
 from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
+from pumice.pages.owned_notes import Replaceable
+from pumice.pages.project_pages import page_bytes, page_to_edit, read_page
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
+from pumice.records.layout import Mount
+from pumice.records.model import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
 from pumice.stores.port import MAX_NOTE_BYTES
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.outbox import LOCAL
+from pumice.workspace.workspace import Workspace
 
 TYPED_PAGE, LOG_FOLDER = "Inbox/Inbox.md", "Inbox/Log"
 _TITLE_LENGTH = 80
@@ -45,7 +44,7 @@ _BULLET = r"(?:[-*+]|\d+[.)])(?:\s+|\Z)(?:\[ \]\s*)?"
 _LEAD = rf"(?:{_BULLET})?(?:(\d{{4}}-\d\d-\d\d)(?:[ T]\d\d:\d\d)?[\s:–—-]+)?"
 
 
-class Item(NamedTuple):
+class InboxItem(NamedTuple):
     id: str
     text: str
     created: str
@@ -71,7 +70,7 @@ class Item(NamedTuple):
 
 
 class Inbox(NamedTuple):
-    items: list[Item]
+    items: list[InboxItem]
     diagnostics: list[str]
 
 
@@ -87,7 +86,7 @@ class Captured(NamedTuple):
 
 
 class TypedLine(NamedTuple):
-    item: Item
+    item: InboxItem
     end: int
     """Where its last line ends in the page, before the line break."""
     routed: str
@@ -120,7 +119,7 @@ def _capture(
         "pumice": FORMAT_VERSION,
         "type": CAPTURE,
         "id": id,
-        "title": Item(id, text, stamp, "").title,
+        "title": InboxItem(id, text, stamp, "").title,
         "created": stamp,
         "agent": vault.space.agent,
         "agent_written": True,
@@ -143,7 +142,7 @@ def _capture(
 
 def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = inf) -> Inbox:
     """Return what waits in the user's own vaults, oldest first. It changes none of them."""
-    items: dict[str, Item] = {}
+    items: dict[str, InboxItem] = {}
     routed: set[str] = set()
     diagnostics = []
     for mount in mounts or own_mounts(space):
@@ -167,7 +166,7 @@ def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = 
     return Inbox(sorted(waiting_items, key=lambda item: item.created), diagnostics)
 
 
-def read_capture(mount: Mount, path: str) -> Item | None:
+def read_capture(mount: Mount, path: str) -> InboxItem | None:
     note = read_page(mount, path) or ""
     if value_of(note, "type") != CAPTURE:
         return None
@@ -178,7 +177,7 @@ def read_capture(mount: Mount, path: str) -> Item | None:
         text = without_annotations(visible_text(body)).strip()
     id = value_of(note, "id") or id_in_name(path) or derived_id(CAPTURE, path)
     created = value_of(note, "created") or str(day_in_path(path) or "")
-    return Item(id, _outbound(text), created, path) if text else None
+    return InboxItem(id, _outbound(text), created, path) if text else None
 
 
 def typed_in(mount: Mount) -> list[TypedLine]:
@@ -203,7 +202,7 @@ def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
         counts[shown] += 1
         id = derived_id("typed", mount.id, shown, str(counts[shown]))
         created = lead[1] if lead[1] and parse_day(lead[1]) else ""
-        item = Item(id, _outbound(text), created, f"{mount.root}/{TYPED_PAGE}", typed=True)
+        item = InboxItem(id, _outbound(text), created, f"{mount.root}/{TYPED_PAGE}", typed=True)
         end = len(page) - len(body) + block.start() + len(block[0].removesuffix("\r"))
         yield TypedLine(item, end, mark[1] if mark else "")
 
@@ -213,14 +212,14 @@ def id_in_name(path: str) -> str:
     return found[1] if found else ""
 
 
-def _dated(space: Workspace, items: list[Item]) -> list[Item]:
+def _dated(space: Workspace, items: list[InboxItem]) -> list[InboxItem]:
     """Date a line that has no date of its own from the day on which this machine first saw it."""
     today = date.today().isoformat()
     first_seen = {item.id: today for item in items if not item.created}
     if first_seen:
         with (
             suppress(sqlite3.Error, StorageError),
-            closing(Whereabouts(space.home.state, scratch=space.dry_run)) as seen,
+            closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen,
         ):
             for id in first_seen:
                 if day := seen.get("typed", id):

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from pumice.database import discard_database, is_corruption, open_database, transaction
 from pumice.errors import InvalidNote, StorageError
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import read_page
-from pumice.memory.pages.whereabouts import Whereabouts
-from pumice.memory.records import digest_of
-from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import list_of, read_properties, split_note
+from pumice.pages.project_pages import read_page
+from pumice.records.layout import Mount
+from pumice.records.model import digest_of
 from pumice.stores.port import UNSETTLED, Stamp
+from pumice.system.database import discard_database, is_corruption, open_database, transaction
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.workspace import Workspace
 
 _SCHEMA = (
     """CREATE TABLE labels (
@@ -59,7 +59,7 @@ def shortlist(
     """Return a folder's notes. Of a large one that is known, only those on the given topics."""
     with (
         suppress(sqlite3.Error, StorageError),
-        closing(Whereabouts(space.home.state, scratch=space.dry_run)) as seen,
+        closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen,
     ):
         if (paths := seen.latest(mount, name, limits)) is not None:
             return dict.fromkeys(paths, UNSETTLED)

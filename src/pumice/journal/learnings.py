@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pumice.journal.holdings import Holdings, key_topic
-from pumice.journal.own_vault import OwnVault
-from pumice.journal.payloads import as_line, as_list, as_text
-from pumice.journal.phrasing import shortened
-from pumice.memory.authorship import sign
-from pumice.memory.drafts import Draft, cleaned
-from pumice.memory.eligibility import Verdict
-from pumice.memory.marker import check_format
-from pumice.memory.pages.linking import MEMORY, Linker, Target
-from pumice.memory.records import MAX_BODY, MAX_TITLE, PERSONAL
-from pumice.memory.workspace import Workspace
-from pumice.memory.writing import render
+from pumice.journal.derived.memories import Holdings, key_topic
+from pumice.journal.input import as_line, as_list, as_text
+from pumice.journal.text import shortened
+from pumice.journal.vault import OwnVault
+from pumice.pages.links import MEMORY, Linker, Target
+from pumice.records.drafts import Draft, cleaned
+from pumice.records.eligibility import Verdict
+from pumice.records.format import render
+from pumice.records.layout import check_format
+from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL
+from pumice.workspace.authorship import sign
+from pumice.workspace.workspace import Workspace
 
 _KINDS = {"facts": "fact", "preferences": "preference", "patterns": "pattern"}
 
@@ -55,18 +55,18 @@ def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
     from pumice.memory.remember import remember
 
     def revising(draft: Draft) -> Draft:
-        refs = space.catalog.find("key", draft.key or "")
+        refs = space.index.find("key", draft.key or "")
         verdicts = filter(None, map(space.verdict, refs))
         old = _latest([v for v in verdicts if v.history.project == PERSONAL])
         return draft._replace(supersedes=old.heads) if old else draft
 
     saved = remember(space, list(map(revising, drafts)))
-    return [Target(MEMORY, memory.id, (str(space.catalog_file),)) for memory in saved]
+    return [Target(MEMORY, memory.id, (str(space.index_file),)) for memory in saved]
 
 
 def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
     """A vault that is not connected has no catalog and no outbox, so its own files decide."""
-    from pumice.memory.revising import first_revision, next_revision
+    from pumice.memory.next_revision import first_revision, next_revision
 
     space, mount, signature = vault.space, vault.local, sign(vault.space)
     check_format(mount)

@@ -6,26 +6,25 @@ from datetime import date
 from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
-from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
 from pumice.journal.labels import title_of, value_of
-from pumice.journal.notebook import blank_note, find_notes
-from pumice.journal.own_vault import OwnVault
-from pumice.journal.postponing import postponable
-from pumice.journal.relinking import relink
-from pumice.memory.mounts import Mount
-from pumice.memory.pages import project_pages
-from pumice.memory.pages.linking import comparable, file_name
-from pumice.memory.pages.project_pages import ACTIVE, STATES, in_state, read_page
-from pumice.memory.records import MAX_TITLE, digest_of
+from pumice.journal.notes import blank_note, find_notes
+from pumice.journal.project_links import relink
+from pumice.journal.queued_edits import postponable
+from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.frontmatter import split_note
 from pumice.notes.names import original_name
 from pumice.notes.property_edits import with_properties
+from pumice.pages import project_pages
+from pumice.pages.links import comparable, file_name
+from pumice.pages.project_pages import ACTIVE, STATES, in_state, read_page
 from pumice.privacy.credentials import redact
+from pumice.records.layout import Mount
+from pumice.records.model import MAX_TITLE, digest_of
 from pumice.stores.port import NoSuchNote, NoteExists
 
 
-class Project(NamedTuple):
+class TrackedProject(NamedTuple):
     name: str
     status: str
     path: str
@@ -39,17 +38,17 @@ class Project(NamedTuple):
     diagnostics: Sequence[str] = ()
 
 
-class Projects(NamedTuple):
-    projects: list[Project]
+class TrackedProjects(NamedTuple):
+    projects: list[TrackedProject]
     diagnostics: list[str]
 
 
-def _pending(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
-    return Project(name, _state_named(state), "", f"Projects/{_state_named(state)}", True)
+def _pending(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
+    return TrackedProject(name, _state_named(state), "", f"Projects/{_state_named(state)}", True)
 
 
 @postponable("project track", _pending)
-def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
+def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
     """Return the project's page, which starts in `state` if there was none."""
     mount, state = pages_of(vault), _state_named(state)
     name, redactions = admitted(vault, "name", name, MAX_TITLE, line=True)
@@ -67,11 +66,11 @@ def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> Project:
         )
     edited = edit_note(vault, path, lambda old: old or page)
     _remember_state(vault, path)
-    return Project(name, state, path, edited.file, True, (), redactions, edited.preview)
+    return TrackedProject(name, state, path, edited.file, True, (), redactions, edited.preview)
 
 
 @postponable("project move", _pending)
-def move_project(vault: OwnVault, name: str, state: str) -> Project:
+def move_project(vault: OwnVault, name: str, state: str) -> TrackedProject:
     """Change a project's folder and status together, and keep the links to it alive."""
     state = _state_named(state)
     name, _ = admitted(vault, "name", name, MAX_TITLE, line=True)
@@ -83,7 +82,7 @@ def move_project(vault: OwnVault, name: str, state: str) -> Project:
     return _moved(vault, path, state)
 
 
-def list_projects(vault: OwnVault) -> Projects:
+def list_projects(vault: OwnVault) -> TrackedProjects:
     """Return every project, having repaired each whose folder and status disagree."""
     mount = pages_of(vault)
     vault.unattended = True
@@ -96,7 +95,7 @@ def list_projects(vault: OwnVault) -> Projects:
         except Conflict as error:
             projects.append(_described(mount, path, read_page(mount, path) or ""))
             diagnostics.append(str(error))
-    return Projects(sorted(projects, key=lambda p: STATES.index(p.status)), diagnostics)
+    return TrackedProjects(sorted(projects, key=lambda p: STATES.index(p.status)), diagnostics)
 
 
 def is_project_page(mount: Mount, path: str) -> bool:
@@ -115,8 +114,8 @@ def _found(vault: OwnVault, name: str) -> str:
         paths = [path for path in project_pages.listed(mount) if is_project_page(mount, path)]
         if pages := project_pages.among(mount, paths, vault.space.project.keys):
             return next(iter(pages))
-    found = find_notes(vault, name.rpartition("/")[2].removesuffix(".md"), ["Projects"])
-    found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["Projects"])
+    found = find_notes(vault, name.rpartition("/")[2].removesuffix(".md"), ["TrackedProjects"])
+    found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["TrackedProjects"])
     if len(found := [path for path in found if state_of(mount, path)]) > 1:
         raise InvalidInput(
             f"{len(found)} projects go by {name!r}", hint=f"Choose from {', '.join(found)}."
@@ -129,7 +128,7 @@ def _is_own(vault: OwnVault, name: str) -> bool:
     return comparable(name) in (comparable(key), comparable(project_pages.name_of(key)))
 
 
-def _repaired(vault: OwnVault, path: str) -> Project:
+def _repaired(vault: OwnVault, path: str) -> TrackedProject:
     """Follow whichever of the folder and the status a person has changed."""
     mount = pages_of(vault)
     page = read_page(mount, path) or ""
@@ -145,7 +144,7 @@ def _repaired(vault: OwnVault, path: str) -> Project:
     return _moved(vault, path, folder if was_dragged else status)
 
 
-def _moved(vault: OwnVault, path: str, state: str) -> Project:
+def _moved(vault: OwnVault, path: str, state: str) -> TrackedProject:
     mount = pages_of(vault)
     target = path if state_of(mount, path) == state else in_state(mount, path, state)
     if target != path and read_page(mount, target) is not None:
@@ -185,9 +184,9 @@ def _with_status(vault: OwnVault, path: str, state: str) -> Edited:
     return edit_note(vault, path, change)
 
 
-def _described(mount: Mount, path: str, page: str) -> Project:
+def _described(mount: Mount, path: str, page: str) -> TrackedProject:
     name = redact(title_of(page) or path.rpartition("/")[2][: -len(".md")]).text
-    return Project(name, state_of(mount, path), path, file_of(mount, path))
+    return TrackedProject(name, state_of(mount, path), path, file_of(mount, path))
 
 
 def _state_named(word: str) -> str:

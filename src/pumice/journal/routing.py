@@ -8,21 +8,14 @@ from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound, Unavailable
 from pumice.journal import inbox
-from pumice.journal.editing import Edited, admitted, edit_note, file_of, pages_of
-from pumice.journal.entries import INBOX_LOG
-from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, Item
+from pumice.journal.derived.entries import INBOX_LOG
+from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, InboxItem
 from pumice.journal.labels import value_of
-from pumice.journal.notebook import KINDS as NOTE_KINDS
-from pumice.journal.notebook import append_note, new_note, usual_heading
-from pumice.journal.own_vault import OwnVault
-from pumice.journal.postponing import postponable
+from pumice.journal.notes import KINDS as NOTE_KINDS
+from pumice.journal.notes import append_note, new_note, usual_heading
 from pumice.journal.projects import track_project
-from pumice.memory.drafts import Draft
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.linking import comparable
-from pumice.memory.pages.project_pages import name_of, read_page
-from pumice.memory.pages.replaceable import note_mention
-from pumice.memory.records import FORMAT_VERSION, KINDS
+from pumice.journal.queued_edits import postponable
+from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.dates import timestamp
 from pumice.notes.frontmatter import write_properties
@@ -30,7 +23,13 @@ from pumice.notes.marked import write_marked
 from pumice.notes.names import slug
 from pumice.notes.pages import PageEdited, block_of, has_block, inline_text, link, refreshed
 from pumice.notes.property_edits import with_properties
-from pumice.privacy.places import mask_places
+from pumice.pages.links import comparable
+from pumice.pages.owned_notes import note_mention
+from pumice.pages.project_pages import name_of, read_page
+from pumice.privacy.addresses import mask_places
+from pumice.records.drafts import Draft
+from pumice.records.layout import Mount
+from pumice.records.model import FORMAT_VERSION, KINDS
 from pumice.stores.port import NoSuchNote
 
 DESTINATIONS = "memory[:KIND], personal[:KIND], project[:NAME], note:PATH, KIND:TITLE or archive"
@@ -128,7 +127,7 @@ def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
     )
 
 
-def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[Item, str]:
+def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[InboxItem, str]:
     """Return the item, routed or not, and the day under which its move is logged."""
     for mount in reversed(mounts):
         last = vault.seen.get(mount.id, id) if id.isalnum() else None
@@ -154,7 +153,7 @@ def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[Item, str
     return found[fitting[0]]
 
 
-def _routed(mount: Mount, id: str) -> Iterator[Item]:
+def _routed(mount: Mount, id: str) -> Iterator[InboxItem]:
     """Yield the captures whose ids start like this and that the log has, archived or not."""
     in_inbox, logs = mount.store.list(f"{mount.root}/Inbox"), f"{mount.root}/{LOG_FOLDER}/"
     logged = {inbox.id_in_name(path) for path in in_inbox if path.startswith(logs)}
@@ -164,7 +163,9 @@ def _routed(mount: Mount, id: str) -> Iterator[Item]:
             yield item
 
 
-def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> tuple[Edited, str]:
+def _placed(
+    vault: OwnVault, item: InboxItem, kind: str, name: str, source: str
+) -> tuple[Edited, str]:
     """Put the text where it belongs, in a way that can be repeated. Say where, in Markdown."""
     mount, space = pages_of(vault), vault.space
     if kind == "archive":
@@ -201,7 +202,7 @@ def _placed(vault: OwnVault, item: Item, kind: str, name: str, source: str) -> t
     return edited, link(edited.path, edited.path.rpartition("/")[2][: -len(".md")])
 
 
-def _bring_along(vault: OwnVault, item: Item) -> None:
+def _bring_along(vault: OwnVault, item: InboxItem) -> None:
     """Copy a capture that the connected vault still lacks, as notes there will link to it."""
     there, here = vault.connection, vault.seen.get(vault.local.id, item.id)
     if there and here and not vault.seen.get(there.id, item.id):
@@ -218,7 +219,7 @@ def _masked(note: str, path: str) -> str:
     return mask_places(note)
 
 
-def _clear(vault: OwnVault, item: Item, day: str, log: str, destination: str) -> None:
+def _clear(vault: OwnVault, item: InboxItem, day: str, log: str, destination: str) -> None:
     """Archive a capture. A typed line stays as it is, with a line below it that links the log."""
     for mount in reversed(vault.mounts):
         if item.typed:
@@ -260,7 +261,7 @@ def _tick_off(vault: OwnVault, mount: Mount, id: str, day: str, log: str) -> Non
         edit_note(vault, path, change, mount)
 
 
-def _archived(mount: Mount, item: Item, destination: str) -> str:
+def _archived(mount: Mount, item: InboxItem, destination: str) -> str:
     name = f"capture--{item.id}.md" if _is_memory(destination) else item.path.rpartition("/")[2]
     return f"{mount.root}/{_ARCHIVE}/{slug(item.created[:10])}/{name}"
 

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput, InvalidNote, PumiceError
-from pumice.files import explained, make_folders
-from pumice.memory.marker import MARKER, check_format, marker_path, version_in
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import STATES, page_bytes, read_page, replace_page
-from pumice.memory.records import FORMAT_VERSION, PERSONAL
-from pumice.memory.workspace import Workspace
 from pumice.notes.frontmatter import read_properties, split_note, text_of
 from pumice.notes.property_edits import with_properties
+from pumice.pages.project_pages import STATES, page_bytes, read_page, replace_page
+from pumice.records.layout import MARKER, Mount, check_format, marker_path, version_in
+from pumice.records.model import FORMAT_VERSION, PERSONAL
 from pumice.stores.port import NoteExists
+from pumice.system.files import explained, make_folders
+from pumice.workspace.workspace import Workspace
 
 Migration = tuple[int, Callable[[Mount], None]]
 """The format that a step arrives at, and the step. One that was cut short is run again."""

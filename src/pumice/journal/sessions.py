@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pumice.journal.own_vault import OwnVault, Written
-from pumice.journal.phrasing import agent_name, duration, safe_line, shortened, tags_from
-from pumice.memory.pages import project_pages
-from pumice.memory.pages.linking import CONCEPT, MEMORY, PROJECT, Target, comparable
-from pumice.memory.pages.replaceable import Replaceable
-from pumice.memory.records import FORMAT_VERSION, derived_id, digest_of
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import agent_name, duration, safe_line, shortened, tags_from
+from pumice.journal.vault import OwnVault, Written
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
+from pumice.pages import project_pages
+from pumice.pages.links import CONCEPT, MEMORY, PROJECT, Target, comparable
+from pumice.pages.owned_notes import Replaceable
+from pumice.records.model import FORMAT_VERSION, derived_id, digest_of
+from pumice.workspace.workspace import Workspace
 
 GOAL_LENGTH = 120
 
@@ -179,7 +179,7 @@ def project_target(space: Workspace, name: str) -> Target:
 
 def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
     projects = [project_target(space, name) for name in session.project_refs or [space.project.key]]
-    catalog = (str(space.catalog_file),)
+    catalog = (str(space.index_file),)
     return [
         *(("Memories saved", "", Target(MEMORY, id, catalog)) for id in session.memories),
         *(("Links", "Project: ", project) for project in projects),

@@ -3,16 +3,15 @@
 import re
 
 from pumice.errors import InvalidInput
-from pumice.journal.own_vault import OwnVault, Written
-from pumice.journal.phrasing import safe_line
 from pumice.journal.sessions import project_target
-from pumice.memory.drafts import checked_text
-from pumice.memory.marker import check_format
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.linking import ENTITY, PROJECT, Linker, Target, comparable
-from pumice.memory.pages.project_pages import read_page
-from pumice.memory.records import MAX_TITLE
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import safe_line
+from pumice.journal.vault import OwnVault, Written
+from pumice.pages.links import ENTITY, PROJECT, Linker, Target, comparable
+from pumice.pages.project_pages import read_page
+from pumice.records.drafts import checked_text
+from pumice.records.layout import Mount, check_format
+from pumice.records.model import MAX_TITLE
+from pumice.workspace.workspace import Workspace
 
 
 def ensure(vault: OwnVault, kind: str, name: str) -> Written:

@@ -7,10 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pumice.journal.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
-from pumice.journal.learnings import learn, lessons_in
-from pumice.journal.own_vault import OwnVault, Written, own_vault
-from pumice.journal.payloads import (
+from pumice.journal.derived.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
+from pumice.journal.input import (
     as_line,
     as_list,
     as_moment,
@@ -21,19 +19,21 @@ from pumice.journal.payloads import (
     other_fields,
     undated,
 )
-from pumice.journal.phrasing import quoted, section, shortened, tags_from
+from pumice.journal.learnings import learn, lessons_in
+from pumice.journal.note_facts import survey
 from pumice.journal.sessions import project_target
 from pumice.journal.subjects import is_generic
-from pumice.journal.surveying import survey
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.linking import CONCEPT, ENTITY, Target
-from pumice.memory.pages.project_pages import read_page
-from pumice.memory.pages.replaceable import Replaceable, slot
-from pumice.memory.records import FORMAT_VERSION, MAX_TITLE, derived_id
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import quoted, section, shortened, tags_from
+from pumice.journal.vault import OwnVault, Written, own_vault
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
+from pumice.pages.links import CONCEPT, ENTITY, Target
+from pumice.pages.owned_notes import Replaceable, slot
+from pumice.pages.project_pages import read_page
+from pumice.records.layout import Mount
+from pumice.records.model import FORMAT_VERSION, MAX_TITLE, derived_id
+from pumice.workspace.workspace import Workspace
 
 _TITLE_LENGTH = 80
 

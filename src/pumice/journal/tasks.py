@@ -7,10 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from pumice.code.project import key_of
+from pumice.code.identity.project import key_of
 from pumice.errors import InvalidInput
-from pumice.journal.own_vault import Written, own_vault
-from pumice.journal.payloads import (
+from pumice.journal.input import (
     as_line,
     as_moment,
     as_number,
@@ -19,10 +18,11 @@ from pumice.journal.payloads import (
     other_fields,
     undated,
 )
-from pumice.journal.phrasing import safe_line
 from pumice.journal.sessions import Session, write_session
-from pumice.memory.pages.project_pages import name_of
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import safe_line
+from pumice.journal.vault import Written, own_vault
+from pumice.pages.project_pages import name_of
+from pumice.workspace.workspace import Workspace
 
 # A pattern for the model's name, then its agent and its provider.
 _MODELS = (

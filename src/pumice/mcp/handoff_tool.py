@@ -7,11 +7,11 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Budget, Tool, about
-from pumice.memory.handover.briefing import open_text, outcome_lines
+from pumice.memory.handoff_text import open_text, outcome_lines
 from pumice.privacy.fence import cost, fence, overhead
 
 
-class Handoff(Tool):
+class HandoffTool(Tool):
     """Leave unfinished work for the next session, on any machine; it leads that session's brief.
 
     It needs title, summary and next_steps. Close one with `done`.

@@ -11,15 +11,16 @@ from mcp import types
 from mcp.server import Server
 
 from pumice.api import Memory
-from pumice.code.project import Projects, key_of
-from pumice.config import Home
+from pumice.bank_api import recall, retain
+from pumice.code.identity.project import Projects, key_of
 from pumice.mcp.roots import Roots
 from pumice.mcp.server import Caller, named, outcome, server_of
+from pumice.mcp.tool import by_name
 from pumice.mcp.tool import Tool, about
-from pumice.memory import banks, retaining
-from pumice.memory.detached import Detached
-from pumice.memory.workspace import Workspace
 from pumice.stores.folder import FolderStore
+from pumice.system.config import Home
+from pumice.workspace.detached import Detached
+from pumice.workspace.workspace import Workspace
 
 
 class BankTool(Tool, forbid_unknown_fields=False, kw_only=True):
@@ -28,7 +29,7 @@ class BankTool(Tool, forbid_unknown_fields=False, kw_only=True):
     bank_id: Annotated[str, about("The project, if not the current one")] = ""
 
 
-class Retain(BankTool, kw_only=True):
+class BankRetainTool(BankTool, kw_only=True):
     """Save a lasting decision in the bank. Saving it again leaves one memory."""
 
     writes: ClassVar[bool] = True
@@ -41,44 +42,44 @@ class Retain(BankTool, kw_only=True):
     update_mode: Literal["replace", "append"] = "replace"
 
     def run(self, memory: Memory) -> str:
-        item = retaining.Item(
+        item = retain.RetainedItem(
             *(self.content, self.tags or (), self.document_id, self.update_mode == "append"),
             *(self.context, self.timestamp, self.metadata or {}),
         )
-        retention = retaining.prepared([item])
-        saved = memory.workspace().write(lambda space: retaining.retain(space, retention))
+        retention = retain.prepared([item])
+        saved = memory.workspace().write(lambda space: retain.retain(space, retention))
         return f"Retained as {saved[0].id}."
 
 
-class Recall(BankTool, kw_only=True):
+class BankRecallTool(BankTool, kw_only=True):
     """Find the bank's memories that answer a question and still hold."""
 
     query: str
     tags: list[str] | None = None
-    tags_match: banks.TagsMatch = "any"
+    tags_match: recall.TagsMatch = "any"
     max_tokens: Annotated[int, msgspec.Meta(ge=0)] = 800
-    budget: banks.Effort = "mid"
+    budget: recall.Effort = "mid"
 
     def run(self, memory: Memory) -> str:
-        passes = banks.tag_test(self.tags or (), self.tags_match)
+        passes = recall.tag_test(self.tags or (), self.tags_match)
         units = memory.workspace().read(
-            lambda space: banks.recall(space, self.query, passes, self.max_tokens, self.budget)
+            lambda space: recall.recall(space, self.query, passes, self.max_tokens, self.budget)
         )
         # tsforge reads an answer that starts as JSON or as one of its own errors differently.
         return "\n".join(f"- {unit.text}" for unit in units)
 
 
-class Forget(BankTool, kw_only=True, forbid_unknown_fields=True):
+class BankForgetTool(BankTool, kw_only=True, forbid_unknown_fields=True):
     """Retire every memory in the bank. Their history stays, so a person can undo it."""
 
     writes: ClassVar[bool] = True
     sweeps: ClassVar[bool] = True
 
     def run(self, memory: Memory) -> str:
-        return f"Retired {memory.workspace().write(retaining.clear)}."
+        return f"Retired {memory.workspace().write(retain.clear)}."
 
 
-class List(BankTool, kw_only=True):
+class BankListTool(BankTool, kw_only=True):
     """List the bank's memories that still hold, newest first, as a JSON array."""
 
     q: Annotated[str, about("Only those with this text")] = ""
@@ -86,14 +87,13 @@ class List(BankTool, kw_only=True):
     offset: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def run(self, memory: Memory) -> str:
-        units = memory.workspace().read(lambda s: banks.listed(s, banks.tag_test(()), self.q))
+        units = memory.workspace().read(lambda s: recall.listed(s, recall.tag_test(()), self.q))
         page = units[self.offset : self.offset + self.limit]
         return json.dumps([unit.text for unit in page], ensure_ascii=False)
 
 
-BANK_TOOLS: dict[str, type[Tool]] = {
-    tool.__name__.lower(): tool for tool in (Retain, Recall, Forget, List)
-}
+BANK_TOOLS = by_name(BankRetainTool, BankRecallTool, BankForgetTool, BankListTool)
+    for tool in (BankRetainTool, BankRecallTool, BankForgetTool, BankListTool)
 
 
 def build_bank_server(folder: Path) -> Server[Any]:
@@ -128,11 +128,11 @@ def _memory_of(here: Memory, bank: str) -> Memory:
     space = here.workspace()
     seen = Projects(space.home.state).folders()
     folders = [(str(here.path), space.project.ids), *seen.items()]
-    project_id = banks.project_of(bank, lambda: [id for _, ids in folders for id in ids])
+    project_id = recall.project_of(bank, lambda: [id for _, ids in folders for id in ids])
     for folder, ids in folders:
         if key_of(project_id) in map(key_of, ids) and os.path.isdir(folder):
             memory = Memory(folder, agent=here.agent)
             # The folder may have become another project since it was last seen.
             if key_of(project_id) in map(key_of, memory.workspace().project.ids):
                 return memory
-    return _WithoutCheckout(space.home, banks.storable_id(project_id), here.agent)
+    return _WithoutCheckout(space.home, recall.storable_id(project_id), here.agent)

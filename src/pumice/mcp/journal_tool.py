@@ -6,21 +6,20 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pumice.api import Memory
 from pumice.errors import InvalidInput
-from pumice.journal.editing import admitted, own_mounts
+from pumice.journal.focus import read_scope, set_scope
 from pumice.journal.inbox import capture, list_inbox
-from pumice.journal.notebook import append_note, new_note
-from pumice.journal.own_vault import OwnVault, own_vault
-from pumice.journal.phrasing import quoted, shortened
+from pumice.journal.notes import append_note, new_note
 from pumice.journal.projects import list_projects, move_project, track_project
 from pumice.journal.routing import route
-from pumice.journal.scope import read_scope, set_scope
 from pumice.journal.sessions import Session, short_goal, write_session
+from pumice.journal.text import quoted, shortened
+from pumice.journal.vault import OwnVault, admitted, own_mounts, own_vault
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
-from pumice.memory.records import derived_id
-from pumice.memory.sharing.outbox import QUEUED
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
+from pumice.records.model import derived_id
+from pumice.workspace.outbox import QUEUED
 
 Action = Literal[
     "capture", "inbox", "route", "projects", "track", "move", "scope", "new", "append", "session"
@@ -40,7 +39,7 @@ _ARGUMENTS = {
 }
 
 
-class Journal(Tool):
+class JournalTool(Tool):
     """The user's journal. capture(text), inbox, route(name,to), projects, track(name),
     move(name,to), scope(text?), new(kind,name,text?), append(name,text,heading?),
     session(text): a summary.

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about
-from pumice.memory.briefing import NAMED_REASONS, recalled_text, review_text, saved_lines
 from pumice.memory.results import Saved
+from pumice.memory.text import NAMED_REASONS, recalled_text, review_text, saved_lines
 from pumice.privacy.fence import cost, fence
 
 Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "pattern"]
@@ -22,7 +22,7 @@ _TEXT_GUESSES = {
 }
 
 
-class Recall(Tool):
+class RecallTool(Tool):
     """Find saved decisions, pitfalls and conventions that still match this project's code.
 
     Use it before you design or change something. With no arguments it lists the newest.
@@ -42,7 +42,7 @@ class Recall(Tool):
         return recalled_text(recalled._replace(withheld=named), budget_of(memory, self.budget)).text
 
 
-class Remember(Tool):
+class RememberTool(Tool):
     """Save one lasting decision, pitfall or convention, with its reason.
 
     Anchor it, and it is withheld once that code changes. Do not save task status or secrets.
@@ -66,7 +66,7 @@ class Remember(Tool):
         return _saved_text(memory, memory.remember(**self.given()))
 
 
-class Revise(Tool):
+class ReviseTool(Tool):
     """Correct a memory, confirm that it holds for today's code, or retire it. History is kept.
 
     A correction inherits what you leave out.
@@ -110,7 +110,7 @@ class Revise(Tool):
         return _saved_text(memory, memory.revise(self.ids, **changes))
 
 
-class Review(Tool):
+class ReviewTool(Tool):
     """List withheld memories with their text and the code diff, to settle them with `revise`."""
 
     budget: Budget | None = None

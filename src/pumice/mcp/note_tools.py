@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar
 import msgspec
 
 from pumice.api import Memory
-from pumice.library.wording import found_text, reading_text
 from pumice.mcp.tool import Budget, Tool, about
+from pumice.search.text import found_text, reading_text
 from pumice.vault import Vault
 
 # Agents search in bursts, and asking for file events takes a millisecond each time.
@@ -15,7 +15,7 @@ _LAG_SECONDS = 0.1
 Day = Annotated[str, about("YYYY-MM-DD")]
 
 
-class Search(Tool):
+class SearchTool(Tool):
     """Search this project's memories, handoffs and sessions, and the user's own notes.
 
     Returns paths and excerpts; open one with `read`.
@@ -32,7 +32,7 @@ class Search(Tool):
         return found_text(Vault(project=memory.path, lag=_LAG_SECONDS).search(**self.given()))
 
 
-class Read(Tool):
+class ReadTool(Tool):
     """Read a note that `search` found, or one section of it, with its links and backlinks."""
 
     guesses: ClassVar[Mapping[str, str]] = {"file": "path", "note": "path", "heading": "section"}

@@ -9,7 +9,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from pumice.agents.calls import take_folder
+from pumice.agents.hooks.mcp_calls import take_folder
 from pumice.code.checkout import find_checkout
 
 _ROOTS_SECONDS = 2

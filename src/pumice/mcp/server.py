@@ -16,23 +16,29 @@ from mcp.server.stdio import stdio_server
 
 from pumice import __version__
 from pumice.api import Memory
-from pumice.database import keep_open
 from pumice.errors import InvalidInput, PumiceError
-from pumice.mcp.closing import answering_all
-from pumice.mcp.handoff_tool import Handoff
-from pumice.mcp.journal_tool import Journal
-from pumice.mcp.memory_tools import Recall, Remember, Review, Revise
-from pumice.mcp.note_tools import Read, Search
+from pumice.mcp.drain import answering_all
+from pumice.mcp.handoff_tool import HandoffTool
+from pumice.mcp.journal_tool import JournalTool
+from pumice.mcp.memory_tools import RecallTool, RememberTool, ReviewTool, ReviseTool
+from pumice.mcp.note_tools import ReadTool, SearchTool
 from pumice.mcp.roots import Roots
-from pumice.mcp.tool import Tool
+from pumice.mcp.tool import Tool, by_name
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
-from pumice.startup import settle_in
+from pumice.system.database import keep_open
+from pumice.system.startup import settle_in
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.__name__.lower(): tool
-    for tool in (Recall, Remember, Revise, Review, Handoff, Search, Read, Journal)
-}
+TOOLS = by_name(
+    RecallTool,
+    RememberTool,
+    ReviseTool,
+    ReviewTool,
+    HandoffTool,
+    SearchTool,
+    ReadTool,
+    JournalTool,
+)
 _INSTRUCTIONS = (
     "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"
     " code it describes has changed. Call `recall` before you design or change something."

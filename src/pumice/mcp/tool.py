@@ -19,7 +19,7 @@ def about(description: str) -> msgspec.Meta:
 
 
 class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
-    """The class name, in lower case, names the tool, and the docstring tells the model about it."""
+    """The class's name gives the tool's, and its docstring tells the model about it."""
 
     writes: ClassVar[bool] = False
     sweeps: ClassVar[bool] = False
@@ -67,6 +67,10 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         """Return the arguments that the caller gave."""
         arguments = msgspec.structs.asdict(self).items()
         return {k: v for k, v in arguments if v is not None and k not in excluded}
+
+
+def by_name(*tools: type[Tool]) -> dict[str, type[Tool]]:
+    return {t.__name__.removeprefix("Bank").removesuffix("Tool").lower(): t for t in tools}
 
 
 @cache

@@ -1,1 +1,1 @@
-"""Revisions, eligibility, and everything that reads or writes a memory."""
+"""The operations on memories and handoffs, about one for each command."""

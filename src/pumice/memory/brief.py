@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pumice.memory import views
-from pumice.memory.adoptable import reminders
-from pumice.memory.briefing import NAMED_REASONS, hit_text, withheld_text
-from pumice.memory.census import census
-from pumice.memory.eligibility import Verdict
-from pumice.memory.handover.briefing import open_text
-from pumice.memory.handover.handoffs import described, open_files
-from pumice.memory.records import PERSONAL
+from pumice.memory import describe
+from pumice.memory.earlier_projects import reminders
+from pumice.memory.handoff_text import open_text
+from pumice.memory.handoffs import described, open_files
 from pumice.memory.results import Brief
-from pumice.memory.sharing.outbox import bank_table
-from pumice.memory.workspace import Workspace
+from pumice.memory.text import NAMED_REASONS, hit_text, withheld_text
 from pumice.privacy.fence import cost, fence, overhead
+from pumice.records.eligibility import Verdict
+from pumice.records.model import PERSONAL
+from pumice.workspace.outbox import bank_table
+from pumice.workspace.verdict_cache import cached_verdicts
+from pumice.workspace.workspace import Workspace
 
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
@@ -23,7 +23,7 @@ _SHORTLIST_BUDGETS, _LABEL_BYTES = 4, 40
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
 
 
-class Section(NamedTuple):
+class BriefSection(NamedTuple):
     """Items in order of merit, of which the first `pinned` must be shown if they can be."""
 
     heading: str
@@ -34,39 +34,41 @@ class Section(NamedTuple):
     """How many more there are, which stood no chance of being shown."""
 
 
-def brief(space: Workspace, budget: int | None = None, more: Sequence[Section] = ()) -> Brief:
+def brief(space: Workspace, budget: int | None = None, more: Sequence[BriefSection] = ()) -> Brief:
     """Return the newest handoff, the user's and the project's memories, and what awaits review."""
     budget = space.setting("brief.budget") if budget is None else budget
-    handoffs, standings = open_files(space), census(space)
-    pinned = set(space.catalog.find("state", "pinned"))
+    handoffs, standings = open_files(space), cached_verdicts(space)
+    pinned = set(space.index.find("state", "pinned"))
     served = sorted((s.ref for s in standings if not s.reason), key=lambda ref: ref not in pinned)
     waiting = [standing.ref for standing in standings if standing.reason in NAMED_REASONS]
     offered: set[str] = set()
 
-    def memories(heading: str, weight: int, *, personal: bool) -> Section:
+    def memories(heading: str, weight: int, *, personal: bool) -> BriefSection:
         refs = [ref for ref in served if ref.startswith(PERSONAL) == personal]
-        hits = views.hits(space, _shortlist(space, refs, budget, reasons=("",)))
+        hits = describe.hits(space, _shortlist(space, refs, budget, reasons=("",)))
         offered.update(hit.id for hit in hits)
         pins = sum(hit.pinned for hit in hits)
-        return Section(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits))
+        return BriefSection(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits))
 
     named = [
-        withheld_text(views.withheld(verdict))
+        withheld_text(describe.withheld(verdict))
         for verdict in _shortlist(space, waiting, budget, reasons=NAMED_REASONS)
     ]
     sections = [
         memories("## About the user", 2, personal=True),
         memories("## This project", 6, personal=False),
-        Section("## Earlier memories (for the user to decide)", 1, earlier := reminders(space)),
-        Section("## Awaiting review", 1, named, beyond=len(waiting) - len(named)),
-        Section(_BANK_HEADING, 3, _from_bank(space)),
+        BriefSection(
+            "## Earlier memories (for the user to decide)", 1, earlier := reminders(space)
+        ),
+        BriefSection("## Awaiting review", 1, named, beyond=len(waiting) - len(named)),
+        BriefSection(_BANK_HEADING, 3, _from_bank(space)),
         *more,
-        Section("## Diagnostics", 1, space.diagnostics()),
+        BriefSection("## Diagnostics", 1, space.diagnostics()),
     ]
     if handoffs:
         room = _handoff_room(sections, budget - overhead())
         text = open_text(described(space, handoffs[0]), room, others=len(handoffs) - 1)
-        sections.insert(0, Section(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
+        sections.insert(0, BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
     text = compose(sections, budget)
     shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)) & offered
     summary = _summary(len(shown), len(served), len(waiting), bool(handoffs), space.diagnostics())
@@ -96,7 +98,7 @@ def _shortlist(
 def _from_bank(space: Workspace) -> list[str]:
     if bank_table(space.config, space.project.ids) is None:
         return []
-    from pumice.memory.outside.recall import recalled_items
+    from pumice.sharing.bank.brief import recalled_items
 
     return recalled_items(space)
 
@@ -113,7 +115,7 @@ def _summary(shown: int, count: int, waiting: int, handoff: bool, problems: Sequ
     return f"{'; '.join(filter(None, parts))}."
 
 
-def compose(sections: Sequence[Section], budget: int) -> str:
+def compose(sections: Sequence[BriefSection], budget: int) -> str:
     """Fence the sections, giving each its own share of the budget and passing on what is spare."""
     sections = [section for section in sections if section.items]
     if not sections:
@@ -128,7 +130,7 @@ def compose(sections: Sequence[Section], budget: int) -> str:
     return fence(items, budget, left_out=left_out).text
 
 
-def _handoff_room(others: Sequence[Section], room: int) -> int:
+def _handoff_room(others: Sequence[BriefSection], room: int) -> int:
     """Return the bytes for the handoff's text: its share, or all that the others leave."""
     others = [section for section in others if section.items]
     weights = _HANDOFF_WEIGHT + sum(section.weight for section in others)
@@ -139,7 +141,7 @@ def _handoff_room(others: Sequence[Section], room: int) -> int:
     return max(room * _HANDOFF_WEIGHT // weights, spare) - cost(_HANDOFF_HEADING)
 
 
-def _choose(sections: Sequence[Section], room: int) -> list[set[int]]:
+def _choose(sections: Sequence[BriefSection], room: int) -> list[set[int]]:
     costs = [[cost(item) for item in section.items] for section in sections]
     chosen: list[set[int]] = [set() for _ in sections]
     spent = [0] * len(sections)

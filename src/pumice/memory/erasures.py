@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from pumice.files import write_file
-from pumice.memory.authorship import Signature, sign
-from pumice.memory.handover.files import all_filed, erased_ids
-from pumice.memory.history import History, erases
-from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision
-from pumice.memory.workspace import Workspace
+from pumice.records.history import History, erases
+from pumice.records.layout import BUILT_IN
+from pumice.records.model import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision
+from pumice.system.files import write_file
+from pumice.workspace.authorship import Signature, sign
+from pumice.workspace.handoffs import all_filed, erased_ids
+from pumice.workspace.workspace import Workspace
 
 
 class Erasures:
@@ -28,7 +28,7 @@ class Erasures:
 
     def to_purge(self, ref: str) -> list[Copy]:
         """Return the files of a memory that this user erased, here or on another machine."""
-        copies, own = self._space.catalog.copies(ref), self._own_marks(ref)
+        copies, own = self._space.index.copies(ref), self._own_marks(ref)
 
         def is_erased(record: Record) -> bool:
             if not isinstance(record, Revision):
@@ -43,7 +43,7 @@ class Erasures:
         return bool(self._own_marks(ref))
 
     def _own_marks(self, ref: str) -> list[Mark]:
-        copies = self._space.catalog.copies(ref)
+        copies = self._space.index.copies(ref)
         marks = [(c.vault, m) for c in copies if isinstance(m := c.record, Mark)]
         return [m for vault, m in marks if m.mark == "erase" and self._is_proven(vault, m)]
 
@@ -76,7 +76,7 @@ class Erasures:
 
 def left_behind(space: Workspace) -> list[str]:
     """Return the memories and handoffs that an `erase` has ended, but whose text is in reach."""
-    verdicts = filter(None, map(space.verdict, space.catalog.find("state", "erased")))
+    verdicts = filter(None, map(space.verdict, space.index.find("state", "erased")))
     left = {
         verdict.history.memory
         for verdict in verdicts

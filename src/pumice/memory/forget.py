@@ -6,11 +6,9 @@ from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from pumice.database import discard_database, transaction
 from pumice.errors import PumiceError, StorageError
-from pumice.files import discard_staged, write_file
 from pumice.memory.erasures import Erasures
-from pumice.memory.handover.erasing import (
+from pumice.memory.forget_handoffs import (
     HandoffFile,
     as_history,
     by_name,
@@ -18,18 +16,20 @@ from pumice.memory.handover.erasing import (
     queue_marks,
     sort_ids,
 )
-from pumice.memory.handover.files import drop_readings, erased_ids
-from pumice.memory.history import History
-from pumice.memory.index.catalog import Catalog
-from pumice.memory.lookup import find_all
-from pumice.memory.mounts import BUILT_IN
-from pumice.memory.outside.outbox import held_by_other_banks
-from pumice.memory.records import PERSONAL, Copy, Mark, digest_of, reference
 from pumice.memory.results import Forgotten
-from pumice.memory.saving import bank_delivery, save
-from pumice.memory.sharing.connections import be_patient
-from pumice.memory.sharing.delivery import present_key
-from pumice.memory.workspace import Workspace
+from pumice.records.history import History
+from pumice.records.layout import BUILT_IN
+from pumice.records.model import PERSONAL, Copy, Mark, digest_of, reference
+from pumice.sharing.bank.outbox import held_by_other_banks
+from pumice.sharing.deliver import present_key
+from pumice.sharing.save import bank_delivery, save
+from pumice.system.database import discard_database, transaction
+from pumice.system.files import discard_staged, write_file
+from pumice.workspace.connections import be_patient
+from pumice.workspace.handoffs import drop_readings, erased_ids
+from pumice.workspace.index.memories import MemoryIndex
+from pumice.workspace.lookup import find_all
+from pumice.workspace.workspace import Workspace
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
@@ -72,7 +72,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
         save(space, marks)
         _purge(space, copies, notes, set(map(reference, erased)))
-    for vault in {vault for vault, _ in places} & space.survey.unreachable.keys():
+    for vault in {vault for vault, _ in places} & space.scan.unreachable.keys():
         label = space.mount(vault).label
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
     bank = None if space.dry_run else bank_delivery(space)
@@ -87,13 +87,13 @@ def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     """Purge erased revisions that a crash left or that came back, and those erased elsewhere."""
     erasures = Erasures(space)
     copies = [copy for ref in refs for copy in erasures.to_purge(ref)]
-    copies = [copy for copy in copies if copy.vault not in space.survey.unreachable]
-    emptied = {*space.catalog.unscrubbed(), *(reference(copy.record) for copy in copies)}
+    copies = [copy for copy in copies if copy.vault not in space.scan.unreachable]
+    emptied = {*space.index.unscrubbed(), *(reference(copy.record) for copy in copies)}
     left = _erased_handoffs(space)
     notes = [
         file
         for file in left
-        if file.vault not in space.survey.unreachable
+        if file.vault not in space.scan.unreachable
         and erasures.is_own(reference(as_history(space, file.id)))
     ]
     if notes:
@@ -136,8 +136,8 @@ def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]
     """Add the typed notes of the same text, which go by the same id."""
     found = {reference(history): history for history in histories}
     for history in histories:
-        for ref in (ref for id in history.heads for ref in space.catalog.find("id", id)):
-            twin = space.catalog.history(ref)
+        for ref in (ref for id in history.heads for ref in space.index.find("id", id)):
+            twin = space.index.history(ref)
             if twin and (twin.project == PERSONAL) == (history.project == PERSONAL):
                 found[ref] = twin
     return list(found.values())
@@ -150,12 +150,12 @@ def _purge(
     discard_staged(space.home.vault)
     for vault, path in _places(copies, notes):
         try:
-            if vault not in space.survey.unreachable:
+            if vault not in space.scan.unreachable:
                 space.mount(vault).store.delete(path)
         except PumiceError as error:
             if vault == BUILT_IN:
                 raise
-            space.survey.unreachable[vault] = error
+            space.scan.unreachable[vault] = error
     ids = {*(copy.record.id for copy in copies), *(file.id for file in notes)}
     if unsent := [entry for entry in space.waiting() if entry.id in ids]:
         space.outbox.update(remove=unsent)
@@ -163,27 +163,27 @@ def _purge(
         space.outbox.scrub()
     receipt = b""
     try:
-        space.survey.record({}, copies)
+        space.scan.record({}, copies)
         if notes:
             # The catalog has the name of any copy that was filed outside its folder.
-            space.survey.refresh(thorough=True)
+            space.scan.refresh(thorough=True)
         drop_readings(space, ids)
         receipt = _receipt(space, _erased_handoffs(space))
-        with transaction(space.catalog.db):
-            emptied = space.catalog.unscrubbed()
-            for history in filter(None, map(space.catalog.history, emptied)):
+        with transaction(space.index.db):
+            emptied = space.index.unscrubbed()
+            for history in filter(None, map(space.index.history, emptied)):
                 ids.update(id for _, id in history.knowledge.erased)
             refs = {*refs, *emptied}
-            space.catalog.set_unscrubbed([])
-            space.catalog.search.scrub()
-        busy = space.catalog.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            space.index.set_unscrubbed([])
+            space.index.search.scrub()
+        busy = space.index.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     except sqlite3.Error:
         busy = True
-    if busy or space.catalog.scratch:
-        _discard_index(space, space.catalog_file)
+    if busy or space.index.scratch:
+        _discard_index(space, space.index_file)
     _discard_other_catalogs(space, refs)
-    from pumice.memory.pages.home import refresh_home
-    from pumice.memory.pages.replaceable import unlink_memories
+    from pumice.pages.home import refresh_home
+    from pumice.pages.owned_notes import unlink_memories
 
     try:
         unlink_memories(space, ids)
@@ -200,18 +200,18 @@ def _purge(
 def _erasable(space: Workspace, history: History) -> list[Copy]:
     return [
         copy
-        for copy in space.catalog.copies(reference(history))
+        for copy in space.index.copies(reference(history))
         if not (isinstance(copy.record, Mark) and copy.record.mark == "erase")
     ]
 
 
 def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
     """Every project's catalog holds the personal memories, and an older one may hold any."""
-    for file in space.catalog_file.parent.glob("*.sqlite"):
-        if file == space.catalog_file:
+    for file in space.index_file.parent.glob("*.sqlite"):
+        if file == space.index_file:
             continue
         try:
-            with closing(Catalog(file, scratch=False)) as other:
+            with closing(MemoryIndex(file, scratch=False)) as other:
                 holds = file.name.startswith(space.project.keys) or any(map(other.history, refs))
         except (sqlite3.Error, PumiceError):
             holds = True

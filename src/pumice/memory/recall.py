@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput
-from pumice.memory import views
-from pumice.memory.adoptable import reminders
-from pumice.memory.briefing import recalled_text
-from pumice.memory.eligibility import Verdict
-from pumice.memory.records import KINDS, reference
+from pumice.memory import describe
+from pumice.memory.earlier_projects import reminders
 from pumice.memory.results import Recalled
-from pumice.memory.workspace import Workspace
-from pumice.notes.dates import parse_day
-from pumice.search.engine import Gate, ranked
-from pumice.search.index import Filter, Match
+from pumice.memory.text import recalled_text
+from pumice.notes.dates import checked_day
+from pumice.ranking.engine import Gate, ranked
+from pumice.ranking.index import Filter, Match
+from pumice.records.eligibility import Verdict
+from pumice.records.model import KINDS, reference
+from pumice.workspace.workspace import Workspace
 
 _FILE_RANKING_DEPTH = 100
 
@@ -53,20 +53,20 @@ def recall(space: Workspace, question: Question) -> Recalled:
         served.setdefault((title, revision.body, revision.key, revision.value), (verdict, match))
         if len(served) == limit:
             break
-    hits = views.hits(space, [verdict for verdict, _ in served.values()])
+    hits = describe.hits(space, [verdict for verdict, _ in served.values()])
     results = [
         hit._replace(score=round(match.score, 4), signals=match.signals if question.explain else {})
         for hit, (_, match) in zip(hits, served.values(), strict=True)
     ]
-    named = [views.withheld(verdict) for verdict in held_back[:limit]]
+    named = [describe.withheld(verdict) for verdict in held_back[:limit]]
     return within_budget(Recalled(results, named, space.diagnostics()), question.budget)
 
 
 def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
     """Return every memory of the project, and the personal ones."""
     verdicts = [v for v in space.verdicts() if retired or v.reason != "retired"]
-    results = views.hits(space, [verdict for verdict in verdicts if not verdict.reason])
-    named = [views.withheld(verdict) for verdict in verdicts if verdict.reason]
+    results = describe.hits(space, [verdict for verdict in verdicts if not verdict.reason])
+    named = [describe.withheld(verdict) for verdict in verdicts if verdict.reason]
     return Recalled(results, named, space.diagnostics(), reminders=reminders(space))
 
 
@@ -88,12 +88,6 @@ def make_filter(kind: str, tags: Sequence[str], since: str, until: str) -> Filte
     return Filter(kind, tuple(tags), since and checked_day(since), until and checked_day(until))
 
 
-def checked_day(text: str) -> str:
-    if (day := parse_day(text)) is None:
-        raise InvalidInput(f"{text[:40]!r} is not a date", hint="Write it as 2027-03-01.")
-    return day.isoformat()
-
-
 def anchored_to(space: Workspace, path: str) -> list[str]:
     """Return the memories anchored in this file or folder, under today's name or an earlier one."""
 
@@ -102,16 +96,14 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
 
     root, found = space.project.checkout.root, []
     paths: dict[str, list[str]] = {}
-    for anchored, ref in space.catalog.handles("anchor"):
+    for anchored, ref in space.index.handles("anchor"):
         paths.setdefault(anchored, []).append(ref)
     for anchored, refs in paths.items():
         if is_within(anchored):
             found += refs
         elif not os.path.lexists(f"{root}/{anchored}"):
             verdicts = filter(None, map(space.verdict, refs))
-            moved = (
-                v for v in verdicts if any(is_within(c.anchor.path) for c in v.evidence.checks)
-            )
+            moved = (v for v in verdicts if any(is_within(c.anchor.path) for c in v.code.checks))
             found += (reference(verdict.history) for verdict in moved)
     return list(dict.fromkeys(found))
 
@@ -124,7 +116,7 @@ def relative_path(space: Workspace, file: str) -> str:
 
 
 def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Match]:
-    search, query, where = space.catalog.search, question.query, question.where
+    search, query, where = space.index.search, question.query, question.where
     if not question.file:
         if query.strip():
             return ranked([search], query, where, question.gate, limit)
@@ -151,5 +143,5 @@ def _path_in(target: str) -> str:
 def _concerning(space: Workspace, path: str) -> list[str]:
     parts = path.split("/")
     names = ("/".join(parts[start:]) for start in range(len(parts)))
-    mentions = [ref for name in names for ref in space.catalog.find("mention", name)]
+    mentions = [ref for name in names for ref in space.index.find("mention", name)]
     return list(dict.fromkeys([*anchored_to(space, path), *mentions]))

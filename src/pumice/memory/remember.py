@@ -6,23 +6,28 @@ from typing import NamedTuple
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, InvalidInput, PumiceError
-from pumice.memory import views
-from pumice.memory.authorship import sign
-from pumice.memory.claims import redacted_value
-from pumice.memory.drafts import Draft, cleaned
-from pumice.memory.eligibility import Verdict, best_evidence, is_expired, statement
-from pumice.memory.guidance import wording
-from pumice.memory.learned import Sayings, ever_said, repeated, titled_apart
-from pumice.memory.lookup import find_all, require_current
-from pumice.memory.mounts import BUILT_IN
-from pumice.memory.records import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
+from pumice.memory import describe
+from pumice.memory.duplicates import Sayings, ever_said, repeated, titled_apart
+from pumice.memory.next_revision import (
+    carried_confirmations,
+    first_revision,
+    next_revision,
+    vouches,
+)
 from pumice.memory.results import Saved, Similar
-from pumice.memory.revising import carried_confirmations, first_revision, next_revision, vouches
-from pumice.memory.saving import Receipt, receipt_for, save
-from pumice.memory.sharing.outbox import LOCAL, QUEUED
-from pumice.memory.workspace import Workspace
-from pumice.search import engine
-from pumice.search.index import Document
+from pumice.privacy.credentials import redacted_value
+from pumice.ranking import engine
+from pumice.ranking.index import Document
+from pumice.records.drafts import Draft, checked_text, cleaned
+from pumice.records.eligibility import Verdict, best_check, is_expired, statement
+from pumice.records.guidance import wording
+from pumice.records.layout import BUILT_IN
+from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
+from pumice.sharing.save import Receipt, receipt_for, save
+from pumice.workspace.authorship import sign
+from pumice.workspace.lookup import find_all, require_current
+from pumice.workspace.outbox import LOCAL, QUEUED
+from pumice.workspace.workspace import Workspace
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
 _MAX_BATCH_WITH_ADVICE = 100
@@ -107,7 +112,7 @@ class _Batch:
         if draft.learned and (known := self._known(new)):
             return known
         same = wording(new.body)
-        for ref in (*self._wordings.get(same, ()), *space.catalog.find("wording", same)):
+        for ref in (*self._wordings.get(same, ()), *space.index.find("wording", same)):
             if pending := self.revisions.get(ref):
                 if wording(pending.body) == same and _is_repeat(new, pending):
                     self.revisions[ref] = _combined(pending, new, draft)
@@ -144,7 +149,7 @@ class _Batch:
         fresh = {parse_anchor(anchor).target for anchor in new.anchors}
         expired = old.reason == "expired"
         current = [version.revision for version in old.versions]
-        checks = best_evidence(old.history, current, self._space.world).checks
+        checks = best_check(old.history, current, self._space.world).checks
         stale = {c.anchor.target for c in checks if c.state != "match"}
         if stale and not fresh and not expired:
             self._unchanged[ref] = old
@@ -161,7 +166,7 @@ class _Batch:
             return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
         self._unchanged[ref] = old
         if stale:
-            from pumice.memory.marking import confirmation
+            from pumice.memory.marks import confirmation
 
             self.marks.append(confirmation(self._space, old, self._signature))
             return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
@@ -223,7 +228,7 @@ def _would_unshare(old: Verdict, new: Revision) -> bool:
     """Tell whether a vault has the old text, but could be sent no revision that holds the new."""
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
-    from pumice.privacy.places import private_places
+    from pumice.privacy.addresses import private_places
 
     return new.local or bool(private_places(" ".join([new.body, new.key, new.value, *new.tags])))
 
@@ -275,9 +280,11 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     if revision.status != ACTIVE:
         return [], []
     document = Document(reference(revision), revision.title, revision.body)
-    near = engine.similar(space.catalog.search, document)
+    near = engine.similar(space.index.search, document)
     verdicts = [v for match in near if (v := space.verdict(match.key)) and v.reason != "retired"]
-    similar = [Similar(views.current_id(v), v.history.memory, views.title(v)) for v in verdicts]
+    similar = [
+        Similar(describe.current_id(v), v.history.memory, describe.title(v)) for v in verdicts
+    ]
     hints = [
         f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
         for anchor in map(parse_anchor, revision.anchors)
@@ -303,3 +310,26 @@ def _numbered(number: int, count: int) -> Iterator[None]:
         if count > 1:
             error.message = f"Item {number}: {error.message}"
         raise
+
+
+_MAX_ID = 100
+
+
+def record_verified(space: Workspace, feature: str, draft: Draft) -> Saved:
+    """Save the draft as what was verified of a feature, in place of what was said before."""
+    if not (feature := checked_text("feature id", feature, _MAX_ID)):
+        raise InvalidInput("The feature id is empty", hint="Name the feature, as in F-12.")
+    # Refuses an empty text, which the opening would hide.
+    cleaned(draft)
+    opening = f"Feature verified: {feature} — "
+    stored = f"{cleaned(draft._replace(body=opening))[0].body} "
+    earlier = (
+        history.heads
+        for history in space.index.histories()
+        for revision, _ in history.versions
+        if revision.status == ACTIVE
+        and revision.body.startswith(stored)
+        and (revision.project == PERSONAL) == draft.personal
+    )
+    body, kind = opening + (draft.body or "").strip(), draft.kind or "fact"
+    return remember(space, [draft._replace(body=body, kind=kind, supersedes=next(earlier, ()))])[0]

@@ -3,6 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pumice.sharing.results import (
+    BankInfo,
+    OutboxState,
+)
+
 
 class Hit(NamedTuple):
     """A memory that holds in this checkout."""
@@ -203,29 +208,6 @@ class Counts(NamedTuple):
     """How many `publish --all` would send."""
 
 
-class Publication(NamedTuple):
-    id: str
-    memory: str
-    path: str
-    file: str
-    publication: str
-    reason: str
-    """Why it is blocked, and how to go on."""
-
-
-class OutboxState(NamedTuple):
-    queued: int
-    blocked: int
-    items: list[Publication]
-    """The blocked ones."""
-
-
-class Published(NamedTuple):
-    results: list[Publication]
-    outbox: OutboxState
-    diagnostics: list[str]
-
-
 class Connected(NamedTuple):
     target: str
     root: str
@@ -236,28 +218,6 @@ class Connected(NamedTuple):
     projects: list[str]
     """The keys of the projects that the vault already holds."""
     diagnostics: list[str]
-
-
-class Disconnected(NamedTuple):
-    target: str
-    default: bool
-
-
-class BankConnected(NamedTuple):
-    target: str
-    kind: str
-    bank: str
-    state: str
-    diagnostics: list[str]
-
-
-class BankInfo(NamedTuple):
-    target: str
-    kind: str
-    """`hindsight` or `mcp`."""
-    bank: str
-    state: str
-    """`connected` or `unavailable`."""
 
 
 class ConnectionInfo(NamedTuple):

@@ -1,14 +1,14 @@
 """What needs a person's or an agent's decision, with all that is needed to make it."""
 
 from pumice.code.anchors import Anchor
-from pumice.memory import views
-from pumice.memory.census import in_review
-from pumice.memory.eligibility import Verdict
-from pumice.memory.lookup import find
-from pumice.memory.records import reference
+from pumice.memory import describe
 from pumice.memory.results import Change, Review, ReviewItem
-from pumice.memory.workspace import Workspace
 from pumice.privacy.credentials import redact
+from pumice.records.eligibility import Verdict
+from pumice.records.model import reference
+from pumice.workspace.lookup import find
+from pumice.workspace.verdict_cache import in_review
+from pumice.workspace.workspace import Workspace
 
 LEARNED = "learned"
 _NEXT_STEPS = {
@@ -32,7 +32,7 @@ def review(space: Workspace) -> Review:
 
 def review_learned(space: Workspace) -> Review:
     """List what agents saved of their own accord, and no person has kept."""
-    refs = [reference(history) for history in space.catalog.histories() if history.awaits_keeping]
+    refs = [reference(history) for history in space.index.histories() if history.awaits_keeping]
     verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ("retired", "expired")]
     return _listed(space, [_learned_item(space, verdict) for verdict in verdicts])
 
@@ -56,16 +56,16 @@ def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
     if verdict.reason == "conflict":
         for rival in space.world.rivals(verdict.revision):
             versions += find(space, rival).verdict.versions
-    commit = verdict.evidence.commit
+    commit = verdict.code.commit
     return ReviewItem(
-        *views.withheld(verdict),
+        *describe.withheld(verdict),
         next_step=next_step(verdict),
         sides=[
-            views.side(space, revision, copies[0], current=True) for revision, copies in versions
+            describe.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
         changes=[
             Change(check.anchor.target, check.state, _diff(space, anchor, commit))
-            for anchor, check in verdict.evidence.broken
+            for anchor, check in verdict.code.broken
         ],
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pumice.memory.workspace import Workspace
+from pumice.workspace.workspace import Workspace
 
 
 def at_worktree_of(space: Workspace, targets: Sequence[object]) -> Workspace:

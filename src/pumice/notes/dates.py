@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, date, datetime
 
+from pumice.errors import InvalidInput
+
 # fromisoformat alone would also take 20270102 and 2027-W01-6.
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?[0-5]\d)?)?)?"
 # 2026-03-01, 2026/03/01, 20260301, and a Zettelkasten's 202603011200.
@@ -34,3 +36,9 @@ def day_in_path(path: str) -> date | None:
 def timestamp() -> str:
     """Return the present moment in UTC, to the second."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def checked_day(text: str) -> str:
+    if (day := parse_day(text)) is None:
+        raise InvalidInput(f"{text[:40]!r} is not a date", hint="Write it as 2027-03-01.")
+    return day.isoformat()

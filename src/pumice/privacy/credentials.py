@@ -9,7 +9,7 @@ from pumice.privacy.assignments import assigned_secrets
 from pumice.privacy.logins import login_secrets
 from pumice.privacy.private_keys import private_keys
 from pumice.privacy.spans import Span, folded, merged, pattern, spliced
-from pumice.privacy.tokens import provider_tokens
+from pumice.privacy.token_shapes import provider_tokens
 from pumice.privacy.values import REDACTED
 
 # What pasting leaves inside a word, and no reader sees: colours, breaks and Markdown's escapes.
@@ -57,3 +57,9 @@ def _credentials_as_seen(text: str) -> Iterator[Span]:
     shifts = [0, *accumulate(map(len, parts[1::2]))]
     for start, end, kind in _credentials("".join(parts[::2])):
         yield start + shifts[bisect_right(cuts, start)], end + shifts[bisect_left(cuts, end)], kind
+
+
+def redacted_value(key: str, value: str) -> Redacted:
+    """Remove the whole value if it is a credential by its key. Each is already clean alone."""
+    kinds = redact(f"{key}={value}").kinds if key and value else ()
+    return Redacted(REDACTED if kinds else value, kinds)

@@ -1,1 +1,1 @@
-"""Text analysis, the index and ranking."""
+"""Search and read, over notes of every kind."""

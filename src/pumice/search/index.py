@@ -1,277 +1,190 @@
-"""The index as it is stored. `engine` ranks with it."""
+"""One extent's index, kept equal to its files."""
 
-import re
+import marshal
+import os
 import sqlite3
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from itertools import accumulate, islice
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
 
-from pumice.search.analysis import label_terms, note_terms
-from pumice.search.candidates import candidates
-from pumice.search.damage import Damaged, required_row
-from pumice.search.keywords import Fields
-from pumice.search.passages import headings, passages
+from pumice.errors import PumiceError, StorageError
+from pumice.search.folder_rules import Extent
+from pumice.search.index_rows import IndexRows
+from pumice.search.index_update import ChangedFile, batches, digest
+from pumice.search.note import Card, body_of, read_note
+from pumice.search.watcher import Watcher
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import UNSETTLED, Stamp
+from pumice.system.database import discard_database, with_recovery
 
-VERSION = 11
-# What callers name is stored as bytes, because a file name can hold lone surrogates.
-SCHEMA: tuple[str, ...] = (
-    """CREATE TABLE search_documents (
-        id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, date BLOB NOT NULL, kind BLOB NOT NULL
-    )""",
-    "CREATE INDEX search_documents_by_date ON search_documents (date)",
-    """CREATE TABLE search_tags (
-        document INTEGER, tag BLOB, PRIMARY KEY (document, tag)
-    ) WITHOUT ROWID""",
-    # The columns hold finished terms, so the tokenizer has only to split at spaces.
-    """CREATE VIRTUAL TABLE search_text USING fts5 (
-        title, headings, body, tokenize = "ascii tokenchars '.+#'"
-    )""",
-    "CREATE TABLE search_terms (term TEXT PRIMARY KEY, holders INTEGER NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE search_totals (documents INTEGER, terms INTEGER, edition INTEGER)",
-    "INSERT INTO search_totals VALUES (0, 0, 0)",
-    "CREATE TABLE search_tokens (id INTEGER PRIMARY KEY, runs BLOB NOT NULL)",
-    "CREATE TABLE search_token_holders (counts BLOB NOT NULL)",
-    "INSERT INTO search_token_holders VALUES (zeroblob(4))",
-    "CREATE TABLE search_signatures (block INTEGER PRIMARY KEY, signatures BLOB NOT NULL)",
-)
+Progress = Callable[[int, int], None]
+"""Is told how many notes are indexed, and how many there are to index."""
 
-_BATCH = 2000
-_ANCHOR_WORDS = 6
-# Nearly every path of a project has these, so they would make all its memories look alike.
-_LAYOUT_WORDS = frozenset(
-    "apps cmd com index internal java lib main org packages pkg src".split()  # noqa: SIM905
-)
+# Listing fewer notes than this costs no more than asking a watcher.
+_WORTH_WATCHING = 200
+# A network drive reports no change that another machine made, so only a listing finds those.
+_RELISTING_SECONDS = 30
+# Long notes are among the results of many queries, and cost the most to read.
+_WORTH_KEEPING = range(8_000, 2_000_000)
+_KEPT_BODIES = 64
 
 
-class Document(NamedTuple):
-    """A note as the index takes it: Markdown that is already fit to be shown."""
+class FolderIndex:
+    """The first `refresh` lists every file. Later ones ask a watcher, where that pays."""
 
-    key: str
-    title: str
-    body: str
-    aliases: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    date: str = ""
-    kind: str = ""
-    paths: tuple[str, ...] = ()
-    properties: str = ""
-    """The values of its other properties, which are found by keyword only."""
+    register: IndexRows
 
+    def __init__(self, extent: Extent, file: Path) -> None:
+        self.extent = extent
+        self.file = file
+        self.notice = ""
+        self.outdated: set[str] = set()
+        """Notes that turned out to differ from the index."""
+        self.lists_memories = False
+        self._is_open = False
+        self._size = 0
+        self._asked = self._listed = 0.0
+        self._bodies: dict[str, tuple[Stamp, Card, str]] = {}
+        self._watcher: Watcher | None = None
 
-class Filter(NamedTuple):
-    """Which documents count. Days are inclusive, and a parent tag finds its children."""
+    def refresh(self, progress: Progress | None) -> None:
+        """Take in every change. Rebuild a damaged index, and keep an unwritable one in memory."""
+        with_recovery(
+            lambda: self._refresh(progress), discard=self.discard, fall_back=self._keep_in_memory
+        )
 
-    kind: str = ""
-    tags: tuple[str, ...] = ()
-    since: str = ""
-    until: str = ""
+    def is_within(self, seconds: float) -> bool:
+        """Tell whether the watcher was asked this recently, and nothing is known to differ."""
+        # Pumice writes to its own folder, and whoever asked for that expects to find it at once.
+        watched = self._watcher is not None and not self.outdated and not self.extent.root
+        return watched and time.monotonic() - self._asked < seconds
 
-
-class Match(NamedTuple):
-    """A document that was found, with the signals that add up to its score."""
-
-    key: str
-    score: float
-    signals: dict[str, float]
-    source: int = 0
-    """Which of the indexes that were searched holds it."""
-    passage: int = 0
-
-
-class Entry(NamedTuple):
-    """A document as it is stored."""
-
-    key: str
-    date: str
-    fields: Fields
-
-
-class Totals(NamedTuple):
-    documents: int
-    terms: int
-    edition: int
-    """Drawn anew by every write."""
-
-
-_EVERYTHING = Filter()
-
-
-class SearchIndex:
-    """The index in a connection that the caller owns; writes belong inside a transaction."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
-
-    def put(self, documents: Iterable[Document]) -> None:
-        """Add the documents, replacing any that have the same key."""
-        remaining = iter(documents)
-        while batch := list(islice(remaining, _BATCH)):
-            latest: dict[str, Document] = {}
-            for document in batch:
-                latest.pop(document.key, None)
-                latest[document.key] = document
-            self.remove(latest)
-            self._insert(list(latest.values()))
-
-    def remove(self, keys: Iterable[str]) -> None:
-        """Drop the documents; an unknown key is ignored."""
-        lookup = "SELECT id FROM search_documents WHERE key = ?"
-        rows = sorted({row for key in keys for (row,) in self.db.execute(lookup, [_encode(key)])})
-        if not rows:
-            return
-        from pumice.search import meaning
-
-        terms = self._count((self.entry(row).fields for row in rows), -1)
-        self.db.executemany("DELETE FROM search_terms WHERE term = ? AND holders = 0", zip(terms))
-        self.db.executemany("DELETE FROM search_documents WHERE id = ?", zip(rows))
-        self.db.executemany("DELETE FROM search_tags WHERE document = ?", zip(rows))
-        self.db.executemany("DELETE FROM search_text WHERE rowid = ?", zip(rows))
-        meaning.remove(self.db, rows)
-
-    def scrub(self) -> None:
-        """Leave no trace of removed documents, which FTS5 otherwise only marks as deleted."""
-        self.db.execute("INSERT INTO search_text (search_text) VALUES ('rebuild')")
-
-    def totals(self) -> Totals:
-        return Totals(*required_row(self.db.execute("SELECT * FROM search_totals"), int, int, int))
-
-    def holders(self, terms: Iterable[str]) -> dict[str, int]:
-        """Map those of the terms that are indexed to the number of documents that hold them."""
-        lookup = "SELECT term, holders FROM search_terms WHERE term = ?"
-        found = dict(row for term in terms for row in self.db.execute(lookup, [term]))
-        if not all(isinstance(count, int) and count > 0 for count in found.values()):
-            raise Damaged
+    def current(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
+        """Return a note's card and body as its file now has them, or None if it is gone."""
+        store, kept, stamp = self.extent.store, self._bodies.pop(path, None), UNSETTLED
+        # Windows has no change time, so there a stamp can miss an edit.
+        if isinstance(store, FolderStore) and os.name != "nt":
+            stamp = store.stamp(path)
+        if kept and kept[0] == stamp != UNSETTLED:
+            self._bodies[path] = kept
+            return kept[1:]
+        found = self._read(path, card, indexed)
+        if found and len(found[1]) in _WORTH_KEEPING:
+            self._bodies[path] = (stamp, *found)
+            if len(self._bodies) > _KEPT_BODIES:
+                del self._bodies[next(iter(self._bodies))]
         return found
 
-    def sharing_terms(self, holders: Mapping[str, int], where: Filter, limit: int) -> list[int]:
-        """Return the ids of the most promising documents, given the terms rarest first."""
-        return candidates(self.db, holders, *_condition(where), limit, self.totals().documents)
+    def _read(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
+        try:
+            data = self.extent.store.read(path)
+        except PumiceError:
+            self.outdated.add(path)
+            return None
+        if digest(data) == indexed:
+            return card, body_of(data, card)
+        self.outdated.add(path)
+        note = read_note(path, data, in_root=self.extent.in_root(path))
+        return note and (note.card, note.document.body)
 
-    def allowed(self, where: Filter) -> list[int] | None:
-        """Return the ids that pass the filter, or None when it lets everything through."""
-        condition, values = _condition(where)
-        statement = f"SELECT id FROM search_documents WHERE {condition}"
-        return [id for (id,) in self.db.execute(statement, values)] if values else None
+    def close(self) -> None:
+        self._stop_watching()
+        if self._is_open:
+            self._is_open = False
+            self.register.db.close()
 
-    def entry(self, id: int) -> Entry:
-        rows = self.db.execute(
-            "SELECT key, date, title, headings, body FROM search_documents"
-            " JOIN search_text ON search_text.rowid = id WHERE id = ?",
-            [id],
-        )
-        key, date, *fields = required_row(rows, bytes, bytes, str, str, str)
-        return Entry(_decode(key), _decode(date), Fields(*fields))
+    def discard(self) -> None:
+        self.close()
+        discard_database(self.file)
 
-    def newest(self, where: Filter = _EVERYTHING) -> Iterator[str]:
-        """Yield keys by date, newest first, and within a day the last put first."""
-        condition, values = _condition(where)
-        rows = self.db.execute(
-            f"SELECT key FROM search_documents WHERE {condition} ORDER BY date DESC, id DESC",
-            values,
-        )
-        return (_decode(key) for (key,) in rows.fetchall())
+    def _keep_in_memory(self, error: sqlite3.Error) -> None:
+        if self.notice:
+            raise StorageError(
+                f"Cannot use the index {self.file}: {error}", hint="Delete it, then retry."
+            ) from error
+        self.close()
+        self.notice = f"The index cannot be saved in {self.file.parent}: {error}."
 
-    def _insert(self, documents: list[Document]) -> None:
-        from pumice.search import meaning
+    def _refresh(self, progress: Progress | None) -> None:
+        if not self._is_open:
+            self.register = IndexRows(self.file, scratch=bool(self.notice))
+            self._is_open = True
+        outdated, self.outdated, self._asked = self.outdated, set(), time.monotonic()
+        try:
+            if self._watcher and (touched := self._watcher.changes()) is not None:
+                self._take_in(self._changes_at(touched | outdated), progress)
+                if self._asked - self._listed > _RELISTING_SECONDS:
+                    self._take_listing(set(), progress)
+            else:
+                # Watching starts before the listing, so that nothing falls between the two.
+                self._start_watching()
+                self._take_listing(outdated, progress)
+        except BaseException:
+            # The events are spent, so only a listing can find what was not taken in.
+            self._stop_watching()
+            raise
 
-        (last,) = self.db.execute("SELECT ifnull(max(id), 0) FROM search_documents").fetchone()
-        rows = list(enumerate(documents, last + 1))
-        analysed = list(map(analyse, documents))
-        self.db.executemany(
-            "INSERT INTO search_documents VALUES (?, ?, ?, ?)",
-            ((row, *map(_encode, (new.key, new.date, new.kind))) for row, new in rows),
-        )
-        self.db.executemany(
-            "INSERT OR IGNORE INTO search_tags VALUES (?, ?)",
-            ((row, name) for row, new in rows for tag in new.tags for name in _lineage(tag)),
-        )
-        self.db.executemany(
-            "INSERT INTO search_text (rowid, title, headings, body) VALUES (?, ?, ?, ?)",
-            ((row, *fields) for row, fields in enumerate(analysed, last + 1)),
-        )
-        self._count(analysed, +1)
-        meaning.store(self.db, {row: _runs(new) for row, new in rows})
+    def _start_watching(self) -> None:
+        self._stop_watching()
+        if self._size >= _WORTH_WATCHING and (folder := self.extent.store.file("")):
+            self._watcher = Watcher(folder)
+            if self._watcher.changes() is None:
+                self._stop_watching()
 
-    def _count(self, documents: Iterable[Fields], sign: int) -> Iterable[str]:
-        """Add documents to the statistics, or take them out; return the terms they hold."""
-        holders: Counter[str] = Counter()
-        lengths = []
-        for fields in documents:
-            terms = fields.terms()
-            lengths.append(len(terms))
-            holders.update(set(terms))
-        self.db.executemany(
-            "INSERT INTO search_terms VALUES (?, ?)"
-            " ON CONFLICT (term) DO UPDATE SET holders = holders + excluded.holders",
-            ((term, sign * holders[term]) for term in sorted(holders)),
-        )
-        self.db.execute(
-            "UPDATE search_totals"
-            " SET documents = documents + ?, terms = terms + ?, edition = random()",
-            (sign * len(lengths), sign * sum(lengths)),
-        )
-        return holders
+    def _stop_watching(self) -> None:
+        if self._watcher:
+            self._watcher.close()
+        self._watcher = None
 
+    def _take_listing(self, outdated: set[str], progress: Progress | None) -> None:
+        listing, self._listed = self.extent.list(), self._asked
+        self._size = len(listing)
+        self.lists_memories = any(map(self.extent.holds_memories, listing))
+        # Later versions of the format depend on which objects happen to be shared.
+        fingerprint = digest(marshal.dumps(listing, 2))
+        if outdated or not self.register.matches_listing(fingerprint):
+            changes = dict.fromkeys(outdated & listing.keys(), UNSETTLED)
+            changes_found = _differences(listing, self.register.stamps())
+            if self._take_in({**changes_found, **changes}, progress):
+                self.register.set_listing(fingerprint)
 
-@contextmanager
-def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
-    """Read each index as of one moment, whatever other processes write meanwhile."""
-    with ExitStack() as stack:
-        for index in indexes:
-            if not index.db.in_transaction:
-                index.db.execute("BEGIN")
-                stack.callback(index.db.rollback)
-        yield
+    def _changes_at(self, touched: Iterable[str]) -> dict[str, Stamp | None]:
+        changes: dict[str, Stamp | None] = {}
+        for path in touched:
+            file = self.extent.store.file(path) or ""
+            is_link = os.path.islink(file)
+            listing = self.extent.list(path) if os.path.isdir(file) and not is_link else {}
+            changes |= _differences(listing, self.register.stamps(path))
+            if path.endswith((".md", ".MD")) and self.extent.covers(path):
+                changes[path] = None if is_link else UNSETTLED
+        return changes
 
-
-def analyse(document: Document) -> Fields:
-    labels = " ".join((*document.tags, *document.paths, document.properties))
-    return Fields(
-        f" {''.join(map(label_terms, (document.title, *document.aliases)))}",
-        f" {note_terms(' '.join(headings(document.body)))}",
-        "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), labels)),
-    )
-
-
-def _runs(document: Document) -> list[str]:
-    # The names in an anchor say what a memory is about, as its title does.
-    words = dict.fromkeys(re.findall(r"[A-Z]?[a-z]{3,}", " ".join(document.paths)))
-    names = [word for word in words if word not in _LAYOUT_WORDS]
-    label = " ".join((document.title, *document.aliases, *names[-_ANCHOR_WORDS:]))
-    return [label, *passages(document.body)]
-
-
-def _condition(where: Filter) -> tuple[str, list[bytes]]:
-    """Return the filter as SQL about `search_documents`, with its parameters."""
-    tests = [
-        (test, _encode(value))
-        for test, value in (
-            ("kind = ?", where.kind),
-            ("date >= ?", where.since),
-            ("date <= ? AND length(date)", where.until),
-        )
-        if value
-    ]
-    tagged = "EXISTS (SELECT 1 FROM search_tags WHERE document = id AND tag = ?)"
-    tests += [(tagged, _lineage(tag)[-1]) for tag in where.tags]
-    return " AND ".join(test for test, _ in tests) or "1", [value for _, value in tests]
+    def _take_in(self, changes: Mapping[str, Stamp | None], progress: Progress | None) -> bool:
+        """Commit in batches, so that an interruption loses one. Tell whether all has settled."""
+        # A memory's file name quotes its title, which must not outlast `forget` here.
+        notes = (path for path in changes if not self.extent.holds_memories(path))
+        work = [ChangedFile(path, changes[path], self.register.digest(path)) for path in notes]
+        done, settled = 0, True
+        with closing(batches(self.extent, work)) as reading:
+            for batch in reading:
+                self.register.store(batch)
+                settled &= all(
+                    entry.stamp != UNSETTLED if entry else changes[path] is None
+                    for path, entry in batch.items()
+                )
+                done += len(batch)
+                if progress:
+                    progress(done, len(work))
+        return settled
 
 
-def _lineage(tag: str) -> list[bytes]:
-    """Return a nested tag's ancestors and then the tag, spelt as they are compared."""
-    name = unicodedata.normalize("NFC", tag.strip().lstrip("#").strip("/").casefold())
-    return list(accumulate(_encode(name).split(b"/"), lambda parent, child: parent + b"/" + child))
-
-
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def _decode(stored: bytes) -> str:
-    try:
-        return str(stored, "utf-8", "surrogatepass")
-    except (TypeError, UnicodeError) as error:
-        raise Damaged from error
+def _differences(
+    listing: Mapping[str, Stamp], known: Mapping[str, Stamp]
+) -> dict[str, Stamp | None]:
+    """Map gone notes to None, and those that must be read again to their stamps."""
+    changes: dict[str, Stamp | None] = dict.fromkeys(known.keys() - listing.keys())
+    for path, stamp in sorted(listing.items()):
+        if stamp == UNSETTLED or known.get(path) != stamp:
+            changes[path] = stamp
+    return changes

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from pumice.code.project import key_of, valid_id
+from pumice.code.identity.project import key_of, valid_id
 from pumice.errors import InvalidInput, NotFound, PumiceError
-from pumice.memory.drafts import checked_text
-from pumice.memory.records import new_id
 from pumice.notes.dates import timestamp
-from pumice.server.registry import Registry
+from pumice.records.drafts import checked_text
+from pumice.records.model import new_id
+from pumice.server.backends.registry import Registry
 
 PREFIX = "pumice_"
 _KIND = "token"

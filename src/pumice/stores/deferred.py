@@ -61,7 +61,7 @@ class DeferredStore:
 
     @contextmanager
     def _timed(self, notes: int = 0) -> Iterator[Store]:
-        from pumice.remote import CALL_SECONDS, deadline
+        from pumice.system.http import CALL_SECONDS, deadline
 
         self._extra_seconds += notes * _SECONDS_FOR_A_NOTE
         store, start = self._store, time.monotonic()

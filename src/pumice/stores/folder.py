@@ -9,15 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from pumice.errors import InvalidInput, StorageError
-from pumice.files import (
-    discard,
-    explained,
-    make_folders,
-    rename_new,
-    rename_over,
-    stage,
-    sync_folder,
-)
 from pumice.stores.platforms import evicted_name, is_junction, placeholder_of, system_path
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
@@ -28,6 +19,15 @@ from pumice.stores.port import (
     NoteTooLarge,
     Stamp,
     checked_path,
+)
+from pumice.system.files import (
+    discard,
+    explained,
+    make_folders,
+    rename_new,
+    rename_over,
+    stage,
+    sync_folder,
 )
 
 # A second write within one tick of the file system's clock leaves the times as they were.

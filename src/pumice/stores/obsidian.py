@@ -7,7 +7,6 @@ from contextlib import suppress
 from hashlib import sha256
 
 from pumice.errors import InvalidInput, PumiceError, Unavailable
-from pumice.remote import CALL_SECONDS, deadline
 from pumice.stores.obsidian_plugin import Plugin, among, beneath
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
@@ -19,6 +18,7 @@ from pumice.stores.port import (
     Stamp,
     checked_path,
 )
+from pumice.system.http import CALL_SECONDS, deadline
 
 _FIRST_WITH_MOVE = (4, 1, 0)
 _FIRST_WITHOUT_TRAVERSAL = (4, 1, 3)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pumice.errors import TimedOut, Unavailable
-from pumice.remote import Remote, Reply, ReplyTooLarge, call_end, deadline
 from pumice.stores.port import UNSETTLED, NoteExists, NoteTooLarge, Stamp, checked_path
+from pumice.system.http import Remote, Reply, ReplyTooLarge, call_end, deadline
 
 Rule = Mapping[str, object]
 

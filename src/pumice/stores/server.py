@@ -10,8 +10,6 @@ from typing import Any
 from urllib.parse import quote
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError, Unavailable
-from pumice.files import discard, write_file
-from pumice.remote import Remote
 from pumice.stores.feed import NOTHING, Changes, FeedStore
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
@@ -23,6 +21,8 @@ from pumice.stores.port import (
     checked_path,
 )
 from pumice.stores.server_protocol import MAX_SERVED_BYTES, PROJECTS
+from pumice.system.files import discard, write_file
+from pumice.system.http import Remote
 
 _MARKER = "Pumice/Vault.md"
 _READ_AT_A_TIME, _CREATED_AT_A_TIME = 500, 200

@@ -1,1 +1,1 @@
-"""One small module for each host: its payloads in, its answers out."""
+"""One folder for each host: its payloads, its transcript and its settings."""

@@ -12,14 +12,14 @@ from typing import Any
 from pumice.agents.setup import jsonc, toml
 from pumice.agents.setup.jsonc import Keys
 from pumice.errors import InvalidConfig, StorageError
-from pumice.files import explained, write_file
+from pumice.system.files import explained, write_file
 
 Splice = tuple[int, int, str]
 _BOM = "\ufeff"
 _MAX_BYTES = 64 * 1024 * 1024
 
 
-class Document:
+class SettingsFile:
     """`text` is None while there is no file."""
 
     def __init__(self, file: Path) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pumice.agents.setup.document import Document
+from pumice.agents.setup.document import SettingsFile
 from pumice.agents.setup.launcher import Launcher
-from pumice.agents.setup.parts import Default, Hooks, Part, Rule, Server, Text
+from pumice.agents.setup.parts import Default, Hooks, Part, Rule, Server, WholeFile
 from pumice.agents.setup.skill import gemini_commands, markdown_commands, skill_files
-from pumice.places import VARIABLES
+from pumice.system.folders import VARIABLES
 
 Parts = Iterator[tuple[Path, Part]]
 
@@ -40,7 +40,7 @@ class Host:
         return self.folder / file, Hooks(self.name, launcher.hook_command(self.name))
 
     def _setting(self, file: str, *keys: str) -> Any:
-        return Document(self.folder / file).get(keys)
+        return SettingsFile(self.folder / file).get(keys)
 
     def _plugin_names(self, file: str, key: str) -> list[str]:
         plugins = self._setting(file, key)
@@ -177,4 +177,4 @@ def _start(launcher: Launcher, *options: str) -> dict[str, Any]:
 
 def _texts(folder: Path, texts: Mapping[str, str]) -> Parts:
     for path, text in texts.items():
-        yield folder / path, Text("skill" if path.startswith("skills") else "command", text)
+        yield folder / path, WholeFile("skill" if path.startswith("skills") else "command", text)

@@ -9,8 +9,8 @@ import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
-from pumice.config import find_home
 from pumice.errors import NotFound
+from pumice.system.config import find_home
 
 REINSTALL = "Install Pumice again, then run `pumice setup`."
 

@@ -3,7 +3,7 @@
 import shutil
 from typing import Any, NamedTuple
 
-from pumice.agents.setup.document import Document
+from pumice.agents.setup.document import SettingsFile
 from pumice.agents.setup.hook_table import EVENTS, commands_in, hook_entry
 from pumice.agents.setup.jsonc import Keys
 from pumice.agents.setup.launcher import is_generated, runs_hook
@@ -25,7 +25,7 @@ class Default(NamedTuple):
     keys: Keys
     value: Any
 
-    def add(self, document: Document, earlier: Claim | None) -> Claim | None:
+    def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
         if document.get(self.keys) is not None:
             return earlier
         document.put(self.keys, self.value)
@@ -39,7 +39,7 @@ class Rule(NamedTuple):
     keys: Keys
     value: str
 
-    def add(self, document: Document, earlier: Claim | None) -> Claim | None:
+    def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
         if earlier and earlier.value != self.value:
             withdraw(document, earlier)
             earlier = None
@@ -58,7 +58,7 @@ class Server(NamedTuple):
     variables: str = "env"
     label: str = "MCP server"
 
-    def add(self, document: Document, earlier: Claim | None) -> Claim | None:
+    def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
         command, home = [*self.keys, "command"], [*self.keys, self.variables, "PUMICE_HOME"]
         wanted, found = self.entry["command"], document.get(command)
         if document.get(self.keys) is None:
@@ -84,7 +84,7 @@ class Hooks(NamedTuple):
     keys: Keys = ("hooks",)
     label: str = "hooks"
 
-    def add(self, document: Document, earlier: Claim | None) -> Claim | None:
+    def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
         # It is not claimed, as hooks that the user adds later need it too.
         if self.host == "cursor" and document.get(["version"]) is None:
             document.put(["version"], 1)
@@ -101,24 +101,24 @@ class Hooks(NamedTuple):
         return Claim("hooks", list(self.keys))
 
 
-class Text(NamedTuple):
+class WholeFile(NamedTuple):
     """A whole file. One that the user wrote or edited is theirs."""
 
     label: str
     text: str
     keys: Keys = ()
 
-    def add(self, document: Document, earlier: Claim | None) -> Claim | None:
+    def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
         if document.text is not None and not (earlier and earlier.value == document.digest):
             return earlier
         document.text = self.text
         return Claim("text", [], document.digest)
 
 
-Part = Default | Rule | Server | Hooks | Text
+Part = Default | Rule | Server | Hooks | WholeFile
 
 
-def withdraw(document: Document, claim: Claim) -> None:
+def withdraw(document: SettingsFile, claim: Claim) -> None:
     """Take out what was claimed, unless the user has since made it their own."""
     keys, command = claim.keys, [*claim.keys, "command"]
     match claim.kind:
@@ -139,7 +139,7 @@ def withdraw(document: Document, claim: Claim) -> None:
                 _withdraw_hooks(document, [*keys, event])
 
 
-def _withdraw_hooks(document: Document, keys: Keys) -> None:
+def _withdraw_hooks(document: SettingsFile, keys: Keys) -> None:
     entries = document.get(keys)
     for at, line in reversed(commands_in(entries if isinstance(entries, list) else [])):
         if is_generated(line):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from pumice.agents.setup.document import Document, Splice
+from pumice.agents.setup.document import SettingsFile, Splice
 from pumice.agents.setup.hosts import Host
 from pumice.agents.setup.parts import Claim
 from pumice.errors import InvalidConfig
@@ -29,7 +29,7 @@ def receipt_file(host: Host) -> Path:
 def read_receipt(host: Host) -> dict[Path, Footprint]:
     file = receipt_file(host)
     try:
-        named = msgspec.json.decode(Document(file).text or "{}", type=dict[str, Footprint])
+        named = msgspec.json.decode(SettingsFile(file).text or "{}", type=dict[str, Footprint])
     except msgspec.DecodeError as error:
         hint = "Delete it, then run `pumice setup`."
         raise InvalidConfig(f"{file} is damaged: {error}", hint=hint) from error

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import BinaryIO, TypeAlias
 
-from pumice.agents.transcripts.facts import Fact, Prompt, Record, Reply, without_injected
+from pumice.agents.transcripts.facts import AgentReply, Fact, Prompt, Record, without_injected
 from pumice.agents.transcripts.lines import records
 from pumice.privacy.private_tags import without_private
 
@@ -17,7 +17,7 @@ _TAILS = (2**18, 2**21, 2**24, 2**26)
 
 
 def reader_for(host: str) -> Reader:
-    read: Reader = import_module(f"{__name__}.{host.replace('-', '_')}").read
+    read: Reader = import_module(f"pumice.agents.hosts.{host.replace('-', '_')}.transcript").read
     return read
 
 
@@ -42,6 +42,6 @@ def _last_from_here(file: BinaryIO, read: Reader) -> tuple[str, str]:
         for fact in read(record):
             if isinstance(fact, Prompt):
                 asked, answered, is_private = fact.text, "", not fact.text
-            elif isinstance(fact, Reply) and not is_private:
+            elif isinstance(fact, AgentReply) and not is_private:
                 answered = fact.text
     return asked, answered

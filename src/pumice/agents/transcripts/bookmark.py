@@ -12,7 +12,7 @@ from pumice.agents.transcripts import Reader
 from pumice.agents.transcripts.facts import Prompt
 from pumice.agents.transcripts.lines import records
 from pumice.agents.transcripts.tally import Tally
-from pumice.files import write_file
+from pumice.system.files import write_file
 
 _SAMPLE = 4096
 

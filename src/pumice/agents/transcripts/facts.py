@@ -23,11 +23,11 @@ class Prompt(NamedTuple):
     text: str
 
 
-class Reply(NamedTuple):
+class AgentReply(NamedTuple):
     text: str
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     """A use of a tool. Its files count once a Result says that it worked."""
 
     id: str
@@ -36,7 +36,7 @@ class Call(NamedTuple):
     may_save: bool = False
 
 
-class Result(NamedTuple):
+class ToolResult(NamedTuple):
     id: str
     worked: bool
     output: str = ""
@@ -68,7 +68,7 @@ class Replay(NamedTuple):
     is_on: bool
 
 
-Fact: TypeAlias = Prompt | Reply | Call | Result | Usage | Model | Outcome | Replay
+Fact: TypeAlias = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | Outcome | Replay
 
 
 def prompt(id: str, said: str) -> Iterator[Prompt]:

@@ -8,14 +8,14 @@ from typing import Any
 
 from pumice.agents.transcripts import facts
 from pumice.agents.transcripts.facts import (
-    Call,
+    AgentReply,
     Fact,
     Model,
     Outcome,
     Prompt,
     Replay,
-    Reply,
-    Result,
+    ToolCall,
+    ToolResult,
     Usage,
 )
 from pumice.code.checkout import find_checkout
@@ -57,11 +57,13 @@ class Tally:
                 self._note(f"prompt {id}", None)
                 self.prompts += 1
                 self.outcome = ""
-            case Call(id, read, modified, may_save) if not id or f"call {id}" not in self.recent:
+            case ToolCall(id, read, modified, may_save) if (
+                not id or f"call {id}" not in self.recent
+            ):
                 self._note(f"call {id}", [self._inside(read), self._inside(modified), may_save])
                 self.tool_calls += 1
                 self.outcome = ""
-            case Result(id, worked, output) if call := self.recent.get(f"call {id}"):
+            case ToolResult(id, worked, output) if call := self.recent.get(f"call {id}"):
                 read, modified, may_save = call
                 _extend(self.read, read if worked else [])
                 _extend(self.modified, modified if worked else [])
@@ -76,7 +78,7 @@ class Tally:
             case Model(name, provider):
                 self.model = name[:_MAX_NAME] or self.model
                 self.provider = provider[:_MAX_NAME] or self.provider
-            case Reply():
+            case AgentReply():
                 self.outcome = facts.COMPLETE
             case Outcome(name):
                 self.outcome = name

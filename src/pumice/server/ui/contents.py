@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from pumice.memory import views
-from pumice.memory.census import census, in_review
-from pumice.memory.eligibility import NEEDS_REVIEW
-from pumice.memory.handover.handoffs import described, open_files
-from pumice.memory.inspection import show
-from pumice.memory.lookup import find
+from pumice.memory import describe
+from pumice.memory.handoffs import described, open_files
 from pumice.memory.recall import Question, make_filter, recall
-from pumice.memory.records import digest_of
 from pumice.memory.results import Change
 from pumice.memory.review import review_item, review_learned
-from pumice.memory.workspace import Workspace
-from pumice.search.gate import Gate
+from pumice.memory.status import show
+from pumice.ranking.gate import Gate
+from pumice.records.eligibility import NEEDS_REVIEW
+from pumice.records.model import digest_of
 from pumice.server.ui.sessions import session_files, session_note
+from pumice.workspace.lookup import find
+from pumice.workspace.verdict_cache import cached_verdicts, in_review
+from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
 Content = dict[str, Any]
@@ -24,7 +24,7 @@ PAGE_SIZE = 25
 _MATCHES = 200
 
 
-class Query(NamedTuple):
+class PageQuery(NamedTuple):
     """What a page's URL asks for."""
 
     id: str = ""
@@ -50,15 +50,15 @@ def frame(space: Workspace) -> Content:
     return {"has_code": space.has_code, "name": space.project.id, "notices": space.diagnostics()}
 
 
-def memories(space: Workspace, query: Query) -> Content:
+def memories(space: Workspace, query: PageQuery) -> Content:
     where = make_filter(query.kind, (), "", "")
     if query.q.strip():
         found = recall(space, Question(query.q, where=where, limit=_MATCHES, gate=Gate.SEARCH))
         matches = [*found.withheld, *found.results]
         paging = _paging(matches, query)
         return {"rows": paging.of(matches), "paging": paging}
-    of_kind = set(space.catalog.search.newest(where)) if query.kind else None
-    standings = census(space)
+    of_kind = set(space.index.search.newest(where)) if query.kind else None
+    standings = cached_verdicts(space)
     listed = [
         ref
         for ref, reason, _ in standings
@@ -66,13 +66,13 @@ def memories(space: Workspace, query: Query) -> Content:
     ]
     paging = _paging(listed, query)
     verdicts = list(filter(None, map(space.verdict, paging.of(listed))))
-    hits = iter(views.hits(space, [verdict for verdict in verdicts if not verdict.reason]))
-    rows = [views.withheld(verdict) if verdict.reason else next(hits) for verdict in verdicts]
+    hits = iter(describe.hits(space, [verdict for verdict in verdicts if not verdict.reason]))
+    rows = [describe.withheld(verdict) if verdict.reason else next(hits) for verdict in verdicts]
     waiting = sum(standing.reason in NEEDS_REVIEW for standing in standings)
     return {"rows": rows, "paging": paging, "waiting": waiting}
 
 
-def memory(space: Workspace, query: Query) -> Content:
+def memory(space: Workspace, query: PageQuery) -> Content:
     shown, item = show(space, query.id), review_item(space, find(space, query.id).verdict)
     texts = [side for side in shown.history if side.status == "active"]
     chosen = [side for side in texts if side.id == query.side]
@@ -81,26 +81,26 @@ def memory(space: Workspace, query: Query) -> Content:
     return {"shown": shown, "item": item, "start": start}
 
 
-def review(space: Workspace, query: Query) -> Content:
+def review(space: Workspace, query: PageQuery) -> Content:
     waiting = in_review(space)
     paging = _paging(waiting, query)
     # Each diff costs a call to git, so only this page's are made.
     return {"items": [review_item(space, v) for v in paging.of(waiting)], "paging": paging}
 
 
-def learned(space: Workspace, query: Query) -> Content:
+def learned(space: Workspace, query: PageQuery) -> Content:
     items = review_learned(space).items
     paging = _paging(items, query)
     return {"items": paging.of(items), "paging": paging}
 
 
-def handoffs(space: Workspace, query: Query) -> Content:
+def handoffs(space: Workspace, query: PageQuery) -> Content:
     files = open_files(space)
     paging = _paging(files, query)
     return {"handoffs": [described(space, found) for found in paging.of(files)], "paging": paging}
 
 
-def sessions(space: Workspace, query: Query) -> Content:
+def sessions(space: Workspace, query: PageQuery) -> Content:
     files = session_files(space)
     paging = _paging(files, query)
     return {"sessions": [session_note(*found) for found in paging.of(files)], "paging": paging}
@@ -111,6 +111,6 @@ def changes_digest(changes: Sequence[Change]) -> str:
     return digest_of(*(part for change in changes for part in change))
 
 
-def _paging(items: Sequence[object], query: Query) -> Paging:
+def _paging(items: Sequence[object], query: PageQuery) -> Paging:
     last = max(1, -(-len(items) // PAGE_SIZE))
     return Paging(min(query.page, last), last, len(items))

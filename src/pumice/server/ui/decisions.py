@@ -4,17 +4,16 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from pumice.errors import Conflict
-from pumice.memory import marking
-from pumice.memory.drafts import Draft, cleaned
-from pumice.memory.guidance import default_title
-from pumice.memory.handover import handoffs
-from pumice.memory.inspection import show
-from pumice.memory.lookup import find
+from pumice.memory import handoffs, marks
 from pumice.memory.remember import remember, retire
 from pumice.memory.results import Saved
 from pumice.memory.review import review_item
-from pumice.memory.workspace import Workspace
+from pumice.memory.status import show
+from pumice.records.drafts import Draft, cleaned
+from pumice.records.guidance import default_title
 from pumice.server.ui.contents import changes_digest
+from pumice.workspace.lookup import find
+from pumice.workspace.workspace import Workspace
 
 Form = Mapping[str, str]
 # A redirect carries only these names, so a link cannot put words of its own on a page.
@@ -35,7 +34,7 @@ def _confirm(space: Workspace, form: Form) -> list[str]:
     now = review_item(space, find(space, form["id"]).verdict).changes
     if now and "seen" in form and changes_digest(now) != form["seen"]:
         raise Conflict("The code has changed again", hint="Read the change as it is now.")
-    marking.confirm(space, _revisions(form))
+    marks.confirm(space, _revisions(form))
     return ["confirmed"]
 
 
@@ -61,7 +60,7 @@ def _retire(space: Workspace, form: Form) -> list[str]:
 
 
 def _keep(space: Workspace, form: Form) -> list[str]:
-    marking.keep(space, _revisions(form))
+    marks.keep(space, _revisions(form))
     return ["kept"]
 
 

@@ -14,11 +14,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from pumice.errors import InvalidInput, NotFound, PumiceError
-from pumice.memory.guidance import default_title
-from pumice.memory.records import KINDS
 from pumice.privacy.credentials import redact
-from pumice.server.access import concealed, cookie_name, status_of, token_of
-from pumice.server.backend import Backend
+from pumice.records.guidance import default_title
+from pumice.records.model import KINDS
+from pumice.server.backends.backend import Backend
+from pumice.server.http.access import concealed, cookie_name, status_of, token_of
 from pumice.server.tokens import Forbidden
 from pumice.server.ui import contents, markup
 from pumice.server.ui.decisions import DECISIONS, MESSAGES, Form
@@ -96,8 +96,10 @@ class _Visit:
         asked = request.query_params
         number = asked.get("page", "")
         is_number = number.isdecimal() and len(number) <= _MAX_PAGE_DIGITS
-        texts: dict[str, Any] = {name: asked.get(name, "") for name in contents.Query._fields}
-        self._query = contents.Query(**texts)._replace(page=max(1, int(number)) if is_number else 1)
+        texts: dict[str, Any] = {name: asked.get(name, "") for name in contents.PageQuery._fields}
+        self._query = contents.PageQuery(**texts)._replace(
+            page=max(1, int(number)) if is_number else 1
+        )
 
     def answer(self, body: bytes) -> Response:
         try:

@@ -3,18 +3,18 @@
 import math
 from typing import NamedTuple
 
-from pumice.journal.editing import own_mounts
 from pumice.journal.inbox import id_in_name
 from pumice.journal.labels import labels, title_of, value_of
-from pumice.journal.phrasing import agent_name
-from pumice.memory.mounts import Mount
-from pumice.memory.pages.project_pages import read_page
-from pumice.memory.workspace import Workspace
+from pumice.journal.text import agent_name
+from pumice.journal.vault import own_mounts
 from pumice.notes.annotations import without_annotations
 from pumice.notes.frontmatter import split_note
 from pumice.notes.hidden import visible_text
 from pumice.notes.pages import block_of
+from pumice.pages.project_pages import read_page
 from pumice.privacy.credentials import redact
+from pumice.records.layout import Mount
+from pumice.workspace.workspace import Workspace
 
 
 class SessionNote(NamedTuple):
@@ -30,7 +30,7 @@ def session_files(space: Workspace) -> list[tuple[Mount, str]]:
     """Return one copy of each note, newest first. File names sort by time."""
     found = {}
     for mount in own_mounts(space):
-        if mount.id not in space.survey.unreachable:
+        if mount.id not in space.scan.unreachable:
             notes = mount.store.list(f"{mount.root}/Sessions")
             for path, label in labels(space, mount, notes, math.inf):
                 if label.project in space.project.keys:

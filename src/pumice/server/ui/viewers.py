@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from pumice.errors import NotFound
-from pumice.memory.workspace import Workspace
-from pumice.server.backend import Backend
+from pumice.server.backends.backend import Backend
 from pumice.server.tokens import Token
+from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
 Operation = Callable[[Workspace], T]

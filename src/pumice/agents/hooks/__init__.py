@@ -1,0 +1,1 @@
+"""What Pumice does when an agent's host reports an event."""

@@ -1,0 +1,66 @@
+"""The one time that a withheld text is shown unasked: the agent's own edit has just broken it."""
+
+from collections.abc import Iterator
+
+from pumice.agents.events import Edit
+from pumice.agents.hooks.session_log import SessionLog
+from pumice.code.anchors import Anchor
+from pumice.code.sources import Check
+from pumice.memory.recall import anchored_to
+from pumice.memory.text import titled
+from pumice.records.eligibility import Verdict, judge
+from pumice.workspace.workspace import Workspace
+
+_WAYS_OUT = (
+    "If the edit goes against it by mistake, undoing the edit restores it."
+    " Otherwise Pumice's `revise` tool can confirm, correct or retire it."
+)
+
+
+def is_stale(verdict: Verdict) -> bool:
+    return verdict.reason.startswith("source-")
+
+
+def broken_by(
+    space: Workspace, path: str, edit: Edit, context: SessionLog
+) -> Iterator[tuple[str, str]]:
+    """Yield the id and labelled text of each memory that held before the edit, and does not now."""
+    stale = [v for ref in anchored_to(space, path) if (v := space.verdict(ref)) and is_stale(v)]
+    for verdict in _held_before(space, stale, path, edit, context) if stale else ():
+        revision = verdict.revision
+        label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
+        yield revision.id, f"{label} It said:\n{titled(revision.title, revision.body)}\n{_WAYS_OUT}"
+
+
+def _held_before(
+    space: Workspace, stale: list[Verdict], path: str, edit: Edit, context: SessionLog
+) -> Iterator[Verdict]:
+    checkout = space.project.checkout
+    try:
+        edited = (checkout.root / path).read_text(encoding="utf-8", errors="surrogateescape")
+    except OSError:
+        edited = ""
+    if (text := edit.undone(edited)) is not None:
+        before = text.encode("utf-8", "surrogateescape")
+        yield from (verdict for verdict in stale if _holds_in(space, verdict, path, before))
+        return
+    # The host does not say what the file was. What this session has seen of it must do.
+    doubted = set(context.since("doubted"))
+    committed = checkout.git("cat-file", "blob", f"HEAD:{path}") or b""
+    for verdict in stale:
+        id = verdict.revision.id
+        if not (doubted & {id, path} or context.has_seen(f"{id} withheld")) and (
+            context.has_seen(id) or _holds_in(space, verdict, path, committed)
+        ):
+            yield verdict
+
+
+def _holds_in(space: Workspace, verdict: Verdict, path: str, content: bytes) -> bool:
+    def check(anchor: Anchor, commit: str) -> Check:
+        now = space.sources.check(anchor, commit)
+        if now.anchor.path != path:
+            return now
+        return Check("match" if space.sources.holds(anchor, path, content) else "changed", anchor)
+
+    earlier = judge(verdict.history, space.world._replace(check=check))
+    return earlier is not None and not earlier.reason

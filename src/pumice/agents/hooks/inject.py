@@ -1,0 +1,234 @@
+"""Looking up what an event calls for, and wording it for the model."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pumice.agents.events import START, Edit, Event
+from pumice.agents.hooks.precheck import Precheck, checksum, stamps_of
+from pumice.agents.hooks.session_log import SessionLog
+from pumice.code.identity.folders import ADOPTED_FILE
+from pumice.memory import describe
+from pumice.memory.recall import Question, recall
+from pumice.memory.text import NAMED_REASONS, hit_text, withheld_text
+from pumice.privacy.fence import fence
+from pumice.ranking.engine import Gate
+from pumice.ranking.index import Filter
+from pumice.records.layout import MARKS_FOLDER
+from pumice.system import http
+from pumice.workspace.lookup import find
+from pumice.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pumice.agents.hooks.dispatch import Reaction
+
+# Under 9,000 bytes in all, with room for the word on learning.
+BUDGET = 8500
+_TRUSTED_SECONDS = 30
+_GLANCE_SECONDS = 3600
+_PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
+_MAX_FILES, _MAX_EDITS = 20, 200
+# A command that changes more is a formatter or a generator, and the agent has read none of them.
+_FEW_FILES = 3
+_ERROR_LINES = 3
+_HOOK_SETTINGS = ("enabled", "learning", "check_commands", "session_notes")
+_SIGN_OF_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|not found|cannot|could not"
+
+
+class Needs(NamedTuple):
+    owed: Sequence[str]
+    """"brief", and the ids of memories found at an event that could take no context."""
+    prompt: str
+    failure: str
+    files: Sequence[str]
+    since: int
+    """Unless it is 0, files that changed after this moment were edited by the event's command."""
+    glance: Precheck | None
+
+
+class _Item(NamedTuple):
+    id: str
+    key: str
+    """What is shown once: a memory's text, or its name as withheld."""
+    text: str
+    why: str
+
+
+def workspace_for(event: Event) -> Workspace:
+    trust = 0 if event.kind == START else _TRUSTED_SECONDS
+    return Workspace(Path(event.cwd), agent=event.host, trust_remote=trust)
+
+
+def settings_in(space: Workspace) -> dict[str, Any]:
+    return {name: space.setting(name) for name in _HOOK_SETTINGS}
+
+
+def recollect(
+    event: Event, needs: Needs, context: SessionLog, reaction: "Reaction", deadline: float
+) -> None:
+    """Fill in the reaction with whatever this context has not been given yet."""
+    space = workspace_for(event)
+    # Stamps are taken first, so that a change made while we read makes the glance stale.
+    stamps = stamps_of(_watched(space))
+
+    def look(space: Workspace) -> tuple[str, list[_Item]]:
+        glance = needs.glance
+        if glance is None or glance.edition != _edition(space):
+            glance = _glance(space, stamps)
+            glance.save(str(space.home.cache), event.cwd)
+        opening = _brief(space, event, context, reaction) if "brief" in needs.owed else ""
+        changed = (needs.glance or glance).changed_after(needs.since) if needs.since else []
+        about_files = _about_files(space, event, needs.files, changed, context)
+        return opening, [*about_files, *_matches(space, event, needs)]
+
+    # A remote vault gets half the time, which leaves the rest for local memory.
+    with http.deadline((deadline - time.monotonic()) / 2):
+        opening, items = space.read(look)
+    if not event.takes_context:
+        context.note("owed", [item.id for item in items if item.key == item.id])
+        return
+    if needs.owed:
+        context.note("paid")
+    in_brief = re.findall(r"(?m)^\[(\w{12})[ \w]*\] (withheld \()?", opening)
+    context.claim(f"{id} withheld" if withheld else id for id, withheld in in_brief)
+    reaction.injected += [{"id": id, "why": "in the brief"} for id, _ in in_brief]
+    room = BUDGET - len(opening.encode())
+    unseen: dict[str, _Item] = {}
+    for item in items:
+        if not context.has_seen(item.key):
+            unseen.setdefault(item.key, item)
+    items = list(unseen.values())
+    reaction.context = "\n\n".join(
+        filter(None, [opening, _claimed(items, room, context, reaction)])
+    )
+
+
+def _claimed(items: Sequence[_Item], room: int, context: SessionLog, reaction: "Reaction") -> str:
+    """Fence the items that fit, less any that a hook running beside this one has taken."""
+    if not items or room < 500:
+        return ""
+    fitting = [items[n] for n in fence([item.text for item in items], room).kept]
+    left_out = len(items) - len(fitting)
+    # What can never fit is claimed too, or its count would be repeated at every prompt.
+    ours = context.claim(item.key for item in fitting or items)
+    context.claim(f"{item.id} withheld" for item in fitting if item.key.endswith("broken"))
+    shown = [item for item in fitting if item.key in ours]
+    reaction.injected += [{"id": item.id, "why": item.why} for item in shown]
+    return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
+
+
+def _brief(space: Workspace, event: Event, context: SessionLog, reaction: "Reaction") -> str:
+    from pumice.agents.hooks.broken_memories import is_stale
+    from pumice.journal.brief import brief
+    from pumice.workspace.verdict_cache import in_review
+
+    told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
+    if "] withheld (" in told.text:
+        # There may be more than the brief had room to name, and no later edit is to blame for them.
+        context.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
+    reaction.notice = f"Pumice: {told.summary}"
+    return "" if told.is_empty else told.text
+
+
+def _about_files(
+    space: Workspace,
+    event: Event,
+    files: Sequence[str],
+    changed: Sequence[str],
+    context: SessionLog,
+) -> Iterator[_Item]:
+    """Yield the memories that an edit broke, which matter most, then the others of these files."""
+    paths = {space.sources.relative(file, space.start): file for file in files[:_MAX_EDITS]}
+    edits = dict.fromkeys(changed[:_MAX_EDITS], Edit())
+    edits |= {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
+    broken = set()
+    for path, edit in edits.items():
+        from pumice.agents.hooks.broken_memories import broken_by
+
+        for id, text in broken_by(space, path, edit, context):
+            broken.add(id)
+            yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")
+    concerned = dict.fromkeys(
+        [*filter(None, paths), *(changed if len(changed) <= _FEW_FILES else ())]
+    )
+    for path in list(concerned)[:_MAX_FILES]:
+        question = Question(file=str(space.project.checkout.root / path), limit=_FILE_LIMIT)
+        concerning = _recalled(space, question, f"it concerns {path}")
+        yield from (item for item in concerning if item.id not in broken)
+
+
+def _matches(space: Workspace, event: Event, needs: Needs) -> Iterator[_Item]:
+    if needs.prompt:
+        question = Question(needs.prompt, limit=_PROMPT_LIMIT, gate=Gate.PROMPT)
+        yield from _recalled(space, question, "it matches the prompt")
+    for query in _error_queries(event.command, needs.failure) if needs.failure else ():
+        question = Question(query, where=Filter("pitfall"), limit=_FAILURE_LIMIT, gate=Gate.PROMPT)
+        yield from _recalled(space, question, "it matches the error")
+    for id in needs.owed:
+        if id != "brief" and space.index.find("id", id):
+            verdict = find(space, id).verdict
+            for hit in [] if verdict.reason else describe.hits(space, [verdict]):
+                yield _Item(hit.id, hit.id, hit_text(hit), "it matched an earlier event")
+
+
+def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]:
+    recalled = recall(space, question)
+    for hit in recalled.results:
+        reason = f"{why} (score {hit.score:.1f})" if hit.score else why
+        yield _Item(hit.id, hit.id, hit_text(hit), reason)
+    for item in recalled.withheld:
+        if item.reason in NAMED_REASONS:
+            yield _Item(
+                item.id, f"{item.id} withheld", withheld_text(item), f"{why}, but is withheld"
+            )
+
+
+def _error_queries(command: str, output: str) -> list[str]:
+    """Ask about each telling line by itself, as the rest of a log would drown it."""
+    lines = [line.strip()[:300] for line in output[-20_000:].splitlines()]
+    lines = list(dict.fromkeys(line for line in lines if re.search(r"[^\W\d]{3}", line)))
+    errors = [line for line in lines if re.search(_SIGN_OF_ERROR, line)] or lines
+    telling = dict.fromkeys([*errors[:1], *errors[-_ERROR_LINES:]])
+    return [*telling, " ".join([command[:200], *lines[-_ERROR_LINES:]])]
+
+
+def _edition(space: Workspace) -> str:
+    return space.index.edition().hex() or "empty"
+
+
+def _watched(space: Workspace) -> list[str]:
+    """Return the files and folders that change whenever a memory or a setting is added."""
+    checkout = space.project.checkout
+    paths = [space.home.config, (checkout.common_dir or checkout.root / ".git") / "config"]
+    paths.append(space.home.state / ADOPTED_FILE)
+    for mount in space.mounts:
+        for folder in mount.folders:
+            paths += filter(None, map(mount.store.file, (folder, f"{folder}/{MARKS_FOLDER}")))
+    return [str(path) for path in paths]
+
+
+def _glance(space: Workspace, stamps: dict[str, int]) -> Precheck:
+    catalog, root = space.index, space.project.checkout.root
+    anchors = catalog.handles("anchor")
+    present = {path for path in {path for path, _ in anchors} if (root / path).exists()}
+    moved = [space.verdict(ref) for path, ref in anchors if path not in present]
+    found = {c.anchor.path for verdict in moved if verdict for c in verdict.code.checks}
+    present |= {path for path in found if (root / path).exists()}
+    names = {*present, *(path for path, _ in (*anchors, *catalog.handles("mention")))}
+    # A file that is gone may turn up under any name, and a remote vault has no folder to watch.
+    lost = any(verdict and verdict.reason == "source-missing" for verdict in moved)
+    unwatched = lost or any(mount.store.file("") is None for mount in space.mounts)
+    facts = {
+        "root": str(root),
+        "edition": _edition(space),
+        "settings": settings_in(space),
+        "is_empty": not catalog.search.totals()[0],
+        "has_pitfalls": any(True for _ in catalog.search.newest(Filter("pitfall"))),
+        "names": sorted(map(checksum, names)),
+        "anchored": sorted(present),
+        "stamps": stamps,
+        "until": time.time() + (_TRUSTED_SECONDS if unwatched else _GLANCE_SECONDS),
+    }
+    return Precheck(facts)

@@ -1,0 +1,71 @@
+"""Following who edits what in a session, up to the check that passes on those edits."""
+
+from __future__ import annotations
+
+import os
+
+from pumice.agents.events import Event
+from pumice.agents.hooks.precheck import Precheck
+from pumice.agents.hooks.session_log import Interval, SessionLog, last_change
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def note_edits(
+    event: Event, interval: Interval, context: SessionLog, glance: Precheck | None
+) -> None:
+    # Agents also write plans and scratch files, elsewhere, and no check proves those.
+    context.note("edited", (f for f in event.edited if not glance or glance.relative(event.cwd, f)))
+    if event.may_edit and interval.start:
+        context.note("ran", [f"{interval.start} {interval.end}"])
+
+
+def note_changes_by_others(
+    event: Event, interval: Interval, context: SessionLog, glance: Precheck
+) -> None:
+    """Mark the anchored files whose broken anchors no later command is to be blamed for."""
+    if interval.start and not event.may_edit and (changed := glance.changed_after(interval.start)):
+        own = {glance.relative(event.cwd, file) for file in event.edited}
+        context.note("doubted", (path for path in changed if path not in own))
+
+
+def proves_work(event: Event, context: SessionLog, check_commands: Sequence[str]) -> bool:
+    """Tell whether a check has just passed on edits that none had passed on before."""
+    if not event.passed:
+        return False
+    edited, runs = context.since("edited", "checked"), context.since("ran", "checked")
+    if not (edited or runs):
+        return False
+    from pumice.agents.shell.checks import proves_edits
+
+    if not proves_edits(event.command, check_commands):
+        return False
+    context.note("checked")
+    edited += _changed_during(runs, event.cwd) if runs else []
+    context.note("proved", edited)
+    return bool(edited)
+
+
+def _changed_during(runs: list[str], cwd: str) -> list[str]:
+    """Return the files that differ from the last commit, and were last changed in these runs."""
+    from pathlib import Path
+
+    from pumice.code.checkout import find_checkout
+
+    checkout = find_checkout(Path(cwd))
+    listing = checkout.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    spans = [(int(start), int(end)) for start, end in map(str.split, runs)]
+    files = []
+    for entry in filter(None, os.fsdecode(listing or b"").split("\0")):
+        path, is_new = entry[3:], entry.startswith("??")
+        if not (is_new and _is_by_product(path)):
+            moment, _ = last_change(str(checkout.root), path)
+            if any(start < moment <= end for start, end in spans):
+                files.append(str(checkout.root / path))
+    return files
+
+
+def _is_by_product(path: str) -> bool:
+    return path.endswith((".pyc", ".log")) or any(part[:1] == "." for part in path.split("/"))

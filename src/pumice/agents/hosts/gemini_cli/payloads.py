@@ -1,0 +1,63 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import re
+
+from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
+from pumice.agents.hosts.payloads import answer, edit_of, ran
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = ["AFTER_SUMMARY", "answer", "event"]
+
+# No event tells of a compression, but the host then puts this in the model's mouth.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+_KINDS = {
+    "SessionStart": START,
+    "BeforeAgent": PROMPT,
+    "AfterTool": TOOL,
+    "AfterAgent": TURN_END,
+    "SessionEnd": SESSION_END,
+}
+_TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_")
+
+
+def event(payload: dict[str, Any]) -> Event:
+    found = Event("gemini-cli", payload)
+    found.kind = _KINDS.get(found.name, "")
+    # Context given at the start is put into the prompt, which a later resume then drops.
+    found.takes_context = found.kind != START
+    found.sign_of_compaction = f'"gemini","content":[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
+    if found.kind == PROMPT:
+        found.prompt = text(payload, "prompt").rpartition("</hook_context>")[2]
+    elif found.kind == TOOL:
+        _tool(found, payload)
+    return found
+
+
+def _tool(found: Event, payload: dict[str, Any]) -> None:
+    tool, arguments = text(payload, "tool_name"), payload.get("tool_input")
+    response = payload.get("tool_response")
+    response = response if isinstance(response, dict) else {}
+    file = text(arguments, "file_path")
+    if tool == "run_shell_command":
+        lines = text(response, "llmContent").replace("<untrusted_context>\n", "").splitlines()
+        trailer = []
+        while lines and lines[-1].startswith(_TRAILER):
+            trailer.append(lines.pop())
+        failed = any(re.match(r"Exit Code: -?[1-9]|Signal: [A-Z0-9]", line) for line in trailer)
+        output = "\n".join(lines)
+        finished = output.startswith("Output: ") and not response.get("error")
+        in_background = isinstance(arguments, dict) and arguments.get("is_background")
+        passed = False if failed else (finished and not in_background) or None
+        command, folder = text(arguments, "command"), text(arguments, "dir_path")
+        ran(found, command, output.removeprefix("Output: "), passed, folder)
+    elif file and tool == "read_file":
+        found.read = (file,)
+    elif file and tool in ("replace", "write_file") and not response.get("error"):
+        display = response.get("returnDisplay")
+        original = display.get("originalContent") if isinstance(display, dict) else None
+        found.edited = {file: edit_of(arguments, original)}

@@ -1,0 +1,1 @@
+"""A project's memories, offered as a bank."""

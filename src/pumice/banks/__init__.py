@@ -1,0 +1,1 @@
+"""Outside memory banks that a project may use."""

@@ -1,0 +1,94 @@
+"""Commands that bring memories in from other tools, and take them out as a vault."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from pumice.cli.invocation import Invocation, command, offering
+from pumice.cli.output import say
+
+if TYPE_CHECKING:
+    from pumice.importers.run import Imported, Progress
+    from pumice.memory.export import Exported
+
+_TOOLS = (
+    "forgeflow",
+    "quicksilver",
+    "vault-writer",
+    "kimi",
+    "claude-memory",
+    "basic-memory",
+    "adr",
+)
+_PROGRESS_STEP = 50
+
+
+@command("import", writes=True)
+@click.argument("tool", type=click.Choice(_TOOLS), metavar="TOOL")
+@click.argument("path", shell_complete=offering("files"))
+def import_(call: Invocation, tool: str, path: str) -> None:
+    """Bring in what another tool keeps at PATH, which is only read.
+
+    TOOL is forgeflow, quicksilver, vault-writer, kimi, claude-memory, basic-memory, or adr for a
+    repository's decision records. Importing again adds only what is new.
+    """
+    from pumice.importers.run import import_from
+
+    with _progress() as progress:
+        result = import_from(call.memory.workspace(), tool, call.located(path), progress)
+
+    def present(result: Imported) -> None:
+        for title in result.titles if call.dry_run else ():
+            say(f"+ {title}")
+        _account(f"{call.verb('Imported', 'import')} {result.imported:,}", result)
+        if result.redactions:
+            say(f"Replaced by [redacted]: {', '.join(result.redactions)}.")
+
+    call.answer(result, present)
+
+
+@command(writes=True)
+@click.argument("vault", metavar="DIR", shell_complete=offering("folders"))
+def export(call: Invocation, vault: str) -> None:
+    """Write the project's memories and handoffs to DIR, as a vault."""
+    from pumice.memory import export
+
+    def present(result: Exported) -> None:
+        _account(f"{call.verb('Exported', 'export')} {result.exported:,}", result)
+        connect = shlex.join(["pumice", "connect", result.vault, "--project-id", result.project])
+        say(f"To use it elsewhere: {connect}", style="dim")
+
+    call.answer(export.export(call.memory.workspace(), call.located(vault)), present)
+
+
+def _account(done: str, result: Imported | Exported) -> None:
+    for source, reason in result.skipped:
+        say(f"Skipped {source}: {reason}.", style="yellow")
+    say(f"{done}, {result.unchanged:,} unchanged, {len(result.skipped):,} skipped.")
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """Keep one line of progress on a terminal, and clear it at the end."""
+    shown = ""
+
+    def show(line: str) -> None:
+        nonlocal shown
+        if sys.stderr.isatty():
+            click.echo(f"\r{line.ljust(len(shown))}\r", err=True, nl=False)
+        shown = line
+
+    def report(done: int, total: int) -> None:
+        if done % _PROGRESS_STEP == 0:
+            show(f"Importing {done:,} of {total:,}" if total else f"Reading {done:,}")
+
+    try:
+        yield report
+    finally:
+        show("")

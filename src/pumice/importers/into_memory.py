@@ -1,0 +1,236 @@
+"""Which revisions a source's memories come to, given what is here already. Nothing here writes.
+
+An importer's revision has an id that follows from its text and from what it replaces. So any
+machine can tell it from a person's, and no record of past imports is kept.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from pumice.errors import Conflict, LimitExceeded, PumiceError
+from pumice.importers.items import Family, ImportedMemory
+from pumice.importers.splitting import parts_of
+from pumice.memory.export import Skipped
+from pumice.privacy.credentials import redact, redacted_value
+from pumice.records.drafts import cleaned
+from pumice.records.format import render
+from pumice.records.guidance import default_title, sealed, wording
+from pumice.records.history import History
+from pumice.records.model import ACTIVE, PERSONAL, RETIRED, Revision, derived_id, reference
+from pumice.workspace.workspace import Workspace
+
+Outcome = Revision | Skipped | None
+"""None stands for an item that is here already."""
+
+
+class Reconciler:
+    """One import's view of the memories."""
+
+    def __init__(self, space: Workspace, tool: str) -> None:
+        self._space = space
+        self._tool = tool
+        self._sources: dict[str, str] = {}
+        self.redactions: list[str] = []
+
+    def outcomes(self, finding: ImportedMemory | Family) -> list[Outcome]:
+        """Return what becomes of each source item. A memory is imported whole or not at all."""
+        try:
+            return (
+                self._take(finding) if isinstance(finding, ImportedMemory) else self._graft(finding)
+            )
+        except PumiceError as error:
+            return [Skipped(item.source, error.message) for item in _items(finding)]
+
+    def _take(self, item: ImportedMemory) -> list[Outcome]:
+        """Import a text whole if it fits. One that was split before stays split."""
+        catalog, blanks = self._space.index, self._blanks(item.identity, item)
+        refs = [ref for blank in blanks for ref in catalog.find("document", blank.memory)]
+        earlier = [*filter(None, map(catalog.history, dict.fromkeys(refs)))]
+        whole = None if item.by_heading else self._memory(item.identity, item)[1]
+        if item.doubt:
+            ended = _retirements([*earlier, *filter(None, [whole])], item)
+            return [*ended, Skipped(item.source, item.doubt)]
+        if not earlier and not item.by_heading:
+            with suppress(LimitExceeded):
+                return [self._follow(item, "")]
+        if whole is not None:
+            _require_untouched(whole, ())
+            earlier.append(whole)
+        return self._take_parts(item, blanks[0].memory, earlier)
+
+    def _take_parts(
+        self, item: ImportedMemory, document: str, earlier: list[History]
+    ) -> list[Outcome]:
+        """Import each part, and retire the memories of parts that the text no longer has."""
+        # It is filtered first, or half a credential would pass.
+        text, kinds = redact(item.draft.body or "")
+        self.redactions += kinds
+        outcomes: list[Outcome] = []
+        present: set[str] = set()
+        for part in parts_of(item._replace(draft=item.draft._replace(body=text))):
+            present.update(blank.memory for blank in self._blanks(part.identity, part))
+            try:
+                outcomes.append(self._follow(part, document))
+            except PumiceError as error:
+                outcomes.append(Skipped(part.source, error.message))
+        gone = [history for history in earlier if history.memory not in present]
+        return [*outcomes, *_retirements(gone, item)] or [Skipped(item.source, "It has no text")]
+
+    def _follow(self, item: ImportedMemory, document: str) -> Revision | None:
+        blank, history = self._memory(item.identity, item)
+        new = self._revision(blank._replace(document=document), item)
+        if history is not None:
+            return self._successor(history, new, ())
+        return None if self._has_twin(new) else _named(new, ())
+
+    def _graft(self, family: Family) -> list[Outcome]:
+        blank, history = self._memory(family.identity, family.members[0][0])
+
+        def id_of(identity: str) -> str:
+            return derived_id(blank.memory, identity)
+
+        revisions = [
+            self._revision(blank, item)._replace(
+                id=id_of(item.identity), replaces=tuple(sorted(map(id_of, ancestors)))
+            )
+            for item, ancestors in family.members
+        ]
+        ids, known = {revision.id for revision in revisions}, _ids(history)
+        outcomes: list[Outcome] = [None if r.id in known else r for r in revisions]
+        last = revisions[-1]
+        is_linear = ids == {last.id, *last.replaces}
+        rival = family.rival and _named(self._revision(blank, family.rival), last.replaces)
+        if rival and rival.status == last.status and (rival.body == last.body or _retired(last)):
+            rival = None
+        if history is not None and ids - known:
+            _require_untouched(history, ids)
+            if is_linear:
+                outcomes[-1] = last._replace(replaces=tuple(sorted({*last.replaces, *known})))
+        elif history is not None and is_linear and not rival:
+            # The source serves a hand edit under the revision's old id.
+            outcomes[-1] = self._successor(history, last, ids)
+        if rival and rival.id in known:
+            rival = None
+        if rival and history is not None:
+            _require_untouched(history, ids)
+        return [*outcomes, rival] if family.rival else outcomes
+
+    def _blanks(self, identity: str, item: ImportedMemory) -> list[Revision]:
+        """Return a blank revision for an identity, under each key that the project has had."""
+        project = self._space.project
+        owner = PERSONAL if item.draft.personal else project.key
+        keys = [PERSONAL] if item.draft.personal else [project.key, *project.keys]
+        return [Revision("", derived_id(self._tool, k, identity), owner, "", "") for k in keys]
+
+    def _memory(self, identity: str, item: ImportedMemory) -> tuple[Revision, History | None]:
+        """Return a blank revision of the memory that an identity stands for, and its history."""
+        blanks = self._blanks(identity, item)
+        if (first := self._sources.setdefault(blanks[0].memory, item.source)) != item.source:
+            raise Conflict(f"It goes by the same name as {first}", hint="Rename one of them.")
+        for blank in blanks:
+            if (history := self._space.index.history(reference(blank))) is not None:
+                if history.knowledge.erased:
+                    raise Conflict("It was forgotten here", hint="Remember it anew.")
+                return blank._replace(local=history.knowledge.local), history
+        return blanks[0], None
+
+    def _revision(self, blank: Revision, item: ImportedMemory) -> Revision:
+        draft, redactions = cleaned(item.draft)
+        body, key = draft.body or "", draft.key or ""
+        value = redacted_value(key, draft.value or "")
+        self.redactions += [*redactions, *value.kinds]
+        revision = blank._replace(
+            title=draft.title or default_title(body),
+            auto_title=not draft.title,
+            body=body,
+            kind=draft.kind or blank.kind,
+            status=draft.status,
+            tags=tuple(draft.tags or ()),
+            key=key,
+            value=value.text,
+            learned=draft.learned,
+            created=item.created,
+            anchors=item.anchors,
+            commit=item.commit,
+            agent=f"{self._tool} import",
+        )
+        # A note over the limit must fail here, where it costs only itself.
+        render(revision := sealed(revision))
+        return revision
+
+    def _successor(self, history: History, new: Revision, ours: Collection[str]) -> Revision | None:
+        current = [version.revision for version in history.versions]
+        if any(_essence(revision) == _essence(new) for revision in current):
+            return None
+        copies = self._space.index.copies(reference(history))
+        seen = any(isinstance(r, Revision) and _essence(r) == _essence(new) for _, _, r in copies)
+        # A machine whose copy of the source is behind must not undo what another brought in.
+        is_behind = any(new.created < revision.created for revision in current)
+        if seen and (is_behind or _is_touched(history, ours)):
+            return None
+        _require_untouched(history, ours)
+        return _named(new, _ids(history))
+
+    def _has_twin(self, new: Revision) -> bool:
+        """Tell whether another memory says the same, as it does after a file was renamed."""
+        catalog = self._space.index
+        histories = map(catalog.history, catalog.find("wording", wording(new.body)))
+        return any(
+            revision.digest == new.digest
+            for history in histories
+            if history and (history.project == PERSONAL) == (new.project == PERSONAL)
+            for revision, _ in history.versions
+            # Another part of the same text may be about to lose these words.
+            if not new.document or new.document not in (revision.document, revision.memory)
+        )
+
+
+def _retirements(histories: Iterable[History], item: ImportedMemory) -> Iterator[Revision]:
+    """Retire what an import saved, unless a person changed it or it came from a newer source."""
+    for history in (history for history in histories if not _is_touched(history, ())):
+        old = history.versions[0].revision
+        if not (_retired(old) or history.knowledge.erased or item.created < old.created):
+            yield _named(sealed(old._replace(status=RETIRED, created=item.created)), _ids(history))
+
+
+def _items(finding: ImportedMemory | Family) -> list[ImportedMemory]:
+    if isinstance(finding, ImportedMemory):
+        return [finding]
+    return [*(item for item, _ in finding.members), *filter(None, [finding.rival])]
+
+
+def _named(revision: Revision, replaces: Iterable[str]) -> Revision:
+    ids = tuple(sorted(replaces))
+    return revision._replace(
+        id=derived_id(revision.memory, revision.written_digest, *ids), replaces=ids
+    )
+
+
+def _ids(history: History | None) -> set[str]:
+    return {*history.heads, *history.knowledge.replaced} if history else set()
+
+
+def _retired(revision: Revision) -> bool:
+    return revision.status != ACTIVE
+
+
+def _essence(revision: Revision) -> tuple[object, ...]:
+    return revision.written_digest, revision.kind, revision.tags, revision.key, revision.value
+
+
+def _is_touched(history: History, ours: Collection[str]) -> bool:
+    """Tell whether a person has revised, retired, edited or deleted the memory."""
+    intact = {
+        r.id
+        for r, _ in history.versions
+        if r.digest == r.written_digest and (r.id in ours or r.id == _named(r, r.replaces).id)
+    }
+    return not intact or intact != set(history.heads)
+
+
+def _require_untouched(history: History, ours: Collection[str]) -> None:
+    if _is_touched(history, ours):
+        raise Conflict(
+            f"Its memory, {history.memory}, has been changed here, and that change stands",
+            hint="Revise the memory by hand.",
+        )

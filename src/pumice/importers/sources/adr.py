@@ -1,0 +1,168 @@
+"""Architecture decision records, in the forms of Nygard, adr-tools, MADR and log4brains."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from pumice.errors import PumiceError
+from pumice.importers.items import ImportedMemory, ImportItem, wrong_path
+from pumice.importers.sources.adr_status import (
+    ENDED,
+    OUTCOME,
+    PARTLY_ENDED,
+    UNDECIDED,
+    RecordStatus,
+    doubt_about,
+    field,
+    standing_of,
+)
+from pumice.importers.sources.documents import (
+    SourceNote,
+    each_document,
+    markdown_files,
+    moment,
+    read_file,
+    short_title,
+)
+from pumice.memory.export import Skipped
+from pumice.notes.markdown import one_line
+from pumice.privacy.credentials import redact
+from pumice.records.drafts import Draft
+from pumice.records.model import ACTIVE, MAX_BODY, RETIRED
+from pumice.workspace.workspace import Workspace
+
+_FOLDER = r"(?i)adrs?|(architectur(e|al)[-_ ]?)?decision(s|[-_ ]?(records?|logs?))"
+# Each tool's settings, and how a folder of records is named in them.
+_SETTINGS = {
+    ".adr-dir": r"\A\s*(.*\S)",
+    ".adr.json": r'"path"\s*:\s*"([^"]+)"',
+    ".log4brains.yml": r"""(?m)^[- ]*adrFolder: *["']?([^\s"']+)""",
+}
+_NUMBER = r"(?i)(?!\d{4}-\d\d-\d\d)(?:adr[-_ ]?|#)?0*(\d+)"
+_NOT_A_RECORD = (
+    r"(?i)(?:[\d_-]|adr|x{3,}|n{3,}|yyyymmdd)*+"
+    r"(?:(?:madr-|decision-record-)?template(?:[-_](?:bare|minimal|short|long))*|index|readme)"
+)
+_NUMBERING = (
+    r"(?i)\A\[?(?:adr[-_ ]?#?\d+\]?[.:)\s–—-]*|\d+(?:[.:)]| [–—-]) +|0\d+ +|adr: +)| *\{#[\w-]+\}\Z"
+)
+_REFUSED = r"(?i)\W*(rejected|withdrawn|declined|abandoned|reverted|not )"
+_OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx", ".markdown")
+# Beyond this, a record would crowd everything else out of a recall.
+_LONG = 2000
+
+
+def read(space: Workspace, path: Path) -> Iterator[ImportItem]:
+    """Read the records in a repository, or in its folder of records."""
+    paths = _records(path)
+    if not paths:
+        raise wrong_path(
+            path,
+            "a repository or folder with decision records in Markdown",
+            "a repository that has a folder such as docs/adr, or the folder of records itself",
+        )
+    found = list(each_document(path, paths, lambda document: [document]))
+    yield from (skipped for skipped in found if isinstance(skipped, Skipped))
+    for records in sorted({(path / record).parent for record in paths}):
+        others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
+        yield from (Skipped(f.relative_to(path).as_posix(), "It is not Markdown") for f in others)
+    documents = [document for document in found if isinstance(document, SourceNote)]
+    standings = list(map(standing_of, documents))
+    overruled = set(_overruled(documents, standings))
+    folder = path.resolve()
+    top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
+    for document, standing in zip(documents, standings, strict=True):
+        file = folder / document.path
+        place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
+        ended = standing._replace(state=ENDED) if document.path in overruled else standing
+        yield decision(document, ended, place)
+
+
+def decision(document: SourceNote, standing: RecordStatus, place: str) -> ImportedMemory | Skipped:
+    """Return the memory of one record. `place` is where a reader finds the whole of it."""
+    outcome = document.section(OUTCOME)
+    if not _is_record(document, standing):
+        return Skipped(document.path, "It is not a decision record")
+    text = document.body if len(document.body) <= _LONG else outcome or document.body
+    if standing.state == PARTLY_ENDED and standing.status not in text:
+        text = f"Status: {one_line(standing.status)}\n\n{text}"
+    footer = f"\n\nRecorded in {place}."
+    draft = Draft(
+        _opening(text, MAX_BODY - len(footer)) + footer,
+        short_title(re.sub(_NUMBERING, "", document.title)) or document.title,
+        "decision",
+        tags=["adr"],
+        status=RETIRED if standing.state == ENDED else ACTIVE,
+    )
+    created = moment(field(document, "date")[:10]) or document.created
+    doubt = doubt_about(standing.status, standing.state)
+    return ImportedMemory(document.path, place, draft, created, doubt=doubt)
+
+
+def _is_record(document: SourceNote, standing: RecordStatus) -> bool:
+    if re.fullmatch(_NOT_A_RECORD, document.stem) or standing.is_blank or not document.body:
+        return False
+    is_numbered = re.match(r"(?i)(adr[-_ ]?)?\d", document.stem)
+    return bool(is_numbered or standing.state or standing.status or document.section(OUTCOME))
+
+
+def _records(root: Path) -> list[str]:
+    paths = markdown_files(root)
+    if re.fullmatch(_FOLDER, root.resolve().name) and not (root / ".git").exists():
+        return paths
+    named = tuple(f"{posixpath.normpath(folder)}/" for folder in _named_folders(root))
+    filed = [
+        path
+        for path in paths
+        if path.startswith(named)
+        or re.match(r"(?i)adr[-_]?\d", path.rpartition("/")[2])
+        or any(re.fullmatch(_FOLDER, folder) for folder in path.split("/")[:-1])
+    ]
+    return filed or [path for path in paths if "/" not in path and path[0].isdecimal()]
+
+
+def _named_folders(root: Path) -> Iterator[str]:
+    for name, pattern in _SETTINGS.items():
+        with suppress(PumiceError, UnicodeError):
+            settings = read_file(root / name).decode("utf-8-sig")
+            yield from re.findall(pattern, re.sub(r"\\+", "/", settings))
+
+
+def _overruled(documents: Sequence[SourceNote], standings: Sequence[RecordStatus]) -> Iterator[str]:
+    """Yield the records that are superseded by a link, as people forget to change the status."""
+    named: dict[tuple[str, str], list[str]] = {}
+    for document in documents:
+        folder, number = posixpath.dirname(document.path), re.match(_NUMBER, document.stem)
+        for name in {document.stem.casefold(), *([number[1]] if number else [])}:
+            named.setdefault((folder, name), []).append(document.path)
+
+    def other(source: str, reference: str) -> str:
+        """A number that two records share, as a date can be, stands for neither."""
+        target = unquote(reference).partition("#")[0] or reference
+        folder, name = posixpath.split(posixpath.normpath(posixpath.join(source, "..", target)))
+        stem, number = name.casefold().removesuffix(".md"), re.match(_NUMBER, name)
+        found = named.get((folder, stem)) or named.get((folder, number[1] if number else ""), [])
+        return found[0] if len(found) == 1 and found != [source] else ""
+
+    states = {d.path: s.state for d, s in zip(documents, standings, strict=True)}
+    for document, standing in zip(documents, standings, strict=True):
+        # What was turned down, or is yet to be decided, takes the place of nothing.
+        was_refused = re.match(_REFUSED, standing.status)
+        is_decided = standing.state not in ("", UNDECIDED)
+        if _is_record(document, standing) and is_decided and not was_refused:
+            olds = filter(None, (other(document.path, name) for name in standing.supersedes))
+            yield from (old for old in olds if states[old] != PARTLY_ENDED)
+        news = filter(None, (other(document.path, name) for name in standing.superseded_by))
+        if standing.state != PARTLY_ENDED and any(states[new] != UNDECIDED for new in news):
+            yield document.path
+
+
+def _opening(text: str, limit: int) -> str:
+    """Return the paragraphs that fit. They are filtered first, or half a credential would pass."""
+    if len(text) <= limit or len(text := redact(text).text) <= limit:
+        return text
+    start = text[: limit - 3]
+    return (start.rpartition("\n\n")[0] or start) + "\n\n…"

@@ -1,0 +1,131 @@
+"""The brief, with what the journal adds to it. It writes nothing into a vault."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import date
+
+from pumice.errors import PumiceError, StorageError
+from pumice.journal.derived.entries import session_topic
+from pumice.journal.focus import read_scope
+from pumice.journal.inbox import InboxItem, id_in_name, list_inbox
+from pumice.journal.labels import UNLIMITED, labels, shortlist, title_of, value_of
+from pumice.journal.scaffold import operator
+from pumice.journal.text import agent_name, counted, safe_line, shortened
+from pumice.journal.vault import own_mounts
+from pumice.memory import brief as memory_brief
+from pumice.memory.brief import BriefSection
+from pumice.memory.results import Brief
+from pumice.notes.hidden import visible_text
+from pumice.pages.project_pages import read_page
+from pumice.records.layout import Mount
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.workspace import Workspace
+
+_SESSIONS = 5
+_REMINDER_DAYS = 7
+_QUOTED_ITEMS = 3
+# For each folder's notes that are new to this machine. The next brief goes on from there.
+_READING_SECONDS = 0.4
+_REMINDER_HEADING = "## Inbox (the user is told this once)"
+
+
+def brief(space: Workspace, budget: int | None = None, session: str = "") -> Brief:
+    """Return what an agent is told when it starts. A resumed `session` is not told of itself."""
+    mounts = [mount for mount in own_mounts(space) if mount.id not in space.scan.unreachable]
+    waiting = list_inbox(space, mounts, _READING_SECONDS).items if mounts else []
+    overdue = _unmentioned(space, [item for item in waiting if item.age > _REMINDER_DAYS])
+    sessions, today = _sessions(space, mounts, session)
+    more = [
+        BriefSection("## The user now", 1, _operator_and_scope(space, mounts)),
+        BriefSection("## Last sessions here", 2, sessions),
+        BriefSection("## Today", 1, _activity(today, waiting)),
+        BriefSection(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
+    ]
+    told = memory_brief.brief(space, budget, more)
+    if overdue and _REMINDER_HEADING in told.text.split("\n"):
+        _unmentioned(space, overdue, mark=True)
+    return told
+
+
+def _operator_and_scope(space: Workspace, mounts: Sequence[Mount]) -> list[str]:
+    facts = {"Operator": ", ".join(filter(None, operator(space))) if mounts else ""}
+    with suppress(PumiceError):
+        facts["Scope"] = next(filter(None, (read_scope(m).scope for m in reversed(mounts))), "")
+    return [f"{name}: {_line(text, 500)}" for name, text in facts.items() if text]
+
+
+def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list[str], int]:
+    """Describe this project's last sessions, and count today's. File names sort by time."""
+    today, found = date.today().isoformat(), {}
+    limits = {
+        session_topic(key, start): limit
+        for key in space.project.keys
+        # A sync service's copies of a note take up places.
+        for start, limit in (("", 2 * _SESSIONS), (today, UNLIMITED))
+    }
+    for mount in mounts:
+        with suppress(PumiceError):
+            notes = shortlist(space, mount, "Sessions", limits)
+            dated = sorted((p for p in notes if _name(p)[:4].isdecimal()), key=_name, reverse=True)
+            count = 0
+            for path, label in labels(space, mount, {p: notes[p] for p in dated}, _READING_SECONDS):
+                if count > _SESSIONS and _name(path) < today:
+                    break
+                if label.project in space.project.keys:
+                    found[id_in_name(path) or _name(path)] = (mount, path)
+                    count += 1
+    newest = sorted(found.values(), key=lambda place: _name(place[1]), reverse=True)
+    lines = []
+    with suppress(PumiceError):
+        for mount, path in newest[: _SESSIONS + 1]:
+            note = read_page(mount, path) or ""
+            is_own = own and value_of(note, "session_id") == own
+            if value_of(note, "project") in space.project.keys and not is_own:
+                lines.append(_session_line(_name(path)[:10], note))
+    return lines[:_SESSIONS], sum(_name(path).startswith(today) for _, path in newest)
+
+
+def _session_line(day: str, note: str) -> str:
+    facts = filter(None, (agent_name(value_of(note, "agent_type")), value_of(note, "outcome")))
+    title = value_of(note, "title") or title_of(visible_text(note))
+    return f"- {day} ({_line(', '.join(facts), 60)}): {_line(title, 160)}"
+
+
+def _activity(sessions: int, waiting: Sequence[InboxItem]) -> list[str]:
+    captures = sum(item.age == 0 for item in waiting if not item.typed)
+    parts = [
+        f"{counted(sessions, 'session')} in this project" * bool(sessions),
+        f"{counted(captures, 'new capture')} in the inbox" * bool(captures),
+    ]
+    return [f"{'; '.join(filter(None, parts))}."] if any(parts) else []
+
+
+def _reminder(items: Sequence[InboxItem]) -> str:
+    quoted = (f"- {item.id}: {_line(item.text, 60)}" for item in items[:_QUOTED_ITEMS])
+    lead = f"{counted(len(items), 'item')} older than {_REMINDER_DAYS} days. Offer to route them."
+    return "\n".join([lead, *quoted])
+
+
+def _unmentioned(
+    space: Workspace, items: list[InboxItem], *, mark: bool = False
+) -> list[InboxItem]:
+    """Return the items that no brief has mentioned. With `mark`, this one has."""
+    if not items:
+        return []
+    with (
+        suppress(sqlite3.Error, StorageError),
+        closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen,
+    ):
+        items = [item for item in items if not seen.get("mentioned", item.id)]
+        for item in items if mark else ():
+            seen.put("mentioned", item.id, True)
+    return items
+
+
+def _line(text: str, limit: int) -> str:
+    return shortened(safe_line(visible_text(text), []), limit)
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,1 @@
+"""Pages that are generated from a vault's records."""

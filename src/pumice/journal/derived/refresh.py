@@ -1,0 +1,176 @@
+"""Bringing one vault's pages up to date with that vault's records."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import islice
+
+from pumice.errors import Conflict
+from pumice.journal.derived import blocks
+from pumice.journal.derived.entries import LINK, PageEntry, entries_in
+from pumice.journal.derived.memories import KNOWLEDGE, Holdings
+from pumice.journal.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, survey
+from pumice.notes.links import note_name
+from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
+from pumice.notes.property_edits import Property, frontmatter, with_properties
+from pumice.pages.links import Linker
+from pumice.pages.project_pages import page_bytes, read_page, replace_page
+from pumice.pages.purge import KNOWLEDGE_PAGES
+from pumice.records.eligibility import Verdict
+from pumice.records.layout import Mount
+from pumice.records.model import FORMAT_VERSION
+from pumice.workspace.index.notes import NoteIndex
+
+Page = tuple[str, str]
+"""A path and its text."""
+
+# The oldest are kept, so that the list stops changing.
+_MAX_SOURCES = 20
+# A sync service's copies take up places.
+_MENTIONS_READ = blocks.MENTIONS + 10
+
+
+class Gatherer:
+    def __init__(self, mount: Mount, seen: NoteIndex, *, dry_run: bool = False) -> None:
+        self._mount, self._seen, self._dry_run = mount, seen, dry_run
+        self._holdings = Holdings(mount, seen)
+        self._linker = Linker(mount, seen, "")
+
+    def survey(self, *, thorough: bool = False) -> None:
+        folders = {*RECORD_FOLDERS, *(NAMED_FOLDERS if thorough else ())}
+        survey(self._mount, self._seen, sorted(folders), thorough=thorough)
+        self._holdings.survey(thorough=thorough)
+
+    def catch_up(self, limit: int | None = None, *, thorough: bool = False) -> list[str]:
+        """Refresh the pages whose records have changed, and return what stood in the way."""
+        seen, vault, diagnostics = self._seen, self._mount.id, []
+        self.survey(thorough=thorough)
+        facts = f"{self._mount.root}/Knowledge/Facts.md"
+        if thorough or read_page(self._mount, facts) is None:
+            seen.unsettle(vault, KNOWLEDGE)
+        for topic in seen.stale(vault, "memory "):
+            for day in self._holdings.days(topic.removeprefix("memory ")):
+                seen.unsettle(vault, f"day {day}")
+            seen.settle(vault, topic)
+        for kind in ("knowledge ", "day ", "page "):
+            for topic in seen.stale(vault, kind)[:limit]:
+                diagnostics += self._refresh(topic)
+        return diagnostics
+
+    def day(self, day: str) -> Page:
+        entries, memories = self._happenings([day], blocks.DAILY_MEMORIES)
+        when = date.fromisoformat(day)
+        properties: dict[str, Property] = {"type": "daily", "date": day}
+        title = f"{when:%A} {when.day} {when:%B %Y}"
+        parts = blocks.daily(entries, memories)
+        return self._page(self._daily(day), properties, title, parts, [e.path for e in entries])
+
+    def review(self, name: str, title: str, period: str, days: Sequence[str]) -> Page:
+        entries, memories = self._happenings(days, blocks.REVIEW_MEMORIES)
+        active = {entry.day for entry in entries} | set(filter(self._is_active, days))
+        pages = {day: self._daily(day) for day in sorted(active)}
+        for day, path in pages.items():
+            if read_page(self._mount, path) is None:
+                self.day(day)
+        properties: dict[str, Property] = {"type": "review", "period": period}
+        properties |= {"date": days[0], "until": days[-1]}
+        path, parts = (
+            f"{self._mount.root}/Reviews/{name}.md",
+            blocks.review(entries, memories, pages),
+        )
+        return self._page(path, properties, title, parts, list(pages.values()))
+
+    def _refresh(self, topic: str) -> list[str]:
+        kind, _, name = topic.partition(" ")
+        problems = []
+        for part in KNOWLEDGE_PAGES if topic == KNOWLEDGE else [name]:
+            try:
+                if topic == KNOWLEDGE:
+                    self._knowledge(part)
+                elif kind == "page":
+                    self._subject(part)
+                elif read_page(self._mount, self._daily(part)) or self._is_active(part):
+                    self.day(part)
+            except Conflict as error:
+                problems.append(str(error))
+        # A page that a person has edited stays due, and catches up once it is mended.
+        if not problems:
+            self._seen.settle(self._mount.id, topic)
+        return problems
+
+    def _happenings(self, days: Sequence[str], most: int) -> tuple[list[PageEntry], list[Verdict]]:
+        """Return the entries, and the newest memories: one more than `most` if there are more."""
+        facts = {
+            p: f for d in days for p, f in self._seen.facts(self._mount.id, f"day {d}").items()
+        }
+        newest = islice(self._holdings.standing(facts.values()), most + 1)
+        return entries_in(facts), list(newest)[::-1]
+
+    def _is_active(self, day: str) -> bool:
+        return any(self._happenings([day], 0))
+
+    def _knowledge(self, kind: str) -> None:
+        verdicts = self._holdings.verdicts(self._holdings.refs(KNOWLEDGE))
+        memories = [v for v in verdicts if not v.reason and v.revision.kind == kind]
+        title = KNOWLEDGE_PAGES[kind]
+        # A memory's file name is its title, which `source_notes` would keep after it is forgotten.
+        path = f"{self._mount.root}/Knowledge/{title}.md"
+        self._page(path, {"type": "knowledge"}, title, blocks.knowledge(memories), [])
+
+    def _subject(self, name: str) -> None:
+        facts = self._seen.facts(self._mount.id, f"about {name}")
+        # Records' names sort by time, and a page draws on only the oldest and the newest.
+        for folder in RECORD_FOLDERS:
+            facts |= self._seen.ends(self._mount, folder, f"page {name}", _MENTIONS_READ)
+        entries = entries_in(facts)
+        for path in self._linker.by_file_name(name):
+            old = read_page(self._mount, path)
+            # The block that `pumice home` writes takes precedence.
+            if old is not None and (GATHERED in block_of(old) or not has_block(old)):
+                content = self._content(blocks.subject(name, entries))
+                self._update(path, old, content, [entry.path for entry in entries])
+
+    def _daily(self, day: str) -> str:
+        return f"{self._mount.root}/Daily/{day}.md"
+
+    def _content(self, parts: Sequence[str]) -> str:
+        text = "\n\n".join(filter(None, parts)) or "Nothing yet."
+        return f"{GATHERED}\n\n{re.sub(LINK, self._followed, text)}"
+
+    def _followed(self, found: re.Match[str]) -> str:
+        """A record's link to a project is out of date once the project has changed folder."""
+        if not found[1].startswith(f"{self._mount.root}/Projects/"):
+            return found[0]
+        paths = self._linker.by_file_name(note_name(found[1]))
+        moved = [path for path in paths if path.startswith(f"{self._mount.root}/Projects/")]
+        return link(moved[0], found[2] or "") if len(moved) == 1 else found[0]
+
+    def _page(
+        self,
+        path: str,
+        properties: Mapping[str, Property],
+        title: str,
+        parts: Sequence[str],
+        sources: list[str],
+    ) -> Page:
+        content = self._content(parts)
+        if (old := read_page(self._mount, path)) is not None:
+            return path, self._update(path, old, content, sources)
+        own: dict[str, Property] = {
+            "agent_written": True,
+            "source_notes": sorted(sources[:_MAX_SOURCES]),
+        }
+        head = frontmatter({"pumice": FORMAT_VERSION, **properties, **own})
+        page = new_page(f"{head}# {title}\n", content)
+        if not self._dry_run:
+            self._linker.create({path: page_bytes(page)})
+        return path, page
+
+    def _update(self, path: str, old: str, content: str, sources: list[str]) -> str:
+        page = refreshed(old, content, path)
+        if re.search(r"(?m)^source_notes:", old):
+            page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
+        if page != old and not self._dry_run:
+            with self._seen.writing(self._mount, [path]):
+                replace_page(self._mount, path, old, page)
+        return page

@@ -1,0 +1,196 @@
+"""JSON that nobody has validated: any field may be missing, null or of another type."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from pumice.errors import InvalidInput, LimitExceeded
+from pumice.journal.sessions import Session, write_session
+from pumice.journal.text import quoted, safe_line, safe_text, section
+from pumice.journal.vault import Written, own_vault
+from pumice.notes.dates import parse_day
+from pumice.notes.markdown import one_line
+from pumice.notes.pages import inline_text
+from pumice.privacy.credentials import redacted_value
+from pumice.workspace.workspace import Workspace
+
+YEARS = range(1971, 3000)
+_MAX_DEPTH = 20
+_MAX_CHARACTERS = 1_000_000
+
+
+def item_names(items: Sequence[Any]) -> list[str]:
+    """Return what an error calls each item."""
+    return [f"Item {n}" if len(items) > 1 else "The input" for n in range(1, len(items) + 1)]
+
+
+def filtered_object(
+    item: Any, name: str, redactions: list[str], unmasked: str | None = None
+) -> dict[str, Any]:
+    """Return the object less its empty fields, with the privacy filter run on every text.
+
+    The field named by `unmasked` keeps its private places.
+    """
+    if not isinstance(item, Mapping):
+        raise InvalidInput(f"{name} is not a JSON object", hint="Give its fields between braces.")
+
+    def filtered(value: Any, key: str, depth: int, mask: bool) -> Any:
+        if depth > _MAX_DEPTH:
+            raise LimitExceeded(f"{name} is nested over {_MAX_DEPTH} deep", hint="Flatten it.")
+        if isinstance(value, Mapping):
+            named = {safe_line(str(field), redactions, mask=mask): v for field, v in value.items()}
+            # In {"key": "password", "value": ...}, the key tells what the value is.
+            keys = {"value": as_line(named.get("key")) or "value", "key": ""}
+            fields = {
+                k: filtered(v, keys.get(k, k), depth + 1, mask and k != unmasked)
+                for k, v in named.items()
+            }
+            return {k: v for k, v in fields.items() if v not in (None, "", [], {})}
+        if isinstance(value, list | tuple):
+            values = (filtered(v, key, depth + 1, mask) for v in value)
+            return [v for v in values if v not in (None, "", [], {})]
+        if value is None or isinstance(value, int | float):
+            return value
+        text = safe_text(str(value), redactions, mask=mask)
+        if (joined := safe_line(text, redactions, mask=mask)) != one_line(text):
+            text = joined
+        claim = redacted_value(key, text) if " " not in text else None
+        redactions.extend(claim.kinds if claim else ())
+        return claim.text if claim else text
+
+    fields: dict[str, Any] = filtered(item, "", 0, mask=True)
+    if len(repr(fields)) > _MAX_CHARACTERS:
+        raise LimitExceeded(
+            f"{name} is over the limit of {_MAX_CHARACTERS:,} characters", hint="Shorten it."
+        )
+    return fields
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {as_text(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def as_line(value: Any) -> str:
+    return one_line(as_text(value))
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        number = float(as_text(value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_moment(value: Any) -> datetime | None:
+    """Return an ISO date or time. A time with no zone is in UTC, as databases keep it."""
+    day = parse_day(text := as_line(value))
+    if day is None or day.year not in YEARS:
+        return None
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def undated(given: Any) -> str:
+    """Say what became of a date that `as_moment` cannot read."""
+    return f"{as_line(given)[:40]!r} is not a date like 2026-03-01, so today's was used."
+
+
+def other_fields(fields: Mapping[str, Any]) -> list[str]:
+    """Return a section for each field that has no place of its own."""
+    return [part for k, value in fields.items() for part in section(label(k), _lines(value))]
+
+
+def label(field: str) -> str:
+    return inline_text(field.replace("_", " ").capitalize()) or "Other"
+
+
+def _lines(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"- **{label(k)}:** {inline_text(as_text(item))}" for k, item in value.items()]
+    if isinstance(value, list):
+        return [f"- {inline_text(as_text(item))}" for item in value]
+    return [quoted(as_text(value))]
+
+
+_KEYWORDS = ("agent_type", "outcome")
+_Name = Annotated[str, msgspec.Meta(max_length=160)]
+_Names = Annotated[list[_Name], msgspec.Meta(max_length=50)]
+_File = Annotated[str, msgspec.Meta(max_length=500)]
+_Files = Annotated[list[_File], msgspec.Meta(max_length=5000)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class _Stats(msgspec.Struct, forbid_unknown_fields=True):
+    duration_minutes: Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None = None
+    prompt_count: _Count | None = None
+    tool_call_count: _Count | None = None
+    files_modified: _Files | None = None
+    files_read: _Files | None = None
+    estimated_tokens: _Count | None = None
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
+    cached_tokens: _Count | None = None
+    aao_quality: Literal["high", "medium", "low", "failed"] | None = None
+    aao_confidence: _Share | None = None
+    aao_device_score: _Share | None = None
+
+
+class _Payload(msgspec.Struct, forbid_unknown_fields=True):
+    agent_type: _Name | None = None
+    session_id: _Name | int | None = None
+    provider: _Name | None = None
+    model: _Name | None = None
+    goal: Annotated[str, msgspec.Meta(max_length=12_000)] | None = None
+    outcome: Literal["complete", "failed", "cancelled", "interrupted", "degraded"] | None = None
+    date: _Name | None = None
+    stats: _Stats | None = None
+    project_refs: _Names | None = None
+    key_topics: _Names | None = None
+    source: _Name | None = None
+
+
+def log_sessions(
+    space: Workspace, items: Sequence[Any], folder: Path | None = None
+) -> list[Written]:
+    """Write a note for each JSON object, once all of them have been found valid."""
+    sessions = list(map(_session, items, item_names(items)))
+    with own_vault(space, folder) as vault:
+        results = [write_session(vault, session) for session in sessions]
+    return vault.reported(results)
+
+
+def _session(item: Any, place: str) -> Session:
+    if isinstance(item, Mapping):
+        item = {
+            k: v.strip().lower() if k in _KEYWORDS and isinstance(v, str) else v
+            for k, v in item.items()
+        }
+    try:
+        fields = msgspec.structs.asdict(msgspec.convert(item, _Payload, strict=False))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InvalidInput(
+            f"{place} is not a session: {error}",
+            hint=f"Give an object with any of the keys {', '.join(_Payload.__struct_fields__)}.",
+        ) from error
+    fields |= msgspec.structs.asdict(fields.pop("stats") or _Stats())
+    session = Session(**{name: value for name, value in fields.items() if value not in (None, "")})
+    if session.date and not ((day := parse_day(session.date)) and day.year in YEARS):
+        raise InvalidInput(
+            f"{place} has the date {session.date!r}, which cannot be read or is out of range",
+            hint="Give a date such as 2026-03-01, or 2026-03-01T18:30:00Z.",
+        )
+    return session._replace(session_id=str(session.session_id))

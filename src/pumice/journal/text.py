@@ -1,0 +1,67 @@
+"""Text from outside, made safe to store and fit to read."""
+
+import re
+from collections.abc import Iterable
+
+from pumice.notes.markdown import one_line
+from pumice.notes.pages import inline_text
+from pumice.privacy.addresses import mask_places
+from pumice.privacy.credentials import redact
+from pumice.privacy.fence import printable
+from pumice.privacy.private_tags import without_private
+
+_AGENTS = {
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini",
+    "gemini-cli": "Gemini CLI",
+    "cursor": "Cursor",
+    "opencode": "OpenCode",
+}
+
+
+def safe_text(text: str, redactions: list[str], *, mask: bool = True) -> str:
+    """Return the text less credentials and what is private, and note the kinds removed."""
+    cleaned = redact(without_private(printable(text.encode("utf-8", "replace").decode())))
+    redactions += cleaned.kinds
+    return (mask_places(cleaned.text) if mask else cleaned.text).strip()
+
+
+def safe_line(text: str, redactions: list[str], *, mask: bool = True) -> str:
+    # Joining lines can complete a credential, and can hide where one ends.
+    return safe_text(one_line(safe_text(text, redactions, mask=mask)), redactions, mask=mask)
+
+
+def shortened(line: str, limit: int) -> str:
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def quoted(text: str) -> str:
+    """Return lines of text as a block quote, in which none of it is markup."""
+    return "\n".join(f"> {inline_text(line)}".rstrip() for line in text.split("\n"))
+
+
+def tags_from(topics: Iterable[str]) -> list[str]:
+    tags = (re.sub(r"[^\w/-]+", "-", topic).strip("-/") for topic in topics)
+    return [tag for tag in dict.fromkeys(tags) if tag and not tag.isdecimal()]
+
+
+def agent_name(agent_type: str) -> str:
+    return _AGENTS.get(agent_type, agent_type)
+
+
+def duration(minutes: float | None) -> str:
+    if minutes is None:
+        return ""
+    hours, rest = divmod(round(minutes), 60)
+    return f"{hours}h {rest}m" if hours else f"{rest}m" if minutes >= 1 else f"{minutes * 60:.0f}s"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def section(heading: str, lines: Iterable[str]) -> list[str]:
+    """Return the section as a list of one, or of none if it would be empty."""
+    body = "\n".join(filter(None, lines))
+    return [f"## {heading}\n{body}"] if body else []

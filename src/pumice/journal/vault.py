@@ -1,0 +1,305 @@
+"""The user's own vault, open for writing the journal without a survey of its memories."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
+from pumice.journal.scaffold import is_scaffolded, scaffold
+from pumice.notes.markdown import one_line
+from pumice.pages.owned_notes import Replaceable, deliver, upsert
+from pumice.pages.project_pages import page_bytes, page_to_edit, replace_page
+from pumice.privacy.addresses import mask_places
+from pumice.privacy.credentials import redact
+from pumice.privacy.fence import printable
+from pumice.records.drafts import checked_text
+from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, check_present
+from pumice.records.model import MAX_BODY, PERSONAL
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteExists, NoteTooLarge
+from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
+from pumice.workspace.workspace import Workspace
+
+T = TypeVar("T")
+_TAKEN_ALONG = 20
+# How many pages one write may bring up to date. A longer backlog is left to later ones.
+_PAGES = 200
+_UNSHARED = "The settings cannot be used, so no connected vault has this note. Run `pumice status`."
+
+
+class Written(NamedTuple):
+    """Where a journal note is. `file` is the connected vault's copy once that exists."""
+
+    path: str
+    file: str
+    publication: str
+    redactions: list[str]
+    diagnostics: list[str]
+    preview: str = ""
+    """In a dry run, the note."""
+
+
+class OwnVault:
+    """`local` is written first, and `connection`, which is never a team's, through the outbox."""
+
+    def __init__(
+        self, space: Workspace, local: Mount, connection: Mount | None, seen: NoteIndex
+    ) -> None:
+        self.space, self.local, self.connection, self.seen = space, local, connection, seen
+        self.unattended = False
+        """Only a hook is writing, so a vault that has no scaffold does not get one."""
+        self.is_editing = False
+        self.failed_edits: dict[str, str] = {}
+        """Why each queued edit, by id, could not be made."""
+        """An edit is under way. Those that it is made of are not queued by themselves."""
+        self.diagnostics: list[str] = []
+        """What stood in the way of a page. It is complete once the vault is closed."""
+        self._records = 0
+        self._outbox_file = space.home.state / "outbox.sqlite"
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [self.local, *([self.connection] if self.connection else [])]
+
+    def in_each(self, operation: Callable[[Mount], T]) -> list[tuple[Mount, T]]:
+        """Run the operation on each vault. One that is away is passed over, with a diagnostic."""
+        self.make_built_in()
+        results = [(self.local, operation(self.local))]
+        if mount := self.connection:
+            try:
+                check_present(mount)
+                self.send_backlog()
+                results.append((mount, operation(mount)))
+            except StorageError as error:
+                self.diagnostics.append(str(error))
+        return results
+
+    def written(self, results: Sequence[tuple[Mount, tuple[str, str]]]) -> Written:
+        """Describe a page, given its path and text in each vault that was in reach."""
+        mount, (path, text) = results[-1]
+        first, (first_path, _) = results[0]
+        file = mount.store.file(path) or first.store.file(first_path) or path
+        state = LOCAL if mount is self.local else PUBLISHED
+        return Written(path, str(file), state, [], self.diagnostics, self._preview(text))
+
+    def reported(self, results: Sequence[Written]) -> list[Written]:
+        """Add to each result what stood in the way of the pages."""
+        return [
+            result._replace(diagnostics=[*dict.fromkeys(result.diagnostics + self.diagnostics)])
+            for result in results
+        ]
+
+    def tidy(self) -> None:
+        """Scaffold each vault that needs it, and bring its pages up to date with its records."""
+        if self.space.dry_run:
+            return
+        try:
+            # A hook has no time for a server's pages.
+            is_remote = self.connection is not None and self.connection.store.file("") is None
+            if self.unattended and is_remote:
+                self._tidy(self.local)
+            elif len(self.in_each(self._tidy)) == len(self.mounts) and not self.unattended:
+                from pumice.journal.project_links import finish_moves
+                from pumice.journal.queued_edits import make_postponed
+
+                make_postponed(self)
+                finish_moves(self)
+        except PumiceError as error:
+            # What was asked for is durable, and the next write tries the rest again.
+            self.diagnostics.append(str(error))
+
+    def _tidy(self, mount: Mount) -> None:
+        if not is_scaffolded(mount):
+            if self.unattended:
+                return
+            self.diagnostics += scaffold(mount).diagnostics
+        from pumice.journal.derived.refresh import Gatherer
+
+        self.diagnostics += Gatherer(mount, self.seen).catch_up(_PAGES * (1 + self._records))
+
+    def outbox(self) -> Outbox:
+        return Outbox(self._outbox_file, scratch=self.space.dry_run)
+
+    def queued(self) -> list[Entry]:
+        """Return the personal entries that wait for their vault, oldest first."""
+        if not self._outbox_file.exists():
+            return []
+        with closing(self.outbox()) as outbox:
+            return [entry for entry in outbox.entries([PERSONAL]) if entry.state == QUEUED]
+
+    def _preview(self, note: str) -> str:
+        return page_bytes(note).decode("utf-8-sig", "replace") if self.space.dry_run else ""
+
+    def make_built_in(self) -> None:
+        space = self.space
+        if not space.dry_run and self.local is space.built_in:
+            with explained("write", space.home.vault):
+                make_folders(space.home.vault, 0o700)
+
+    def replace(self, record: Replaceable) -> Written:
+        """Save the record, in place of any earlier state of it, here and in the outbox."""
+        self._records += 1
+        if self.connection is None:
+            return self._save_locally(record)
+        entry = Entry(
+            record.id, REPLACEABLE, PERSONAL, "", self.connection.id, record.path, record.packed()
+        )
+        with closing(self.outbox()) as outbox:
+            # The intent to share goes first, lest a crash lose it.
+            outbox.update(put=[entry])
+            try:
+                written = self._save_locally(record)
+            except Conflict as error:
+                # A person's edit to one copy does not hold back the other.
+                entry = self._send(outbox, entry)
+                if entry.state != PUBLISHED:
+                    raise
+                written = Written("", "", LOCAL, [], [f"In the built-in vault: {error}"])
+            else:
+                entry = self._send(outbox, entry)
+        if entry.state != PUBLISHED:
+            diagnostics = [*written.diagnostics, entry.reason]
+            return written._replace(publication=entry.state, diagnostics=diagnostics)
+        path = f"{self.connection.root}/{entry.path}"
+        there = str(self.connection.store.file(path) or written.file)
+        return written._replace(path=path, file=there, publication=PUBLISHED)
+
+    def _save_locally(self, record: Replaceable) -> Written:
+        space = self.space
+        self.make_built_in()
+        path, note = upsert(self.local, self.seen, record, dry_run=space.dry_run)
+        preview = self._preview(note)
+        file = str(self.local.store.file(path))
+        return Written(
+            path, file, LOCAL, [], [] if space.connections_known else [_UNSHARED], preview
+        )
+
+    def _send(self, outbox: Outbox, entry: Entry) -> Entry:
+        """Deliver the entry and, from a hook, some that were waiting for it."""
+        entry = self._delivered(outbox, entry)
+        if entry.state == PUBLISHED and self.unattended:
+            waiting = outbox.entries([PERSONAL])
+            due = [e for e in waiting if e.kind == REPLACEABLE and e.state == QUEUED]
+            for other in due[:_TAKEN_ALONG]:
+                self._delivered(outbox, other)
+        return entry
+
+    def send_backlog(self) -> None:
+        """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
+        if self.unattended or self.space.dry_run or self.connection is None or not self.queued():
+            return
+        from pumice.sharing.deliver import Delivery, is_due
+
+        self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))
+
+    def _delivered(self, outbox: Outbox, entry: Entry) -> Entry:
+        entry = deliver(entry, self.connection, self.seen, dry_run=self.space.dry_run)
+        if entry.state in (QUEUED, BLOCKED):
+            outbox.update(put=[entry])
+        else:
+            outbox.update(remove=[entry])
+        return entry
+
+
+@contextmanager
+def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault]:
+    """Hold the write lock on the user's own vault, or on the vault in `folder`.
+
+    If the block ends without an error, the vaults are scaffolded and their pages catch up.
+    """
+    local, connection = space.built_in, space.destination(PERSONAL)
+    if folder is not None:
+        local, connection = _in_folder(space, folder), None
+    state = space.home.state
+    try:
+        with space.locked(), closing(NoteIndex(state, scratch=space.dry_run)) as seen:
+            vault = OwnVault(space, local, connection, seen)
+            yield vault
+            vault.tidy()
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot use {state}: {error}", hint=UNWRITABLE_HINT) from error
+
+
+def _in_folder(space: Workspace, folder: Path) -> Mount:
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInput(f"{folder} is not a folder", hint="Name the vault's folder.")
+    store = FolderStore(folder)
+    known = (mount for mount in space.mounts if mount.store.file("") == store.root)
+    return next(known, Mount(store.root.as_uri(), store, DEFAULT_ROOT, (PERSONAL,), str(folder)))
+
+
+_ATTEMPTS = 5
+PRIVATE_PLACE = "private address or home folder"
+
+
+class Edited(NamedTuple):
+    """Where a note is, and whether it had to change."""
+
+    path: str
+    file: str
+    changed: bool
+    redactions: Sequence[str] = ()
+    preview: str = ""
+    """In a dry run, the note."""
+    publication: str = ""
+    diagnostics: Sequence[str] = ()
+
+
+def own_mounts(space: Workspace) -> list[Mount]:
+    """Return the user's own vaults. The last one holds the pages."""
+    return [mount for mount in space.mounts if PERSONAL in mount.projects]
+
+
+def pages_of(vault: OwnVault) -> Mount:
+    """Return the vault that holds the user's pages."""
+    return vault.connection or vault.local
+
+
+def admitted(
+    vault: OwnVault, name: str, value: object, limit: int = MAX_BODY, *, line: bool = False
+) -> tuple[str, list[str]]:
+    """Return a caller's text as it may be stored, and the kinds of secret that were removed."""
+    text, kinds = redact(printable(checked_text(name, value, limit, line=False)))
+    # Joining lines can complete a credential.
+    text, more = redact(one_line(text)) if line else (text.strip(), ())
+    if not text:
+        raise InvalidInput(f"The {name} is empty", hint="Give some text.")
+    masked = text if pages_of(vault) is vault.space.built_in else mask_places(text)
+    return masked, [*kinds, *more, *[PRIVATE_PLACE] * (masked != text)]
+
+
+def edit_note(
+    vault: OwnVault, path: str, change: Callable[[str | None], str], mount: Mount | None = None
+) -> Edited:
+    """Write what `change` makes of a note, or of None. If a person saves meanwhile, start over."""
+    mount, space = mount or pages_of(vault), vault.space
+    (check_present if mount is vault.connection else check_format)(mount)
+    for _ in range(_ATTEMPTS):
+        old = page_to_edit(mount, path)
+        new = change(old)
+        if len(data := page_bytes(new)) > MAX_NOTE_BYTES:
+            raise NoteTooLarge(path, MAX_NOTE_BYTES)
+        edited = Edited(path, file_of(mount, path), new != old)
+        if space.dry_run:
+            return edited._replace(preview=data.decode("utf-8-sig", "replace"))
+        try:
+            if old is None:
+                vault.make_built_in()
+                with vault.seen.writing(mount, [path]):
+                    mount.store.create({path: data})
+            elif new != old:
+                with vault.seen.writing(mount, [path]):
+                    replace_page(mount, path, old, new)
+        except (NoteChanged, NoteExists):
+            continue
+        return edited
+    raise NoteChanged(path)
+
+
+def file_of(mount: Mount, path: str) -> str:
+    """Return the note's file, or its path in a vault that is not on this machine."""
+    return str(mount.store.file(path) or path)

@@ -1,0 +1,115 @@
+"""Verdicts as results."""
+
+from collections.abc import Sequence
+
+from pumice.code.anchors import parse_anchor
+from pumice.memory.results import Hit, Side, Withheld
+from pumice.records.eligibility import Verdict
+from pumice.records.model import PERSONAL, Copy, Revision
+from pumice.sharing.policy import lost_connection
+from pumice.sharing.results import OutboxState, Publication
+from pumice.workspace.outbox import BLOCKED, MARK, NOTE, PUBLISHED, REVISION, Entry
+from pumice.workspace.workspace import Workspace
+
+
+def hits(space: Workspace, verdicts: Sequence[Verdict]) -> list[Hit]:
+    """Describe memories that are returned."""
+    unverified = {v.code.commit for v in verdicts if not v.code.anchors} - {""}
+    distances = space.sources.distances(unverified) if unverified else {}
+    return [_hit(space, verdict, distances) for verdict in verdicts]
+
+
+def withheld(verdict: Verdict) -> Withheld:
+    id, memory = current_id(verdict), verdict.history.memory
+    return Withheld(id, memory, title(verdict), verdict.reason, verdict.detail, verdict.heads)
+
+
+def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> Side:
+    return Side(
+        id=revision.id,
+        title=revision.title,
+        body=revision.body,
+        status=revision.status,
+        created=revision.created,
+        author=revision.author,
+        agent=revision.agent,
+        anchors=[parse_anchor(anchor).target for anchor in revision.anchors],
+        key=revision.key,
+        value=revision.value,
+        path=copy.path,
+        file=space.location(copy),
+        current=current,
+        kind=revision.kind,
+        tags=list(revision.tags),
+        expires=revision.expires,
+    )
+
+
+def publication(space: Workspace, entry: Entry) -> Publication:
+    mount = (entry.state == PUBLISHED and space.destination(entry.project)) or space.built_in
+    path = entry.path and f"{mount.root}/{entry.path}"
+    file = path and str(mount.store.file(path) or "")
+    return Publication(entry.id, entry.memory, path, file, entry.state, entry.reason)
+
+
+def outbox_state(space: Workspace) -> OutboxState:
+    """Count the outbox. An entry whose connection is gone is blocked, even before a retry."""
+    queued, blocked = [], []
+    for entry in space.waiting():
+        mount = space.destination(entry.project)
+        if entry.kind in (REVISION, NOTE) and space.connections_known:
+            reason = lost_connection(entry, mount) or entry.reason
+            entry = entry._replace(state=BLOCKED, reason=reason) if reason else entry
+        if entry.state == BLOCKED:
+            blocked.append(publication(space, entry))
+        # A mark that waits in case its vault is ever connected again is no business of the user's.
+        elif mount is not None or not space.connections_known:
+            queued.append(entry)
+    # No retry sends a mark before its blocked revision.
+    stuck = {item.memory for item in blocked}
+    count = sum(entry.kind != MARK or entry.memory not in stuck for entry in queued)
+    return OutboxState(count, len(blocked), blocked)
+
+
+def current_id(verdict: Verdict) -> str:
+    return verdict.heads[0] if verdict.heads else verdict.history.memory
+
+
+def title(verdict: Verdict) -> str:
+    """Return the current title. A replaced one is never used, as it may be what was corrected."""
+    revision = verdict.revision if verdict.versions else verdict.history.last
+    known = revision and (revision.id, revision.digest) not in verdict.history.knowledge.outdated
+    return revision.title if revision and known else "(title not known here)"
+
+
+def freshness(space: Workspace, verdict: Verdict) -> str:
+    if not verdict.code.anchors:
+        return "unverified"
+    return "anchored" if space.has_code else "unchecked"
+
+
+def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
+    revision, evidence = verdict.revision, verdict.code
+    return Hit(
+        id=revision.id,
+        memory=revision.memory,
+        title=revision.title,
+        body=revision.body,
+        kind=revision.kind,
+        freshness=freshness(space, verdict),
+        anchors=[check.anchor.target for check in evidence.checks],
+        created=revision.created,
+        path=verdict.versions[0].copies[0].path,
+        score=0.0,
+        tags=list(revision.tags),
+        key=revision.key,
+        value=revision.value,
+        expires=revision.expires,
+        personal=revision.project == PERSONAL,
+        pinned=bool(verdict.history.pins),
+        author=revision.author,
+        agent=revision.agent,
+        commit=evidence.commit,
+        commits_since=None if evidence.anchors else distances.get(evidence.commit),
+        signals={},
+    )

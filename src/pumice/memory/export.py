@@ -1,0 +1,124 @@
+"""A project's memories and handoffs as a vault of their own, which `connect` can open."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pumice.errors import InvalidInput
+from pumice.privacy.addresses import private_places
+from pumice.records.format import render
+from pumice.records.guidance import sealed
+from pumice.records.handoff_format import path_of, render_handoff
+from pumice.records.history import History
+from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, place_of, write_marker
+from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision, reference
+from pumice.sharing.own_vault_marks import withdrawal
+from pumice.sharing.policy import bare, tells_more
+from pumice.stores.folder import FolderStore
+from pumice.workspace.connections import be_patient
+from pumice.workspace.handoffs import filed_in, precedence
+from pumice.workspace.workspace import Workspace
+
+
+class Skipped(NamedTuple):
+    """Something that an import or an export left out."""
+
+    source: str
+    reason: str
+
+
+class Exported(NamedTuple):
+    """Counts are of notes. `project` is the id under which `connect` finds them."""
+
+    exported: int
+    unchanged: int
+    skipped: list[Skipped]
+    vault: str
+    project: str
+    diagnostics: list[str]
+
+
+def export(space: Workspace, folder: Path) -> Exported:
+    """Add the project's records to the vault in a folder, whose notes stay as they are."""
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInput(f"{folder} is not a folder", hint="Name a new or an existing folder.")
+    store = FolderStore(folder)
+    mount = Mount(str(store.root), store, DEFAULT_ROOT, space.project.keys, str(store.root))
+    marked = check_format(mount)
+    be_patient(space.mounts)
+    notes, skipped = space.read(_notes)
+    present = {path.casefold() for path in store.list(mount.root)}
+    new, unchanged = {}, 0
+    for place, note in notes.items():
+        if (path := f"{mount.root}/{place}").casefold() not in present:
+            new[path] = note
+        elif store.read(path) == note:
+            unchanged += 1
+        else:
+            skipped.append(Skipped(path, "The folder has another text at this path"))
+    if count := sum(bool(private_places(note.decode())) for note in new.values()):
+        space.notice(f"Notes that name a private address or home folder: {count:,}.")
+    if not space.dry_run:
+        store.create(new)
+        if not marked:
+            write_marker(mount)
+    return Exported(
+        len(new), unchanged, skipped, mount.label, space.project.id, space.diagnostics()
+    )
+
+
+def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
+    """Write each record afresh, so that no annotation or added property goes with it."""
+    key = space.project.key
+    notes: dict[str, bytes] = {}
+    skipped = []
+    for history in space.index.histories():
+        if history.project == PERSONAL:
+            continue
+        verdict = space.verdict(reference(history))
+        if history.knowledge.local:
+            skipped += [Skipped(history.memory, "It was saved with --local")] if verdict else []
+        elif verdict and verdict.reason in ("damaged", "unavailable", "deleted"):
+            skipped.append(Skipped(history.memory, f"It is {verdict.reason}: {verdict.detail}"))
+        else:
+            if verdict and verdict.reason != "retired" and history.awaits_keeping:
+                skipped.append(Skipped(history.memory, "It was learned, and nobody has kept it"))
+            for record in _records(space, history):
+                place, note = place_of(record := record._replace(project=key)), render(record)
+                if notes.setdefault(place, note) != note and isinstance(record, Revision):
+                    # Two people edited one revision, and the fork must arrive as a fork.
+                    notes[f"{place.removesuffix('.md')} {record.digest[:8]}.md"] = note
+    filed = [found for mount in space.mounts for found in filed_in(space, mount)]
+    for found in sorted(filed, key=precedence, reverse=True):
+        handoff = found.note._replace(project=key)
+        notes[path_of(handoff)] = render_handoff(handoff)
+    return notes, skipped
+
+
+def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
+    records = [copy.record for copy in space.index.copies(reference(history))]
+    past = {
+        record.id: record
+        for record in records
+        if isinstance(record, Revision) and record.id in history.knowledge.replaced
+        # A revision may have been replaced just to take a private address out.
+        if not (record.typed or private_places(f"{record.title}\n{record.body}\n{record.value}"))
+    }
+    kept = {id for mark in history.marks("keep") for id in mark.revisions}
+    revisions = [*past.values(), *(version.revision for version in history.versions)]
+    unkept = [r for r in revisions if r.learned and r.id not in kept]
+    guidance = [r for r in revisions if r.status == ACTIVE and r not in unkept]
+    if unkept and not guidance:
+        return
+    for revision in revisions:
+        if history.erasers(revision.id, revision.replaces):
+            continue
+        revision = sealed(revision) if revision.typed else revision._replace(adopts="")
+        if revision.learned and revision.id not in kept:
+            # What it replaces must not pass for current.
+            yield from [withdrawal(revision, history.project)] if revision.replaces else ()
+        elif unkept and revision.status != ACTIVE and tells_more(revision, guidance):
+            yield bare(revision)
+        else:
+            yield revision
+    yield from (record for record in records if isinstance(record, Mark))

@@ -1,1 +1,0 @@
-"""What is known of the vaults between commands: the catalog and the ledger."""

@@ -1,0 +1,119 @@
+"""Confirming, keeping and pinning: statements about a memory that leave its text alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pumice.errors import Conflict, InvalidAnchor, InvalidInput
+from pumice.memory import describe
+from pumice.memory.next_revision import require_code
+from pumice.memory.recall import anchored_to, relative_path
+from pumice.memory.results import Confirmed, Pinned
+from pumice.memory.review import next_step
+from pumice.records.eligibility import Verdict
+from pumice.records.model import Mark
+from pumice.sharing.save import save
+from pumice.workspace.authorship import Signature, sign
+from pumice.workspace.lookup import find, find_all, require_current
+from pumice.workspace.workspace import Workspace
+
+_CONFIRMABLE = ("", "conflict", "source-changed", "source-missing")
+
+
+class Kept(NamedTuple):
+    kept: list[str]
+    diagnostics: list[str]
+
+
+def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
+    """Accept today's code as one more state in which these memories are true."""
+    require_code(space)
+    memories = find_all(space, ids)
+    for named in memories:
+        verdict = named.verdict
+        if verdict.reason not in _CONFIRMABLE:
+            raise Conflict(
+                f"{describe.current_id(verdict)} is {verdict.reason}, which confirming cannot mend",
+                hint=next_step(verdict),
+            )
+        require_current(named)
+    signature = sign(space)
+    verdicts = [named.verdict for named in memories]
+    marks = [confirmation(space, v, signature) for v in verdicts if _has_news(v, signature)]
+    result = Confirmed([describe.current_id(verdict) for verdict in verdicts], space.diagnostics())
+    save(space, marks)
+    return result
+
+
+def confirm_file(space: Workspace, file: str) -> Confirmed:
+    """Confirm the memories that are withheld for a change to this file, and to no other."""
+    path, signature = relative_path(space, file), sign(space)
+    marks, confirmed = [], []
+    for verdict in filter(None, map(space.verdict, anchored_to(space, path))):
+        id, broken = (
+            describe.current_id(verdict),
+            {c.anchor.path for _, c in verdict.code.broken},
+        )
+        if path not in broken:
+            continue
+        if others := broken - {path}:
+            space.notice(f"{id} is left for review, as {', '.join(sorted(others))} changed too.")
+            continue
+        try:
+            marks.append(confirmation(space, verdict, signature))
+            confirmed.append(id)
+        except InvalidAnchor as error:
+            space.notice(f"{id} is left for review: {error}")
+    result = Confirmed(confirmed, space.diagnostics())
+    save(space, marks)
+    return result
+
+
+def confirmation(space: Workspace, verdict: Verdict, signature: Signature) -> Mark:
+    commit, anchors, _ = verdict.code
+    fresh = tuple(str(space.sources.refresh(anchor, commit)) for anchor in anchors)
+    mark = signature.mark("confirm", verdict.history)
+    return mark._replace(revisions=tuple(verdict.heads), anchors=fresh)
+
+
+def keep(space: Workspace, ids: Sequence[str]) -> Kept:
+    """Say that a person has read what an agent learned, and wants it."""
+    signature = sign(space)
+    if signature.agent:
+        raise InvalidInput(
+            f"Only a person can keep what was learned, and this is {signature.agent}",
+            hint="Ask the user to run `pumice review --learned` in their own terminal.",
+        )
+    memories = find_all(space, ids)
+    for named in memories:
+        require_current(named)
+        if (verdict := named.verdict).reason == "retired" or not verdict.versions:
+            raise Conflict(
+                f"{describe.current_id(verdict)} is {verdict.reason}, so there is no text to keep",
+                hint=next_step(verdict),
+            )
+    verdicts = [named.verdict for named in memories]
+    marks = [
+        signature.mark("keep", verdict.history)._replace(revisions=tuple(verdict.heads))
+        for verdict in verdicts
+        if verdict.history.awaits_keeping
+    ]
+    result = Kept([describe.current_id(verdict) for verdict in verdicts], space.diagnostics())
+    save(space, marks)
+    return result
+
+
+def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:
+    """Keep a memory in the brief, through all its later revisions, or stop doing so."""
+    verdict = find(space, id).verdict
+    history = verdict.history
+    if pinned != bool(history.pins):
+        mark = sign(space).mark("pin" if pinned else "unpin", history)
+        save(space, [mark._replace(replaces=tuple(history.pins))])
+    return Pinned(describe.current_id(verdict), history.memory, describe.title(verdict), pinned)
+
+
+def _has_news(verdict: Verdict, signature: Signature) -> bool:
+    evidence = verdict.code
+    if evidence.anchors:
+        return bool(evidence.broken)
+    return evidence.commit not in ("", signature.commit)

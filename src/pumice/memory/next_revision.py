@@ -1,0 +1,214 @@
+"""Building the next revision of a memory from a draft. Nothing here writes."""
+
+from collections.abc import Sequence
+
+from pumice.code.anchors import Anchor, parse_anchor
+from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
+from pumice.privacy.credentials import redact, redacted_value
+from pumice.records.drafts import Draft
+from pumice.records.eligibility import Verdict, best_check, is_expired, statement
+from pumice.records.guidance import default_title, sealed, wording
+from pumice.records.history import stand_in
+from pumice.records.layout import MARKS_FOLDER
+from pumice.records.model import (
+    ACTIVE,
+    MAX_ANCHORS,
+    MAX_LISTED_IDS,
+    PERSONAL,
+    RETIRED,
+    Damage,
+    Mark,
+    Revision,
+    new_id,
+    reference,
+)
+from pumice.workspace.authorship import Signature
+from pumice.workspace.workspace import Workspace
+
+_RETIREMENT = "No longer true."
+
+
+def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revision:
+    """Start a memory."""
+    if draft.body is None:
+        raise InvalidInput("There is no text to remember", hint="Give the text, as `body`.")
+    if draft.status != ACTIVE:
+        raise InvalidInput("There is nothing to retire", hint="Name it in `supersedes`.")
+    if (draft.personal or draft.local) and PERSONAL not in space.built_in.projects:
+        raise InvalidInput(
+            "A server holds no personal or local memories", hint="Save it on your own machine."
+        )
+    id = new_id()
+    blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
+    return _applied(blank, draft, new_anchors(space, draft.anchors or ()), signature)
+
+
+def next_revision(
+    space: Workspace, verdict: Verdict, draft: Draft, signature: Signature
+) -> Revision:
+    """Replace every current revision. What the draft leaves out is inherited."""
+    history = verdict.history
+    if draft.personal and history.project != PERSONAL:
+        raise InvalidInput(
+            "A project's memory cannot become personal",
+            hint="Remember it with --personal, and retire this one.",
+        )
+    parent = _parent(space, verdict, draft.body)
+    statements = {statement(version.revision) for version in verdict.versions}
+    if draft.status == RETIRED:
+        draft = draft._replace(body=draft.body or _RETIREMENT)
+    elif draft.body is None and (len(statements) > 1 or parent.status != ACTIVE):
+        raise InvalidInput("There is no one text to keep", hint="Give the new text with --text.")
+    typed = [version.copies[0].path for version in verdict.versions if version.revision.typed]
+    base = parent._replace(
+        id=new_id(),
+        project=PERSONAL if history.project == PERSONAL else space.project.key,
+        replaces=_lineage(verdict),
+        expires="" if is_expired(parent, space.world.today) else parent.expires,
+        local=history.knowledge.local,
+        learned=history.awaits_keeping,
+        adopts=redact(typed[0].encode("utf-8", "replace").decode()).text if typed else "",
+        typed=False,
+    )
+    if draft.anchors is not None:
+        anchors = new_anchors(space, draft.anchors)
+    elif draft.status == RETIRED:
+        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
+    elif vouches(verdict, draft):
+        anchors = todays_anchors(space, verdict, parent)
+    else:
+        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
+        signature = signature._replace(commit=parent.commit)
+    return _applied(base, draft, anchors, signature)
+
+
+def vouches(verdict: Verdict, draft: Draft) -> bool:
+    """Tell whether a draft says something of today's code. A new tag or title does not."""
+    if draft.anchors is not None:
+        return True
+    texts = {wording(version.revision.body) for version in verdict.versions}
+    return draft.body is not None and wording(draft.body) not in texts
+
+
+def carried_confirmations(verdict: Verdict, revision: Revision) -> list[Mark]:
+    """Return the memory's confirmations again, for a revision that keeps its text and anchors."""
+    alike = {old.id for old, _ in verdict.versions if old.anchors == revision.anchors}
+    return [
+        mark._replace(id=new_id(), revisions=(revision.id,))
+        for mark in verdict.history.marks("confirm")
+        if alike.intersection(mark.revisions)
+    ]
+
+
+def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
+    if specs:
+        require_code(space)
+    if any(redact(spec).kinds for spec in specs):
+        raise InvalidAnchor("An anchor's name holds a credential", hint="Rename the file first.")
+    if specs and not space.shows_code:
+        raise InvalidInput("Anchors cannot be set here", hint="Do it in a connected checkout.")
+    return [space.sources.anchor(spec, space.start) for spec in specs]
+
+
+def require_code(space: Workspace) -> None:
+    if not space.has_code:
+        raise InvalidAnchor(
+            "This server has no checkout of the project", hint="Do this in a connected checkout."
+        )
+
+
+def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> list[Anchor]:
+    """Return the revision's anchors, at their present place and with today's fingerprints."""
+    evidence = best_check(verdict.history, [revision], space.world)
+    if not space.has_code:
+        return list(evidence.anchors)
+    return [space.sources.refresh(anchor, evidence.commit) for anchor in evidence.anchors]
+
+
+def _lineage(verdict: Verdict) -> tuple[str, ...]:
+    """Return what the next revision replaces, oldest first, less the oldest that do not fit."""
+    history = verdict.history
+    memory, known = history.memory, history.knowledge
+    listed = [id for revision, _ in verdict.versions for id in revision.replaces]
+    erasers = sorted({mark for mark, _ in known.erased})
+    # Naming an `erase` overrules it, which a writer who could not read the mark has not chosen.
+    unread = {
+        record.id
+        for _, path, record in history.copies
+        if isinstance(record, Damage) and f"/{MARKS_FOLDER}/erase--" in path
+    }
+    heads = [stand_in(id) if id in unread else id for id in verdict.heads]
+    earlier = sorted(known.replaced.difference(listed))
+    ids = [*history.unknown_past, *earlier, *listed, *erasers, *heads]
+    ids = [*dict.fromkeys(reversed(ids))][::-1]
+    if len(ids) <= MAX_LISTED_IDS:
+        return tuple(ids)
+    # Every `erase` names the first revision, and so reaches whatever builds on that.
+    return memory, *[id for id in ids if id != memory][1 - MAX_LISTED_IDS :]
+
+
+def _parent(space: Workspace, verdict: Verdict, text: str | None) -> Revision:
+    """Return the revision to inherit from: the one with this text, else the newest known."""
+    history = verdict.history
+    known = [version.revision for version in verdict.versions] or [*filter(None, [history.last])]
+    known = [r for r in known if text and wording(r.body) == wording(text)] or known
+    if known:
+        return max(known, key=lambda revision: (revision.status == ACTIVE, revision.created))
+    records = [copy.record for copy in space.index.copies(reference(history))]
+    past = [record for record in records if isinstance(record, Revision)]
+    blank = Revision("", history.memory, history.project, "", "")
+    # Its text is known to be outdated, so only the rest is passed on.
+    return max(past, key=lambda r: len(r.replaces), default=blank)._replace(title="", body="")
+
+
+def _titled(base: Revision, draft: Draft, body: str) -> tuple[str, bool]:
+    """Return the title, and whether it was cut from guidance."""
+    if draft.title:
+        return draft.title, draft.title == default_title(body)
+    was_cut = not base.title or base.auto_title or base.title == default_title(base.body)
+    # A title that was cut from the old text would keep that text alive.
+    if not base.title or (was_cut and draft.status == ACTIVE):
+        return default_title(body), True
+    return base.title, was_cut
+
+
+def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signature) -> Revision:
+    body = draft.body or base.body
+    if not body:
+        raise InvalidInput("Its text is not on this machine", hint="Give the new text with --text.")
+    title, auto_title = _titled(base, draft, body)
+    key = base.key if draft.key is None else draft.key
+    value = base.value if draft.value is None and key == base.key else draft.value or ""
+    if bool(key) != bool(value):
+        raise InvalidInput("A key and a value go together", hint="Give both --key and --value.")
+    stored = tuple({anchor.target: str(anchor) for anchor in anchors}.values())
+    if len(stored) > MAX_ANCHORS:
+        raise LimitExceeded(f"The limit is {MAX_ANCHORS} anchors", hint="Give fewer.")
+    if stored and base.project == PERSONAL:
+        raise InvalidInput(
+            "A personal memory holds in every project, so it cannot be anchored to this one",
+            hint="Leave out either --personal or --anchor.",
+        )
+    if draft.origin:
+        base = base._replace(**draft.origin._asdict())
+    return sealed(
+        base._replace(
+            title=title,
+            auto_title=auto_title,
+            body=body,
+            kind=draft.kind or base.kind,
+            status=draft.status,
+            anchors=stored,
+            tags=base.tags if draft.tags is None else tuple(draft.tags),
+            key=key,
+            value=redacted_value(key, value).text,
+            expires=base.expires if draft.expires is None else draft.expires,
+            local=base.local or draft.local,
+            # An agent cannot make its own learning curated by rewording it.
+            learned=draft.learned or (base.learned and bool(by.agent)),
+            created=by.created,
+            author=by.author,
+            agent=by.agent,
+            commit="" if base.project == PERSONAL else by.commit,
+        )
+    )

@@ -1,1 +1,0 @@
-"""Using an outside bank beside the vaults."""

@@ -1,1 +1,0 @@
-"""Notes that are rewritten in place, and the links between them."""

@@ -1,1 +1,0 @@
-"""Connections, and the outbox through which records reach them."""

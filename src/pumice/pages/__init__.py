@@ -1,0 +1,1 @@
+"""Notes with a stable name, a generated block and a person's part."""

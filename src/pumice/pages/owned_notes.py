@@ -1,0 +1,158 @@
+"""Records that the machine which made them may replace, such as the note of a running session."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from pumice.errors import Conflict, PumiceError
+from pumice.notes.pages import HUMAN_HEADING, PageEdited, block_of, new_page, refreshed
+from pumice.notes.property_edits import Property, frontmatter, with_properties
+from pumice.pages.links import MEMORY, Linker, Target
+from pumice.pages.project_pages import read_page, replace_page
+from pumice.records.layout import Mount, check_format, check_present
+from pumice.records.model import ID_PATTERN
+from pumice.stores.port import NoteChanged, NoteExists
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
+from pumice.workspace.workspace import Workspace
+
+# Nothing under this heading is indexed or shown to an agent.
+_ANNOTATIONS = "## Personal annotations"
+
+
+class Replaceable(NamedTuple):
+    """Our part of a note. Its links are made on arrival, as each vault has its own pages."""
+
+    id: str
+    path: str
+    """Where it first goes, relative to the root folder. The name ends with `--` and the id."""
+    properties: Mapping[str, Property]
+    text: str
+    links: list[tuple[str, str, Target]]
+    """The heading that each stands under, the words before it, and its target.
+
+    One with no heading stands in the text, in place of `slot` of its position in this list.
+    """
+
+    def packed(self) -> bytes:
+        return json.dumps(self, ensure_ascii=False).encode()
+
+
+def slot(position: int) -> str:
+    """Return what stands for a link in a record's text. Filtered text cannot hold it."""
+    return f"\0{position}\0"
+
+
+def upsert(mount: Mount, seen: NoteIndex, record: Replaceable, *, dry_run: bool) -> tuple[str, str]:
+    """Create the note, or replace our part of it. Return its path and its text."""
+    check_format(mount)
+    last_path, last_names = seen.get(mount.id, record.id) or ("", [])
+    path = last_path or f"{mount.root}/{record.path}"
+    path, old = _located(mount, record.id, path) if last_path else (path, read_page(mount, path))
+    linker = Linker(mount, seen, path)
+    content = _content(record, linker)
+    if old is None:
+        head = frontmatter(record.properties).rstrip()
+        note = new_page(head, content).removesuffix(f"{HUMAN_HEADING}\n")
+        note += f"{_ANNOTATIONS}\n"
+    else:
+        note = with_properties(_refreshed(old, content, path), record.properties, last_names)
+    if not dry_run:
+        linker.create({path: note.encode()} if old is None else {})
+        if old is not None and note != old:
+            with seen.writing(mount, [path]):
+                replace_page(mount, path, old, note)
+        names = [name for name, value in record.properties.items() if not isinstance(value, list)]
+        seen.put(mount.id, record.id, [path, names])
+        for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
+            note_mention(mount, seen, memory, record.id)
+    return path, note
+
+
+def note_mention(mount: Mount, seen: NoteIndex, revision: str, record: str) -> None:
+    """Remember that a record has held words of a revision, for when that is forgotten."""
+    known = seen.get(mount.id, f"{MEMORY} {revision}") or []
+    seen.put(mount.id, f"{MEMORY} {revision}", sorted({*known, record}))
+
+
+def deliver(entry: Entry, mount: Mount | None, seen: NoteIndex, *, dry_run: bool) -> Entry:
+    """Return the entry in its new state. It goes to the connection it was meant for, or nowhere."""
+    if mount is None or mount.id != entry.connection:
+        return entry._replace(state=LOCAL, reason="")
+    id, path, properties, text, links = json.loads(entry.note)
+    targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
+    try:
+        check_present(mount)
+        record = Replaceable(id, path, properties, text, targets)
+        path, _ = upsert(mount, seen, record, dry_run=dry_run)
+    except PumiceError as error:
+        lasts = isinstance(error, Conflict) and not isinstance(error, NoteChanged | NoteExists)
+        return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))
+    return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
+
+
+def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
+    """Take erased revisions' titles and file names out of this machine's notes."""
+    with closing(NoteIndex(space.home.state, scratch=True)) as seen:
+        mentions = [
+            (mount, id, record, seen.get(mount.id, record))
+            for mount in space.mounts
+            for id in ids
+            for record in seen.get(mount.id, f"{MEMORY} {id}") or ()
+        ]
+    for mount, id, record, last in mentions:
+        try:
+            if last:
+                _unlink(mount, *_located(mount, record, last[0]), id)
+        except PumiceError as error:
+            space.notice(f"A session's note may still show the title: {error}")
+
+
+def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
+    note = re.sub(
+        rf"(?m)^- \[[^\r\n]{{0,1000}}-{id}\b[^\r\n]{{0,1000}}?(?:\]\]|\.md\))",
+        f"- `{id}`",
+        old or "",
+    )
+    if old is None or note == old:
+        return
+    if block := block_of(note):
+        # A block that was ours stays ours. One that a person edited just loses the link.
+        with suppress(PageEdited):
+            note = refreshed(old, block, path)
+    replace_page(mount, path, old, note)
+
+
+def _content(record: Replaceable, linker: Linker) -> str:
+    sections: dict[str, dict[str, None]] = {}
+    links = [linker.link(target) for _, _, target in record.links]
+    for (heading, lead, _), link in zip(record.links, links, strict=True):
+        if heading:
+            sections.setdefault(heading, {})[f"- {lead}{link}"] = None
+    text = re.sub(r"\0(\d+)\0", lambda found: links[int(found[1])], record.text)
+    lists = ("\n".join([f"## {heading}", *lines]) for heading, lines in sections.items())
+    return "\n\n".join([text, *lists])
+
+
+def _refreshed(old: str, content: str, path: str) -> str:
+    try:
+        return refreshed(old, content, path)
+    except PageEdited as error:
+        hint = error.hint.replace(HUMAN_HEADING.strip("# "), _ANNOTATIONS.strip("# "))
+        raise Conflict(error.message, hint=hint) from error
+
+
+def _located(mount: Mount, id: str, last_path: str) -> tuple[str, str | None]:
+    """Find a note where it was, else by the id in its name, else by the id in its properties."""
+    if (page := read_page(mount, last_path)) is not None:
+        return last_path, page
+    paths = sorted(mount.store.list(mount.root), key=len)
+    named = [path for path in paths if f"--{id}" in path]
+    records = rf"--{ID_PATTERN}(?:-{ID_PATTERN})?\.md\Z"
+    for path in named or [path for path in paths if not re.search(records, path)]:
+        page = read_page(mount, path)
+        if page is not None and (named or re.search(rf"(?m)^id: *[\"']?{id}\b", page)):
+            return path, page
+    return last_path, None

@@ -1,1 +1,0 @@
-"""Outside memory banks: the port, and its adapters for Hindsight and MCP."""

@@ -1,0 +1,110 @@
+"""What a caller asks to save, checked against the limits and cleared of credentials."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pumice.errors import InvalidInput, LimitExceeded
+from pumice.notes.dates import checked_day
+from pumice.notes.markdown import one_line
+from pumice.privacy.credentials import redact
+from pumice.records.model import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES, Origin
+
+_MAX_TAGS = 50
+
+
+class Draft(NamedTuple):
+    """None means not given: a new memory takes the default, and a revision inherits."""
+
+    body: str | None = None
+    title: str | None = None
+    kind: str | None = None
+    anchors: Sequence[str] | None = None
+    tags: Sequence[str] | None = None
+    key: str | None = None
+    value: str | None = None
+    expires: str | None = None
+    """A date, or "never"."""
+    supersedes: Sequence[str] = ()
+    status: str = "active"
+    personal: bool = False
+    local: bool = False
+    learned: bool = False
+    origin: Origin | None = None
+    """Stored as it is: `retaining` has cleaned it."""
+
+
+def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
+    """Return the draft as it may be stored, and the kinds of credential that were removed."""
+    removed: list[str] = []
+
+    def text(name: str, value: object, limit: int, *, line: bool = True) -> str:
+        result = redact(checked_text(name, value, limit, line=line))
+        removed.extend(result.kinds)
+        return checked_text(name, result.text, limit, line=line)
+
+    def optional(name: str, value: object, limit: int, *, line: bool = True) -> str | None:
+        return None if value is None else text(name, value, limit, line=line)
+
+    body = optional("body", draft.body, MAX_BODY, line=False)
+    if body == "":
+        raise InvalidInput("The text is empty", hint="Say what should be remembered.")
+    key, value = optional("key", draft.key, MAX_TITLE), optional("value", draft.value, MAX_TITLE)
+    tags = [
+        text("tag", tag, MAX_TITLE).lstrip("#")
+        for tag in checked_items("tags", draft.tags, _MAX_TAGS)
+    ]
+    anchors = [
+        checked_text("anchor", a, 1000, line=False)
+        for a in checked_items("anchors", draft.anchors, MAX_ANCHORS)
+    ]
+    expires = draft.expires
+    if expires is not None:
+        expires = checked_text("expiry date", expires, MAX_TITLE)
+        expires = "" if expires in ("", "never") else checked_day(expires)
+    draft = draft._replace(
+        body=body,
+        title=optional("title", draft.title, MAX_TITLE) or None,
+        kind=None if draft.kind is None else _choice("kind", draft.kind, KINDS),
+        anchors=None if draft.anchors is None else anchors,
+        tags=None if draft.tags is None else list(dict.fromkeys(filter(None, tags))),
+        key=key,
+        value=value,
+        expires=expires,
+        supersedes=[
+            checked_text("id", id, 100) for id in checked_items("ids", draft.supersedes, 1000)
+        ],
+        status=STATUSES[_choice("status", draft.status, tuple(STATUSES))],
+    )
+    return draft, removed
+
+
+def checked_text(name: str, value: object, limit: int, *, line: bool = True) -> str:
+    """Return text with its line endings settled, or refuse what a note cannot hold."""
+    if not isinstance(value, str):
+        raise InvalidInput(f"The {name} is {type(value).__name__}", hint="Give it as text.")
+    value = re.sub("\r\n?", "\n", value).removeprefix("\ufeff").strip()
+    if len(value) > limit:
+        raise LimitExceeded(
+            f"The {name} has {len(value):,} characters, and the limit is {limit:,}",
+            hint="Shorten it." if line else "Shorten it, or split it up.",
+        )
+    if re.search("[\0\ud800-\udfff]", value):
+        raise InvalidInput(f"The {name} holds bytes that are not text", hint="Pass it as UTF-8.")
+    return one_line(value) if line else value
+
+
+def checked_items(name: str, values: Sequence[str] | None, limit: int) -> Sequence[str]:
+    if values is not None and not isinstance(values, list | tuple):
+        raise InvalidInput(f"The {name} are {type(values).__name__}", hint="Give them as a list.")
+    if values and len(values) > limit:
+        raise LimitExceeded(
+            f"There are {len(values):,} {name}, and the limit is {limit}", hint="Give fewer."
+        )
+    return values or ()
+
+
+def _choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if (choice := checked_text(name, value, MAX_TITLE).lower()) not in choices:
+        raise InvalidInput(f"There is no {name} {value!r}", hint=f"Use {', '.join(choices)}.")
+    return choice

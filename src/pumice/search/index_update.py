@@ -1,0 +1,117 @@
+"""Changed files as batches of entries. Many are read by a second process, beside the indexing."""
+
+import os
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+
+from pumice.errors import PumiceError, Unavailable
+from pumice.notes.links import linked_names
+from pumice.notes.names import original_name
+from pumice.search.folder_rules import Extent
+from pumice.search.index_rows import IndexedFile
+from pumice.search.note import Card, read_note
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import UNSETTLED, NoSuchNote, NoteTooLarge, Stamp
+
+Batch = dict[str, IndexedFile | None]
+
+# Batches grow, so that the indexing starts early and later pays few commits.
+_FIRST_BATCH, _LARGEST_BATCH = 250, 2000
+_BATCH_CHARACTERS = 8_000_000
+_WORTH_A_PROCESS = 1000
+
+
+class ChangedFile(NamedTuple):
+    """A file to read again. One that is gone has no stamp."""
+
+    path: str
+    stamp: Stamp | None
+    known_digest: bytes
+
+
+def batches(extent: Extent, changes: Sequence[ChangedFile]) -> Generator[Batch, None, None]:
+    """Yield an entry for each change, in order; None for a file that is gone."""
+    done = 0
+    if len(changes) >= _WORTH_A_PROCESS and isinstance(extent.store, FolderStore):
+        for batch in _from_another_process(extent, changes):
+            done += len(batch)
+            yield batch
+    yield from _read_in_batches(extent, changes[done:])
+
+
+def digest(data: bytes) -> bytes:
+    return sha256(data).digest()[:16]
+
+
+def _from_another_process(extent: Extent, changes: Sequence[ChangedFile]) -> Iterator[Batch]:
+    """Yield as many batches as the process delivers, which is none if it cannot be started."""
+    import pickle
+    from subprocess import DEVNULL, PIPE, Popen
+
+    # In an application that embeds Python, the executable is that application.
+    if os.cpu_count() == 1 or not os.path.basename(sys.executable).lower().startswith("python"):
+        return
+    command = [sys.executable, "-P", "-c", f"import {__name__} as intake; intake.serve()"]
+    with (
+        suppress(OSError, EOFError, pickle.UnpicklingError),
+        Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
+    ):
+        try:
+            assert process.stdin and process.stdout
+            with process.stdin:
+                pickle.dump((extent, changes), process.stdin)
+            while True:
+                yield pickle.load(process.stdout)
+        finally:
+            process.kill()
+
+
+def serve() -> None:
+    """Be the second process. A full pipe keeps it one batch ahead, and a closed one ends it."""
+    import pickle
+
+    for batch in _read_in_batches(*pickle.load(sys.stdin.buffer)):
+        sys.stdout.buffer.write(pickle.dumps(batch))
+        sys.stdout.buffer.flush()
+
+
+def _read_in_batches(extent: Extent, changes: Sequence[ChangedFile]) -> Iterator[Batch]:
+    batch: Batch = {}
+    size, characters = _FIRST_BATCH, 0
+    for change in changes:
+        entry = batch[change.path] = _read(extent, *change)
+        characters += len(entry.document.body) if entry and entry.document else 0
+        if len(batch) >= size or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size, characters = {}, min(size * 3 // 2, _LARGEST_BATCH), 0
+    if batch:
+        yield batch
+
+
+def _read(
+    extent: Extent, path: str, stamp: Stamp | None, known_digest: bytes
+) -> IndexedFile | None:
+    if stamp is None:
+        return None
+    try:
+        data = extent.store.read(path)
+    except NoSuchNote:
+        return None
+    except Unavailable:
+        raise
+    except NoteTooLarge:
+        return IndexedFile(stamp, card=Card(problem="It is over the limit of 10 MiB"))
+    except PumiceError as error:
+        cause = error.message.rpartition(": ")[2].encode("utf-8", "replace").decode()
+        return IndexedFile(UNSETTLED, card=Card(problem=f"It cannot be read ({cause})"))
+    if (content := digest(data)) == known_digest:
+        return IndexedFile(stamp, content, only_touched=True)
+    if (note := read_note(path, data, in_root=extent.in_root(path))) is None:
+        return IndexedFile(stamp, content)
+    card, document = note
+    if original_name(path) != path:
+        card = card._replace(problem="It is a conflict copy: merge it into the original")
+    return IndexedFile(stamp, content, card, document, frozenset(linked_names(document.body)))

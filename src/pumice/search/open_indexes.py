@@ -1,0 +1,50 @@
+"""The shelves that this process keeps open, so that a second search is warm."""
+
+import atexit
+import os
+import sys
+import threading
+from pathlib import Path
+
+from pumice.records.model import digest_of
+from pumice.search.folder_rules import Extent
+from pumice.search.index import FolderIndex
+from pumice.search.index_rows import VERSION
+
+_KEPT_OPEN = 8
+
+IN_USE = threading.RLock()
+"""Held for the whole of a search, as a shelf has one connection and one watcher."""
+_open: dict[Path, FolderIndex] = {}
+
+
+def shelf_for(extent: Extent, cache: Path) -> FolderIndex:
+    """Return the shelf of this extent, which every process keeps in the same file."""
+    name = digest_of(extent.name, extent.root, *extent.folders, "/", *extent.skipped)
+    file = cache / "notes" / f"{name}-v{VERSION}.sqlite"
+    shelf = _open[file] = _open.pop(file) if file in _open else FolderIndex(extent, file)
+    shelf.extent = extent
+    return shelf
+
+
+def close_idle(in_use: int) -> None:
+    """Close all but the shelves that were asked for last."""
+    _keep(max(in_use, _KEPT_OPEN))
+
+
+def release_files() -> None:
+    """Windows cannot delete an open file, and `forget` in another process must be able to."""
+    if sys.platform == "win32":
+        for shelf in _open.values():
+            shelf.close()
+
+
+def _keep(count: int) -> None:
+    while len(_open) > count:
+        _open.pop(next(iter(_open))).close()
+
+
+atexit.register(_keep, 0)
+if hasattr(os, "register_at_fork"):
+    # Neither a connection nor a watcher survives a fork.
+    os.register_at_fork(after_in_child=_open.clear)

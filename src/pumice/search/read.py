@@ -1,0 +1,129 @@
+"""One note or section, with the notes that it links to and that link to it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from pumice.errors import InvalidInput, NotFound
+from pumice.notes.links import link_targets, note_name, resolve_link
+from pumice.notes.sections import find_section, sections
+from pumice.search.memories import VisibleNote
+from pumice.search.reach import Place, Reach
+from pumice.search.results import NoteText
+
+MAX_LISTED = 50
+
+
+def read(scope: Reach, path: str, section: str, offset: int, budget: int) -> NoteText:
+    """Return up to `budget` bytes of a note's visible text, from the character at `offset` on."""
+    name, heading = path, ""
+    shown = _open(scope, name)
+    if shown is None:
+        # It may be written as a link.
+        name, _, heading = path.strip("![]").partition("|")[0].partition("#")
+        shown = _open(scope, name)
+    if shown is None:
+        # One answer for all causes, so that it tells nothing about what is out of reach.
+        raise NotFound(
+            f"There is no note {path[:200]} in reach",
+            hint="Use a path that search returned. Other folders need the setting search.include,"
+            " and withheld memories are shown by review.",
+        )
+    outline, text = sections(shown.body), shown.body
+    if heading := section or heading:
+        _, heading, start, end = find_section(outline, heading)
+        text = text[start:end]
+    text = text.strip("\n")
+    part = _part(text, offset, budget)
+    links = filter(None, (_resolve(scope, target, shown.path) for target in link_targets(text)))
+    lists = {
+        "sections": (section.name for section in outline),
+        "links": iter(dict.fromkeys(link for link in links if link != shown.path)),
+        "backlinks": _backlinks(scope, shown.path),
+    }
+    listed = {kind: list(islice(items, MAX_LISTED)) for kind, items in lists.items()}
+    cut = [kind for kind, rest in lists.items() if next(rest, None)]
+    return NoteText(
+        path=shown.path,
+        title=shown.title,
+        section=heading,
+        text=part,
+        next_offset=offset + len(part) if offset + len(part) < len(text) else None,
+        **listed,
+        file=shown.file,
+        diagnostics=[f"Only the first {MAX_LISTED} {kind} are listed." for kind in cut],
+    )
+
+
+def _part(text: str, offset: int, budget: int) -> str:
+    if not 0 <= offset <= len(text):
+        raise InvalidInput(f"There is no offset {offset}", hint=f"Give 0 to {len(text)}.")
+    if budget < 4:
+        raise InvalidInput(f"A budget of {budget} bytes is too small", hint="Give 4 or more.")
+    part = text[offset : offset + budget].encode()[:budget].decode(errors="ignore")
+    if offset + len(part) == len(text):
+        return part
+    return part[: part.rfind("\n", len(part) // 2) + 1] or part
+
+
+def _open(scope: Reach, name: str) -> VisibleNote | None:
+    """Return the note at a path, absolute or not, or the one that a link so written opens."""
+    for spelling in _spellings(scope, name):
+        if memory := scope.memories.at(spelling):
+            return memory
+        for place, path in _locations(scope, _resolve(scope, spelling, "") or spelling):
+            if shown := scope.memories.at(path) or scope.note(place, path):
+                return shown
+    # A result names its memory's id beside its path.
+    paths = scope.memories.named(name) if name.isalnum() else []
+    return scope.memories.at(paths[0]) if paths else None
+
+
+def _spellings(scope: Reach, name: str) -> Iterator[str]:
+    # No file name holds other surrogates than those that stand for undecodable bytes.
+    if re.search("[\ud800-\udc7f\udd00-\udfff]", name):
+        return
+    yield name
+    if Path(name).is_absolute():
+        for place in scope.places:
+            top = place.shelf.extent.store.file("")
+            if top and Path(name).is_relative_to(top):
+                yield place.prefix + Path(name).relative_to(top).as_posix()
+    elif "\\" in name:
+        yield name.replace("\\", "/")
+
+
+def _locations(scope: Reach, path: str) -> Iterator[tuple[Place, str]]:
+    for place in scope.places:
+        if path.startswith(place.prefix):
+            yield place, path.removeprefix(place.prefix)
+
+
+def _resolve(scope: Reach, target: str, source: str) -> str | None:
+    """Return the note in reach that a link opens, looking first in the source's own folder tree."""
+    for place in sorted(scope.places, key=lambda place: not _holds(place, source)):
+        named = place.shelf.register.named(note_name(target))
+        candidates = [path for path, card in named if scope.admits(place, card)]
+        candidates += scope.memories.named(target) if place.mount else []
+        inner = target.removeprefix(place.prefix)
+        if found := resolve_link(inner, source.removeprefix(place.prefix), candidates):
+            return place.prefix + found
+    return None
+
+
+def _holds(place: Place, path: str) -> bool:
+    inside = path.startswith(place.prefix)
+    return inside and place.shelf.register.card(path.removeprefix(place.prefix)) is not None
+
+
+def _backlinks(scope: Reach, path: str) -> Iterator[str]:
+    name, seen = note_name(path), {path}
+    for place in scope.places:
+        for source, _ in place.shelf.register.linking_to(name):
+            shown = scope.note(place, source)
+            if shown and shown.path not in seen:
+                targets = (t for t in link_targets(shown.body) if note_name(t) == name)
+                if any(_resolve(scope, target, shown.path) == path for target in targets):
+                    seen.add(shown.path)
+                    yield shown.path

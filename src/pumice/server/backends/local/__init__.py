@@ -1,0 +1,1 @@
+"""The backend that serves this user's own vault."""

@@ -1,0 +1,159 @@
+"""The user's notes that a token may see: what tokens wrote, and what `publish --all` sends."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pumice import __version__
+from pumice.privacy.addresses import private_places
+from pumice.records.format import render
+from pumice.records.guidance import sealed
+from pumice.records.handoff_format import path_of, render_handoff
+from pumice.records.history import History
+from pumice.records.layout import DEFAULT_ROOT, place_of
+from pumice.records.model import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
+from pumice.server.backends.registry import Registry
+from pumice.stores.feed import stamp_of
+from pumice.stores.port import NoSuchNote, Stamp
+from pumice.system.database import transaction
+from pumice.workspace.handoffs import ever_closed, filed_in
+from pumice.workspace.index.update import content_digest
+from pumice.workspace.workspace import Workspace
+
+Notes = dict[str, bytes]
+_STAMPS, _MEMORIES = "exposed stamps", "exposed memories"
+
+
+class Exposure:
+    """One project's visible notes, worked out again only for the memories that change.
+
+    They are kept in the owner's catalog, where they outlast a restart and `forget` reaches them.
+    """
+
+    def __init__(self, key: str, registry: Registry) -> None:
+        self._key = key
+        self._registry = registry
+        self._kind = f"writer {key}"
+
+    def stamps(self, owner: Workspace) -> dict[str, Stamp]:
+        """Return the stamps of the visible revisions and marks, by path."""
+        made_for, stamps = owner.index.bookmark(_STAMPS, (None, {}))
+        if made_for == _edition(owner):
+            return dict(stamps)
+        with transaction(owner.index.db):
+            return self._update(owner)
+
+    def notes(self, owner: Workspace, paths: Collection[str]) -> Notes:
+        """Return those of these revisions and marks that are visible."""
+        wanted, catalog = self.stamps(owner).keys() & paths, owner.index
+        return {
+            path: note
+            for ref, (_, stamps) in catalog.bookmark(_MEMORIES, {}).items()
+            if not wanted.isdisjoint(stamps)
+            for path, note in catalog.bookmark(f"exposed {ref}", {}).items()
+            if path in wanted
+        }
+
+    def handoffs(self, owner: Workspace) -> Notes:
+        # A token that has erased its handoff must still find the file, to delete it.
+        notes, filed = {}, filed_in(owner, owner.built_in, with_erased=True)
+        closed = ever_closed(owner, filed)
+        for found in filed:
+            if (received := self.as_received(owner, found.path)) is not None:
+                notes[found.path] = received
+            elif found.note.id not in closed:
+                note = found.note._replace(project=self._key)
+                if not private_places((data := render_handoff(note)).decode()):
+                    notes[f"{DEFAULT_ROOT}/{path_of(note)}"] = data
+        return notes
+
+    def receive(self, notes: Mapping[str, bytes | None], writer: str) -> None:
+        """Record which token wrote these notes; None for one that was deleted."""
+        entries: dict[str, Any] = {
+            _receipt(path): data and {"token": writer, "content": content_digest(data)}
+            for path, data in notes.items()
+        }
+        self._registry.put(self._kind, entries)
+
+    def as_received(self, owner: Workspace, path: str) -> bytes | None:
+        """Return a note if a token wrote these very bytes. The user may add to it at any moment."""
+        if entry := self._registry.get(self._kind, _receipt(path)):
+            with suppress(NoSuchNote):
+                data = owner.built_in.store.read(path)
+                return data if entry["content"] == content_digest(data) else None
+        return None
+
+    def _update(self, owner: Workspace) -> dict[str, Stamp]:
+        catalog, memories = owner.index, {}
+        before = catalog.bookmark(_MEMORIES, {})
+        for ref, edition in catalog.editions():
+            made_for, stamps = before.pop(ref, (None, {}))
+            if made_for != (__version__, edition) and (history := catalog.history(ref)):
+                notes = dict(self._visible(owner, history))
+                stamps = {path: stamp_of(note) for path, note in notes.items()}
+                catalog.set_bookmark(f"exposed {ref}", notes)
+            memories[ref] = (__version__, edition), stamps
+        for ref in before:
+            catalog.set_bookmark(f"exposed {ref}", {})
+        listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}
+        catalog.set_bookmark(_MEMORIES, memories)
+        catalog.set_bookmark(_STAMPS, (_edition(owner), listing))
+        return listing
+
+    def _visible(self, owner: Workspace, history: History) -> Iterator[tuple[str, bytes]]:
+        received: dict[str, Copy] = {}
+        for copy in owner.index.copies(reference(history)):
+            _, path, record = copy
+            if (data := self.as_received(owner, path)) is None:
+                continue
+            received[record.id] = copy
+            if not isinstance(record, Revision) or (
+                (record.id, record.digest) not in history.knowledge.outdated
+            ):
+                yield path, data
+        titles = {r.title for _, _, r in received.values() if isinstance(r, Revision)}
+        shown = set(received)
+        for revision, copies in history.versions:
+            if not any(received.get(revision.id) == copy for copy in copies):
+                told = self._shareable(history, revision, titles) or _withdrawal(revision)
+                if told is not None:
+                    shown.add(told.id)
+                    yield self._placed(told)
+        for _, _, mark in history.copies:
+            if isinstance(mark, Mark) and mark.id not in received:
+                about = shown.intersection(mark.revisions or history.heads)
+                if about or mark.mark == "erase":
+                    yield self._placed(mark)
+
+    def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:
+        damaged = any(isinstance(r, Damage) and not r.hides_nothing for _, _, r in history.copies)
+        erased = history.erasers(revision.id, revision.replaces)
+        if damaged or erased or history.knowledge.local or history.awaits_keeping:
+            return None
+        # A retirement repeats the title of what it retires, which may never have been visible.
+        if revision.status != ACTIVE and revision.title not in titles:
+            return None
+        revision = (sealed(revision) if revision.typed else revision)._replace(adopts="")
+        return None if private_places(render(revision).decode()) else revision
+
+    def _placed(self, record: Revision | Mark) -> tuple[str, bytes]:
+        record = record._replace(project=self._key)
+        return f"{DEFAULT_ROOT}/{place_of(record)}", render(record)
+
+
+def _edition(owner: Workspace) -> tuple[str, bytes]:
+    # Another release may have other rules for what is private.
+    return __version__, owner.index.edition()
+
+
+def _receipt(path: str) -> str:
+    # A name quotes its title, which must not outlive `forget`.
+    return content_digest(os.fsencode(path))
+
+
+def _withdrawal(revision: Revision) -> Mark | None:
+    """Say what a hidden revision replaces, so that the old text does not stay live."""
+    id = derived_id("withdraw", revision.id)
+    mark = Mark(id, revision.memory, revision.project, "withdraw", revision.created)
+    return mark._replace(revisions=revision.replaces) if revision.replaces else None

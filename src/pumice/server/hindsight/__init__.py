@@ -1,0 +1,1 @@
+"""Hindsight's HTTP API, as our server imitates it."""

@@ -1,0 +1,86 @@
+"""The tools of a server: a project's memory through the backend, and nothing of its user's."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
+
+from mcp import types
+from mcp.server import Server
+
+from pumice.api import Memory
+from pumice.errors import InvalidInput, Unavailable
+from pumice.mcp.hindsight_tools import BANK_TOOLS, BankRetainTool
+from pumice.mcp.memory_tools import RecallTool, RememberTool, ReviewTool, ReviseTool
+from pumice.mcp.server import Caller, named, outcome, server_of
+from pumice.mcp.tool import Tool, by_name
+from pumice.server.backends.backend import Backend
+from pumice.server.hindsight.bank import ServedBank
+from pumice.server.http.access import concealed, status_of
+from pumice.server.tokens import Token
+from pumice.workspace.workspace import Workspace
+
+T = TypeVar("T")
+_TOOLS = BANK_TOOLS | by_name(RecallTool, RememberTool, ReviseTool, ReviewTool)
+_HINDSIGHT_NAMES = {"sync_retain": "retain", "list_memories": "list", "clear_memories": "forget"}
+_HINDSIGHT_ARGUMENTS = {"bank_id", "max_tokens", "tags_match"}
+
+
+def build_hosted_server(backend: Backend, token: Token, default: str) -> Server[Any]:
+    """Return a server whose calls go to the bank that they name, else to `default`."""
+
+    def answer(caller: Caller, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        def run() -> str:
+            given = dict(arguments)
+            if not isinstance(id := given.pop("bank_id", None) or default, str) or not id:
+                raise InvalidInput(
+                    "No project is named",
+                    hint="Connect to /mcp/<project>, send X-Bank-Id, or give `bank_id`.",
+                )
+            tool = _tool(name, arguments).parse(given)
+            try:
+                return tool.run(_Hosted(ServedBank(backend, token, id, caller.agent), tool))
+            except Exception as error:
+                if status_of(error):
+                    raise
+                raise Unavailable(concealed(error), hint="Try again.") from error
+
+        return outcome(run, raising="bank_id" in arguments)
+
+    offered = {name: tool for name, tool in _TOOLS.items() if not (tool.writes and token.read_only)}
+    return server_of(offered, answer)
+
+
+def _tool(name: str, arguments: Mapping[str, Any]) -> type[Tool]:
+    """Both sets have a `recall`, and the arguments tell which is meant."""
+    is_for_a_bank = _HINDSIGHT_ARGUMENTS & arguments.keys() or (
+        arguments.get("budget") in ("low", "mid", "high")
+    )
+    if name == "recall" and is_for_a_bank:
+        return BANK_TOOLS[name]
+    return named(_TOOLS, _HINDSIGHT_NAMES.get(name, name))
+
+
+class _Gate:
+    """As much of a workspace as `Memory` uses."""
+
+    shows_code = False
+
+    def __init__(self, bank: ServedBank, *, creates: bool) -> None:
+        self._bank, self._write = bank, bank.write if creates else bank.change
+
+    def read(self, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
+        return self._bank.read(operation)
+
+    def write(self, operation: Callable[[Workspace], T]) -> T:
+        return self._write(operation)
+
+    def setting(self, name: str) -> Any:
+        return self._bank.nothing().setting(name)
+
+
+class _Hosted(Memory):
+    def __init__(self, bank: ServedBank, tool: Tool) -> None:
+        super().__init__()
+        self._gate = _Gate(bank, creates=isinstance(tool, RememberTool | BankRetainTool))
+
+    def workspace(self) -> Workspace:
+        return cast(Workspace, self._gate)

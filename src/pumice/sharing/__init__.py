@@ -1,0 +1,1 @@
+"""Saving records, and publishing them to connections."""

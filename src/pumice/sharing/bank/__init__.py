@@ -1,0 +1,1 @@
+"""Keeping a project's outside bank up to date."""

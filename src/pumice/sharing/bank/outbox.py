@@ -1,0 +1,91 @@
+"""What a bank has been sent, and what it is owed, as ids and digests only."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.workspace.workspace import Workspace
+
+DOUBTFUL = "?"
+"""The bank may hold some text: a call went unanswered, or another machine may have sent one."""
+EVERYTHING = "*"
+"""In place of a memory: the bank is to be cleared."""
+
+_FILE = "banks.sqlite"
+_RECOVERY = "Delete it, then run `pumice publish --all`."
+_SCHEMA = (
+    """CREATE TABLE deposits (
+        link TEXT NOT NULL, project TEXT NOT NULL, memory TEXT NOT NULL, sent TEXT NOT NULL,
+        revision TEXT NOT NULL, retained_at REAL NOT NULL, allowed TEXT NOT NULL,
+        PRIMARY KEY (link, project, memory)
+    )""",
+    "CREATE TABLE traces (project TEXT NOT NULL, trace TEXT NOT NULL, UNIQUE (project, trace))",
+)
+
+
+class Deposit(NamedTuple):
+    """A memory that the bank is kept up to date about."""
+
+    project: str
+    memory: str
+    sent: str = ""
+    """The digest of the text that the bank holds."""
+    revision: str = ""
+    """Whose text was last sent."""
+    retained_at: float = 0
+    allowed: str = ""
+    """The digest of a text that a person let through with its private places."""
+
+
+class BankOutbox:
+    """Durable, in `state/`. Only the holder of the write lock changes it."""
+
+    def __init__(self, space: Workspace, link: str) -> None:
+        self._file = space.home.state / _FILE
+        self._link = link
+        self._keys = space.project.keys
+        self._is_ours = f"project IN ({', '.join('?' * len(self._keys))})"
+        with irreplaceable(self._file, _RECOVERY):
+            self._db = open_database(self._file, _SCHEMA, durable=True, scratch=space.dry_run)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def deposits(self) -> dict[str, Deposit]:
+        """Return this project's deposits by memory."""
+        query = f"SELECT * FROM deposits WHERE link = ? AND {self._is_ours} ORDER BY rowid"
+        with irreplaceable(self._file, _RECOVERY):
+            rows = self._db.execute(query, [self._link, *self._keys])
+            return {row[2]: Deposit(*row[1:]) for row in rows}
+
+    def sent_elsewhere(self) -> set[str]:
+        """Return the memories that some other bank of this project was sent, and still has."""
+        query = f"SELECT memory FROM deposits WHERE link != ? AND sent != '' AND {self._is_ours}"
+        with irreplaceable(self._file, _RECOVERY):
+            return {row[0] for row in self._db.execute(query, [self._link, *self._keys])}
+
+    def traces(self) -> set[str]:
+        """Return the traces of texts that no note may hold any longer."""
+        query = f"SELECT trace FROM traces WHERE {self._is_ours}"
+        with irreplaceable(self._file, _RECOVERY):
+            return {row[0] for row in self._db.execute(query, self._keys)}
+
+    def put(self, deposits: Iterable[Deposit], traces: Iterable[str] = ()) -> None:
+        with irreplaceable(self._file, _RECOVERY), transaction(self._db):
+            self._db.executemany(
+                "REPLACE INTO deposits VALUES (?, ?, ?, ?, ?, ?, ?)",
+                ((self._link, *deposit) for deposit in deposits),
+            )
+            self._db.executemany(
+                "INSERT OR IGNORE INTO traces VALUES (?, ?)",
+                ((self._keys[0], trace) for trace in traces),
+            )
+
+
+def held_by_other_banks(space: Workspace, link: str) -> set[str]:
+    """Return the memories that any bank but this one still has."""
+    if not (space.home.state / _FILE).exists():
+        return set()
+    with closing(BankOutbox(space, link)) as outbox:
+        return outbox.sent_elsewhere()

@@ -1,0 +1,89 @@
+"""Why a queued record may not be published, and how to go on. Pure."""
+
+from collections.abc import Iterable
+
+from pumice.records.eligibility import Verdict
+from pumice.records.guidance import sealed
+from pumice.records.layout import Mount
+from pumice.records.model import Record, Revision
+from pumice.workspace.outbox import REVISION, Entry
+
+PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
+_MAX_NAMED_PLACES = 3
+
+
+def obstacle(
+    entry: Entry, mount: Mount | None, revision: Revision | None, verdict: Verdict | None
+) -> str:
+    """Return the reason to block an entry, or "". Without a verdict, the entry is brand new."""
+    from pumice.privacy.addresses import private_places
+
+    id, waived = entry.id, entry.waived.split()
+    if (reason := lost_connection(entry, mount)) or mount is None:
+        return reason
+    if PRIVACY not in waived and (places := private_places(entry.note.decode("utf-8", "replace"))):
+        named = ", ".join(places[:_MAX_NAMED_PLACES])
+        mend = "Revise it, or" if entry.kind == REVISION else "If that may be shared,"
+        return (
+            f"It names a private address or home folder ({named})."
+            f" {mend} run `pumice publish {id} --allow-private`."
+        )
+    if revision is None:
+        return ""
+    if revision.learned and not mount.mirrors_learnings and MIRRORING not in waived:
+        return f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
+    if verdict is None or id not in verdict.heads:
+        return ""
+    if _is_overtaken(entry, verdict):
+        return edited_while_waiting(id)
+    erased = verdict.history.erasers(id, revision.replaces)
+    if (erased or verdict.reason == "forked") and HISTORY not in waived:
+        return (
+            "The memory's history changed before this was published. Run `pumice review`,"
+            f" or `pumice publish {id}` to share it as it is."
+        )
+    if verdict.code.broken:
+        return (
+            "The code that it describes changed before it was published."
+            f" Confirm or revise {id}, or restore the code and run `pumice retry`."
+        )
+    return ""
+
+
+def edited_while_waiting(id: str) -> str:
+    return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
+
+
+def _is_overtaken(entry: Entry, verdict: Verdict) -> bool:
+    """Tell whether a person has edited away the text that the entry holds."""
+    if not (outdated := verdict.history.knowledge.outdated):
+        return False
+    from pumice.records.format import read_record
+
+    queued = read_record(entry.path, entry.note, entry.project, None)
+    return isinstance(queued, Revision) and (queued.id, queued.digest) in outdated
+
+
+def lost_connection(entry: Entry, mount: Mount | None) -> str:
+    if mount is not None and mount.id == entry.connection:
+        return ""
+    send = "Connect a vault, then run" if mount is None else "To send it to this one, run"
+    return f"The connection that it was meant for is gone. {send} `pumice publish {entry.id}`."
+
+
+_TITLE = "Retired memory"
+
+
+def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
+    """Tell whether a retirement repeats anything that none of these records says."""
+    return all(_inherited(r) != _inherited(retirement) for r in told if isinstance(r, Revision))
+
+
+def bare(retirement: Revision) -> Revision:
+    """Return the retirement with its reason, and none of the words that it inherited."""
+    blank = retirement._replace(key="", value="", tags=(), anchors=(), context="", metadata=())
+    return sealed(blank._replace(title=_TITLE, auto_title=True))
+
+
+def _inherited(r: Revision) -> tuple[object, ...]:
+    return r.title, r.key, r.value, r.tags, r.anchors, r.context, r.metadata

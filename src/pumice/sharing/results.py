@@ -1,0 +1,48 @@
+"""What publishing and connecting return. Attribute names are the keys of the JSON output."""
+
+from typing import NamedTuple
+
+
+class Publication(NamedTuple):
+    id: str
+    memory: str
+    path: str
+    file: str
+    publication: str
+    reason: str
+    """Why it is blocked, and how to go on."""
+
+
+class OutboxState(NamedTuple):
+    queued: int
+    blocked: int
+    items: list[Publication]
+    """The blocked ones."""
+
+
+class Published(NamedTuple):
+    results: list[Publication]
+    outbox: OutboxState
+    diagnostics: list[str]
+
+
+class Disconnected(NamedTuple):
+    target: str
+    default: bool
+
+
+class BankConnected(NamedTuple):
+    target: str
+    kind: str
+    bank: str
+    state: str
+    diagnostics: list[str]
+
+
+class BankInfo(NamedTuple):
+    target: str
+    kind: str
+    """`hindsight` or `mcp`."""
+    bank: str
+    state: str
+    """`connected` or `unavailable`."""

@@ -1,0 +1,240 @@
+"""The one way in which records reach the disk: the outbox, the built-in vault, the connection."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pumice.errors import StorageError
+from pumice.records.format import render
+from pumice.records.layout import BUILT_IN, check_format, place_of
+from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
+from pumice.sharing.deliver import Delivery, is_due, present_key
+from pumice.sharing.own_vault_marks import echoes
+from pumice.sharing.policy import bare, tells_more
+from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
+from pumice.workspace.outbox import (
+    LOCAL,
+    MARK,
+    NOTE,
+    PUBLISHED,
+    REVISION,
+    WITHDRAWAL,
+    Entry,
+    bank_table,
+)
+from pumice.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pumice.sharing.bank.deliver import BankDelivery
+    from pumice.sharing.bank.owed import Owed
+
+
+class Receipt(NamedTuple):
+    """Where a record went, and if it is blocked, why."""
+
+    copy: Copy
+    publication: str
+    reason: str = ""
+    note: bytes = b""
+
+
+def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Receipt]:
+    """Write all of the records or none, and return a receipt for each id."""
+    waiting = space.waiting()
+    pending = {entry.id: entry for entry in waiting if entry.kind == REVISION}
+    planned = [_planned(space, record, pending) for record in records]
+    records = [record for record, _ in planned]
+    notes = {
+        Copy(BUILT_IN, space.built_in.path_for(r), r): render(r, _replaced(space, r))
+        for r in records
+    }
+    entries = [entry for _, entry in planned if entry]
+    entries += echoes(space, records, {entry.id for entry in entries})
+    replaced = [old for record in records for old in _earlier(space, record)]
+    if bank := bank_delivery(space):
+        bank.follow(records)
+    store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
+    # A write to a memory may be what its blocked revision was waiting for.
+    touched = set(map(reference, records))
+    again = [e for e in waiting if is_due(space, e) or reference(e) in touched]
+    delivery = Delivery(space, notes)
+    if any(isinstance(record, Mark) for record in records) and again:
+        delivery.index()
+    delivery.run([*again, *entries])
+    if replaced:
+        from pumice.pages.purge import drop_replaced
+
+        drop_replaced(space, replaced)
+    intended = {entry.id: entry for entry in entries} | delivery.outcomes
+    receipts = {
+        copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
+        for copy, note in notes.items()
+    }
+    standings = bank.run() if bank else {}
+    return {
+        id: _with_bank(receipt, standings.get(receipt.copy.record.memory))
+        for id, receipt in receipts.items()
+    }
+
+
+def bank_delivery(space: Workspace) -> "BankDelivery | None":
+    """Return the way to the project's outside bank, if it has one."""
+    if bank_table(space.config, space.project.ids) is None:
+        return None
+    from pumice.sharing.bank.connection import linked_bank
+    from pumice.sharing.bank.deliver import BankDelivery
+
+    link = linked_bank(space)
+    return BankDelivery(space, link) if link else None
+
+
+def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequence[Entry]) -> None:
+    """Put notes in the built-in vault. The intent to share goes first, lest a crash lose it."""
+    if entries:
+        try:
+            space.outbox.update(put=entries)
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"Cannot write to the outbox in {space.home.state}: {error}",
+                hint=UNWRITABLE_HINT,
+            ) from error
+    if notes and not space.dry_run:
+        check_format(space.built_in)
+        with explained("write", space.home.vault):
+            make_folders(space.home.vault, 0o700)
+        space.built_in.store.create(notes)
+
+
+def receipt_for(space: Workspace, copies: Sequence[Copy]) -> Receipt:
+    """Return the receipt of a revision that was saved before."""
+    if copies[0].vault != BUILT_IN:
+        return Receipt(copies[0], PUBLISHED)
+    record, bank = copies[0].record, bank_delivery(space)
+    receipt = _receipt(space, copies[0], space.waiting_entry(record.id))
+    return _with_bank(receipt, bank.standing(record.memory) if bank else None)
+
+
+def addressed(
+    space: Workspace, record: Revision | Mark, connection: str, links: Sequence[str] = ()
+) -> Entry:
+    """Return the entry that takes a record to a connection, under the project's present key."""
+    record = record._replace(project=present_key(space, record.project))
+    if isinstance(record, Revision) and record.adopts:
+        copies = space.index.copies(reference(record))
+        # The name of a typed note is its title, which a vault that lacks the note must not learn.
+        if (connection, record.adopts) not in {(copy.vault, copy.path) for copy in copies}:
+            record = record._replace(adopts="")
+    kind = MARK if isinstance(record, Mark) else REVISION
+    path, note = place_of(record), render(record, links)
+    return Entry(record.id, kind, record.project, record.memory, connection, path, note)
+
+
+def _planned(
+    space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]
+) -> tuple[Revision | Mark, Entry | None]:
+    """Return a new record as it is saved, and its outbox entry if any of it is to be shared."""
+    mount = space.destination(record.project)
+    is_first = isinstance(record, Revision) and not record.replaces
+    history = None if is_first else space.index.history(reference(record))
+    heads, held = (history.heads, history.knowledge.held) if history else ([], frozenset())
+    unsent = [pending[id] for id in heads if id in pending]
+    vaults = [*(e.connection for e in unsent), *sorted({v for _, v in held} - {BUILT_IN})]
+    # With no connection at hand, a correction still waits for the vault that has the old text.
+    connection = mount.id if mount else next(iter(vaults), "")
+    if not connection:
+        return record, None
+    copies = space.index.copies(reference(record)) if history else []
+    there = [copy for copy in copies if copy.vault == connection]
+    is_shared = bool(there or unsent or connection in vaults)
+    if isinstance(record, Mark):
+        return record, addressed(space, record, connection) if is_shared else None
+    stays = (
+        record.local
+        or (record.learned and not (mount and mount.mirrors_learnings))
+        or (mount is None and space.connections_known)
+    )
+    if record.status != ACTIVE and not record.local:
+        has_heads = all((id, connection) in held for id in heads)
+        has_left = bool(there) or any(vault == connection for _, vault in held)
+        # With the vault away and the index lost, an earlier revision may be there unseen.
+        if not has_left and (not unsent or pending.keys() >= set(record.replaces)):
+            stays = True
+        elif tells_more(record, (c.record for c in there)) and (there or not has_heads):
+            record = bare(record)
+    if stays:
+        entry = addressed(space, record, connection)._replace(kind=WITHDRAWAL, path="", note=b"")
+        return record, entry if is_shared else None
+    # A link gives away a title, so it leads only to a revision that the vault has.
+    paths = {copy.record.id: copy.path for copy in there}
+    return record, addressed(space, record, connection, [paths[id] for id in heads if id in paths])
+
+
+def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:
+    """Return every revision at hand that this one replaces."""
+    if isinstance(record, Mark) or not (ids := set(record.replaces)):
+        return []
+    records = (copy.record for copy in space.index.copies(reference(record)))
+    return [old for old in records if isinstance(old, Revision) and old.id in ids]
+
+
+def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
+    if entry is None or entry.kind == WITHDRAWAL:
+        return Receipt(copy, LOCAL)
+    if entry.state == PUBLISHED and (mount := space.destination(entry.project)):
+        copy = Copy(mount.id, f"{mount.root}/{entry.path}", copy.record)
+    return Receipt(copy, entry.state, entry.reason)
+
+
+def _with_bank(receipt: Receipt, standing: "Owed | None") -> Receipt:
+    """Tell of the bank, where there is nothing to tell of a vault."""
+    record = receipt.copy.record
+    stays = not isinstance(record, Revision) or record.local or record.learned
+    if standing is None or stays or receipt.publication != LOCAL:
+        return receipt
+    return receipt._replace(publication=standing.state, reason=standing.reason)
+
+
+def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
+    """Return the notes of the revisions that this one directly replaces."""
+    if isinstance(record, Mark) or not record.replaces:
+        return []
+    history = space.index.history(reference(record))
+    versions = history.versions if history else []
+    return [c.path for version in versions for c in version.copies[-1:] if c.vault == BUILT_IN]
+
+
+class Parcel(NamedTuple):
+    id: str
+    project: str
+    path: str
+    """Relative to the root folder."""
+    note: bytes
+
+
+class Placed(NamedTuple):
+    path: str
+    file: str
+    publication: str
+    reason: str
+
+
+def send(space: Workspace, parcel: Parcel, *, share: bool = True) -> Placed:
+    """Save the note in the built-in vault, then send it, with whatever else is queued."""
+    mount, built_in = space.destination(parcel.project) if share else None, space.built_in
+    others = [e for e in space.waiting() if is_due(space, e) and e.id != parcel.id]
+    # A repeat must not redirect a waiting note to another connection.
+    entry = space.waiting_entry(parcel.id) or (mount and entry_for(parcel, mount.id))
+    entries = [entry] if entry else []
+    store_locally(space, {f"{built_in.root}/{parcel.path}": parcel.note}, entries)
+    delivery = Delivery(space)
+    delivery.run([*others, *entries])
+    entry = delivery.outcomes.get(parcel.id, entry)
+    state, reason = (entry.state, entry.reason) if entry else (LOCAL, "")
+    holder = mount if mount and state == PUBLISHED else built_in
+    path = f"{holder.root}/{parcel.path}"
+    file = holder.store.file(path) or built_in.store.file(f"{built_in.root}/{parcel.path}")
+    return Placed(path, str(file), state, reason)
+
+
+def entry_for(parcel: Parcel, connection: str) -> Entry:
+    return Entry(parcel.id, NOTE, parcel.project, "", connection, parcel.path, parcel.note)

@@ -1,0 +1,1 @@
+"""Settings, folders, files, SQLite and HTTP."""

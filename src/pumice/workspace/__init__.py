@@ -1,0 +1,1 @@
+"""One project's settings, vaults, indexes and state, open for one operation."""

@@ -1,0 +1,154 @@
+"""The handoff notes that the vaults hold, each read again only when its file changes."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pumice.errors import PumiceError, StorageError, Unavailable
+from pumice.privacy.credentials import redact
+from pumice.records.handoff_format import (
+    MAX_HANDOFF_BYTES,
+    HandoffNote,
+    folder_of,
+    id_in_name,
+    read_handoff,
+)
+from pumice.records.layout import BUILT_IN, Mount
+from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
+from pumice.system.files import write_file
+from pumice.workspace.workspace import Workspace
+
+_MAX_NAMED_FILES = 20
+_BOOKMARK = "handoffs "
+# What a file says is the fields of its note, a problem, or None. The catalog stores plain values.
+_Readings = dict[str, tuple[Stamp, Any]]
+
+
+class Filed(NamedTuple):
+    """A note as one file of one vault holds it."""
+
+    mount: Mount
+    path: str
+    note: HandoffNote
+    in_reach: bool = True
+    """False for what was last read from a vault that cannot be reached now."""
+
+    @property
+    def file(self) -> str:
+        return str(self.mount.store.file(self.path) or self.path)
+
+
+def all_filed(space: Workspace, *, with_erased: bool = False) -> list[Filed]:
+    """Return this project's notes in every vault, the copy that counts first."""
+    mounts = [mount for mount in space.mounts if space.project.key in mount.projects]
+    filed = (f for mount in mounts for f in filed_in(space, mount, with_erased=with_erased))
+    return sorted(filed, key=precedence)
+
+
+def filed_in(space: Workspace, mount: Mount, *, with_erased: bool = False) -> list[Filed]:
+    """Return this project's notes in one vault. A damaged one costs a notice."""
+    bookmark = _BOOKMARK + mount.id
+    readings: _Readings = space.index.bookmark(bookmark, {})
+    in_reach = mount.id in space.world.reachable
+    if in_reach:
+        try:
+            known, readings = readings, _read_changes(space, mount, readings)
+        except StorageError as error:
+            in_reach = False
+            space.notice(str(error))
+        else:
+            if readings != known:
+                space.index.set_bookmark(bookmark, readings)
+    filed, problems = [], []
+    for path, (_, said) in readings.items():
+        if isinstance(said, tuple):
+            filed.append(Filed(mount, path, HandoffNote(*said), in_reach))
+        elif said and in_reach:
+            problems.append(f"{mount.store.file(path) or path}: {said}.")
+    for problem in problems[:_MAX_NAMED_FILES]:
+        space.notice(problem)
+    if len(problems) > _MAX_NAMED_FILES:
+        space.notice(f"{len(problems) - _MAX_NAMED_FILES} more handoffs cannot be read.")
+    hidden = () if with_erased or not filed else erased_ids(space)
+    return [found for found in filed if found.note.id not in hidden]
+
+
+def erased_ids(space: Workspace) -> set[str]:
+    """Return the ids of the project's handoffs and memories that anyone has erased."""
+    return {id for id, _ in space.index.handles("erased")}
+
+
+def drop_readings(space: Workspace, ids: Collection[str]) -> set[str]:
+    """Take handoffs out of the catalog. Return the vaults that had one, connected or not."""
+    vaults = set()
+    for bookmark in space.index.bookmarks(_BOOKMARK):
+        readings: _Readings = space.index.bookmark(bookmark, {})
+        kept = {
+            path: (stamp, said)
+            for path, (stamp, said) in readings.items()
+            if (HandoffNote(*said).id if isinstance(said, tuple) else id_in_name(path)) not in ids
+        }
+        if kept != readings:
+            space.index.set_bookmark(bookmark, kept)
+            vaults.add(bookmark.removeprefix(_BOOKMARK))
+    return vaults
+
+
+def still_open(filed: Iterable[Filed], closed: Iterable[str] = ()) -> list[Filed]:
+    """Return one file for each handoff that nothing closes, newest first."""
+    ordered = sorted(filed, key=precedence)
+    closed = {*closed, *(found.note.closes for found in ordered)}
+    handoffs: dict[tuple[str, str], Filed] = {}
+    for found in ordered:
+        if found.in_reach and not found.note.closes and found.note.id not in closed:
+            handoffs.setdefault((found.note.id, found.note.request), found)
+    return sorted(handoffs.values(), key=lambda f: (f.note.order, f.note.created), reverse=True)
+
+
+def precedence(found: Filed) -> tuple[bool, bool, bool, int, int, str]:
+    """Order the copies of a handoff: a person's edit, then the shared, first and shortest named."""
+    mount, path, note, in_reach = found
+    return not in_reach, not note.edited, mount.id == BUILT_IN, note.order, len(path), path
+
+
+def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
+    """Return the handoffs ever seen closed or erased, so that losing a vault reopens none."""
+    files = [space.home.state / "closed-handoffs" / f"{key}.json" for key in space.project.keys]
+    known: set[str] = set()
+    for file in files:
+        with suppress(OSError, ValueError, TypeError):
+            known.update(map(str, json.loads(file.read_bytes())))
+    closed = known | {found.note.closes for found in filed if found.note.closes}
+    if closed != known and not space.dry_run:
+        # The records themselves still say it, and the next command tries again.
+        with suppress(StorageError):
+            write_file(files[0], json.dumps(sorted(closed)).encode())
+    return closed | erased_ids(space)
+
+
+def _read_changes(space: Workspace, mount: Mount, known: _Readings) -> _Readings:
+    keys = [key for key in space.project.keys if key in mount.projects]
+    listing: dict[str, Stamp] = {}
+    for key in keys:
+        listing |= mount.store.list(f"{mount.root}/{folder_of(key)}")
+    readings = {p: known[p] for p, at in listing.items() if at and p in known and known[p][0] == at}
+    changed = sorted(listing.keys() - readings.keys())
+    if changed:
+        mount.store.read_ahead(changed)
+    for path in changed:
+        try:
+            note = read_handoff(path, mount.store.read(path, MAX_HANDOFF_BYTES))
+        except NoSuchNote:
+            continue
+        except Unavailable:
+            raise
+        except PumiceError as error:
+            stamp = UNSETTLED if isinstance(error, StorageError) else listing[path]
+            readings[path] = stamp, redact(error.message).text
+            continue
+        if note and note.project not in keys:
+            readings[path] = listing[path], "It belongs to another project, so it is ignored here"
+        else:
+            readings[path] = listing[path], note and tuple(note)
+    return dict(sorted(readings.items()))

@@ -1,0 +1,1 @@
+"""Disposable views of the vaults' files."""

@@ -1,0 +1,64 @@
+"""Revisions that a person moved elsewhere within the root, which is no deletion."""
+
+import re
+from collections.abc import Mapping
+
+from pumice.errors import PumiceError, Unavailable
+from pumice.records.layout import Mount, ids_in_name
+from pumice.records.model import MAX_FILE_BYTES
+from pumice.stores.port import UNSETTLED, Stamp
+from pumice.workspace.index.memories import MemoryIndex
+
+
+def moved_notes(
+    mount: Mount,
+    at_home: Mapping[str, Stamp],
+    known: Mapping[str, Stamp],
+    catalog: MemoryIndex,
+    *,
+    searching: bool,
+) -> dict[str, Stamp]:
+    """Return the notes outside the mount's folders that are records of its projects."""
+    elsewhere = {p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in at_home}
+    lost = searching or bool(known.keys() - at_home.keys() - elsewhere.keys())
+    passed = catalog.bookmark(f"passed {mount.id}", {})
+    found, examined, unread = {}, {}, {}
+    for path, stamp in elsewhere.items():
+        if path in known:
+            found[path] = stamp
+        elif stamp != UNSETTLED and passed.get(path) == stamp:
+            examined[path] = stamp
+        elif _is_worth_reading(mount, path, lost, catalog):
+            unread[path] = stamp
+    mount.store.read_ahead(unread)
+    for path, stamp in unread.items():
+        (found if _is_ours(mount, path) else examined)[path] = stamp
+    if examined != passed:
+        catalog.set_bookmark(f"passed {mount.id}", examined)
+    return found
+
+
+def _is_worth_reading(mount: Mount, path: str, lost: bool, catalog: MemoryIndex) -> bool:
+    """Keep out of other projects' notes, and read the rest only for a reason."""
+    ids = ids_in_name(path)
+    parts = path.removeprefix(f"{mount.root}/").split("/")
+    if len(parts) > 2 and parts[0] in ("Memories", "Handoffs") and "--" in parts[1]:
+        return lost and ids is not None and bool(catalog.find("id", ids[0]))
+    return lost or ids is not None
+
+
+def _is_ours(mount: Mount, path: str) -> bool:
+    try:
+        data = mount.store.read(path, MAX_FILE_BYTES)
+    except Unavailable:
+        raise
+    except PumiceError:
+        return False
+    # Parsing every note of a large journal would take seconds.
+    may_be_a_record = ids_in_name(path) or re.search(rb"(?i)\b(?:memory|mark)\b", data)
+    if not (may_be_a_record and b"pumice" in data):
+        return False
+    from pumice.records.format import read_record
+
+    record = read_record(path, data, project="")
+    return record is not None and record.project in mount.projects

@@ -1,0 +1,63 @@
+"""By what a memory can be found: its searchable text, and its handles in the catalog."""
+
+from collections.abc import Iterator, Sequence
+
+from pumice.code.anchors import Anchor, mentioned_paths, parse_anchor
+from pumice.ranking.index import Document
+from pumice.records.guidance import wording
+from pumice.records.history import History
+from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision
+
+
+def document_of(ref: str, revisions: Sequence[Revision], history: History) -> Document:
+    """Return the text to index. A fork is found by either side."""
+    first = revisions[0]
+    records = [copy.record for copy in history.copies]
+    copies = [r for r in records if isinstance(r, Revision)] or revisions
+    claims = [f"{r.key} {r.value}" for r in revisions if r.key]
+    return Document(
+        key=ref,
+        title=first.title,
+        body="\n\n".join(dict.fromkeys([*(revision.body for revision in revisions), *claims])),
+        aliases=tuple({revision.title for revision in revisions} - {first.title}),
+        tags=tuple(dict.fromkeys(tag for revision in copies for tag in revision.tags)),
+        date=first.created[:10],
+        kind=first.kind,
+        paths=tuple(dict.fromkeys(anchor.target for anchor in _anchors(revisions, history))),
+    )
+
+
+def handles_of(history: History) -> Iterator[tuple[str, str]]:
+    """Yield (kind, handle)."""
+    for id in (history.memory, *history.heads, *history.knowledge.replaced):
+        yield "id", id
+    for _, vault in history.missing:
+        if not history.knowledge.erased:
+            yield "missing from", vault
+    has_text = history.overtaken or not all(isinstance(c.record, Mark) for c in history.copies)
+    if history.knowledge.erased and has_text:
+        yield "state", "erased"
+    if history.knowledge.erased and history.project != PERSONAL:
+        yield "erased", history.memory
+    if history.pins:
+        yield "state", "pinned"
+    for revision, _ in history.versions:
+        if revision.document:
+            yield "document", revision.document
+    active = [v.revision for v in history.versions if v.revision.status == ACTIVE]
+    for revision in active:
+        yield "wording", wording(revision.body)
+        if revision.key:
+            yield "key", revision.key
+        for path in mentioned_paths(f"{revision.title}\n{revision.body}"):
+            yield "mention", path
+    for anchor in _anchors(active, history):
+        yield "anchor", anchor.path
+
+
+def _anchors(revisions: Sequence[Revision], history: History) -> list[Anchor]:
+    ids = {revision.id for revision in revisions}
+    confirmed = [mark for mark in history.marks("confirm") if ids.intersection(mark.revisions)]
+    stored = [anchor for revision in revisions for anchor in revision.anchors]
+    stored += [anchor for mark in confirmed for anchor in mark.anchors]
+    return [parse_anchor(anchor) for anchor in stored]

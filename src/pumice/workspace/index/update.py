@@ -1,0 +1,194 @@
+"""Changed files, from bytes to settled histories."""
+
+import time
+import unicodedata
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+
+from pumice.errors import PumiceError, Unavailable
+from pumice.records.history import History, Knowledge
+from pumice.records.layout import Mount
+from pumice.records.model import MAX_FILE_BYTES, Copy, Damage, Owned, Record, Revision, reference
+from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
+from pumice.system.database import transaction
+from pumice.workspace.index.memories import MemoryIndex
+from pumice.workspace.ledger import Ledger
+
+# A hook may be killed at any moment, and keeps what it has committed.
+_SLICE_SECONDS = 0.25
+_FILES_AT_A_TIME, _MEMORIES_AT_A_TIME = 500, 100
+
+
+class Update:
+    """Reads every changed file, and only then settles each memory that they touch, once.
+
+    Long work is committed in slices. What is left to settle stays in the catalog, so that any
+    process that comes next finishes it before it serves anything.
+    """
+
+    def __init__(self, catalog: MemoryIndex, ledger: Ledger, mounts: Sequence[Mount]) -> None:
+        self._catalog = catalog
+        self._ledger = ledger
+        self._mounts = mounts
+        self._touched: dict[str, Owned] = {}
+
+    def take_changes(self, mount: Mount, changes: Mapping[str, Stamp | None]) -> None:
+        """Read every path, even one listed as gone: the listing may be older than the catalog."""
+        paths = deque(changes)
+        # Where names ignore case or accents' form, a renamed file still opens by its old name.
+        present = {_folded(path) for path, stamp in changes.items() if stamp is not None}
+        while True:
+            with self._slice(mount) as (stamps, is_over):
+                while paths and not is_over():
+                    batch = [paths.popleft() for _ in range(min(len(paths), _FILES_AT_A_TIME))]
+                    mount.store.read_ahead([path for path in batch if changes[path] is not None])
+                    for path in batch:
+                        if changes[path] is None and _folded(path) in present:
+                            self._put(mount, path, None, b"")
+                            stamps[path] = None
+                        else:
+                            stamps[path] = self._take_file(mount, path, changes[path] or UNSETTLED)
+            if not paths:
+                return
+
+    def take_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
+        with self._slice(mount) as (stamps, _):
+            for copy, data in changes.items():
+                self._put(mount, copy.path, None if data is None else copy.record, data or b"")
+                stamps[copy.path] = None if data is None else UNSETTLED
+
+    def settle(self, unasked: Collection[str]) -> None:
+        """Recompute the touched memories. The ledger commits first, as it must not miss one."""
+        catalog, mounted = self._catalog, [mount.id for mount in self._mounts]
+        while True:
+            with transaction(catalog.db), self._ledger.writing():
+                self._catch_up(mounted)
+                end = time.monotonic() + _SLICE_SECONDS
+                while (batch := self._next_unsettled()) and time.monotonic() < end:
+                    self._retie_typed_notes(self._settled(batch, unasked))
+                catalog.set_bookmark("position", (self._ledger.serial(), mounted))
+            if not batch:
+                return
+
+    @contextmanager
+    def _slice(self, mount: Mount) -> Iterator[tuple[dict[str, Stamp | None], Callable[[], bool]]]:
+        """Yield a place for new stamps, and a test of whether it is time to commit."""
+        with transaction(self._catalog.db):
+            stamps: dict[str, Stamp | None] = {}
+            end = time.monotonic() + _SLICE_SECONDS
+            try:
+                yield stamps, lambda: time.monotonic() > end
+                self._catalog.unsettle(self._touched.values())
+            finally:
+                self._touched = {}
+            self._catalog.restamp(mount.id, stamps)
+
+    def _catch_up(self, mounted: Sequence[str]) -> None:
+        """Touch what a vault's removal, or another project's catalog, has changed."""
+        catalog = self._catalog
+        serial, vaults = catalog.bookmark("position", (0, []))
+        for vault in set(vaults) - set(mounted):
+            for copy in catalog.copies_in(vault):
+                catalog.remove_file(vault, copy.path)
+                self._touch(copy.record)
+            catalog.restamp(vault, dict.fromkeys(catalog.stamps(vault) or ()))
+        if serial > self._ledger.serial():
+            # The ledger was deleted, so it relearns what the catalog knows.
+            for history in catalog.histories():
+                self._touch(history)
+        for project, memory in self._ledger.changed_since(serial):
+            self._touch(History(memory, project, (), Knowledge()))
+
+    def _next_unsettled(self) -> list[History]:
+        self._catalog.unsettle(self._touched.values())
+        self._touched = {}
+        return self._catalog.unsettled(_MEMORIES_AT_A_TIME)
+
+    def _settled(self, batch: Sequence[History], unasked: Collection[str]) -> list[History]:
+        histories, emptied = {}, []
+        for blank in batch:
+            ref = reference(blank)
+            before = self._catalog.history(ref) or blank
+            copies = self._catalog.copies(ref)
+            after = histories[ref] = self._ledger.witness(before, copies, unasked)
+            if after.knowledge.erased and _has_text(before) and not _has_text(after):
+                emptied.append(ref)
+        self._catalog.put_histories(histories)
+        if emptied:
+            self._catalog.set_unscrubbed([*self._catalog.unscrubbed(), *emptied])
+        return list(histories.values())
+
+    def _take_file(self, mount: Mount, path: str, stamp: Stamp) -> Stamp | None:
+        """Return the stamp to remember, or None when the file is gone."""
+        content, last = self._catalog.file(mount.id, path)
+        project = mount.project_at(path)
+        try:
+            data = mount.store.read(path, MAX_FILE_BYTES)
+        except NoSuchNote:
+            self._put(mount, path, None, b"")
+            return None
+        except Unavailable:
+            raise
+        except PumiceError as error:
+            from pumice.records.format import damage
+
+            self._put(mount, path, damage(path, error.message, project, last), b"?")
+            return UNSETTLED
+        if content_digest(data) != content:
+            from pumice.records.format import read_record
+
+            record = read_record(path, data, project, last)
+            if record is not None and record.project not in mount.projects:
+                problem = "It belongs to another project, so it is ignored here"
+                record = Damage(record.id, "", project, problem, hides_nothing=True)
+            self._put(mount, path, record, data)
+        return stamp
+
+    def _put(self, mount: Mount, path: str, record: Record | None, data: bytes) -> None:
+        _, last = self._catalog.file(mount.id, path)
+        if last is not None:
+            self._touch(last)
+        if record is None:
+            self._catalog.remove_file(mount.id, path)
+        else:
+            self._touch(record)
+            self._catalog.put_file(Copy(mount.id, path, record), content_digest(data))
+
+    def _touch(self, record: Owned) -> None:
+        if record.memory:
+            self._touched.setdefault(reference(record), record)
+
+    def _retie_typed_notes(self, histories: Sequence[History]) -> None:
+        """Put a typed note with the memory that replaced its text, wherever it now lies."""
+        catalog = self._catalog
+        for history in histories:
+            typed = [v.revision.id for v in history.versions if v.revision.typed]
+            for id in (*typed, *history.knowledge.replaced):
+                sharing = catalog.find("id", id)
+                if len(sharing) > 1:
+                    self._retie(id, [h for ref in sharing if (h := catalog.history(ref))])
+
+    def _retie(self, id: str, histories: Sequence[History]) -> None:
+        for owner in (history for history in histories if id in history.knowledge.replaced):
+            for vault, path, note in (copy for history in histories for copy in history.copies):
+                if isinstance(note, Revision) and note.typed and note.id == id:
+                    moved = note._replace(memory=owner.memory)
+                    if reference(moved) == reference(owner):
+                        content, _ = self._catalog.file(vault, path)
+                        self._catalog.put_file(Copy(vault, path, moved), content)
+                        self._touch(note)
+                        self._touch(moved)
+
+
+def _has_text(history: History) -> bool:
+    return bool(history.versions or history.last)
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def content_digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]

@@ -1,0 +1,65 @@
+"""From the ids that a caller types to memories."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.records.eligibility import Verdict, statement
+from pumice.records.model import reference
+from pumice.workspace.workspace import Workspace
+
+_MAX_CHOICES = 5
+
+
+class Named(NamedTuple):
+    """A memory, and the full ids by which the caller named it."""
+
+    verdict: Verdict
+    ids: frozenset[str]
+
+
+def find(space: Workspace, prefix: str) -> Named:
+    """Return the memory that has an id with this unique prefix."""
+    typed = prefix.strip().lower()
+    rows = space.index.handles("id", typed) if typed.isascii() and typed.isalnum() else []
+    verdicts = {ref: space.verdict(ref) for ref in {ref for _, ref in rows}}
+    found = {id: verdict for id, ref in reversed(rows) if (verdict := verdicts[ref])}
+    if not found:
+        raise NotFound(
+            f"No memory of this project has the id {prefix[:40]!r}",
+            hint="Run `pumice list --all` to see the ids.",
+        )
+    if len(found) > 1:
+        choices = ", ".join(sorted(found)[:_MAX_CHOICES])
+        raise InvalidInput(f"{prefix!r} starts several ids", hint=f"Type more of one: {choices}.")
+    [(id, verdict)] = found.items()
+    return Named(verdict, frozenset([id]))
+
+
+def find_all(space: Workspace, prefixes: Sequence[str]) -> list[Named]:
+    """Return each memory that the prefixes name, once."""
+    if not prefixes:
+        raise InvalidInput("No id was given", hint="Run `pumice list` to see the ids.")
+    memories: dict[str, Named] = {}
+    for verdict, ids in (find(space, prefix) for prefix in prefixes):
+        ref = reference(verdict.history)
+        memories[ref] = Named(verdict, ids | memories[ref].ids if ref in memories else ids)
+    return list(memories.values())
+
+
+def require_current(named: Named) -> None:
+    """Refuse unless the caller named the current revisions, and so has seen what they replace."""
+    verdict, ids = named
+    heads = set(verdict.heads)
+    agreeing = len({statement(version.revision) for version in verdict.versions}) == 1
+    as_one = agreeing and heads == {version.revision.id for version in verdict.versions}
+    if ids == heads or not heads or (as_one and ids <= heads):
+        return
+    if as_one and verdict.revision.typed and ids == {verdict.history.memory}:
+        return
+    current = " ".join(verdict.heads)
+    cause = "is not the current revision" if ids - heads else "is only one side of a fork"
+    raise Conflict(
+        f"{min(ids - heads or ids)} {cause}",
+        hint=f"Read `pumice show {verdict.heads[0]}`, then name {current}.",
+    )

@@ -1,0 +1,94 @@
+"""How every memory stands, without judging again those for which nothing has changed."""
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from pumice.records.eligibility import NEEDS_REVIEW, Verdict
+from pumice.records.model import digest_of, reference
+from pumice.stores.folder import FolderStore
+from pumice.stores.port import UNSETTLED, Stamp
+from pumice.workspace.workspace import Workspace
+
+_GONE = ()
+
+
+class CachedVerdict(NamedTuple):
+    """Enough of a verdict to count it by. Whatever is shown comes from `Workspace.verdict`."""
+
+    ref: str
+    reason: str
+    publishable: bool
+
+
+def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
+    """Return the standing of every memory, newest first."""
+    bookmark, world = f"census {digest_of(str(space.project.checkout.root))}", _world(space)
+    then, before = space.index.bookmark(bookmark, (world, {}))
+    known, kept = before if then == world else {}, {}
+    stamps, standings = _source_stamps(space), []
+    for ref, edition in space.index.editions():
+        grounds = (edition, *stamps.get(ref, ()))
+        outcome, lasts = known.get(key := hash(grounds)), True
+        if outcome is None:
+            verdict = space.verdict(ref)
+            outcome = (verdict.reason, is_publishable(space, verdict)) if verdict else _GONE
+            lasts = UNSETTLED not in grounds and not (verdict and _is_fickle(verdict))
+        if lasts:
+            kept[key] = outcome
+        if outcome:
+            standings.append(CachedVerdict(ref, *outcome))
+    if kept != known:
+        with suppress(sqlite3.OperationalError):
+            space.index.set_bookmark(bookmark, (world, kept))
+    return standings
+
+
+def in_review(space: Workspace) -> list[Verdict]:
+    """Return the memories that need a decision, newest first."""
+    verdicts = (
+        space.verdict(ref) for ref, reason, _ in cached_verdicts(space) if reason in NEEDS_REVIEW
+    )
+    return [verdict for verdict in verdicts if verdict and verdict.reason in NEEDS_REVIEW]
+
+
+def is_publishable(space: Workspace, verdict: Verdict) -> bool:
+    """Tell whether `publish --all` would send a memory that its vault lacks."""
+    history, mount = verdict.history, space.destination(verdict.history.project)
+    if mount is None or history.knowledge.local or not verdict.versions:
+        return False
+    lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
+    if not lacking or verdict.reason in ("damaged", "unavailable", "deleted"):
+        return False
+    if any(history.erasers(revision.id, revision.replaces) for revision in lacking):
+        return False
+    if verdict.reason == "retired":
+        return any(copy.vault == mount.id for copy in space.index.copies(reference(history)))
+    return mount.mirrors_learnings or not history.awaits_keeping
+
+
+def _is_fickle(verdict: Verdict) -> bool:
+    """Tell whether the date or another memory can change the verdict."""
+    return any(revision.expires or revision.key for revision, _ in verdict.versions)
+
+
+def _world(space: Workspace) -> object:
+    """Return all else that verdicts depend on, besides histories and source files."""
+    mounts = [
+        (m.id, m.id in space.scan.unreachable, m.mirrors_learnings, m.projects)
+        for m in space.mounts
+    ]
+    return mounts, sorted(space.world.obscured), space.has_code
+
+
+def _source_stamps(space: Workspace) -> Mapping[str, list[Stamp]]:
+    """Map memories to the stamps of their anchored files. One that is gone has none to trust."""
+    checkout = FolderStore(space.project.checkout.root)
+    files: dict[str, Stamp] = {}
+    stamps: dict[str, list[Stamp]] = {}
+    for path, ref in space.index.handles("anchor"):
+        if path not in files:
+            files[path] = checkout.stamp(path)
+        stamps.setdefault(ref, []).append(files[path])
+    return stamps

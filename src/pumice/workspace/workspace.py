@@ -1,0 +1,292 @@
+"""One command's view of a project: its settings, vaults, catalog and code, wired together."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pumice.code.identity.project import Projects
+from pumice.code.sources import Sources
+from pumice.errors import InvalidConfig, InvalidInput, StorageError
+from pumice.records.eligibility import Verdict, World, judge, rivals_among
+from pumice.records.history import History
+from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
+from pumice.records.model import PERSONAL, Copy, Damage, Revision, digest_of
+from pumice.stores.folder import FolderStore
+from pumice.system.config import SETTINGS, Config, find_home
+from pumice.system.database import discard_database, exclusive, with_recovery
+from pumice.system.files import UNWRITABLE_HINT
+from pumice.workspace.connections import as_connected, connected_mounts
+from pumice.workspace.index.memories import VERSION, MemoryIndex
+from pumice.workspace.index.scan import Scan
+from pumice.workspace.ledger import Ledger
+from pumice.workspace.outbox import Entry, Outbox
+
+T = TypeVar("T")
+_MAX_NAMED_FILES = 20
+
+
+class Workspace:
+    """Open for one operation, so that a long-running server sees what a new process would."""
+
+    index: MemoryIndex
+    scan: Scan
+    sources: Sources
+    world: World
+    has_code = True
+    """Anchors can be checked. A server may have no checkout."""
+    shows_code = True
+    """The caller may learn what is in the checkout, and where it is. A token may not."""
+    author = ""
+    """Who writes, when that is not the user of this machine."""
+    _outbox: Outbox | None
+
+    def __init__(
+        self, start: Path, *, agent: str = "", dry_run: bool = False, trust_remote: float = 0
+    ) -> None:
+        """`trust_remote` is for how many seconds a remote vault's last answer may stand."""
+        if not start.is_dir():
+            raise InvalidInput(f"{start} is not a folder", hint="Name the project's folder.")
+        self.start = start.resolve()
+        self.agent = agent
+        self.dry_run = dry_run
+        self._trust_remote = trust_remote
+        self.home = find_home()
+        self._notices: list[str] = []
+        self.projects = Projects(self.home.state)
+        try:
+            self.config = Config.load(self.home.config)
+            explicit = self.config.folder_ids()
+        except (InvalidConfig, StorageError) as error:
+            self.config, explicit = Config(self.home.config, {}), None
+            self.notice(f"Running on default settings: {error}")
+        self.identify(explicit)
+
+    def identify(self, explicit: Mapping[str, str] | None) -> None:
+        """Settle which project this is, given the folders that were named by hand."""
+        self.project = project = as_connected(
+            self.projects.identify(self.start, explicit), self.config
+        )
+        store, projects = FolderStore(self.home.vault), (*project.keys, PERSONAL)
+        self.built_in = Mount(BUILT_IN, store, DEFAULT_ROOT, projects, str(self.home.vault))
+        self.connections_known = explicit is not None
+        try:
+            self.mounts = [self.built_in, *connected_mounts(self.config, self.home, project)]
+        except InvalidConfig as error:
+            self.mounts, self.connections_known = [self.built_in], False
+            self.notice(str(error))
+        # A plain folder claims its subfolders, so it becomes a project only by being written to.
+        is_known = project.source == "explicit" or project.others or self.projects.has_seen(project)
+        if project.checkout.git_dir is not None or is_known:
+            self._save_project()
+
+    @property
+    def index_file(self) -> Path:
+        # A vault's rows depend on which projects are read from it.
+        narrowed = [m.id for m in self.mounts if self.project.key not in m.projects]
+        view = digest_of(*self.project.keys, *narrowed)[:6]
+        return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
+
+    def setting(self, name: str) -> Any:
+        """Return a setting. A bad value costs a diagnostic, never the command."""
+        try:
+            return self.config.get(name, self.project.ids)
+        except InvalidConfig as error:
+            self.notice(str(error))
+            return SETTINGS[name].default
+
+    def notice(self, text: str) -> None:
+        if text not in self._notices:
+            self._notices.append(text)
+
+    def read(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
+        """Run the operation on a catalog that holds every change made before now."""
+        in_memory = {"catalog", "ledger"} if self.dry_run else set()
+        index_file = self.index_file
+
+        def attempt() -> T:
+            with ExitStack() as stack:
+                self._open(stack, index_file, in_memory)
+                self.refresh(thorough=thorough)
+                return operation(self)
+
+        def discard() -> None:
+            nonlocal index_file
+            if "catalog" in in_memory:
+                # The copy in memory starts blank, and the file is left for a command that writes.
+                index_file = index_file.with_suffix(".absent")
+            else:
+                discard_database(index_file)
+
+        def fall_back(error: sqlite3.Error) -> None:
+            if "ledger" in in_memory:
+                raise self._unusable(error) from error
+            # A full or read-only disk makes reading slower, not impossible.
+            in_memory.add("ledger" if in_memory else "catalog")
+            self.notice(f"The index cannot be saved in {self.home.cache}: {error}.")
+
+        return with_recovery(attempt, discard=discard, fall_back=fall_back)
+
+    def write(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
+        """Like `read`, while no other Pumice process on this machine writes."""
+        with self.locked():
+            result = self.read(lambda _: self._tidily(operation), thorough=thorough)
+            self.claim_folder()
+            return result
+
+    def claim_folder(self) -> None:
+        """Record that this folder is the project's, at this commit."""
+        self._save_project(self.project.checkout.head())
+
+    def locked(self) -> AbstractContextManager[object]:
+        """Take the write lock, until the result is exited."""
+        stack = ExitStack()
+        try:
+            if not self.dry_run:
+                stack.enter_context(exclusive(self.home.state / "write.lock"))
+        except sqlite3.Error as error:
+            raise self._unusable(error) from error
+        return stack
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        self.scan.refresh(thorough=thorough)
+        unreachable = set(self.scan.unreachable)
+        self._damaged = self.index.damaged()
+        obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
+
+        def world_of(project: str) -> World:
+            vaults = {mount.id for mount in self.mounts if project in mount.projects}
+            reachable, today = vaults - unreachable, date.today().isoformat()
+            world = World(
+                today, reachable, vaults - reachable, obscured, self._rivals, self.sources.check
+            )
+            second = self.second_vault if project != PERSONAL else None
+            return world._replace(former=second.id) if second else world
+
+        self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
+
+    def verdict(self, ref: str) -> Verdict | None:
+        history = self.index.history(ref)
+        return history and self._judge(history)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        """Judge every memory, newest first."""
+        return filter(None, map(self._judge, self.index.histories()))
+
+    def mount(self, id: str) -> Mount:
+        return next(mount for mount in self.mounts if mount.id == id)
+
+    def destination(self, project: str) -> Mount | None:
+        """Return the connection that a project's records go to, or with PERSONAL the user's."""
+        key = PERSONAL if project == PERSONAL else self.project.key
+        return next((mount for mount in self.mounts[1:] if key in mount.projects), None)
+
+    @property
+    def second_vault(self) -> Mount | None:
+        """Return the user's own connection, if the project has a different one."""
+        return next((m for m in self.mounts[2:] if self.project.key in m.projects), None)
+
+    @property
+    def outbox(self) -> Outbox:
+        if self._outbox is None:
+            opened = Outbox(self.home.state / "outbox.sqlite", scratch=self._state_in_memory)
+            self._outbox = self._stack.enter_context(closing(opened))
+        return self._outbox
+
+    def waiting(self) -> list[Entry]:
+        """Return this project's outbox entries, and the personal ones."""
+        if self._outbox is None and not (self.home.state / "outbox.sqlite").exists():
+            return []
+        return self.outbox.entries(self.built_in.projects)
+
+    def waiting_entry(self, id: str) -> Entry | None:
+        if self._outbox is None and not self.waiting():
+            return None
+        return self.outbox.entry(self.built_in.projects, id)
+
+    def note_changes(self, written: Mapping[Copy, bytes]) -> None:
+        """Tell the catalog. The notes are durable, so the next command can do it instead."""
+        with suppress(sqlite3.Error, StorageError):
+            self.scan.record(written)
+
+    def file_of(self, copy: Copy) -> str:
+        """Return a file on this machine for a record that was written here."""
+        file = self.mount(copy.vault).store.file(copy.path)
+        own = isinstance(copy.record, Revision) and self.built_in.path_for(copy.record)
+        return str(file or (own and self.built_in.store.file(own)) or copy.path)
+
+    def location(self, copy: Copy) -> str:
+        """Return the file's absolute path, or its path in a vault that is not on this machine."""
+        return str(self.mount(copy.vault).store.file(copy.path) or copy.path)
+
+    @property
+    def has_read_everything(self) -> bool:
+        """Tell whether every vault answered, and holds no note that might be a lost memory."""
+        damage = (copy.record for copy in self._damaged if isinstance(copy.record, Damage))
+        is_whole = all(record.memory or record.hides_nothing for record in damage)
+        return is_whole and self.connections_known and not self.scan.unreachable
+
+    def diagnostics(self) -> list[str]:
+        lines = [*self._notices, *dict.fromkeys(map(str, self.scan.unreachable.values()))]
+        for copy in self._damaged[:_MAX_NAMED_FILES]:
+            if isinstance(copy.record, Damage):
+                lines.append(f"{self.location(copy)}: {copy.record.problem}.")
+        if len(self._damaged) > _MAX_NAMED_FILES:
+            lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
+        return lines
+
+    def _judge(self, history: History) -> Verdict | None:
+        return judge(history, self._personal_world if history.project == PERSONAL else self.world)
+
+    def _tidily(self, operation: Callable[["Workspace"], T]) -> T:
+        result = operation(self)
+        # The operation's notes are durable, so nothing here may fail it or have it run again.
+        with suppress(sqlite3.Error, StorageError):
+            erased = self.index.find("state", "erased")
+            is_due = erased or self.index.unscrubbed() or self.index.handles("erased")
+            if is_due and not self.dry_run:
+                from pumice.memory.forget import finish_erasing
+
+                finish_erasing(self, erased)
+        return result
+
+    def _open(self, stack: ExitStack, index_file: Path, in_memory: set[str]) -> None:
+        home, scratch = self.home, "catalog" in in_memory
+        ledger = Ledger(
+            home.state / "ledger.sqlite", self.project.keys, scratch="ledger" in in_memory
+        )
+        stack.enter_context(closing(ledger))
+        self.index = stack.enter_context(closing(MemoryIndex(index_file, scratch=scratch)))
+        sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
+        self.sources = stack.enter_context(closing(sources))
+        self.scan = Scan(self.index, ledger, self.mounts, self._trust_remote)
+        self._stack, self._state_in_memory = stack, "ledger" in in_memory
+        self._outbox = None
+        self._claims: dict[str, list[History]] = {}
+
+    def _rivals(self, revision: Revision) -> list[str]:
+        if revision.key not in self._claims:
+            histories = map(self.index.history, self.index.find("key", revision.key))
+            self._claims[revision.key] = [history for history in histories if history is not None]
+        return rivals_among(revision, self._claims[revision.key], self.world.today)
+
+    def _save_project(self, commit: str | None = None) -> None:
+        if not self.dry_run:
+            # This only keeps past ids, and the next command tries again.
+            with suppress(StorageError):
+                self.projects.save(self.project, commit)
+
+    def _unusable(self, error: sqlite3.Error) -> StorageError:
+        return StorageError(
+            f"Cannot use {self.home.state}: {error}",
+            hint=UNWRITABLE_HINT,
+        )
+
+
+def _obscures(copy: Copy) -> bool:
+    """Retirements written on this machine are in the ledger, so only others' can be hidden."""
+    record = copy.record
+    untied = isinstance(record, Damage) and not record.memory and not record.hides_nothing
+    return untied and copy.vault != BUILT_IN

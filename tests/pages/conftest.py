@@ -1,0 +1,1 @@
+from sharing.conftest import desktop, laptop, unconnected, vault  # noqa: F401

@@ -1,0 +1,127 @@
+from datetime import date, timedelta
+
+import pytest
+
+from pumice.ranking.engine import Gate
+from pumice.ranking.index import Document, Filter
+from pumice.ranking.periods import named_period
+
+MEMORIES = {
+    "money": "Money is integer cents.",
+    "hooks": "Stripe webhooks can arrive twice, so handlers dedupe on the event id.",
+    "time": "Timestamps are stored in UTC and converted only for display.",
+    "deploy": "Deploys go out through the blue-green pipeline, never by hand.",
+    "tests": "Integration tests need a running PostgreSQL; SQLite hides locking bugs.",
+    "images": "Thumbnails are rendered by a background worker, not in the request.",
+    "auth": "Sessions expire after thirty minutes without activity.",
+    "logs": "Never log request bodies, as they hold customers' addresses.",
+    "flags": "Feature flags are removed within two releases of full rollout.",
+    "css": "Buttons take their colours from the design tokens.",
+}
+
+
+def project(indexed, size):
+    money, *others = (Document(key, text[:-1], text) for key, text in MEMORIES.items())
+    return indexed(money._replace(paths=("shop/money.py::Money",)), *others[: size - 1])
+
+
+def recalled(index, query, gate=Gate.RECALL):
+    return [match.key for match in index.rank(query, gate=gate)]
+
+
+@pytest.mark.parametrize("size", [1, 2, 10])
+@pytest.mark.parametrize("query", ["how do we represent currency?", "cents", "is money a float?"])
+def test_a_small_project_answers_a_question_in_other_words(indexed, size, query):
+    assert recalled(project(indexed, size), query)[0] == "money"
+
+
+@pytest.mark.parametrize("size", [1, 2, 10])
+@pytest.mark.parametrize("query", ["best recipe for banana bread", "who painted it", "zebra", "?!"])
+def test_an_unrelated_query_recalls_nothing(indexed, size, query):
+    assert recalled(project(indexed, size), query) == []
+
+
+def test_an_anchor_says_what_a_memory_is_about(indexed):
+    assert recalled(project(indexed, 1), "how do we store prices?") == ["money"]
+
+
+def test_a_relevant_query_does_not_bring_the_rest_along(indexed):
+    assert recalled(project(indexed, 10), "can a webhook arrive twice?") == ["hooks"]
+
+
+@pytest.mark.parametrize("prompt", ["ok, continue", "yes, go ahead please", "tests", "thanks!"])
+def test_hooks_ignore_a_prompt_that_is_about_nothing(indexed, prompt):
+    assert recalled(project(indexed, 10), prompt, Gate.PROMPT) == []
+
+
+def test_hooks_answer_a_prompt_about_a_memory(indexed):
+    prompt = "write a handler for the Stripe refund webhook"
+
+    assert recalled(project(indexed, 10), prompt, Gate.PROMPT) == ["hooks"]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("缓存", ["zh"]), ("发布以后缓存怎么处理", ["zh"]), ("天气预报", []), ("кэш", ["ru"])],
+)
+def test_text_without_embeddings_passes_the_gate_on_keywords(indexed, query, expected):
+    index = indexed(
+        Document("zh", "发布", "每次发布之后都要清理缓存"),
+        Document("ru", "Релиз", "После релиза очищаем кэш"),
+        Document("en", "Release", "Tag the commit first."),
+    )
+
+    assert recalled(index, query) == expected
+
+
+def test_a_named_date_favours_notes_of_that_date(indexed):
+    last_week = (date.today() - timedelta(7)).isoformat()
+    days = {"old": "2020-03-04", "other": "2021-08-01", "recent": last_week, "undated": ""}
+    text = "We went through the release plan."
+    index = indexed(*(Document(key, "Meeting", text, date=day) for key, day in days.items()))
+
+    assert index.rank("release plan in March 2020")[0].key == "old"
+    assert index.rank("release plan last week")[0].key == "recent"
+    assert len(index.rank("release plan last week")) == 4
+    assert len(index.rank("release plan last week", Filter(until="2020-12-31"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "last"),
+    [
+        ("what did we do yesterday", "2027-01-05", "2027-01-05"),
+        ("last week", "2026-12-28", "2027-01-03"),
+        ("last month", "2026-12-01", "2026-12-31"),
+        ("past 3 days", "2027-01-03", "2027-01-06"),
+        ("two weeks ago", "2026-12-20", "2026-12-26"),
+        ("in March 2026", "2026-03-01", "2026-03-31"),
+        ("in May", "2026-05-01", "2026-05-31"),
+        ("on 7 February, 2024?", "2024-02-07", "2024-02-07"),
+        ("Feb 7th 2024", "2024-02-07", "2024-02-07"),
+        ("notes of 2024-02", "2024-02-01", "2024-02-29"),
+        ("in 2025", "2025-01-01", "2025-12-31"),
+    ],
+)
+def test_a_phrase_names_its_period(query, first, last):
+    assert [day.isoformat() for day in named_period(query, date(2027, 1, 6))] == [first, last]
+
+
+@pytest.mark.parametrize("query", ["we may use port 2020", "python 3.11", "CVE-2024-12", "2024-13"])
+def test_other_words_and_numbers_name_no_period(query):
+    assert named_period(query, date(2027, 1, 6)) is None
+
+
+def test_a_match_names_the_passage_that_answers(indexed):
+    filler = "The van leaves the depot at dawn and returns at dusk.\n" * 400
+    index = indexed(Document("a", "Log", f"{filler}The scanner rejects a bad checksum.\n{filler}"))
+
+    assert index.rank("scanner checksum")[0].passage == len(filler) // 648
+
+
+def test_hooks_still_answer_among_ten_thousand_memories(indexed):
+    rule = "The payment is retried {0} times before the ledger is told, as the API drops requests."
+    filler = (Document(str(n), "", f"Shelf {n} holds the spare parts.") for n in range(10_000))
+    index = indexed(*filler, Document("retry", "", rule.format(3)))
+
+    assert recalled(index, "make the ledger survive dropped connections", Gate.PROMPT) == ["retry"]
+    assert recalled(index, "write a poem about autumn leaves", Gate.PROMPT) == []

@@ -1,0 +1,1 @@
+from memory_support import folder, memory  # noqa: F401
