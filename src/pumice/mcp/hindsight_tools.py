@@ -15,8 +15,7 @@ from pumice.bank_api import recall, retain
 from pumice.code.identity.project import Projects, key_of
 from pumice.mcp.roots import Roots
 from pumice.mcp.server import Caller, named, outcome, server_of
-from pumice.mcp.tool import by_name
-from pumice.mcp.tool import Tool, about
+from pumice.mcp.tool import Tool, about, by_name
 from pumice.stores.folder import FolderStore
 from pumice.system.config import Home
 from pumice.workspace.detached import Detached
@@ -93,7 +92,6 @@ class BankListTool(BankTool, kw_only=True):
 
 
 BANK_TOOLS = by_name(BankRetainTool, BankRecallTool, BankForgetTool, BankListTool)
-    for tool in (BankRetainTool, BankRecallTool, BankForgetTool, BankListTool)
 
 
 def build_bank_server(folder: Path) -> Server[Any]:
