@@ -20,7 +20,7 @@ from pumice.memory.recall import list_memories
 from pumice.memory.remember import remember
 from pumice.records.drafts import Draft
 from pumice.server import tokens
-from pumice.server.backends.backend import open_backend
+from pumice.server.backends.selection import open_backend
 from pumice.stores.feed import NOTHING
 from pumice.stores.postgres import PostgresStore, Tree
 from pumice.stores.postgres_pool import Pool

@@ -8,7 +8,7 @@ from memory_support import holders
 from support import snapshot
 
 import pumice
-from pumice.server.backends.registry import FileRegistry
+from pumice.server.registry import FileRegistry
 from pumice.server.tokens import token_for
 
 FROZEN = Path(__file__).with_name("1")

@@ -27,7 +27,8 @@ def connect(server):
 
 
 def deadline_of(seconds):
-    return f"from pumice.server import connections\nconnections.MAX_HEADER_SECONDS = {seconds}\n"
+    module = "pumice.server.http.stalled_clients"
+    return f"import {module}\n{module}.MAX_HEADER_SECONDS = {seconds}\n"
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,9 @@ from pumice.records.format import render
 from pumice.records.layout import place_of
 from pumice.records.model import Revision
 from pumice.server import tokens
-from pumice.server.backends.backend import open_backend
-from pumice.server.backends.upkeep import Upkeep
+from pumice.server.backends.selection import open_backend
 from pumice.server.hindsight.operations import completed_at, note_operation
+from pumice.server.http.upkeep import Upkeep
 from pumice.stores.server import ServerStore
 
 SHOP, OTHER = "example.com/acme/shop", "example.com/acme/other"

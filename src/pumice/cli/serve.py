@@ -9,7 +9,7 @@ import click
 from pumice.cli.invocation import Count, Invocation, command, command_group
 from pumice.cli.output import say, warn
 from pumice.server import tokens
-from pumice.server.backends.backend import open_backend
+from pumice.server.backends.selection import open_backend
 
 _database = click.option(
     "--database",
@@ -38,7 +38,7 @@ def serve(
     workers: int | None,
 ) -> None:
     """Serve memory to a team over HTTP. The first start prints a token."""
-    from pumice.server.http.access import LOOPBACK, Policy
+    from pumice.server.access import LOOPBACK, Policy
     from pumice.server.http.app import listen, serve_backend
     from pumice.server.http.workers import deal, worker_count
 
@@ -129,7 +129,7 @@ def ui(call: Invocation, no_browser: bool) -> None:
     import webbrowser
     from threading import Thread
 
-    from pumice.server.http.access import log
+    from pumice.server.access import log
     from pumice.server.http.app import listen, run
     from pumice.server.ui.standalone import build_ui
 

@@ -10,7 +10,7 @@ from pumice.errors import InvalidInput, NotFound, PumiceError
 from pumice.notes.dates import timestamp
 from pumice.records.drafts import checked_text
 from pumice.records.model import new_id
-from pumice.server.backends.registry import Registry
+from pumice.server.registry import Registry
 
 PREFIX = "pumice_"
 _KIND = "token"

@@ -1,1 +1,1 @@
-"""Where a server keeps its projects and tokens."""
+"""Where a server keeps its projects: the built-in vault, or PostgreSQL."""

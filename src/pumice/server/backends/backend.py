@@ -9,7 +9,7 @@ from pumice.code.checkout import Checkout
 from pumice.code.identity.project import key_of, valid_id
 from pumice.records.model import new_id
 from pumice.server.backends.guard import Guard
-from pumice.server.backends.registry import Registry
+from pumice.server.registry import Registry
 from pumice.server.tokens import Token
 from pumice.stores.feed import Changes, stamp_of
 from pumice.stores.port import Store
@@ -146,14 +146,3 @@ class Backend(ABC):
             author=token.name or f"token {token.id}",
             agent=agent,
         )
-
-
-def open_backend(database: str | None) -> Backend:
-    """Return PostgreSQL at this URL, or without one this user's own memories."""
-    if database:
-        from pumice.server.backends.postgres import PostgresBackend
-
-        return PostgresBackend(database)
-    from pumice.server.backends.local.backend import LocalBackend
-
-    return LocalBackend()

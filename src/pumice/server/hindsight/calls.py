@@ -14,11 +14,11 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Scope
 
+from pumice.server.access import token_of
 from pumice.server.backends.backend import Backend
 from pumice.server.backends.listings import ARRIVED
 from pumice.server.hindsight import requests as shapes
 from pumice.server.hindsight.bank import ServedBank
-from pumice.server.http.access import token_of
 
 Json = dict[str, Any]
 Answer = Callable[..., Json]

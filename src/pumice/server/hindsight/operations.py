@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pumice.code.identity.project import key_of
 from pumice.notes.dates import timestamp
 from pumice.records.model import digest_of
-from pumice.server.backends.registry import Registry
+from pumice.server.registry import Registry
 
 _KIND = "operation"
 _KEPT = timedelta(days=1)

@@ -12,7 +12,7 @@ from starlette.datastructures import QueryParams
 from pumice.bank_api.recall import Effort, TagsMatch, TagTest, tag_test
 from pumice.bank_api.retain import RetainedItem
 from pumice.privacy.credentials import redact
-from pumice.server.http.access import MAX_BATCH
+from pumice.server.access import MAX_BATCH
 
 T = TypeVar("T")
 _MOST_TAGS = _MOST_GROUPS = 100

@@ -11,12 +11,12 @@ from pumice.errors import NotFound
 from pumice.notes.dates import timestamp
 from pumice.privacy.credentials import redact
 from pumice.records.model import digest_of
+from pumice.server.access import token_of
 from pumice.server.backends.backend import Backend
 from pumice.server.hindsight import requests as shapes
 from pumice.server.hindsight.bank import ServedBank
 from pumice.server.hindsight.calls import Call, Json, router
 from pumice.server.hindsight.operations import completed_at, note_operation
-from pumice.server.http.access import token_of
 from pumice.workspace.lookup import find
 from pumice.workspace.workspace import Workspace
 

@@ -1,1 +1,1 @@
-"""The web application, and what every request passes."""
+"""The web application, and the processes that serve it."""

@@ -17,14 +17,15 @@ from starlette.types import ASGIApp
 
 from pumice.errors import InvalidInput, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.server.backends.backend import Backend, open_backend
-from pumice.server.backends.upkeep import kept_up
+from pumice.server.access import Access, Policy, concealed, log, status_of
+from pumice.server.backends.backend import Backend
+from pumice.server.backends.selection import open_backend
 from pumice.server.hindsight.routes import hindsight_routes
-from pumice.server.http.access import Access, Policy, concealed, log, status_of
 from pumice.server.http.mcp_routes import mcp_routes
 from pumice.server.http.notes_routes import notes_routes
 from pumice.server.http.openapi import openapi_route
 from pumice.server.http.stalled_clients import ACCEPTED_AT_ONCE, Listener, impatient_protocol
+from pumice.server.http.upkeep import kept_up
 from pumice.server.ui.pages import server_routes
 from pumice.system.database import keep_open
 from pumice.system.startup import settle_in

@@ -5,10 +5,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from pumice.server.access import MAX_BODY_BYTES, token_of
 from pumice.server.backends.backend import Backend
 from pumice.server.hindsight.bank import ServedBank
 from pumice.server.hindsight.calls import RawRoute
-from pumice.server.http.access import MAX_BODY_BYTES, token_of
 
 
 def mcp_routes(backend: Backend) -> list[Route]:

@@ -12,9 +12,9 @@ from pumice.mcp.hindsight_tools import BANK_TOOLS, BankRetainTool
 from pumice.mcp.memory_tools import RecallTool, RememberTool, ReviewTool, ReviseTool
 from pumice.mcp.server import Caller, named, outcome, server_of
 from pumice.mcp.tool import Tool, by_name
+from pumice.server.access import concealed, status_of
 from pumice.server.backends.backend import Backend
 from pumice.server.hindsight.bank import ServedBank
-from pumice.server.http.access import concealed, status_of
 from pumice.server.tokens import Token
 from pumice.workspace.workspace import Workspace
 

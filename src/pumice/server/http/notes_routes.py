@@ -15,8 +15,8 @@ from starlette.routing import Route
 from pumice.code.identity.project import key_of, valid_id
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.records.model import FORMAT_VERSION
+from pumice.server.access import MAX_BATCH, token_of
 from pumice.server.backends.backend import Backend
-from pumice.server.http.access import MAX_BATCH, token_of
 from pumice.stores.port import NoSuchNote, NoteChanged, NoteExists, Store
 from pumice.stores.server_protocol import MAX_SERVED_BYTES, PROJECTS
 

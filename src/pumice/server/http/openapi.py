@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from pumice import __version__
-from pumice.server.http.access import OPEN_PATHS
+from pumice.server.access import OPEN_PATHS
 
 Json = dict[str, Any]
 _REFERENCE = "#/components/schemas/{name}"

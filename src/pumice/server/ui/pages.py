@@ -17,8 +17,8 @@ from pumice.errors import InvalidInput, NotFound, PumiceError
 from pumice.privacy.credentials import redact
 from pumice.records.guidance import default_title
 from pumice.records.model import KINDS
+from pumice.server.access import concealed, cookie_name, status_of, token_of
 from pumice.server.backends.backend import Backend
-from pumice.server.http.access import concealed, cookie_name, status_of, token_of
 from pumice.server.tokens import Forbidden
 from pumice.server.ui import contents, markup
 from pumice.server.ui.decisions import DECISIONS, MESSAGES, Form

@@ -8,7 +8,7 @@ from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
 from pumice.server import tokens
-from pumice.server.http.access import Access, Policy
+from pumice.server.access import Access, Policy
 from pumice.server.ui.pages import page_routes
 from pumice.server.ui.viewers import Owner
 

@@ -13,7 +13,7 @@ from pumice.server.backends.guard import Guard
 from pumice.server.backends.listings import Listings, WatchedStore
 from pumice.server.backends.local.exposure import Exposure
 from pumice.server.backends.local.projection import Projection
-from pumice.server.backends.registry import FileRegistry
+from pumice.server.registry import FileRegistry
 from pumice.server.tokens import Token
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store

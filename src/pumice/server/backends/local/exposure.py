@@ -13,7 +13,7 @@ from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, place_of
 from pumice.records.model import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
-from pumice.server.backends.registry import Registry
+from pumice.server.registry import Registry
 from pumice.stores.feed import stamp_of
 from pumice.stores.port import NoSuchNote, Stamp
 from pumice.system.database import transaction

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pumice.errors import Conflict, InvalidInput, InvalidNote, NotFound, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.server.backends.registry import Registry
+from pumice.server.registry import Registry
 from pumice.server.tokens import Forbidden, Token, token_for
 
 MAX_BODY_BYTES = 8 * 1024 * 1024

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pumice.server.access import concealed
 from pumice.server.backends.backend import Backend
 from pumice.server.hindsight.operations import drop_old_operations
-from pumice.server.http.access import concealed
 
 _ROUND_SECONDS = 2
 _PRUNING_SECONDS = 3600
