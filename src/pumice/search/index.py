@@ -4,18 +4,18 @@ import marshal
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
 from pumice.errors import PumiceError, StorageError
 from pumice.search.folder_rules import Extent
 from pumice.search.index_rows import IndexRows
-from pumice.search.index_update import ChangedFile, batches, digest
+from pumice.search.index_update import batches, digest
 from pumice.search.note import Card, body_of, read_note
 from pumice.search.watcher import Watcher
-from pumice.stores.folder import FolderStore
-from pumice.stores.port import UNSETTLED, Stamp
+from pumice.stores.changes import Changes, changes
+from pumice.stores.port import UNSETTLED
 from pumice.system.database import discard_database, with_recovery
 
 Progress = Callable[[int, int], None]
@@ -25,9 +25,6 @@ Progress = Callable[[int, int], None]
 _WORTH_WATCHING = 200
 # A network drive reports no change that another machine made, so only a listing finds those.
 _RELISTING_SECONDS = 30
-# Long notes are among the results of many queries, and cost the most to read.
-_WORTH_KEEPING = range(8_000, 2_000_000)
-_KEPT_BODIES = 64
 
 
 class FolderIndex:
@@ -45,7 +42,6 @@ class FolderIndex:
         self._is_open = False
         self._size = 0
         self._asked = self._listed = 0.0
-        self._bodies: dict[str, tuple[Stamp, Card, str]] = {}
         self._watcher: Watcher | None = None
 
     def refresh(self, progress: Progress | None) -> None:
@@ -62,21 +58,6 @@ class FolderIndex:
 
     def current(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
         """Return a note's card and body as its file now has them, or None if it is gone."""
-        store, kept, stamp = self.extent.store, self._bodies.pop(path, None), UNSETTLED
-        # Windows has no change time, so there a stamp can miss an edit.
-        if isinstance(store, FolderStore) and os.name != "nt":
-            stamp = store.stamp(path)
-        if kept and kept[0] == stamp != UNSETTLED:
-            self._bodies[path] = kept
-            return kept[1:]
-        found = self._read(path, card, indexed)
-        if found and len(found[1]) in _WORTH_KEEPING:
-            self._bodies[path] = (stamp, *found)
-            if len(self._bodies) > _KEPT_BODIES:
-                del self._bodies[next(iter(self._bodies))]
-        return found
-
-    def _read(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
         try:
             data = self.extent.store.read(path)
         except PumiceError:
@@ -144,47 +125,37 @@ class FolderIndex:
         # Later versions of the format depend on which objects happen to be shared.
         fingerprint = digest(marshal.dumps(listing, 2))
         if outdated or not self.register.matches_listing(fingerprint):
-            changes = dict.fromkeys(outdated & listing.keys(), UNSETTLED)
-            changes_found = _differences(listing, self.register.stamps())
-            if self._take_in({**changes_found, **changes}, progress):
+            changed = changes(listing, self.register.stamps())
+            if self._take_in(
+                changed | dict.fromkeys(outdated & listing.keys(), UNSETTLED), progress
+            ):
                 self.register.set_listing(fingerprint)
 
-    def _changes_at(self, touched: Iterable[str]) -> dict[str, Stamp | None]:
-        changes: dict[str, Stamp | None] = {}
+    def _changes_at(self, touched: Iterable[str]) -> Changes:
+        changed: Changes = {}
         for path in touched:
             file = self.extent.store.file(path) or ""
             is_link = os.path.islink(file)
             listing = self.extent.list(path) if os.path.isdir(file) and not is_link else {}
-            changes |= _differences(listing, self.register.stamps(path))
+            changed |= changes(listing, self.register.stamps(path))
             if path.endswith((".md", ".MD")) and self.extent.covers(path):
-                changes[path] = None if is_link else UNSETTLED
-        return changes
+                changed[path] = None if is_link else UNSETTLED
+        return changed
 
-    def _take_in(self, changes: Mapping[str, Stamp | None], progress: Progress | None) -> bool:
+    def _take_in(self, changed: Changes, progress: Progress | None) -> bool:
         """Commit in batches, so that an interruption loses one. Tell whether all has settled."""
         # A memory's file name quotes its title, which must not outlast `forget` here.
-        notes = (path for path in changes if not self.extent.holds_memories(path))
-        work = [ChangedFile(path, changes[path], self.register.digest(path)) for path in notes]
+        work = {path: at for path, at in changed.items() if not self.extent.holds_memories(path)}
+        indexed = {path: self.register.digest(path) for path in work}
         done, settled = 0, True
-        with closing(batches(self.extent, work)) as reading:
+        with closing(batches(self.extent, work, indexed)) as reading:
             for batch in reading:
                 self.register.store(batch)
                 settled &= all(
-                    entry.stamp != UNSETTLED if entry else changes[path] is None
+                    entry.stamp != UNSETTLED if entry else changed[path] is None
                     for path, entry in batch.items()
                 )
                 done += len(batch)
                 if progress:
                     progress(done, len(work))
         return settled
-
-
-def _differences(
-    listing: Mapping[str, Stamp], known: Mapping[str, Stamp]
-) -> dict[str, Stamp | None]:
-    """Map gone notes to None, and those that must be read again to their stamps."""
-    changes: dict[str, Stamp | None] = dict.fromkeys(known.keys() - listing.keys())
-    for path, stamp in sorted(listing.items()):
-        if stamp == UNSETTLED or known.get(path) != stamp:
-            changes[path] = stamp
-    return changes

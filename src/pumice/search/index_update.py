@@ -2,51 +2,48 @@
 
 import os
 import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
-from typing import NamedTuple
 
-from pumice.errors import PumiceError, Unavailable
 from pumice.notes.links import linked_names
 from pumice.notes.names import original_name
 from pumice.search.folder_rules import Extent
 from pumice.search.index_rows import IndexedFile
 from pumice.search.note import Card, read_note
+from pumice.stores.changes import ChangedFile, Changes, read_changes
 from pumice.stores.folder import FolderStore
-from pumice.stores.port import UNSETTLED, NoSuchNote, NoteTooLarge, Stamp
+from pumice.stores.port import NoteTooLarge
 
 Batch = dict[str, IndexedFile | None]
 
 # Batches grow, so that the indexing starts early and later pays few commits.
 _FIRST_BATCH, _LARGEST_BATCH = 250, 2000
 _BATCH_CHARACTERS = 8_000_000
+# Parsing beside the indexing takes over a quarter off the first index of a large vault.
 _WORTH_A_PROCESS = 1000
 
 
-class ChangedFile(NamedTuple):
-    """A file to read again. One that is gone has no stamp."""
-
-    path: str
-    stamp: Stamp | None
-    known_digest: bytes
-
-
-def batches(extent: Extent, changes: Sequence[ChangedFile]) -> Generator[Batch, None, None]:
-    """Yield an entry for each change, in order; None for a file that is gone."""
-    done = 0
-    if len(changes) >= _WORTH_A_PROCESS and isinstance(extent.store, FolderStore):
-        for batch in _from_another_process(extent, changes):
-            done += len(batch)
+def batches(
+    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+) -> Generator[Batch, None, None]:
+    """Yield an entry for each change, or None for a file that is gone. `indexed` has digests."""
+    done: set[str] = set()
+    if len(changed) >= _WORTH_A_PROCESS and isinstance(extent.store, FolderStore):
+        for batch in _from_another_process(extent, changed, indexed):
+            done.update(batch)
             yield batch
-    yield from _read_in_batches(extent, changes[done:])
+    rest = {path: stamp for path, stamp in changed.items() if path not in done}
+    yield from _read_in_batches(extent, rest, indexed)
 
 
 def digest(data: bytes) -> bytes:
     return sha256(data).digest()[:16]
 
 
-def _from_another_process(extent: Extent, changes: Sequence[ChangedFile]) -> Iterator[Batch]:
+def _from_another_process(
+    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+) -> Iterator[Batch]:
     """Yield as many batches as the process delivers, which is none if it cannot be started."""
     import pickle
     from subprocess import DEVNULL, PIPE, Popen
@@ -54,7 +51,7 @@ def _from_another_process(extent: Extent, changes: Sequence[ChangedFile]) -> Ite
     # In an application that embeds Python, the executable is that application.
     if os.cpu_count() == 1 or not os.path.basename(sys.executable).lower().startswith("python"):
         return
-    command = [sys.executable, "-P", "-c", f"import {__name__} as intake; intake.serve()"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     with (
         suppress(OSError, EOFError, pickle.UnpicklingError),
         Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
@@ -62,7 +59,7 @@ def _from_another_process(extent: Extent, changes: Sequence[ChangedFile]) -> Ite
         try:
             assert process.stdin and process.stdout
             with process.stdin:
-                pickle.dump((extent, changes), process.stdin)
+                pickle.dump((extent, changed, indexed), process.stdin)
             while True:
                 yield pickle.load(process.stdout)
         finally:
@@ -78,11 +75,13 @@ def serve() -> None:
         sys.stdout.buffer.flush()
 
 
-def _read_in_batches(extent: Extent, changes: Sequence[ChangedFile]) -> Iterator[Batch]:
+def _read_in_batches(
+    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+) -> Iterator[Batch]:
     batch: Batch = {}
     size, characters = _FIRST_BATCH, 0
-    for change in changes:
-        entry = batch[change.path] = _read(extent, *change)
+    for file in read_changes(extent.store, changed):
+        entry = batch[file.path] = _entry(extent, file, indexed[file.path])
         characters += len(entry.document.body) if entry and entry.document else 0
         if len(batch) >= size or characters >= _BATCH_CHARACTERS:
             yield batch
@@ -91,22 +90,15 @@ def _read_in_batches(extent: Extent, changes: Sequence[ChangedFile]) -> Iterator
         yield batch
 
 
-def _read(
-    extent: Extent, path: str, stamp: Stamp | None, known_digest: bytes
-) -> IndexedFile | None:
+def _entry(extent: Extent, file: ChangedFile, known_digest: bytes) -> IndexedFile | None:
+    path, stamp, data, error = file
     if stamp is None:
         return None
-    try:
-        data = extent.store.read(path)
-    except NoSuchNote:
-        return None
-    except Unavailable:
-        raise
-    except NoteTooLarge:
+    if isinstance(error, NoteTooLarge):
         return IndexedFile(stamp, card=Card(problem="It is over the limit of 10 MiB"))
-    except PumiceError as error:
+    if error:
         cause = error.message.rpartition(": ")[2].encode("utf-8", "replace").decode()
-        return IndexedFile(UNSETTLED, card=Card(problem=f"It cannot be read ({cause})"))
+        return IndexedFile(stamp, card=Card(problem=f"It cannot be read ({cause})"))
     if (content := digest(data)) == known_digest:
         return IndexedFile(stamp, content, only_touched=True)
     if (note := read_note(path, data, in_root=extent.in_root(path))) is None:

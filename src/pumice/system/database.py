@@ -3,10 +3,10 @@
 import sqlite3
 import time
 from _thread import allocate_lock
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pumice.errors import StorageError
 
@@ -113,6 +113,44 @@ def irreplaceable(path: Path, hint: str) -> Iterator[None]:
         if not is_corruption(error):
             raise
         raise StorageError(f"{path} is damaged: {error}", hint=hint) from error
+
+
+class StateDatabase:
+    """A file in `state/`. Damage to it is reported with `recovery` as the hint, never mended."""
+
+    def __init__(
+        self,
+        file: Path,
+        schema: Sequence[str],
+        recovery: str,
+        *,
+        scratch: bool = False,
+        durable: bool = True,
+    ) -> None:
+        self._file, self._recovery = file, recovery
+        with self.reporting_damage():
+            self._db = open_database(file, schema, durable=durable, scratch=scratch)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        with self.reporting_damage():
+            return self._db.execute(statement, values).fetchall()
+
+    def for_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.reporting_damage():
+            self._db.executemany(statement, rows)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
+
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in the write-ahead log."""
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def reporting_damage(self) -> AbstractContextManager[None]:
+        return irreplaceable(self._file, self._recovery)
 
 
 def with_recovery(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pumice.errors import PumiceError, StorageError, Unavailable
+from pumice.errors import PumiceError, StorageError
 from pumice.privacy.credentials import redact
 from pumice.records.handoff_format import (
     MAX_HANDOFF_BYTES,
@@ -15,7 +15,8 @@ from pumice.records.handoff_format import (
     read_handoff,
 )
 from pumice.records.layout import BUILT_IN, Mount
-from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
+from pumice.stores.changes import ChangedFile, changes, read_changes
+from pumice.stores.port import Stamp
 from pumice.system.files import write_file
 from pumice.workspace.workspace import Workspace
 
@@ -132,23 +133,21 @@ def _read_changes(space: Workspace, mount: Mount, known: _Readings) -> _Readings
     listing: dict[str, Stamp] = {}
     for key in keys:
         listing |= mount.store.list(f"{mount.root}/{folder_of(key)}")
-    readings = {p: known[p] for p, at in listing.items() if at and p in known and known[p][0] == at}
-    changed = sorted(listing.keys() - readings.keys())
-    if changed:
-        mount.store.read_ahead(changed)
-    for path in changed:
-        try:
-            note = read_handoff(path, mount.store.read(path, MAX_HANDOFF_BYTES))
-        except NoSuchNote:
-            continue
-        except Unavailable:
-            raise
-        except PumiceError as error:
-            stamp = UNSETTLED if isinstance(error, StorageError) else listing[path]
-            readings[path] = stamp, redact(error.message).text
-            continue
-        if note and note.project not in keys:
-            readings[path] = listing[path], "It belongs to another project, so it is ignored here"
-        else:
-            readings[path] = listing[path], note and tuple(note)
+    changed = changes(listing, {path: stamp for path, (stamp, _) in known.items()})
+    readings = {path: known[path] for path in known if path not in changed}
+    for file in read_changes(mount.store, changed, MAX_HANDOFF_BYTES):
+        if file.stamp is not None:
+            readings[file.path] = file.stamp, _reading(file, keys)
     return dict(sorted(readings.items()))
+
+
+def _reading(file: ChangedFile, keys: Collection[str]) -> Any:
+    if file.error:
+        return redact(file.error.message).text
+    try:
+        note = read_handoff(file.path, file.data)
+    except PumiceError as error:
+        return redact(error.message).text
+    if note and note.project not in keys:
+        return "It belongs to another project, so it is ignored here"
+    return note and tuple(note)

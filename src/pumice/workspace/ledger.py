@@ -1,15 +1,14 @@
 """The durable record of corrections seen, so that losing a file never revives old text."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from pumice.records.history import History, Knowledge, merged, settle
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy
-from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.system.database import StateDatabase
 from pumice.workspace.packing import pack_knowledge, unpack_knowledge
 
 _RECOVERY = "Restore it from a backup, or delete it to relearn it from the notes."
@@ -28,25 +27,21 @@ class Ledger:
     """One row for each memory. Every change takes a new serial, which catalogs follow."""
 
     def __init__(self, file: Path, keys: Sequence[str], *, scratch: bool) -> None:
-        self._file = file
         self._keys = keys
-        with irreplaceable(self._file, _RECOVERY):
-            self._db = open_database(file, _SCHEMA, durable=True, scratch=scratch)
+        self._db = StateDatabase(file, _SCHEMA, _RECOVERY, scratch=scratch)
 
     def close(self) -> None:
         self._db.close()
 
     def serial(self) -> int:
-        return int(self._query("SELECT max(serial) FROM knowledge")[0][0] or 0)
+        return int(self._db.query("SELECT max(serial) FROM knowledge")[0][0] or 0)
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        with transaction(self._db):
-            yield
+    def writing(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
 
     def changed_since(self, serial: int) -> list[tuple[str, str]]:
         """Return (project, memory) for what has been learned since, in this project's view."""
-        rows = self._query("SELECT project, memory FROM knowledge WHERE serial > ?", serial)
+        rows = self._db.query("SELECT project, memory FROM knowledge WHERE serial > ?", serial)
         return [row for row in rows if row[0] == PERSONAL or row[0] in self._keys]
 
     def witness(
@@ -54,8 +49,10 @@ class Ledger:
     ) -> History:
         """Settle a history against its files and all that was ever seen, and record that."""
         projects = (PERSONAL,) if history.project == PERSONAL else self._keys
-        rows = self._query("SELECT project, facts FROM knowledge WHERE memory = ?", history.memory)
-        with irreplaceable(self._file, _RECOVERY):
+        rows = self._db.query(
+            "SELECT project, facts FROM knowledge WHERE memory = ?", history.memory
+        )
+        with self._db.reporting_damage():
             stored = {key: unpack_knowledge(facts) for key, facts in rows if key in projects}
         known = reduce(merged, stored.values(), Knowledge())
         history = settle(
@@ -72,11 +69,7 @@ class Ledger:
         return history
 
     def _put(self, memory: str, project: str, knowledge: Knowledge) -> None:
-        self._query(
+        self._db.query(
             "REPLACE INTO knowledge (memory, project, facts) VALUES (?, ?, ?)",
             *(memory, project, pack_knowledge(knowledge)),
         )
-
-    def _query(self, statement: str, *values: object) -> list[Any]:
-        with irreplaceable(self._file, _RECOVERY):
-            return self._db.execute(statement, values).fetchall()

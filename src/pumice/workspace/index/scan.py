@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.records.layout import BUILT_IN, Mount, check_format, check_present
 from pumice.records.model import Copy
+from pumice.stores.changes import Changes, changes
 from pumice.stores.deferred import DeferredStore
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.index.memories import MemoryIndex
@@ -41,7 +42,7 @@ class Scan:
         catalog = self._catalog
         asked = [m for m in self._mounts if m.id not in self.unreachable and not self._trusts(m)]
         self._asked.update(mount.id for mount in asked)
-        changes = {}
+        found = {}
         for mount in asked:
             try:
                 known = catalog.stamps(mount.id)
@@ -50,11 +51,11 @@ class Scan:
                 self.unreachable[mount.id] = error
                 continue
             if listing != known or UNSETTLED in listing.values():
-                changes[mount.id] = _changes(known or {}, listing)
+                found[mount.id] = changes(known or {}, listing)
         # Asked last, as another process may meanwhile have read a file and not yet settled it.
         current = (self._ledger.serial(), [mount.id for mount in self._mounts])
-        if changes or catalog.bookmark("position", None) != current or catalog.unsettled(1):
-            self._take_in(changes, {})
+        if found or catalog.bookmark("position", None) != current or catalog.unsettled(1):
+            self._take_in(found, {})
         for mount in asked:
             if isinstance(mount.store, DeferredStore):
                 failure = self.unreachable.get(mount.id)
@@ -76,15 +77,13 @@ class Scan:
         """Take in this process's own changes, without listing or parsing anything."""
         self._take_in({}, {**written, **dict.fromkeys(deleted)})
 
-    def _take_in(
-        self, found: Mapping[str, Mapping[str, Stamp | None]], own: Mapping[Copy, bytes | None]
-    ) -> None:
+    def _take_in(self, found: Mapping[str, Changes], own: Mapping[Copy, bytes | None]) -> None:
         from pumice.workspace.index.update import Update
 
         intake = Update(self._catalog, self._ledger, self._mounts)
         for mount in self._mounts:
-            if changes := {copy: data for copy, data in own.items() if copy.vault == mount.id}:
-                intake.take_own(mount, changes)
+            if written := {copy: data for copy, data in own.items() if copy.vault == mount.id}:
+                intake.take_own(mount, written)
             try:
                 if mount.id in found:
                     intake.take_changes(mount, found[mount.id])
@@ -107,10 +106,3 @@ class Scan:
         return listing | moved_notes(
             mount, listing, known or {}, self._catalog, searching=searching
         )
-
-
-def _changes(known: Mapping[str, Stamp], listing: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-    """Return the paths to read again, with None for those that are gone."""
-    # Any difference counts: a sync client can deliver new text with an older time.
-    changed = [(p, stamp) for p, stamp in listing.items() if not stamp or known.get(p) != stamp]
-    return dict([*((path, None) for path in known if path not in listing), *sorted(changed)])

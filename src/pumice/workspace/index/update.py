@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 
-from pumice.errors import PumiceError, Unavailable
 from pumice.records.history import History, Knowledge
 from pumice.records.layout import Mount
 from pumice.records.model import MAX_FILE_BYTES, Copy, Damage, Owned, Record, Revision, reference
-from pumice.stores.port import UNSETTLED, NoSuchNote, Stamp
+from pumice.stores.changes import ChangedFile, Changes, in_batches, read_changes
+from pumice.stores.port import UNSETTLED
 from pumice.system.database import transaction
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.ledger import Ledger
@@ -34,23 +34,20 @@ class Update:
         self._mounts = mounts
         self._touched: dict[str, Owned] = {}
 
-    def take_changes(self, mount: Mount, changes: Mapping[str, Stamp | None]) -> None:
-        """Read every path, even one listed as gone: the listing may be older than the catalog."""
-        paths = deque(changes)
+    def take_changes(self, mount: Mount, changes: Changes) -> None:
+        """Read every path, even one listed as gone: another process may just have written it."""
         # Where names ignore case or accents' form, a renamed file still opens by its old name.
         present = {_folded(path) for path, stamp in changes.items() if stamp is not None}
+        gone = (path for path, stamp in changes.items() if stamp is None)
+        doubtful = {path: UNSETTLED for path in gone if _folded(path) not in present}
+        batches = deque(in_batches(changes | doubtful, _FILES_AT_A_TIME))
         while True:
             with self._slice(mount) as (stamps, is_over):
-                while paths and not is_over():
-                    batch = [paths.popleft() for _ in range(min(len(paths), _FILES_AT_A_TIME))]
-                    mount.store.read_ahead([path for path in batch if changes[path] is not None])
-                    for path in batch:
-                        if changes[path] is None and _folded(path) in present:
-                            self._put(mount, path, None, b"")
-                            stamps[path] = None
-                        else:
-                            stamps[path] = self._take_file(mount, path, changes[path] or UNSETTLED)
-            if not paths:
+                while batches and not is_over():
+                    for file in read_changes(mount.store, batches.popleft(), MAX_FILE_BYTES):
+                        self._take_file(mount, file)
+                        stamps[file.path] = file.stamp
+            if not batches:
                 return
 
     def take_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
@@ -73,10 +70,10 @@ class Update:
                 return
 
     @contextmanager
-    def _slice(self, mount: Mount) -> Iterator[tuple[dict[str, Stamp | None], Callable[[], bool]]]:
+    def _slice(self, mount: Mount) -> Iterator[tuple[Changes, Callable[[], bool]]]:
         """Yield a place for new stamps, and a test of whether it is time to commit."""
         with transaction(self._catalog.db):
-            stamps: dict[str, Stamp | None] = {}
+            stamps: Changes = {}
             end = time.monotonic() + _SLICE_SECONDS
             try:
                 yield stamps, lambda: time.monotonic() > end
@@ -120,23 +117,17 @@ class Update:
             self._catalog.set_unscrubbed([*self._catalog.unscrubbed(), *emptied])
         return list(histories.values())
 
-    def _take_file(self, mount: Mount, path: str, stamp: Stamp) -> Stamp | None:
-        """Return the stamp to remember, or None when the file is gone."""
+    def _take_file(self, mount: Mount, file: ChangedFile) -> None:
+        path, stamp, data, error = file
         content, last = self._catalog.file(mount.id, path)
         project = mount.project_at(path)
-        try:
-            data = mount.store.read(path, MAX_FILE_BYTES)
-        except NoSuchNote:
+        if stamp is None:
             self._put(mount, path, None, b"")
-            return None
-        except Unavailable:
-            raise
-        except PumiceError as error:
+        elif error:
             from pumice.records.format import damage
 
             self._put(mount, path, damage(path, error.message, project, last), b"?")
-            return UNSETTLED
-        if content_digest(data) != content:
+        elif content_digest(data) != content:
             from pumice.records.format import read_record
 
             record = read_record(path, data, project, last)
@@ -144,7 +135,6 @@ class Update:
                 problem = "It belongs to another project, so it is ignored here"
                 record = Damage(record.id, "", project, problem, hides_nothing=True)
             self._put(mount, path, record, data)
-        return stamp
 
     def _put(self, mount: Mount, path: str, record: Record | None, data: bytes) -> None:
         _, last = self._catalog.file(mount.id, path)
