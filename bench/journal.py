@@ -20,9 +20,10 @@ from pumice.journal.focus import set_scope
 from pumice.journal.inbox import capture
 from pumice.journal.init import initialise
 from pumice.journal.notes import append_note, new_note
+from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import move_project, track_project
+from pumice.journal.queued_edits import make_or_queue
 from pumice.journal.routing import route
-from pumice.journal.vault import own_vault
 from pumice.workspace.workspace import Workspace
 
 SMALL, RUNS, LIMIT = 100, 15, 2
@@ -52,7 +53,9 @@ WRITES = {
 
 def edit(vault, change, *arguments):
     with own_vault(Workspace(Path(vault.project))) as opened:
-        return change(opened, *arguments)
+        if change is capture:
+            return capture(opened, *arguments)
+        return make_or_queue(opened, change, *arguments)
 
 
 def populate(home, notes):

@@ -88,7 +88,7 @@ class Vault:
 
     def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Create a session's note, or update the one that has its `agent_type` and `session_id`."""
-        from pumice.journal.input import log_sessions
+        from pumice.journal.session_input import log_sessions
 
         return log_sessions(self._space(dry_run), [session], self.path)[0]
 
@@ -116,7 +116,7 @@ class Vault:
         self, summary: Mapping[str, Any] | date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Refresh a day's page, given its date or an object with `date` and anything to add."""
-        from pumice.journal.derived.reports import log_days
+        from pumice.journal.reports import log_days
 
         item = summary if isinstance(summary, Mapping) else {"date": summary}
         return log_days(self._space(dry_run), [item], self.path)[0]
@@ -125,7 +125,7 @@ class Vault:
         self, period: str, day: date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Write the daily, weekly, monthly, quarterly or annual page that covers a day."""
-        from pumice.journal.derived.reports import report
+        from pumice.journal.reports import report
 
         return report(self._space(dry_run), period, day, self.path)
 
@@ -142,8 +142,8 @@ class Vault:
         return self._ensure("concept", name, dry_run)
 
     def _ensure(self, kind: str, name: str, dry_run: bool) -> Written:
+        from pumice.journal.open_vault import own_vault
         from pumice.journal.subjects import ensure
-        from pumice.journal.vault import own_vault
 
         with own_vault(self._space(dry_run), self.path) as vault:
             return ensure(vault, kind, name)

@@ -16,7 +16,7 @@ from pumice.journal.derived import blocks
 from pumice.journal.health import check_monthly
 from pumice.journal.inbox import capture
 from pumice.journal.notes import append_note
-from pumice.journal.vault import own_vault
+from pumice.journal.open_vault import own_vault
 from pumice.mcp.journal_tool import JournalTool
 from pumice.stores.folder import FolderStore
 from pumice.workspace.index import notes

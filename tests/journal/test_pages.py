@@ -10,10 +10,8 @@ from obsidian_server import KEY, ObsidianServer
 from support import edit, snapshot
 
 from pumice import Memory, PumiceError, Vault
-from pumice.journal.scaffold import operator, scaffold
+from pumice.journal.scaffold import operator
 from pumice.notes.links import link_targets
-from pumice.records.layout import Mount
-from pumice.stores.folder import FolderStore
 from pumice.workspace.workspace import Workspace
 
 SYNTHESIS = {
@@ -101,16 +99,14 @@ def test_an_interrupted_scaffold_leaves_no_marker(pumice, root):
     assert not (root / "Vault.md").exists()
 
 
-def test_migrations_run_in_order_and_once(tmp_path):
-    mount, ran = Mount("v", FolderStore(tmp_path), "Pumice", ()), []
-    mount.store.create({"Pumice/Vault.md": b"---\npumice: 0\n---\nMine"})
-    steps = [(1, lambda _: ran.append(1)), (0, lambda _: ran.append(0))]
+def test_init_marks_an_older_vault_and_keeps_its_text(pumice, root):
+    root.mkdir(parents=True)
+    (root / "Vault.md").write_bytes(b"---\npumice: 0\n---\nMine")
 
     for _ in range(2):
-        scaffold(mount, migrations=steps)
+        pumice.json("init")
 
-    assert ran == [1]
-    assert read(tmp_path / "Pumice/Vault.md") == "---\npumice: 1\njournal: true\n---\nMine"
+    assert read(root / "Vault.md") == "---\npumice: 1\njournal: true\n---\nMine"
 
 
 def test_a_hook_keeps_up_a_scaffolded_vault_and_litters_no_other(vault, root, pumice):

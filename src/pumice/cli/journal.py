@@ -50,7 +50,7 @@ def log() -> None:
 @_input
 def session(call: Invocation, file: str) -> None:
     """Write the note of an agent's session, or update it."""
-    from pumice.journal.input import log_sessions
+    from pumice.journal.session_input import log_sessions
 
     _log(call, file, log_sessions)
 
@@ -77,7 +77,7 @@ def task(call: Invocation, file: str) -> None:
 @input_option("JSON: a date, and anything to add.")
 def daily(call: Invocation, file: str | None) -> None:
     """Refresh a day's page, and add to it."""
-    from pumice.journal.derived.reports import log_days
+    from pumice.journal.reports import log_days
 
     _log(call, file, log_days)
 
@@ -94,7 +94,7 @@ def report(call: Invocation, period: str, day: str | None) -> None:
 
     PERIOD is daily, weekly, monthly, quarterly or annual.
     """
-    from pumice.journal.derived import reports
+    from pumice.journal import reports
 
     _answer(call, [reports.report(call.memory.workspace(), period, day)], is_list=False)
 
@@ -152,7 +152,7 @@ def inbox() -> None:
 def add(call: Invocation, text: str) -> None:
     """Put a thought in the inbox."""
     from pumice.journal.inbox import capture
-    from pumice.journal.vault import own_vault
+    from pumice.journal.open_vault import own_vault
 
     with own_vault(call.memory.workspace()) as vault:
         item = capture(vault, text)
@@ -190,10 +190,11 @@ def route(call: Invocation, id: str, destination: str) -> None:
       archive
     """
     from pumice.journal import routing
-    from pumice.journal.vault import own_vault
+    from pumice.journal.open_vault import own_vault
+    from pumice.journal.queued_edits import make_or_queue
 
     with own_vault(call.memory.workspace()) as vault:
-        routed = routing.route(vault, id, destination)
+        routed = make_or_queue(vault, routing.route, id, destination)
     verb = call.verb("Routed", "route") if routed.changed else "Already routed"
     answer_edit(call, routed, f"{verb} {routed.id} to {routed.destination}: {routed.file}")
 
@@ -213,10 +214,11 @@ def new(call: Invocation, kind: str, title: str, text: str) -> None:
     KIND is person, area, meeting, reference, entity or concept.
     """
     from pumice.journal.notes import new_note
-    from pumice.journal.vault import own_vault
+    from pumice.journal.open_vault import own_vault
+    from pumice.journal.queued_edits import make_or_queue
 
     with own_vault(call.memory.workspace()) as vault:
-        edited = new_note(vault, kind, title, text)
+        edited = make_or_queue(vault, new_note, kind, title, text)
     verb = call.verb("Wrote", "write") if edited.changed else "Already there:"
     answer_edit(call, edited, f"{verb} {edited.file}")
 
@@ -228,10 +230,11 @@ def new(call: Invocation, kind: str, title: str, text: str) -> None:
 def append(call: Invocation, path: str, text: str, heading: str) -> None:
     """Add text to a note, given by its path or its name. A repeat adds nothing."""
     from pumice.journal.notes import append_note
-    from pumice.journal.vault import own_vault
+    from pumice.journal.open_vault import own_vault
+    from pumice.journal.queued_edits import make_or_queue
 
     with own_vault(call.memory.workspace()) as vault:
-        edited = append_note(vault, path, text, heading)
+        edited = make_or_queue(vault, append_note, path, text, heading)
     verb = call.verb("Added to", "add to") if edited.changed else "Already in"
     answer_edit(call, edited, f"{verb} {edited.file}")
 
@@ -241,7 +244,9 @@ def append(call: Invocation, path: str, text: str, heading: str) -> None:
 def scope(call: Invocation, text: str | None) -> None:
     """Show what you are working on, or set it. The last ten are kept."""
     from pumice.journal.focus import read_scope, set_scope
-    from pumice.journal.vault import own_mounts, own_vault
+    from pumice.journal.open_vault import own_vault
+    from pumice.journal.queued_edits import make_or_queue
+    from pumice.journal.vault import own_mounts
 
     space = call.memory.workspace()
     if text is None:
@@ -250,7 +255,7 @@ def scope(call: Invocation, text: str | None) -> None:
         answer_edit(call, found, lines or "No scope is set. Set one with `pumice scope TEXT`.")
         return
     with own_vault(space) as vault:
-        found = set_scope(vault, text)
+        found = make_or_queue(vault, set_scope, text)
     answer_edit(call, found, f"{call.verb('Set', 'set')} the scope: {found.scope}")
 
 

@@ -61,10 +61,10 @@ def adopt(call: Invocation, id: str) -> None:
 @command("list", writes=True, group=project)
 def list_tracked(call: Invocation) -> None:
     """List projects by state. A folder and a status that disagree are repaired."""
+    from pumice.journal.open_vault import own_vault
     from pumice.journal.projects import list_projects
-    from pumice.journal.vault import own_vault
 
-    with own_vault(call.memory.workspace()) as vault:
+    with own_vault(call.memory.workspace(), unattended=True) as vault:
         found = list_projects(vault)
 
     def present(_: object) -> None:
@@ -88,11 +88,12 @@ def list_tracked(call: Invocation) -> None:
 )
 def track(call: Invocation, name: str, state: str) -> None:
     """Give a project a page, unless it has one."""
+    from pumice.journal.open_vault import own_vault
     from pumice.journal.projects import track_project
-    from pumice.journal.vault import own_vault
+    from pumice.journal.queued_edits import make_or_queue
 
     with own_vault(call.memory.workspace()) as vault:
-        page = track_project(vault, name, state)
+        page = make_or_queue(vault, track_project, name, state)
     verb = call.verb("Tracking", "track") if page.changed else "Already tracking"
     answer_edit(call, page, f"{verb} {page.name} ({page.status}): {page.file}")
 
@@ -102,12 +103,13 @@ def track(call: Invocation, name: str, state: str) -> None:
 @click.argument("state", shell_complete=offering("project_states"))
 def move(call: Invocation, name: str, state: str) -> None:
     """Make a project incubating, active, on-hold or archived."""
+    from pumice.journal.open_vault import own_vault
     from pumice.journal.projects import move_project
+    from pumice.journal.queued_edits import make_or_queue
     from pumice.journal.text import counted
-    from pumice.journal.vault import own_vault
 
     with own_vault(call.memory.workspace()) as vault:
-        page = move_project(vault, name, state)
+        page = make_or_queue(vault, move_project, name, state)
     line = f"{call.verb('Moved', 'move')} {page.name} to {page.file}"
     line += f"\nLinks follow it in {counted(len(page.relinked), 'note')}." * bool(page.relinked)
     answer_edit(call, page, line if page.changed else f"{page.name} is already {page.status}.")

@@ -11,11 +11,12 @@ from pumice.journal.derived.entries import SESSION
 from pumice.journal.focus import read_scope, record_scope
 from pumice.journal.inbox import capture, id_in_name
 from pumice.journal.input import filtered_object
+from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import is_project_page
 from pumice.journal.sessions import project_target
 from pumice.journal.synthesis import write_synthesis
 from pumice.journal.text import safe_line, safe_text
-from pumice.journal.vault import OwnVault, edit_note, own_vault, pages_of
+from pumice.journal.vault import OwnVault, edit_note, pages_of
 from pumice.memory.export import Skipped
 from pumice.notes.appending import appended
 from pumice.notes.hidden import escape_hidden

@@ -6,10 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pumice.journal.labels import unescaped
-from pumice.journal.queued_edits import postponable
 from pumice.journal.vault import OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.hidden import visible_text
-from pumice.notes.markdown import one_line
 from pumice.notes.pages import block_of, inline_text, new_page, refreshed
 from pumice.pages.project_pages import read_page
 from pumice.privacy.credentials import redact
@@ -54,14 +52,13 @@ def read_scope(mount: Mount) -> Scope:
     return Scope(history[0].text if history else "", history, path, file_of(mount, path))
 
 
-@postponable("scope", lambda vault, text: Scope(one_line(text), [], "", "", True))
 def set_scope(vault: OwnVault, text: str) -> Scope:
     """Make the text the current scope, and keep the last ten."""
     return record_scope(vault, text, datetime.now())
 
 
 def record_scope(vault: OwnVault, text: str, since: datetime) -> Scope:
-    """Like `set_scope`, from a given moment. The vault must be in reach."""
+    """Like `set_scope`, from a given moment."""
     text, redactions = admitted(vault, "scope", text, _MAX_LENGTH, line=True)
     path = _path(pages_of(vault))
     history: list[Focus] = []

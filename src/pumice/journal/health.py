@@ -8,12 +8,13 @@ from functools import cache
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput, NotFound
+from pumice.journal.derived.note_facts import NAMED_FOLDERS
 from pumice.journal.inbox import list_inbox
 from pumice.journal.labels import value_of
-from pumice.journal.note_facts import NAMED_FOLDERS
+from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import is_project_page, state_of
 from pumice.journal.text import safe_line
-from pumice.journal.vault import edit_note, own_mounts, own_vault
+from pumice.journal.vault import edit_note, own_mounts
 from pumice.memory.describe import current_id
 from pumice.notes.annotations import without_annotations
 from pumice.notes.appending import outline

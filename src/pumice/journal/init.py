@@ -1,12 +1,13 @@
-"""`init`: creating, repairing or migrating the user's own vaults."""
+"""`init`: creating or repairing the user's own vaults."""
 
 from typing import NamedTuple
 
 from pumice.journal.derived.refresh import Gatherer
+from pumice.journal.open_vault import own_vault
 from pumice.journal.project_links import finish_moves
 from pumice.journal.scaffold import Operator, Scaffolded, operator, scaffold
 from pumice.journal.text import safe_line
-from pumice.journal.vault import own_vault, pages_of
+from pumice.journal.vault import pages_of
 from pumice.records.drafts import checked_text
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import MAX_TITLE

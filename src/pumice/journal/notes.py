@@ -7,9 +7,8 @@ from pathlib import Path
 
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.derived.entries import SESSION
+from pumice.journal.derived.note_facts import NAMED_FOLDERS, pages_named
 from pumice.journal.labels import value_of
-from pumice.journal.note_facts import NAMED_FOLDERS, pages_named
-from pumice.journal.queued_edits import postponable
 from pumice.journal.scaffold import STARTERS
 from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import appended, leaves_open, outline
@@ -37,7 +36,6 @@ _RECORD_FOLDERS = ("memories/", "handoffs/")
 _RECORD_TYPES = ("memory", "mark", "handoff", "vault")
 
 
-@postponable("note new", lambda vault, kind, title, text="": Edited("", title, True))
 def new_note(
     vault: OwnVault, kind: str, title: str, text: str = "", sources: Sequence[str] = ()
 ) -> Edited:
@@ -59,7 +57,6 @@ def new_note(
     return edit_note(vault, path, change)._replace(redactions=redactions + more)
 
 
-@postponable("note append", lambda vault, note, text, heading="": Edited("", note, True))
 def append_note(
     vault: OwnVault, note: str, text: str, heading: str = "", sources: Sequence[str] = ()
 ) -> Edited:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import date
 from functools import partial
 
-from pumice.journal.note_facts import survey, top_folder
+from pumice.journal.derived.note_facts import survey, top_folder
 from pumice.journal.vault import OwnVault, edit_note, pages_of
 from pumice.notes.links import note_name, resolve_link, retargeted
 from pumice.pages.links import comparable

@@ -9,7 +9,6 @@ from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.journal.labels import title_of, value_of
 from pumice.journal.notes import blank_note, find_notes
 from pumice.journal.project_links import relink
-from pumice.journal.queued_edits import postponable
 from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.frontmatter import split_note
@@ -43,11 +42,11 @@ class TrackedProjects(NamedTuple):
     diagnostics: list[str]
 
 
-def _pending(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
+def queued_project(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
+    """Answer for an edit of a project that has to wait for its vault."""
     return TrackedProject(name, _state_named(state), "", f"Projects/{_state_named(state)}", True)
 
 
-@postponable("project track", _pending)
 def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
     """Return the project's page, which starts in `state` if there was none."""
     mount, state = pages_of(vault), _state_named(state)
@@ -69,7 +68,6 @@ def track_project(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedPro
     return TrackedProject(name, state, path, edited.file, True, (), redactions, edited.preview)
 
 
-@postponable("project move", _pending)
 def move_project(vault: OwnVault, name: str, state: str) -> TrackedProject:
     """Change a project's folder and status together, and keep the links to it alive."""
     state = _state_named(state)
@@ -85,7 +83,6 @@ def move_project(vault: OwnVault, name: str, state: str) -> TrackedProject:
 def list_projects(vault: OwnVault) -> TrackedProjects:
     """Return every project, having repaired each whose folder and status disagree."""
     mount = pages_of(vault)
-    vault.unattended = True
     paths = [path for path in sorted(project_pages.listed(mount)) if is_project_page(mount, path)]
     mount.store.read_ahead(paths)
     projects, diagnostics = [], []
@@ -114,8 +111,8 @@ def _found(vault: OwnVault, name: str) -> str:
         paths = [path for path in project_pages.listed(mount) if is_project_page(mount, path)]
         if pages := project_pages.among(mount, paths, vault.space.project.keys):
             return next(iter(pages))
-    found = find_notes(vault, name.rpartition("/")[2].removesuffix(".md"), ["TrackedProjects"])
-    found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["TrackedProjects"])
+    found = find_notes(vault, name.rpartition("/")[2].removesuffix(".md"), ["Projects"])
+    found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["Projects"])
     if len(found := [path for path in found if state_of(mount, path)]) > 1:
         raise InvalidInput(
             f"{len(found)} projects go by {name!r}", hint=f"Choose from {', '.join(found)}."

@@ -6,12 +6,12 @@ A page is edited in place, so what waits is the request. Each kind can be repeat
 import json
 from collections.abc import Callable
 from contextlib import closing
-from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from pumice.errors import PumiceError, Unavailable
-from pumice.journal.vault import OwnVault
+from pumice.journal import focus, inbox, notes, projects, routing
+from pumice.journal.vault import Edited, OwnVault
 from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
 from pumice.records.layout import check_present
@@ -19,56 +19,56 @@ from pumice.records.model import PERSONAL, new_id
 from pumice.workspace.outbox import LOCAL, PUBLISHED, QUEUED, Entry
 from pumice.workspace.workspace import Workspace
 
-P = ParamSpec("P")
 R = TypeVar("R")
-Edit = Callable[Concatenate[OwnVault, P], R]
 EDIT = "edit"
 _WAITING = "Nothing has changed yet: the edit is queued, and is made when the vault is back."
 
 
-def postponable(command: str, pending: Callable[..., R]) -> Callable[[Edit[P, R]], Edit[P, R]]:
-    """Queue the edit if its vault is away. `pending` makes the answer from the same arguments."""
-
-    def declare(edit: Edit[P, R]) -> Edit[P, R]:
-        @wraps(edit)
-        def attempt(vault: OwnVault, /, *arguments: P.args, **named: P.kwargs) -> R:
-            if vault.is_editing:
-                return edit(vault, *arguments, **named)
-            vault.is_editing = True
-            try:
-                make_postponed(vault)
-                answer: Any = edit(vault, *arguments, **named)
-                answer = answer._replace(publication=PUBLISHED if vault.connection else LOCAL)
-            except Unavailable as error:
-                if vault.connection is None:
-                    raise
-                removed: list[str] = []
-                kept = [_filtered(value, removed) for value in arguments]
-                options = {name: _filtered(value, removed) for name, value in named.items()}
-                answer = pending(vault, *kept, **options)
-                answer = answer._replace(
-                    publication=QUEUED, redactions=removed, diagnostics=[str(error), _WAITING]
-                )
-                request = [
-                    str(vault.space.project.folder),
-                    vault.space.agent,
-                    command,
-                    kept,
-                    options,
-                ]
-                entry = Entry(new_id(), EDIT, PERSONAL, "", vault.connection.id, "", b"")
-                with closing(vault.outbox()) as outbox:
-                    outbox.update(put=[entry._replace(note=json.dumps(request).encode())])
-            finally:
-                vault.is_editing = False
-            return answer  # type: ignore[no-any-return]
-
-        return attempt
-
-    return declare
+# The command that each edit is stored under. Outboxes hold these names, so they cannot change.
+_EDITS: dict[str, Callable[..., object]] = {
+    "note new": notes.new_note,
+    "note append": notes.append_note,
+    "project track": projects.track_project,
+    "project move": projects.move_project,
+    "inbox route": routing.route,
+    "scope": focus.set_scope,
+}
+# What each command answers when it is queued, given the arguments of its edit.
+_QUEUED_ANSWERS: dict[str, Callable[..., Any]] = {
+    "note new": lambda vault, kind, title, text="": Edited("", title, True),
+    "note append": lambda vault, note, text, heading="": Edited("", note, True),
+    "project track": projects.queued_project,
+    "project move": projects.queued_project,
+    "inbox route": routing.queued_route,
+    "scope": lambda vault, text: focus.Scope(one_line(text), [], "", "", True),
+}
 
 
-def make_postponed(vault: OwnVault) -> None:
+def make_or_queue(vault: OwnVault, edit: Callable[..., R], *arguments: str) -> R:
+    """Make the edit, after those that wait before it. If its vault is away, queue it too."""
+    try:
+        make_queued(vault)
+        answer: Any = edit(vault, *arguments)
+        answer = answer._replace(publication=PUBLISHED if vault.connection else LOCAL)
+    except Unavailable as error:
+        if vault.connection is None:
+            raise
+        command = next(name for name, known in _EDITS.items() if known is edit)
+        removed: list[str] = []
+        kept = [_filtered(value, removed) for value in arguments]
+        answer = _QUEUED_ANSWERS[command](vault, *kept)._replace(
+            publication=QUEUED, redactions=removed, diagnostics=[str(error), _WAITING]
+        )
+        request = json.dumps(
+            [str(vault.space.project.folder), vault.space.agent, command, kept, {}]
+        )
+        entry = Entry(new_id(), EDIT, PERSONAL, "", vault.connection.id, "", request.encode())
+        with closing(vault.outbox()) as outbox:
+            outbox.update(put=[entry])
+    return cast(R, answer)
+
+
+def make_queued(vault: OwnVault) -> None:
     """Make the edits that wait, in order. One that is refused goes to the inbox, text and all."""
     if vault.space.dry_run or not vault.space.connections_known:
         return
@@ -80,16 +80,6 @@ def make_postponed(vault: OwnVault) -> None:
 
 
 def _make(vault: OwnVault, entry: Entry) -> None:
-    from pumice.journal import focus, inbox, notes, projects, routing
-
-    edits: dict[str, Callable[..., object]] = {
-        "note new": notes.new_note,
-        "note append": notes.append_note,
-        "project track": projects.track_project,
-        "project move": projects.move_project,
-        "inbox route": routing.route,
-        "scope": focus.set_scope,
-    }
     start, agent, command, arguments, options = json.loads(entry.note)
     problem = "Its vault is no longer connected"
     if vault.connection and vault.connection.id == entry.connection:
@@ -98,8 +88,7 @@ def _make(vault: OwnVault, entry: Entry) -> None:
             # The edit belongs to the project in which it was asked for.
             space = Workspace(Path(start), agent=agent)
             there = OwnVault(space, space.built_in, space.destination(PERSONAL), vault.seen)
-            there.is_editing = True
-            edits[command](there, *arguments, **options)
+            _EDITS[command](there, *arguments, **options)
             return
         except Unavailable:
             raise

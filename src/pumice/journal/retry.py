@@ -1,8 +1,8 @@
 """`retry`: the outbox's records first, and then the journal's edits and pages."""
 
 from pumice.errors import PumiceError
+from pumice.journal.open_vault import own_vault
 from pumice.journal.scaffold import is_scaffolded
-from pumice.journal.vault import own_vault
 from pumice.memory.publish import retry
 from pumice.records.model import PERSONAL
 from pumice.sharing.results import Publication, Published

@@ -14,7 +14,6 @@ from pumice.journal.labels import value_of
 from pumice.journal.notes import KINDS as NOTE_KINDS
 from pumice.journal.notes import append_note, new_note, usual_heading
 from pumice.journal.projects import track_project
-from pumice.journal.queued_edits import postponable
 from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import in_style_of
 from pumice.notes.dates import timestamp
@@ -51,8 +50,8 @@ class Routed(NamedTuple):
     diagnostics: Sequence[str] = ()
 
 
-def _pending(vault: OwnVault, id: str, destination: str) -> Routed:
-    """Only an item that this machine has can be told from a mistyped id."""
+def queued_route(vault: OwnVault, id: str, destination: str) -> Routed:
+    """Answer for a routing that has to wait. An id unknown here may be a typo, and is refused."""
     try:
         item, _ = _found(vault, [vault.local], id.strip().lower())
     except NotFound:
@@ -63,7 +62,6 @@ def _pending(vault: OwnVault, id: str, destination: str) -> Routed:
     return Routed(item.id, destination, "", item.path, "", True)
 
 
-@postponable("inbox route", _pending)
 def route(vault: OwnVault, id: str, destination: str) -> Routed:
     """Move an item to its destination and log the move. A repeat finishes an interrupted one."""
     mount = pages_of(vault)

@@ -1,7 +1,6 @@
-"""The folders, templates and views of a vault, and the steps from one format to the next."""
+"""The folders, templates and views that a vault starts with."""
 
 import re
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +15,6 @@ from pumice.stores.port import NoteExists
 from pumice.system.files import explained, make_folders
 from pumice.workspace.workspace import Workspace
 
-Migration = tuple[int, Callable[[Mount], None]]
-"""The format that a step arrives at, and the step. One that was cut short is run again."""
-
-MIGRATIONS: Sequence[Migration] = ()
 STARTERS = Path(__file__).with_name("starters")
 _FOLDERS = (
     *("Archive", "Areas", "Concepts", "Daily", "Entities", "Inbox/Log", "Knowledge"),
@@ -56,22 +51,12 @@ def is_scaffolded(mount: Mount) -> bool:
     return is_current and re.search(r"(?m)^journal:", marker) is not None
 
 
-def scaffold(
-    mount: Mount,
-    who: Operator | None = None,
-    *,
-    dry_run: bool = False,
-    migrations: Sequence[Migration] = MIGRATIONS,
-) -> Scaffolded:
-    """Migrate the vault, add what it lacks, and say so in the marker last of all."""
+def scaffold(mount: Mount, who: Operator | None = None, *, dry_run: bool = False) -> Scaffolded:
+    """Add what the vault lacks, and say so in the marker last of all."""
     check_format(mount)
     marker = read_page(mount, marker_path(mount))
     files = (file for file in sorted(STARTERS.rglob("*")) if file.suffix in (".md", ".base"))
     starters = {f"{mount.root}/{file.relative_to(STARTERS).as_posix()}": file for file in files}
-    steps = [m for m in migrations if marker and m[0] > version_in(page_bytes(marker))]
-    for version, step in () if dry_run else sorted(steps, key=lambda migration: migration[0]):
-        step(mount)
-        _mark(mount, {"pumice": version})
     missing = [path for path in starters if read_page(mount, path) is None]
     result = Scaffolded([*missing, *([] if marker else [marker_path(mount)])], [])
     if dry_run:

@@ -57,7 +57,6 @@ def write_session(
     project whose agents may see it, if not the caller's.
     """
     project = project or vault.space.project.key
-    vault.unattended = given.source == "hook"
     redactions: list[str] = []
     session = Session._make(_filtered(value, redactions) for value in given)
     anonymous = (project, repr(session), str(_start(session).date()))

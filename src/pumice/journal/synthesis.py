@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pumice.journal.derived.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
+from pumice.journal.derived.note_facts import survey
 from pumice.journal.input import (
     as_line,
     as_list,
@@ -20,11 +21,11 @@ from pumice.journal.input import (
     undated,
 )
 from pumice.journal.learnings import learn, lessons_in
-from pumice.journal.note_facts import survey
+from pumice.journal.open_vault import own_vault
 from pumice.journal.sessions import project_target
 from pumice.journal.subjects import is_generic
 from pumice.journal.text import quoted, section, shortened, tags_from
-from pumice.journal.vault import OwnVault, Written, own_vault
+from pumice.journal.vault import OwnVault, Written
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property

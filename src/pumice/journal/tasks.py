@@ -18,9 +18,10 @@ from pumice.journal.input import (
     other_fields,
     undated,
 )
+from pumice.journal.open_vault import own_vault
 from pumice.journal.sessions import Session, write_session
 from pumice.journal.text import safe_line
-from pumice.journal.vault import Written, own_vault
+from pumice.journal.vault import Written
 from pumice.pages.project_pages import name_of
 from pumice.workspace.workspace import Workspace
 

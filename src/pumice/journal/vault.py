@@ -1,13 +1,10 @@
-"""The user's own vault, open for writing the journal without a survey of its memories."""
+"""The user's own vault, open for writing the journal without a scan of its memories."""
 
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Final, NamedTuple, TypeVar
 
-from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
-from pumice.journal.scaffold import is_scaffolded, scaffold
+from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.notes.markdown import one_line
 from pumice.pages.owned_notes import Replaceable, deliver, upsert
 from pumice.pages.project_pages import page_bytes, page_to_edit, replace_page
@@ -15,19 +12,16 @@ from pumice.privacy.addresses import mask_places
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.records.drafts import checked_text
-from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, check_present
+from pumice.records.layout import Mount, check_format, check_present
 from pumice.records.model import MAX_BODY, PERSONAL
-from pumice.stores.folder import FolderStore
 from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteExists, NoteTooLarge
-from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
+from pumice.system.files import explained, make_folders
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
 _TAKEN_ALONG = 20
-# How many pages one write may bring up to date. A longer backlog is left to later ones.
-_PAGES = 200
 _UNSHARED = "The settings cannot be used, so no connected vault has this note. Run `pumice status`."
 
 
@@ -47,18 +41,22 @@ class OwnVault:
     """`local` is written first, and `connection`, which is never a team's, through the outbox."""
 
     def __init__(
-        self, space: Workspace, local: Mount, connection: Mount | None, seen: NoteIndex
+        self,
+        space: Workspace,
+        local: Mount,
+        connection: Mount | None,
+        seen: NoteIndex,
+        *,
+        unattended: bool = False,
     ) -> None:
         self.space, self.local, self.connection, self.seen = space, local, connection, seen
-        self.unattended = False
-        """Only a hook is writing, so a vault that has no scaffold does not get one."""
-        self.is_editing = False
+        self.unattended: Final = unattended
+        """Nobody asked to write, as in a hook: no scaffold is made and no queued edit is tried."""
         self.failed_edits: dict[str, str] = {}
         """Why each queued edit, by id, could not be made."""
-        """An edit is under way. Those that it is made of are not queued by themselves."""
         self.diagnostics: list[str] = []
         """What stood in the way of a page. It is complete once the vault is closed."""
-        self._records = 0
+        self.records_written = 0
         self._outbox_file = space.home.state / "outbox.sqlite"
 
     @property
@@ -93,34 +91,6 @@ class OwnVault:
             for result in results
         ]
 
-    def tidy(self) -> None:
-        """Scaffold each vault that needs it, and bring its pages up to date with its records."""
-        if self.space.dry_run:
-            return
-        try:
-            # A hook has no time for a server's pages.
-            is_remote = self.connection is not None and self.connection.store.file("") is None
-            if self.unattended and is_remote:
-                self._tidy(self.local)
-            elif len(self.in_each(self._tidy)) == len(self.mounts) and not self.unattended:
-                from pumice.journal.project_links import finish_moves
-                from pumice.journal.queued_edits import make_postponed
-
-                make_postponed(self)
-                finish_moves(self)
-        except PumiceError as error:
-            # What was asked for is durable, and the next write tries the rest again.
-            self.diagnostics.append(str(error))
-
-    def _tidy(self, mount: Mount) -> None:
-        if not is_scaffolded(mount):
-            if self.unattended:
-                return
-            self.diagnostics += scaffold(mount).diagnostics
-        from pumice.journal.derived.refresh import Gatherer
-
-        self.diagnostics += Gatherer(mount, self.seen).catch_up(_PAGES * (1 + self._records))
-
     def outbox(self) -> Outbox:
         return Outbox(self._outbox_file, scratch=self.space.dry_run)
 
@@ -142,7 +112,7 @@ class OwnVault:
 
     def replace(self, record: Replaceable) -> Written:
         """Save the record, in place of any earlier state of it, here and in the outbox."""
-        self._records += 1
+        self.records_written += 1
         if self.connection is None:
             return self._save_locally(record)
         entry = Entry(
@@ -203,33 +173,6 @@ class OwnVault:
         else:
             outbox.update(remove=[entry])
         return entry
-
-
-@contextmanager
-def own_vault(space: Workspace, folder: Path | None = None) -> Iterator[OwnVault]:
-    """Hold the write lock on the user's own vault, or on the vault in `folder`.
-
-    If the block ends without an error, the vaults are scaffolded and their pages catch up.
-    """
-    local, connection = space.built_in, space.destination(PERSONAL)
-    if folder is not None:
-        local, connection = _in_folder(space, folder), None
-    state = space.home.state
-    try:
-        with space.locked(), closing(NoteIndex(state, scratch=space.dry_run)) as seen:
-            vault = OwnVault(space, local, connection, seen)
-            yield vault
-            vault.tidy()
-    except sqlite3.Error as error:
-        raise StorageError(f"Cannot use {state}: {error}", hint=UNWRITABLE_HINT) from error
-
-
-def _in_folder(space: Workspace, folder: Path) -> Mount:
-    if folder.exists() and not folder.is_dir():
-        raise InvalidInput(f"{folder} is not a folder", hint="Name the vault's folder.")
-    store = FolderStore(folder)
-    known = (mount for mount in space.mounts if mount.store.file("") == store.root)
-    return next(known, Mount(store.root.as_uri(), store, DEFAULT_ROOT, (PERSONAL,), str(folder)))
 
 
 _ATTEMPTS = 5

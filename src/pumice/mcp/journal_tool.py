@@ -9,11 +9,13 @@ from pumice.errors import InvalidInput
 from pumice.journal.focus import read_scope, set_scope
 from pumice.journal.inbox import capture, list_inbox
 from pumice.journal.notes import append_note, new_note
+from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import list_projects, move_project, track_project
+from pumice.journal.queued_edits import make_or_queue
 from pumice.journal.routing import route
 from pumice.journal.sessions import Session, short_goal, write_session
 from pumice.journal.text import quoted, shortened
-from pumice.journal.vault import OwnVault, admitted, own_mounts, own_vault
+from pumice.journal.vault import OwnVault, admitted, own_mounts
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
 from pumice.privacy.credentials import redact
@@ -69,7 +71,7 @@ class JournalTool(Tool):
             history = read_scope(own_mounts(space)[-1]).history
             lines = [f"{focus.since}: {focus.text}" for focus in history] or ["No scope is set."]
         else:
-            with own_vault(space) as vault:
+            with own_vault(space, unattended=self.action == "projects") as vault:
                 lines = self._edit(vault)
             lines = list(dict.fromkeys([*lines, *vault.diagnostics]))
         return fence([redact(line).text for line in lines], budget_of(memory, None)).text
@@ -89,23 +91,25 @@ class JournalTool(Tool):
                 item = capture(vault, self.text)
                 return _told(f"Captured {item.id}", item)
             case "route":
-                return _told(f"Routed to {self.to}", route(vault, self.name, self.to))
+                return _told(
+                    f"Routed to {self.to}", make_or_queue(vault, route, self.name, self.to)
+                )
             case "projects":
                 projects, problems = list_projects(vault)
                 lines = [f"{p.name} ({p.status}): {p.path}" for p in projects]
                 return [*(lines or ["No project has a page."]), *problems]
             case "track" | "move":
                 change = track_project if self.action == "track" else move_project
-                page = change(vault, self.name, self.to or "active")
+                page = make_or_queue(vault, change, self.name, self.to or "active")
                 return _told(f"{page.name} is {page.status}", page)
             case "scope":
-                return _told("The scope is set", set_scope(vault, self.text))
+                return _told("The scope is set", make_or_queue(vault, set_scope, self.text))
             case "session":
                 return _told("Logged", self._summarise(vault))
             case "new":
-                note = new_note(vault, self.kind, self.name, self.text)
+                note = make_or_queue(vault, new_note, self.kind, self.name, self.text)
             case _:
-                note = append_note(vault, self.name, self.text, self.heading)
+                note = make_or_queue(vault, append_note, self.name, self.text, self.heading)
         return _told("Written" if note.changed else "Already there", note)
 
     def _summarise(self, vault: OwnVault) -> Any:
@@ -123,5 +127,5 @@ class JournalTool(Tool):
 def _told(outcome: str, result: Any) -> list[str]:
     removed = f" Left out: {', '.join(result.redactions)}." * bool(result.redactions)
     done = f"{outcome}: {result.path}." if result.path else f"{outcome}."
-    is_postponed = result.publication == QUEUED and not result.path
-    return [("Queued." if is_postponed else done) + removed, *result.diagnostics]
+    is_queued = result.publication == QUEUED and not result.path
+    return [("Queued." if is_queued else done) + removed, *result.diagnostics]

@@ -12,8 +12,8 @@ from pumice.agents.events import SESSION_END, Event
 from pumice.agents.transcripts import HOSTS, facts, reader_for
 from pumice.agents.transcripts.bookmark import Bookmark
 from pumice.agents.transcripts.tally import Tally
+from pumice.journal.open_vault import own_vault
 from pumice.journal.sessions import Session, short_goal, write_session
-from pumice.journal.vault import own_vault
 from pumice.records.model import PERSONAL, digest_of
 from pumice.system.database import exclusive
 from pumice.workspace.outbox import QUEUED
@@ -73,7 +73,7 @@ def _write(space: Workspace, session: Session, send_by: float) -> bool:
     if is_remote:
         from pumice.system.http import deadline
     limit = deadline(send_by - time.monotonic()) if is_remote else nullcontext()
-    with limit, own_vault(space) as vault:
+    with limit, own_vault(space, unattended=True) as vault:
         return write_session(vault, session).publication != QUEUED or not is_remote
 
 

@@ -9,7 +9,7 @@ from pumice.errors import Conflict
 from pumice.journal.derived import blocks
 from pumice.journal.derived.entries import LINK, PageEntry, entries_in
 from pumice.journal.derived.memories import KNOWLEDGE, Holdings
-from pumice.journal.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, survey
+from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, survey
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties

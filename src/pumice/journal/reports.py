@@ -10,8 +10,9 @@ from pumice.errors import InvalidInput
 from pumice.journal.derived.entries import SUMMARY
 from pumice.journal.derived.refresh import Gatherer, Page
 from pumice.journal.input import as_line, as_moment, filtered_object, item_names, other_fields
+from pumice.journal.open_vault import own_vault
 from pumice.journal.synthesis import record_properties
-from pumice.journal.vault import OwnVault, Written, own_vault
+from pumice.journal.vault import OwnVault, Written
 from pumice.pages.owned_notes import Replaceable
 from pumice.pages.purge import review_names
 from pumice.records.layout import Mount, check_format

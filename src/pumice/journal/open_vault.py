@@ -1,0 +1,83 @@
+"""Opening the user's own vault for a write, and the upkeep that follows each one."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from pumice.errors import InvalidInput, PumiceError, StorageError
+from pumice.journal.scaffold import is_scaffolded, scaffold
+from pumice.journal.vault import OwnVault
+from pumice.records.layout import DEFAULT_ROOT, Mount
+from pumice.records.model import PERSONAL
+from pumice.stores.folder import FolderStore
+from pumice.system.files import UNWRITABLE_HINT
+from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.workspace import Workspace
+
+# How many pages one write may bring up to date. A longer backlog is left to later ones.
+_PAGES = 200
+
+
+@contextmanager
+def own_vault(
+    space: Workspace, folder: Path | None = None, *, unattended: bool = False
+) -> Iterator[OwnVault]:
+    """Hold the write lock on the user's own vault, or on the vault in `folder`.
+
+    If the block ends without an error, the vaults are scaffolded and their pages catch up.
+    """
+    local, connection = space.built_in, space.destination(PERSONAL)
+    if folder is not None:
+        local, connection = _in_folder(space, folder), None
+    state = space.home.state
+    try:
+        with space.locked(), closing(NoteIndex(state, scratch=space.dry_run)) as seen:
+            vault = OwnVault(space, local, connection, seen, unattended=unattended)
+            yield vault
+            _catch_up(vault)
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot use {state}: {error}", hint=UNWRITABLE_HINT) from error
+
+
+def _catch_up(vault: OwnVault) -> None:
+    """Bring each vault's pages up to date, then make the edits that waited for it."""
+    if vault.space.dry_run:
+        return
+    refresh = partial(_refresh_pages, vault)
+    is_remote = vault.connection is not None and vault.connection.store.file("") is None
+    try:
+        # A hook has no time for a server's pages.
+        if vault.unattended and is_remote:
+            refresh(vault.local)
+        elif len(vault.in_each(refresh)) == len(vault.mounts) and not vault.unattended:
+            from pumice.journal.project_links import finish_moves
+
+            if vault.queued():
+                from pumice.journal.queued_edits import make_queued
+
+                make_queued(vault)
+            finish_moves(vault)
+    except PumiceError as error:
+        # The write itself is already durable, and the next one tries the upkeep again.
+        vault.diagnostics.append(str(error))
+
+
+def _refresh_pages(vault: OwnVault, mount: Mount) -> None:
+    if not is_scaffolded(mount):
+        if vault.unattended:
+            return
+        vault.diagnostics += scaffold(mount).diagnostics
+    from pumice.journal.derived.refresh import Gatherer
+
+    limit = _PAGES * (1 + vault.records_written)
+    vault.diagnostics += Gatherer(mount, vault.seen).catch_up(limit)
+
+
+def _in_folder(space: Workspace, folder: Path) -> Mount:
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInput(f"{folder} is not a folder", hint="Name the vault's folder.")
+    store = FolderStore(folder)
+    known = (mount for mount in space.mounts if mount.store.file("") == store.root)
+    return next(known, Mount(store.root.as_uri(), store, DEFAULT_ROOT, (PERSONAL,), str(folder)))
