@@ -52,7 +52,7 @@ WRITES = {
 
 
 def edit(vault, change, *arguments):
-    with own_vault(Workspace(Path(vault.project))) as opened:
+    with own_vault(Workspace.for_folder(Path(vault.project))) as opened:
         if change is capture:
             return capture(opened, *arguments)
         return make_or_queue(opened, change, *arguments)
@@ -88,7 +88,7 @@ def main(large):
         homes = {notes: Path(scratch, str(notes)) for notes in (SMALL, large)}
         for notes, home in homes.items():
             populate(home, notes)
-            first = timed(home, lambda: initialise(Workspace(project)))
+            first = timed(home, lambda: initialise(Workspace.for_folder(project)))
             print(f"first init of {notes:,} notes: {first / 1000:.1f} s")
         vault, worst = Vault(project=project), 0
         for name, write in WRITES.items():

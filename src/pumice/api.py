@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pumice.errors import InvalidInput
 from pumice.memory.worktrees import at_worktree_of
+from pumice.memory.write import write
 from pumice.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from pumice.records.drafts import Draft
     from pumice.sharing.results import BankConnected, Disconnected, Published
 
+T = TypeVar("T")
+Operation = Callable[[Workspace], T]
 Texts = str | Iterable[str]
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -44,7 +47,17 @@ class Memory:
         return f"Memory({str(self.path)!r})"
 
     def workspace(self) -> Workspace:
-        return Workspace(self.path, agent=self.agent, dry_run=self.dry_run)
+        return Workspace.for_folder(self.path, agent=self.agent, dry_run=self.dry_run)
+
+    def read(self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()) -> T:
+        """Run a function of `pumice.memory`, in the worktree that the paths in `at` lie in."""
+        return self._at(at).read(operation, thorough=thorough)
+
+    def write(
+        self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()
+    ) -> T:
+        """Like `read`, for one that changes something."""
+        return write(self._at(at), operation, thorough=thorough)
 
     def remember(
         self,
@@ -78,7 +91,7 @@ class Memory:
         from pumice.memory.remember import record_verified
 
         draft = _draft(body=text, **fields)
-        return self._at(draft.anchors).write(lambda space: record_verified(space, feature, draft))
+        return self.write(lambda space: record_verified(space, feature, draft), at=[draft.anchors])
 
     def revise(
         self,
@@ -110,7 +123,7 @@ class Memory:
         from pumice.memory.remember import retire
 
         named = _listed(ids)
-        return self.workspace().write(lambda space: retire(space, named, reason))
+        return self.write(lambda space: retire(space, named, reason))
 
     def confirm(
         self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None
@@ -121,28 +134,28 @@ class Memory:
         if ids and file is not None:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
         if file is not None:
-            return self._at(file).write(lambda space: confirm_file(space, os.fspath(file)))
+            return self.write(lambda space: confirm_file(space, os.fspath(file)), at=[file])
         named = _listed(ids)
-        return self.workspace().write(lambda space: confirm(space, named))
+        return self.write(lambda space: confirm(space, named))
 
     def keep(self, ids: Texts) -> Kept:
         """Accept, as a person, what an agent learned."""
         from pumice.memory.marks import keep
 
         named = _listed(ids)
-        return self.workspace().write(lambda space: keep(space, named))
+        return self.write(lambda space: keep(space, named))
 
     def pin(self, id: str) -> results.Pinned:
         """Keep a memory in the brief."""
         from pumice.memory.marks import set_pinned
 
-        return self.workspace().write(lambda space: set_pinned(space, id, pinned=True))
+        return self.write(lambda space: set_pinned(space, id, pinned=True))
 
     def unpin(self, id: str) -> results.Pinned:
         """Undo `pin`."""
         from pumice.memory.marks import set_pinned
 
-        return self.workspace().write(lambda space: set_pinned(space, id, pinned=False))
+        return self.write(lambda space: set_pinned(space, id, pinned=False))
 
     def forget(
         self, ids: Texts = (), *, all: bool = False, clear_bank: bool = False
@@ -156,7 +169,7 @@ class Memory:
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
-        return self.workspace().write(
+        return self.write(
             lambda space: forget(space, named, clear_bank=all or clear_bank), thorough=True
         )
 
@@ -178,37 +191,37 @@ class Memory:
 
         where = make_filter(kind or "", _listed(tags or ()), str(since or ""), str(until or ""))
         question = Question(query or "", os.fspath(file or ""), where, limit, budget, explain)
-        return self._at(file).read(lambda space: recall(space, question))
+        return self.read(lambda space: recall(space, question), at=[file])
 
     def brief(self, budget: int | None = None) -> results.Brief:
         """Return what an agent is told when it starts."""
         from pumice.journal.brief import brief
 
-        return self.workspace().read(lambda space: brief(space, budget))
+        return self.read(lambda space: brief(space, budget))
 
     def list(self, *, all: bool = False) -> results.Recalled:
         """Return every memory of the project and the personal ones. `all` adds the retired."""
         from pumice.memory.recall import list_memories
 
-        return self.workspace().read(lambda space: list_memories(space, retired=all), thorough=True)
+        return self.read(lambda space: list_memories(space, retired=all), thorough=True)
 
     def show(self, id: str) -> results.Shown:
         """Return a memory's text, anchors and history."""
         from pumice.memory.status import show
 
-        return self.workspace().read(lambda space: show(space, id))
+        return self.read(lambda space: show(space, id))
 
     def review(self, *, learned: bool = False) -> results.Review:
         """Return what needs a decision, or with `learned` what no person has kept yet."""
         from pumice.memory.review import review, review_learned
 
-        return self.workspace().read(review_learned if learned else review, thorough=True)
+        return self.read(review_learned if learned else review, thorough=True)
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""
         from pumice.memory.status import status
 
-        return self.workspace().read(status, thorough=True)
+        return self.read(status, thorough=True)
 
     def adopt(self, id: str) -> results.Adopted:
         """Take over the memories of an earlier id, but not its connection, bank or settings."""
@@ -287,7 +300,7 @@ class Memory:
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
-        return self.workspace().write(
+        return self.write(
             lambda space: publish(space, named, allow_private=allow_private), thorough=True
         )
 
@@ -310,8 +323,9 @@ class Memory:
         from pumice.memory.handoffs import leave
 
         steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
-        return self._at(anchors).write(
-            lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id)
+        return self.write(
+            lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id),
+            at=[anchors],
         )
 
     def handoff_many(self, items: Iterable[Mapping[str, Any]]) -> builtins.list[HandedOver]:
@@ -320,33 +334,33 @@ class Memory:
 
         listed = _listed(items)
         sources = [item.get("sources") for item in listed if isinstance(item, Mapping)]
-        return self._at(*sources).write(lambda space: leave_many(space, listed))
+        return self.write(lambda space: leave_many(space, listed), at=sources)
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
         from pumice.memory.handoffs import finish
 
-        return self.workspace().write(lambda space: finish(space, id))
+        return self.write(lambda space: finish(space, id))
 
     def handoffs(self) -> OpenHandoffs:
         """Return the open handoffs, newest first."""
         from pumice.memory.handoffs import open_handoffs
 
-        return self.workspace().read(open_handoffs)
+        return self.read(open_handoffs)
 
     def home(self) -> HomePage:
         """Refresh the project's page in its vault."""
         from pumice.pages.home import refresh_home
 
-        return self.workspace().write(refresh_home, thorough=True)
+        return self.write(refresh_home, thorough=True)
 
     def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
         from pumice.memory.remember import remember
 
         anchors = [draft.anchors for draft in drafts]
-        return self._at(*anchors).write(lambda space: remember(space, drafts))
+        return self.write(lambda space: remember(space, drafts), at=anchors)
 
-    def _at(self, *paths: Any) -> Workspace:
+    def _at(self, paths: Iterable[Any]) -> Workspace:
         """Return the workspace, in the worktree that these paths or lists of paths lie in."""
         lists = [listed for listed in map(_listed, paths) if isinstance(listed, list)]
         return at_worktree_of(self.workspace(), [path for listed in lists for path in listed])

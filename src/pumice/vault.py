@@ -151,7 +151,7 @@ class Vault:
     def _space(self, dry_run: bool) -> Workspace:
         from pumice.workspace.workspace import Workspace
 
-        return Workspace(self.project, dry_run=dry_run)
+        return Workspace.for_folder(self.project, dry_run=dry_run)
 
     def _open(self, operation: Callable[[Reach], T], all_projects: bool) -> T:
         if self.path is not None:

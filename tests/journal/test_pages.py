@@ -87,7 +87,7 @@ def test_init_repairs_and_overwrites_nothing(pumice, repo, root, synced):
     before = snapshot(synced)
     pumice.json("init")
     assert (snapshot(synced), read(synced / "Templates/Daily.md")) == (before, "Mine")
-    assert operator(Workspace(repo.root)) == ("no: #1", "Engineer")
+    assert operator(Workspace.for_folder(repo.root)) == ("no: #1", "Engineer")
 
 
 def test_an_interrupted_scaffold_leaves_no_marker(pumice, root):

@@ -109,7 +109,7 @@ def test_a_batch_of_learnings_cuts_each_text_into_clauses_a_few_times(memory, mo
     cuts, clauses = [], duplicates._clauses
     monkeypatch.setattr(duplicates, "_clauses", lambda text: cuts.append(text) or clauses(text))
 
-    saved = memory.remember_many([*batch("must be drained by"), *batch("is filled by")])
+    saved = memory.remember_many([*batch("is  drained by"), *batch("is filled by")])
 
     assert [each.duplicate for each in saved] == [True] * 150 + [False] * 150
     assert len(cuts) < 10 * len(saved)

@@ -51,7 +51,7 @@ class Report(NamedTuple):
 
 def examine(folder: Path) -> Report:
     """Check the hosts, the settings and this folder's project, and sum up the hooks' log."""
-    space = Workspace(folder)
+    space = Workspace.for_folder(folder)
     runs = log.recent(str(find_home().state), _RUNS_READ)
     by_event: dict[tuple[str, str], list[dict[str, Any]]] = {}
     # A run with no event got no input that it could read, and no later run would clear it.

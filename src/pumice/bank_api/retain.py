@@ -14,6 +14,7 @@ from pumice.privacy.private_tags import without_private
 from pumice.records.drafts import Draft, checked_items, checked_text
 from pumice.records.eligibility import Verdict
 from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL, RETIRED, Origin, digest_of
+from pumice.records.reasons import Reason
 from pumice.workspace.workspace import Workspace
 
 MAX_CONTENT = 1_000_000
@@ -143,7 +144,7 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def _standing(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    return [v for v in verdicts if v.reason != "retired" and v.history.project != PERSONAL]
+    return [v for v in verdicts if v.reason != Reason.RETIRED and v.history.project != PERSONAL]
 
 
 def _retirements(verdicts: Iterable[Verdict]) -> list[Draft]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from click.shell_completion import CompletionItem
 
+from pumice.records.reasons import Reason
 from pumice.system.config import SETTINGS
 
 if TYPE_CHECKING:
@@ -22,11 +23,11 @@ _MAX_SOURCE_BYTES = 2 * 1024 * 1024
 
 
 def memories(folder: Path, typed: str) -> Items:
-    return _memories(folder, typed, lambda verdict: bool(typed) or verdict.reason != "retired")
+    return _memories(folder, typed, lambda verdict: bool(typed) or verdict.reason != Reason.RETIRED)
 
 
 def changed_memories(folder: Path, typed: str) -> Items:
-    return _memories(folder, typed, lambda verdict: verdict.reason == "source-changed")
+    return _memories(folder, typed, lambda verdict: verdict.reason == Reason.SOURCE_CHANGED)
 
 
 def pinned_memories(folder: Path, typed: str) -> Items:
@@ -111,7 +112,7 @@ def _workspace(folder: Path) -> Workspace:
     from pumice.workspace.workspace import Workspace
 
     # A key press neither writes nor waits for a remote vault that has answered before.
-    return Workspace(folder, dry_run=True, trust_remote=float("inf"))
+    return Workspace.for_folder(folder, dry_run=True, trust_remote=float("inf"))
 
 
 def _memories(folder: Path, typed: str, fits: Callable[[Verdict], bool]) -> Items:

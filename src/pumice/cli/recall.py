@@ -9,7 +9,7 @@ from pumice.cli.invocation import Count, Invocation, command, narrowing, offerin
 from pumice.cli.output import print_fenced, say
 from pumice.memory.results import Recalled, Shown, Side
 from pumice.memory.text import hit_text, recalled_text, withheld_text
-from pumice.records.eligibility import NEEDS_REVIEW
+from pumice.records.reasons import NEEDS_REVIEW, Reason
 
 _budget = click.option(
     "--budget", type=Count(), metavar="BYTES", help="Drop whole items to fit this size."
@@ -99,7 +99,7 @@ def _print_shown(shown: Shown) -> None:
     current = [side for side in shown.history if side.current]
     say(shown.title, style="bold")
     # No side of a fork stands for the memory. The history shows them all.
-    says_more = shown.state != "forked" and shown.body.removesuffix(".") != shown.title
+    says_more = shown.state != Reason.FORKED and shown.body.removesuffix(".") != shown.title
     say(f"\n{shown.body}\n" if says_more else "")
     state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
     facts = {

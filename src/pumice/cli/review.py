@@ -8,9 +8,13 @@ from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.results import Review, ReviewItem, Saved, Side
 from pumice.memory.review import LEARNED
 from pumice.memory.text import saved_lines
+from pumice.records.reasons import Reason
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_CHOICES = {"source-changed": ("confirm", "revise", "retire"), LEARNED: ("keep", "drop", "revise")}
+_CHOICES = {
+    Reason.SOURCE_CHANGED: ("confirm", "revise", "retire"),
+    LEARNED: ("keep", "drop", "revise"),
+}
 
 
 @command(writes=True)
@@ -73,7 +77,7 @@ def _print_item(item: ReviewItem) -> None:
 def _walk(call: Invocation, items: list[ReviewItem]) -> None:
     for number, item in enumerate(items, 1):
         # Settling one side of a conflict settles the other.
-        if item.reason == "conflict" and call.memory.show(item.id).state != "conflict":
+        if item.reason == Reason.CONFLICT and call.memory.show(item.id).state != Reason.CONFLICT:
             continue
         say(f"\n{number} of {len(items)}", style="dim")
         _print_item(item)
@@ -96,7 +100,7 @@ def _walk(call: Invocation, items: list[ReviewItem]) -> None:
 
 def _numbered_sides(item: ReviewItem) -> dict[str, Side]:
     """Return the texts of a fork that can stand as they are."""
-    sides = enumerate(item.sides if item.reason == "forked" else (), 1)
+    sides = enumerate(item.sides if item.reason == Reason.FORKED else (), 1)
     return {str(number): side for number, side in sides if side.status == "active"}
 
 
@@ -137,7 +141,7 @@ def _revise(call: Invocation, item: ReviewItem, ids: list[str]) -> None:
     if gone:
         anchors = [anchor for anchor in call.memory.show(item.id).anchors if anchor not in gone]
         anchors += filter(None, [_ask("New anchor (empty for none)")])
-    if item.reason == "conflict":
+    if item.reason == Reason.CONFLICT:
         value = click.prompt(item.sides[0].key, default=item.sides[0].value)
     if text is None and anchors is None and value is None:
         # Going on would vouch for the old text, or pick a side of a fork, unasked.

@@ -4,7 +4,7 @@ from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
 from pumice.memory.earlier_projects import advice
 from pumice.memory.results import Status
-from pumice.records.eligibility import NEEDS_REVIEW
+from pumice.records.reasons import NEEDS_REVIEW
 
 
 @command()

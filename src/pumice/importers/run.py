@@ -11,6 +11,7 @@ from pumice.importers.into_memory import Reconciler
 from pumice.importers.items import Family, ImportedHandoff, ImportedMemory, ImportItem, JournalItem
 from pumice.memory.export import Skipped
 from pumice.memory.handoff_drafts import request_from
+from pumice.memory.write import write
 from pumice.privacy.credentials import redact
 from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
 from pumice.records.model import Revision, derived_id
@@ -82,7 +83,7 @@ class _Run:
             self._redactions += reconciler.redactions
             self._leave(handoffs)
 
-        self._space.write(save_all)
+        write(self._space, save_all)
 
     def save_journal(self) -> None:
         if not (

@@ -32,7 +32,7 @@ _REMINDER_HEADING = "## Inbox (the user is told this once)"
 
 def brief(space: Workspace, budget: int | None = None, session: str = "") -> Brief:
     """Return what an agent is told when it starts. A resumed `session` is not told of itself."""
-    mounts = [mount for mount in own_mounts(space) if mount.id not in space.scan.unreachable]
+    mounts = [mount for mount in own_mounts(space) if space.is_reachable(mount.id)]
     waiting = list_inbox(space, mounts, _READING_SECONDS).items if mounts else []
     overdue = _unmentioned(space, [item for item in waiting if item.age > _REMINDER_DAYS])
     sessions, today = _sessions(space, mounts, session)

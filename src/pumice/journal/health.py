@@ -36,9 +36,9 @@ from pumice.notes.sections import Section, find_section
 from pumice.pages.links import comparable
 from pumice.pages.project_pages import ACTIVE, STATES, name_of, read_page
 from pumice.privacy.credentials import redact
-from pumice.records.eligibility import NEEDS_REVIEW
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, PERSONAL
+from pumice.records.reasons import NEEDS_REVIEW
 from pumice.search.memories import other_projects
 from pumice.workspace.workspace import Workspace
 

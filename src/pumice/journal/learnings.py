@@ -13,6 +13,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.layout import check_format
 from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL
+from pumice.records.reasons import Reason
 from pumice.workspace.authorship import sign
 from pumice.workspace.workspace import Workspace
 
@@ -93,5 +94,5 @@ def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
 
 
 def _latest(verdicts: Sequence[Verdict]) -> Verdict | None:
-    standing = [v for v in verdicts if v.versions and v.reason != "retired"]
+    standing = [v for v in verdicts if v.versions and v.reason != Reason.RETIRED]
     return max(standing, key=lambda verdict: verdict.revision.created, default=None)

@@ -46,7 +46,7 @@ def _catch_up(vault: OwnVault) -> None:
     if vault.space.dry_run:
         return
     refresh = partial(_refresh_pages, vault)
-    is_remote = vault.connection is not None and vault.connection.store.file("") is None
+    is_remote = vault.connection is not None and not vault.connection.is_local
     try:
         # A hook has no time for a server's pages.
         if vault.unattended and is_remote:

@@ -4,6 +4,7 @@ from pumice.errors import PumiceError
 from pumice.journal.open_vault import own_vault
 from pumice.journal.scaffold import is_scaffolded
 from pumice.memory.publish import retry
+from pumice.memory.write import write
 from pumice.records.model import PERSONAL
 from pumice.sharing.results import Publication, Published
 from pumice.workspace.outbox import BLOCKED, PUBLISHED
@@ -12,7 +13,7 @@ from pumice.workspace.workspace import Workspace
 
 def retry_all(space: Workspace) -> Published:
     """Try again to publish whatever waits, and say what became of it."""
-    done = space.write(retry)
+    done = write(space, retry)
     waiting = _waiting(space) if done.outbox.queued else set()
     problems, failed = _catch_up(space)
     made = waiting and waiting - _waiting(space)
@@ -37,7 +38,7 @@ def _waiting(space: Workspace) -> set[str]:
 def _catch_up(space: Workspace) -> tuple[list[str], dict[str, str]]:
     """Make a journal's queued edits, and refresh it. Return its problems, and the failed edits."""
     mount = space.destination(PERSONAL)
-    if mount is None or mount.id in space.scan.unreachable:
+    if mount is None or not space.is_reachable(mount.id):
         return [], {}
     try:
         if not (is_scaffolded(space.built_in) or is_scaffolded(mount)):

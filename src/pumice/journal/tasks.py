@@ -107,7 +107,7 @@ def _project(space: Workspace, row: Any, session: Session) -> str:
     """Return the key of the project that the task ran in, or "" for the caller's."""
     folder = os.path.expanduser(as_line(row.get("project_path")))
     if os.path.isabs(folder) and os.path.isdir(folder):
-        return Workspace(Path(folder), dry_run=True).project.key
+        return Workspace.for_folder(Path(folder), dry_run=True).project.key
     # A folder of another name may be another client's, so it gets a key that no checkout has.
     ours = {name_of(key) for key in (*space.project.keys, key_of(space.project.checkout.root.name))}
     return next((key for key in map(key_of, session.project_refs) if name_of(key) not in ours), "")

@@ -18,7 +18,6 @@ from pumice.mcp.server import Caller, named, outcome, server_of
 from pumice.mcp.tool import Tool, about, by_name
 from pumice.stores.folder import FolderStore
 from pumice.system.config import Home
-from pumice.workspace.detached import Detached
 from pumice.workspace.workspace import Workspace
 
 
@@ -46,7 +45,7 @@ class BankRetainTool(BankTool, kw_only=True):
             *(self.context, self.timestamp, self.metadata or {}),
         )
         retention = retain.prepared([item])
-        saved = memory.workspace().write(lambda space: retain.retain(space, retention))
+        saved = memory.write(lambda space: retain.retain(space, retention))
         return f"Retained as {saved[0].id}."
 
 
@@ -61,7 +60,7 @@ class BankRecallTool(BankTool, kw_only=True):
 
     def run(self, memory: Memory) -> str:
         passes = recall.tag_test(self.tags or (), self.tags_match)
-        units = memory.workspace().read(
+        units = memory.read(
             lambda space: recall.recall(space, self.query, passes, self.max_tokens, self.budget)
         )
         # tsforge reads an answer that starts as JSON or as one of its own errors differently.
@@ -75,7 +74,7 @@ class BankForgetTool(BankTool, kw_only=True, forbid_unknown_fields=True):
     sweeps: ClassVar[bool] = True
 
     def run(self, memory: Memory) -> str:
-        return f"Retired {memory.workspace().write(retain.clear)}."
+        return f"Retired {memory.write(retain.clear)}."
 
 
 class BankListTool(BankTool, kw_only=True):
@@ -86,7 +85,7 @@ class BankListTool(BankTool, kw_only=True):
     offset: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def run(self, memory: Memory) -> str:
-        units = memory.workspace().read(lambda s: recall.listed(s, recall.tag_test(()), self.q))
+        units = memory.read(lambda s: recall.listed(s, recall.tag_test(()), self.q))
         page = units[self.offset : self.offset + self.limit]
         return json.dumps([unit.text for unit in page], ensure_ascii=False)
 
@@ -116,7 +115,7 @@ class _WithoutCheckout(Memory):
 
     def workspace(self) -> Workspace:
         store = FolderStore(self._home.vault)
-        return Detached(self._home, [self._project_id], store, agent=self.agent)
+        return Workspace.for_store(self._home, [self._project_id], store, agent=self.agent)
 
 
 def _memory_of(here: Memory, bank: str) -> Memory:

@@ -7,8 +7,9 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about
 from pumice.memory.results import Saved
-from pumice.memory.text import NAMED_REASONS, recalled_text, review_text, saved_lines
+from pumice.memory.text import recalled_text, review_text, saved_lines
 from pumice.privacy.fence import cost, fence
+from pumice.records.reasons import AGENT_CAN_SETTLE
 
 Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "pattern"]
 Anchors = Annotated[
@@ -38,7 +39,7 @@ class RecallTool(Tool):
 
     def run(self, memory: Memory) -> str:
         recalled = memory.recall(**self.given("budget"))
-        named = [item for item in recalled.withheld if item.reason in NAMED_REASONS]
+        named = [item for item in recalled.withheld if item.reason in AGENT_CAN_SETTLE]
         return recalled_text(recalled._replace(withheld=named), budget_of(memory, self.budget)).text
 
 

@@ -9,10 +9,11 @@ from pumice.memory.earlier_projects import reminders
 from pumice.memory.handoff_text import open_text
 from pumice.memory.handoffs import described, open_files
 from pumice.memory.results import Brief
-from pumice.memory.text import NAMED_REASONS, hit_text, withheld_text
+from pumice.memory.text import hit_text, withheld_text
 from pumice.privacy.fence import cost, fence, overhead
 from pumice.records.eligibility import Verdict
 from pumice.records.model import PERSONAL
+from pumice.records.reasons import AGENT_CAN_SETTLE
 from pumice.workspace.outbox import bank_table
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
@@ -40,7 +41,7 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[BriefSecti
     handoffs, standings = open_files(space), cached_verdicts(space)
     pinned = set(space.index.find("state", "pinned"))
     served = sorted((s.ref for s in standings if not s.reason), key=lambda ref: ref not in pinned)
-    waiting = [standing.ref for standing in standings if standing.reason in NAMED_REASONS]
+    waiting = [standing.ref for standing in standings if standing.reason in AGENT_CAN_SETTLE]
     offered: set[str] = set()
 
     def memories(heading: str, weight: int, *, personal: bool) -> BriefSection:
@@ -52,7 +53,7 @@ def brief(space: Workspace, budget: int | None = None, more: Sequence[BriefSecti
 
     named = [
         withheld_text(describe.withheld(verdict))
-        for verdict in _shortlist(space, waiting, budget, reasons=NAMED_REASONS)
+        for verdict in _shortlist(space, waiting, budget, reasons=AGENT_CAN_SETTLE)
     ]
     sections = [
         memories("## About the user", 2, personal=True),

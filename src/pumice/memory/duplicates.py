@@ -8,6 +8,7 @@ from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput
 from pumice.records.eligibility import Verdict
 from pumice.records.model import ACTIVE, ID_PATTERN, KINDS, PERSONAL, Revision, reference
+from pumice.records.reasons import Reason
 from pumice.workspace.workspace import Workspace
 
 _HEADING = rf"\[({ID_PATTERN})\] (?:(?:personal )?(?:{'|'.join(KINDS)}), |withheld \()"
@@ -82,7 +83,7 @@ def repeated(space: Workspace, new: Revision, past: Sayings) -> tuple[Verdict, s
     found = [(old, v) for old in matches if (v := space.verdict(reference(old))) and v.versions]
     if found:
         old, verdict = max(found, key=lambda pair: pair[0].id in pair[1].heads)
-        if verdict.reason == "retired":
+        if verdict.reason == Reason.RETIRED:
             why = "It was retired"
         else:
             why = "It is known" if old.id in verdict.heads else "It has been revised since"

@@ -6,6 +6,7 @@ from functools import cached_property
 from pumice.records.history import History, erases
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import MAX_LISTED_IDS, PERSONAL, Copy, Mark, Record, Revision
+from pumice.records.reasons import Reason
 from pumice.system.files import write_file
 from pumice.workspace.authorship import Signature, sign
 from pumice.workspace.handoffs import all_filed, erased_ids
@@ -80,7 +81,7 @@ def left_behind(space: Workspace) -> list[str]:
     left = {
         verdict.history.memory
         for verdict in verdicts
-        if verdict.reason == "retired"
+        if verdict.reason == Reason.RETIRED
         and all(verdict.history.erasers(r.id, r.replaces) for r, _ in verdict.versions)
     }
     if erased := erased_ids(space):

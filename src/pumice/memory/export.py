@@ -12,6 +12,7 @@ from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, place_of, write_marker
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision, reference
+from pumice.records.reasons import TEXT_IS_LOST, Reason
 from pumice.sharing.own_vault_marks import withdrawal
 from pumice.sharing.policy import bare, tells_more
 from pumice.stores.folder import FolderStore
@@ -78,10 +79,10 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
         verdict = space.verdict(reference(history))
         if history.knowledge.local:
             skipped += [Skipped(history.memory, "It was saved with --local")] if verdict else []
-        elif verdict and verdict.reason in ("damaged", "unavailable", "deleted"):
+        elif verdict and verdict.reason in TEXT_IS_LOST:
             skipped.append(Skipped(history.memory, f"It is {verdict.reason}: {verdict.detail}"))
         else:
-            if verdict and verdict.reason != "retired" and history.awaits_keeping:
+            if verdict and verdict.reason != Reason.RETIRED and history.awaits_keeping:
                 skipped.append(Skipped(history.memory, "It was learned, and nobody has kept it"))
             for record in _records(space, history):
                 place, note = place_of(record := record._replace(project=key)), render(record)

@@ -87,14 +87,13 @@ def finish_erasing(space: Workspace, refs: Sequence[str]) -> None:
     """Purge erased revisions that a crash left or that came back, and those erased elsewhere."""
     erasures = Erasures(space)
     copies = [copy for ref in refs for copy in erasures.to_purge(ref)]
-    copies = [copy for copy in copies if copy.vault not in space.scan.unreachable]
+    copies = [copy for copy in copies if space.is_reachable(copy.vault)]
     emptied = {*space.index.unscrubbed(), *(reference(copy.record) for copy in copies)}
     left = _erased_handoffs(space)
     notes = [
         file
         for file in left
-        if file.vault not in space.scan.unreachable
-        and erasures.is_own(reference(as_history(space, file.id)))
+        if space.is_reachable(file.vault) and erasures.is_own(reference(as_history(space, file.id)))
     ]
     if notes:
         ids = {file.id for file in notes}
@@ -150,12 +149,12 @@ def _purge(
     discard_staged(space.home.vault)
     for vault, path in _places(copies, notes):
         try:
-            if vault not in space.scan.unreachable:
+            if space.is_reachable(vault):
                 space.mount(vault).store.delete(path)
         except PumiceError as error:
             if vault == BUILT_IN:
                 raise
-            space.scan.unreachable[vault] = error
+            space.give_up_on(vault, error)
     ids = {*(copy.record.id for copy in copies), *(file.id for file in notes)}
     if unsent := [entry for entry in space.waiting() if entry.id in ids]:
         space.outbox.update(remove=unsent)

@@ -36,7 +36,7 @@ def by_name(space: Workspace, known: Collection[HandoffFile]) -> Iterator[Handof
         try:
             listing = mount.store.list(mount.root)
         except StorageError as error:
-            space.scan.unreachable[mount.id] = error
+            space.give_up_on(mount.id, error)
             continue
         for path in listing:
             id = id_in_name(path)

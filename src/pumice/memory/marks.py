@@ -11,12 +11,11 @@ from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
 from pumice.records.eligibility import Verdict
 from pumice.records.model import Mark
+from pumice.records.reasons import CONFIRMABLE, Reason
 from pumice.sharing.save import save
 from pumice.workspace.authorship import Signature, sign
 from pumice.workspace.lookup import find, find_all, require_current
 from pumice.workspace.workspace import Workspace
-
-_CONFIRMABLE = ("", "conflict", "source-changed", "source-missing")
 
 
 class Kept(NamedTuple):
@@ -30,7 +29,7 @@ def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
     memories = find_all(space, ids)
     for named in memories:
         verdict = named.verdict
-        if verdict.reason not in _CONFIRMABLE:
+        if verdict.reason not in CONFIRMABLE:
             raise Conflict(
                 f"{describe.current_id(verdict)} is {verdict.reason}, which confirming cannot mend",
                 hint=next_step(verdict),
@@ -86,7 +85,7 @@ def keep(space: Workspace, ids: Sequence[str]) -> Kept:
     memories = find_all(space, ids)
     for named in memories:
         require_current(named)
-        if (verdict := named.verdict).reason == "retired" or not verdict.versions:
+        if (verdict := named.verdict).reason == Reason.RETIRED or not verdict.versions:
             raise Conflict(
                 f"{describe.current_id(verdict)} is {verdict.reason}, so there is no text to keep",
                 hint=next_step(verdict),

@@ -105,7 +105,7 @@ def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
         require_code(space)
     if any(redact(spec).kinds for spec in specs):
         raise InvalidAnchor("An anchor's name holds a credential", hint="Rename the file first.")
-    if specs and not space.shows_code:
+    if specs and space.is_served:
         raise InvalidInput("Anchors cannot be set here", hint="Do it in a connected checkout.")
     return [space.sources.anchor(spec, space.start) for spec in specs]
 

@@ -8,6 +8,7 @@ from pumice.memory.connect import name_folder, require_unconnected
 from pumice.memory.earlier_projects import adoptable, connected_id, has_notes
 from pumice.memory.results import Adopted, ProjectInfo
 from pumice.memory.status import project_info
+from pumice.records.reasons import Reason
 from pumice.system.config import Config
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
@@ -51,4 +52,6 @@ def adopt(space: Workspace, id: str) -> Adopted:
 
 
 def _memories(space: Workspace) -> set[str]:
-    return {standing.ref for standing in cached_verdicts(space) if standing.reason != "retired"}
+    return {
+        standing.ref for standing in cached_verdicts(space) if standing.reason != Reason.RETIRED
+    }

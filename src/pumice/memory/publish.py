@@ -11,6 +11,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
+from pumice.records.reasons import Reason
 from pumice.sharing.deliver import Delivery
 from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare, tells_more
 from pumice.sharing.results import Published
@@ -170,7 +171,7 @@ def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
             hint="Retire it, and remember the text again without --local.",
         )
     outdated = verdict.history.knowledge.outdated
-    if verdict.reason == "damaged" or all((r.id, r.digest) in outdated for r in revisions):
+    if verdict.reason == Reason.DAMAGED or all((r.id, r.digest) in outdated for r in revisions):
         raise Conflict(
             f"The current text of {id} cannot be read on this machine",
             hint="Publish it from a machine that has it, or revise it.",

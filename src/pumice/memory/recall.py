@@ -16,6 +16,7 @@ from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter, Match
 from pumice.records.eligibility import Verdict
 from pumice.records.model import KINDS, reference
+from pumice.records.reasons import Reason
 from pumice.workspace.workspace import Workspace
 
 _FILE_RANKING_DEPTH = 100
@@ -42,7 +43,7 @@ def recall(space: Workspace, question: Question) -> Recalled:
     held_back: list[Verdict] = []
     for match in _candidates(space, question, limit):
         verdict = space.verdict(match.key)
-        if verdict is None or verdict.reason == "retired":
+        if verdict is None or verdict.reason == Reason.RETIRED:
             continue
         if verdict.reason:
             held_back.append(verdict)
@@ -64,7 +65,7 @@ def recall(space: Workspace, question: Question) -> Recalled:
 
 def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
     """Return every memory of the project, and the personal ones."""
-    verdicts = [v for v in space.verdicts() if retired or v.reason != "retired"]
+    verdicts = [v for v in space.verdicts() if retired or v.reason != Reason.RETIRED]
     results = describe.hits(space, [verdict for verdict in verdicts if not verdict.reason])
     named = [describe.withheld(verdict) for verdict in verdicts if verdict.reason]
     return Recalled(results, named, space.diagnostics(), reminders=reminders(space))
@@ -110,7 +111,7 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
 
 def relative_path(space: Workspace, file: str) -> str:
     if (path := space.sources.relative(file, space.start)) is None:
-        root = space.project.checkout.root if space.shows_code else "the project"
+        root = space.project.checkout.root if not space.is_served else "the project"
         raise InvalidInput(f"{file} is outside the checkout", hint=f"Name a file in {root}.")
     return path
 

@@ -23,6 +23,7 @@ from pumice.records.eligibility import Verdict, best_check, is_expired, statemen
 from pumice.records.guidance import wording
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
+from pumice.records.reasons import CONFIRMABLE, STALE, Reason
 from pumice.sharing.save import Receipt, receipt_for, save
 from pumice.workspace.authorship import sign
 from pumice.workspace.lookup import find_all, require_current
@@ -31,7 +32,7 @@ from pumice.workspace.workspace import Workspace
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
 _MAX_BATCH_WITH_ADVICE = 100
-_STILL_STANDING = ("", "conflict", "expired", "source-changed", "source-missing")
+_HAS_ONE_ACTIVE_TEXT = (*CONFIRMABLE, Reason.EXPIRED)
 
 
 class _Outcome(NamedTuple):
@@ -119,7 +120,7 @@ class _Batch:
                     return _Outcome(ref, duplicate=True)
                 continue
             old = space.verdict(ref)
-            if old and old.reason in _STILL_STANDING and _is_repeat(new, old.revision):
+            if old and old.reason in _HAS_ONE_ACTIVE_TEXT and _is_repeat(new, old.revision):
                 if not _would_unshare(old, new):
                     return self._repeat(old, new, draft)
                 combined = _combined(old.revision, new._replace(local=False), draft)
@@ -147,7 +148,7 @@ class _Batch:
             self._unchanged[ref] = old
             return _Outcome(ref, duplicate=True)
         fresh = {parse_anchor(anchor).target for anchor in new.anchors}
-        expired = old.reason == "expired"
+        expired = old.reason == Reason.EXPIRED
         current = [version.revision for version in old.versions]
         checks = best_check(old.history, current, self._space.world).checks
         stale = {c.anchor.target for c in checks if c.state != "match"}
@@ -188,11 +189,11 @@ class _Batch:
             raise Conflict("The same memory is revised twice", hint="Keep one of the two.")
         new = next_revision(self._space, verdict, draft, self._signature)
         inherits = new.status == ACTIVE and not vouches(verdict, draft)
-        is_stale = verdict.reason in ("source-changed", "source-missing")
+        is_stale = verdict.reason in STALE
         hint = _still_withheld(verdict) if inherits and is_stale else ""
-        settled = (hint or verdict.reason in ("", "conflict", "retired")) and len(
-            verdict.heads
-        ) == 1
+        settled = (
+            hint or verdict.reason in (Reason.NONE, Reason.CONFLICT, Reason.RETIRED)
+        ) and len(verdict.heads) == 1
         if settled and _essence(new) == _essence(verdict.revision):
             self._unchanged[ref] = verdict
             return _Outcome(ref, duplicate=True, hint=hint)
@@ -281,14 +282,16 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
         return [], []
     document = Document(reference(revision), revision.title, revision.body)
     near = engine.similar(space.index.search, document)
-    verdicts = [v for match in near if (v := space.verdict(match.key)) and v.reason != "retired"]
+    verdicts = [
+        v for match in near if (v := space.verdict(match.key)) and v.reason != Reason.RETIRED
+    ]
     similar = [
         Similar(describe.current_id(v), v.history.memory, describe.title(v)) for v in verdicts
     ]
     hints = [
         f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
         for anchor in map(parse_anchor, revision.anchors)
-        if space.shows_code
+        if not space.is_served
         and anchor.target == anchor.path
         and (symbols := space.sources.lasting_symbols(anchor, f"{revision.title} {revision.body}"))
     ]

@@ -6,22 +6,23 @@ from pumice.memory.results import Change, Review, ReviewItem
 from pumice.privacy.credentials import redact
 from pumice.records.eligibility import Verdict
 from pumice.records.model import reference
+from pumice.records.reasons import ENDED, Reason
 from pumice.workspace.lookup import find
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace
 
 LEARNED = "learned"
 _NEXT_STEPS = {
-    "damaged": "Mend the file, or revise {ids}.",
-    "unavailable": "Wait for the vault, or revise {ids}.",
-    "deleted": "Retire {ids}, or bring it back with publish or revise.",
-    "forked": "Revise or retire it, naming {ids}.",
-    "retired": "Revise {ids} to bring it back.",
-    "expired": "Revise {ids} to bring it back.",
-    "conflict": "Revise or retire one of them.",
-    "source-changed": "If it is still true, confirm {ids}. Otherwise revise or retire it.",
-    "source-missing": "Revise {ids} with a new anchor, or retire it.",
-    "": "Keep {ids}, or retire it.",
+    Reason.DAMAGED: "Mend the file, or revise {ids}.",
+    Reason.UNAVAILABLE: "Wait for the vault, or revise {ids}.",
+    Reason.DELETED: "Retire {ids}, or bring it back with publish or revise.",
+    Reason.FORKED: "Revise or retire it, naming {ids}.",
+    Reason.RETIRED: "Revise {ids} to bring it back.",
+    Reason.EXPIRED: "Revise {ids} to bring it back.",
+    Reason.CONFLICT: "Revise or retire one of them.",
+    Reason.SOURCE_CHANGED: "If it is still true, confirm {ids}. Otherwise revise or retire it.",
+    Reason.SOURCE_MISSING: "Revise {ids} with a new anchor, or retire it.",
+    Reason.NONE: "Keep {ids}, or retire it.",
 }
 _AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
 
@@ -33,7 +34,7 @@ def review(space: Workspace) -> Review:
 def review_learned(space: Workspace) -> Review:
     """List what agents saved of their own accord, and no person has kept."""
     refs = [reference(history) for history in space.index.histories() if history.awaits_keeping]
-    verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ("retired", "expired")]
+    verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ENDED]
     return _listed(space, [_learned_item(space, verdict) for verdict in verdicts])
 
 
@@ -53,7 +54,7 @@ def _learned_item(space: Workspace, verdict: Verdict) -> ReviewItem:
 
 def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
     versions = list(verdict.versions)
-    if verdict.reason == "conflict":
+    if verdict.reason == Reason.CONFLICT:
         for rival in space.world.rivals(verdict.revision):
             versions += find(space, rival).verdict.versions
     commit = verdict.code.commit
@@ -71,10 +72,10 @@ def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
 
 
 def _diff(space: Workspace, anchor: Anchor, commit: str) -> str:
-    return redact(space.sources.diff(anchor, commit)).text if space.shows_code else ""
+    return redact(space.sources.diff(anchor, commit)).text if not space.is_served else ""
 
 
 def next_step(verdict: Verdict) -> str:
-    lost_an_edit = verdict.reason == "deleted" and not verdict.history.missing
+    lost_an_edit = verdict.reason == Reason.DELETED and not verdict.history.missing
     step = _AFTER_A_LOST_EDIT if lost_an_edit else _NEXT_STEPS[verdict.reason]
     return step.format(ids=" ".join(verdict.heads) or verdict.history.memory)

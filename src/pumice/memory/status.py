@@ -9,6 +9,7 @@ from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, St
 from pumice.records.history import stand_in
 from pumice.records.layout import Mount
 from pumice.records.model import PERSONAL, Revision, reference
+from pumice.records.reasons import Reason
 from pumice.sharing.save import bank_delivery
 from pumice.system.folders import split_vault_notices
 from pumice.workspace.lookup import find
@@ -72,7 +73,9 @@ def status(space: Workspace) -> Status:
         connection=_connection_info(space, space.destination(space.project.key)),
         own_connection=_connection_info(space, space.destination(PERSONAL)),
         bank=info,
-        memories=Counts(eligible, reasons.total() - reasons["retired"], dict(reasons), unpublished),
+        memories=Counts(
+            eligible, reasons.total() - reasons[Reason.RETIRED], dict(reasons), unpublished
+        ),
         outbox=outbox,
         erased=left_behind(space),
         diagnostics=space.diagnostics(),
@@ -82,7 +85,7 @@ def status(space: Workspace) -> Status:
 def _connection_info(space: Workspace, mount: Mount | None) -> ConnectionInfo | None:
     if mount is None:
         return None
-    state = "unavailable" if mount.id in space.scan.unreachable else "connected"
+    state = "unavailable" if not space.is_reachable(mount.id) else "connected"
     default = PERSONAL in mount.projects
     return ConnectionInfo(mount.label, mount.root, default, mount.mirrors_learnings, state)
 

@@ -3,9 +3,6 @@
 from pumice.memory.results import Hit, Recalled, ReviewItem, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
 
-# Only these are worth an agent's attention: it can settle them itself.
-NAMED_REASONS = ("forked", "conflict", "source-changed", "source-missing")
-
 
 def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
     """Fence the results, then the withheld memories, then the diagnostics."""

@@ -8,7 +8,7 @@ from pumice.workspace.workspace import Workspace
 def at_worktree_of(space: Workspace, targets: Sequence[object]) -> Workspace:
     """Have the workspace check the code of the worktree that holds all these typed paths."""
     paths = [t.strip().replace("\\", "/") for t in targets if isinstance(t, str) and t]
-    if not paths or not space.shows_code:
+    if not paths or space.is_served:
         return space
     here = space.project.checkout
     for base in (space.start, here.root):

@@ -10,20 +10,21 @@ from pumice.notes.property_edits import with_properties
 from pumice.pages import project_pages
 from pumice.pages.project_pages import page_bytes, replace_page
 from pumice.pages.purge import drop_erased
-from pumice.records.eligibility import NEEDS_REVIEW, Verdict, judge, rivals_among
+from pumice.records.eligibility import Verdict, judge, rivals_among
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import KINDS, PERSONAL, Copy
+from pumice.records.reasons import NEEDS_REVIEW, Reason
 from pumice.workspace.handoffs import Filed, filed_in, still_open
 from pumice.workspace.workspace import Workspace
 
 _REASONS = {
-    "damaged": "it, or a note beside it, cannot be read",
-    "deleted": "its current text is gone",
-    "forked": "it has several current texts",
-    "conflict": "another memory gives its key another value",
-    "source-changed": "its code has changed",
-    "source-missing": "its code is gone",
+    Reason.DAMAGED: "it, or a note beside it, cannot be read",
+    Reason.DELETED: "its current text is gone",
+    Reason.FORKED: "it has several current texts",
+    Reason.CONFLICT: "another memory gives its key another value",
+    Reason.SOURCE_CHANGED: "its code has changed",
+    Reason.SOURCE_MISSING: "its code is gone",
 }
 
 

@@ -12,6 +12,7 @@ from pumice.notes.pages import GATHERED, PageEdited, block_of, refreshed
 from pumice.pages.project_pages import read_page, replace_page
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import PERSONAL, Revision
+from pumice.records.reasons import STALE
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.workspace import Workspace
 
@@ -60,7 +61,7 @@ def _pages_listing(revision: Revision) -> Iterator[str]:
 
 
 def _own_vaults(space: Workspace) -> list[Mount]:
-    reachable = (mount for mount in space.mounts if mount.id not in space.scan.unreachable)
+    reachable = (mount for mount in space.mounts if space.is_reachable(mount.id))
     return [mount for mount in reachable if PERSONAL in mount.projects and not space.dry_run]
 
 
@@ -113,6 +114,5 @@ def _stands(space: Workspace, mount: Mount, target: str) -> bool:
     verdicts = list(map(space.verdict, space.index.find("id", ids[0])))
     # Another project's memory is not known here, and changed code is one checkout's affair.
     return not verdicts or any(
-        v and ids[1] in v.heads and (not v.reason or v.reason.startswith("source-"))
-        for v in verdicts
+        v and ids[1] in v.heads and (not v.reason or v.reason in STALE) for v in verdicts
     )

@@ -8,8 +8,12 @@ from pumice.code.sources import Check
 from pumice.records.history import History, Version
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import ACTIVE, PERSONAL, Damage, Revision
+from pumice.records.reasons import Reason
 
-NEEDS_REVIEW = ("damaged", "deleted", "forked", "conflict", "source-changed", "source-missing")
+_BREAKS = (
+    (Reason.SOURCE_CHANGED, "changed", "changed"),
+    (Reason.SOURCE_MISSING, "missing", "is gone"),
+)
 
 
 class World(NamedTuple):
@@ -46,7 +50,7 @@ class Verdict(NamedTuple):
     history: History
     heads: list[str]
     versions: list[Version]
-    reason: str = ""
+    reason: Reason = Reason.NONE
     detail: str = ""
     code: CheckedCode = CheckedCode()
 
@@ -75,12 +79,12 @@ def judge(history: History, world: World) -> Verdict | None:
     revision = verdict.revision
     if revision.key and (rivals := world.rivals(revision)):
         detail = f"{', '.join(rivals)} gives `{revision.key}` another value"
-        return verdict._replace(reason="conflict", detail=detail)
-    for state, wording in (("changed", "changed"), ("missing", "is gone")):
+        return verdict._replace(reason=Reason.CONFLICT, detail=detail)
+    for reason, state, wording in _BREAKS:
         broken = [c.anchor.target for _, c in verdict.code.broken if c.state == state]
         if broken:
             detail = f"{', '.join(broken)} {wording}"
-            return verdict._replace(reason=f"source-{state}", detail=detail)
+            return verdict._replace(reason=reason, detail=detail)
     return verdict
 
 
@@ -124,16 +128,16 @@ def _is_gone(history: History, heads: Sequence[str], world: World) -> bool:
     return not history.overtaken and not expected
 
 
-def _damage(history: History, world: World) -> tuple[str, str] | None:
+def _damage(history: History, world: World) -> tuple[Reason, str] | None:
     for vault, path, record in history.copies:
         if isinstance(record, Damage) and not record.hides_nothing:
-            return "damaged", f"{path}: {record.problem}"
+            return Reason.DAMAGED, f"{path}: {record.problem}"
         if (vault, record.project) in world.obscured:
-            return "damaged", "an unreadable file beside it might hide a retirement"
+            return Reason.DAMAGED, "an unreadable file beside it might hide a retirement"
     return None
 
 
-def _erasure(history: History, heads: Sequence[str]) -> tuple[str, str] | None:
+def _erasure(history: History, heads: Sequence[str]) -> tuple[Reason, str] | None:
     """An erased memory is retired, although its notes were deleted along with that."""
     if not history.knowledge.erased:
         return None
@@ -142,25 +146,28 @@ def _erasure(history: History, heads: Sequence[str]) -> tuple[str, str] | None:
     # A revision whose note is gone cannot show what it builds on, so only those at hand decide.
     at_hand = (id for id in heads if id in replaces)
     if history.last is None and all(history.erasers(id, replaces[id]) for id in at_hand):
-        return "retired", "it was erased on another machine"
+        return Reason.RETIRED, "it was erased on another machine"
     return None
 
 
 def _absence(
     history: History, heads: Sequence[str], versions: Sequence[Version], world: World
-) -> tuple[str, str] | None:
+) -> tuple[Reason, str] | None:
     if not heads:
-        return "unavailable", "it was withdrawn, and its successor has not arrived"
+        return Reason.UNAVAILABLE, "it was withdrawn, and its successor has not arrived"
     out_of_reach = {id for id, vault in history.knowledge.held if vault not in world.reachable}
     written = {version.revision.id for version in versions}
     if out_of_reach - written or any(
         all(copy.vault not in world.reachable for copy in version.copies) for version in versions
     ):
-        return "unavailable", "its current text is in a vault that cannot be reached"
+        return Reason.UNAVAILABLE, "its current text is in a vault that cannot be reached"
     if any(_is_deleted(history, id, vault, world) for id, vault in history.missing):
-        return "deleted", "its note was deleted from the vault"
+        return Reason.DELETED, "its note was deleted from the vault"
     if set(heads) - written:
-        return "deleted", "the copy that a person edited was deleted, and only older text is left"
+        return (
+            Reason.DELETED,
+            "the copy that a person edited was deleted, and only older text is left",
+        )
     return None
 
 
@@ -172,15 +179,15 @@ def _is_deleted(history: History, id: str, vault: str, world: World) -> bool:
 
 def _standing(
     history: History, versions: Sequence[Version], world: World
-) -> tuple[str, str] | None:
+) -> tuple[Reason, str] | None:
     revisions = [version.revision for version in versions]
     erased = [bool(history.erasers(revision.id, revision.replaces)) for revision in revisions]
     if any(erased) or len(set(map(statement, revisions))) > 1:
-        return "forked", f"it has {len(revisions)} current texts"
+        return Reason.FORKED, f"it has {len(revisions)} current texts"
     if revisions[0].status != ACTIVE:
-        return "retired", ""
+        return Reason.RETIRED, ""
     if is_expired(revisions[0], world.today):
-        return "expired", f"it held until {revisions[0].expires}"
+        return Reason.EXPIRED, f"it held until {revisions[0].expires}"
     return None
 
 

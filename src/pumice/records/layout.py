@@ -25,6 +25,11 @@ class Mount(NamedTuple):
     mirrors_learnings: bool = False
 
     @property
+    def is_local(self) -> bool:
+        """Tell whether its notes are files on this machine."""
+        return self.store.file("") is not None
+
+    @property
     def folders(self) -> dict[str, str]:
         """Map each folder of memories to the project that it belongs to."""
         return {self.folder(project): project for project in self.projects}

@@ -98,13 +98,13 @@ def other_projects(space: Workspace) -> list[Workspace]:
 
     others, covered = [], set(space.project.keys)
     for folder in map(Path, Projects(space.home.state).folders()):
-        other = Workspace(folder, dry_run=True) if folder.is_dir() else None
+        other = Workspace.for_folder(folder, dry_run=True) if folder.is_dir() else None
         if other and not covered.issuperset(other.project.keys):
             covered.update(other.project.keys)
             others.append(other)
     for key in sorted(_keys_in_vaults(space) - covered):
         # Without its code, a project's anchored memories cannot be vouched for and are withheld.
-        other = Workspace(Path(space.start.anchor), dry_run=True)
+        other = Workspace.for_folder(Path(space.start.anchor), dry_run=True)
         other.identify({str(other.start): key})
         others.append(other)
     return others

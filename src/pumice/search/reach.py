@@ -108,7 +108,7 @@ def in_project(
     """
     from pumice.workspace.workspace import Workspace
 
-    space = Workspace(start)
+    space = Workspace.for_folder(start)
     spaces = [space, *(other_projects(space) if all_projects else ())]
     with IN_USE:
         places = list(_places(space))

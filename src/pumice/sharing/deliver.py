@@ -84,7 +84,7 @@ class Delivery:
 
     def _echo(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
-        if not space.connections_known or BUILT_IN in space.scan.unreachable:
+        if not space.connections_known or not space.is_reachable(BUILT_IN):
             return
         ready = []
         for entry in entries:
@@ -99,14 +99,14 @@ class Delivery:
         space, own = self._space, self._space.second_vault
         # A hook that only updates its session's note has no time to spare.
         is_upkeep = entries and all(entry.kind == REPLACEABLE for entry in entries)
-        if own and own.id not in space.scan.unreachable and not (space.dry_run or is_upkeep):
+        if own and space.is_reachable(own.id) and not (space.dry_run or is_upkeep):
             from pumice.sharing.own_vault_marks import relay
 
             relay(space, own, {entry.memory for entry in entries if entry.kind == ECHO})
 
     def _upsert(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
-        is_away = mount is not None and mount.id in space.scan.unreachable
+        is_away = mount is not None and not space.is_reachable(mount.id)
         if not entries or is_away or not space.connections_known:
             return
         from pumice.pages.owned_notes import deliver
@@ -121,7 +121,7 @@ class Delivery:
     def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
         """Return the state in which the entry rests and why, or no state if it may go now."""
         space, record = self._space, self._record(entry)
-        if BUILT_IN in space.scan.unreachable and entry.id not in self._new:
+        if not space.is_reachable(BUILT_IN) and entry.id not in self._new:
             return entry.state, entry.reason
         handoff = self._handoffs.get(entry.id) if entry.kind == NOTE else None
         if record is None and handoff is None and not (entry.kind == NOTE and space.dry_run):
@@ -132,7 +132,7 @@ class Delivery:
         there = self._held(entry, mount)
         if any(held.id == entry.id for held in there):
             return PUBLISHED, ""
-        reachable = mount is not None and mount.id not in space.scan.unreachable
+        reachable = mount is not None and space.is_reachable(mount.id)
         if isinstance(record, Mark):
             return self._mark_state(entry, record, mount, there), ""
         revision = record if isinstance(record, Revision) else None
@@ -159,7 +159,7 @@ class Delivery:
         """A mark holds no guidance, so it goes to whichever vault has what it is about."""
         if mount is None:
             return QUEUED if mark.mark == "erase" else LOCAL
-        if mount.id in self._space.scan.unreachable:
+        if not self._space.is_reachable(mount.id):
             return QUEUED
         if entry.project not in mount.projects:
             return LOCAL
@@ -202,7 +202,7 @@ class Delivery:
 
     def _publish(self, mount: Mount, entries: Sequence[Entry]) -> None:
         try:
-            if not self._space.dry_run and mount.id not in self._space.scan.unreachable:
+            if not self._space.dry_run and self._space.is_reachable(mount.id):
                 mount.store.create({f"{mount.root}/{e.path}": e.note for e in entries})
         except (Conflict, InvalidInput) as error:
             if len(entries) == 1:
@@ -211,8 +211,8 @@ class Delivery:
                 self._publish(mount, [entry])
             return
         except PumiceError as error:
-            self._space.scan.unreachable[mount.id] = error
-        if mount.id in self._space.scan.unreachable:
+            self._space.give_up_on(mount.id, error)
+        if not self._space.is_reachable(mount.id):
             return
         for entry in entries:
             self.outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
@@ -258,7 +258,7 @@ class Delivery:
 
 def is_due(space: Workspace, entry: Entry) -> bool:
     """Tell whether a write about something else should take this entry along."""
-    return entry.state == QUEUED and entry.connection not in space.scan.unreachable
+    return entry.state == QUEUED and space.is_reachable(entry.connection)
 
 
 def present_key(space: Workspace, project: str) -> str:

@@ -6,6 +6,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.guidance import sealed
 from pumice.records.layout import Mount
 from pumice.records.model import Record, Revision
+from pumice.records.reasons import Reason
 from pumice.workspace.outbox import REVISION, Entry
 
 PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
@@ -37,7 +38,7 @@ def obstacle(
     if _is_overtaken(entry, verdict):
         return edited_while_waiting(id)
     erased = verdict.history.erasers(id, revision.replaces)
-    if (erased or verdict.reason == "forked") and HISTORY not in waived:
+    if (erased or verdict.reason == Reason.FORKED) and HISTORY not in waived:
         return (
             "The memory's history changed before this was published. Run `pumice review`,"
             f" or `pumice publish {id}` to share it as it is."

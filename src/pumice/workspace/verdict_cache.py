@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from pumice.records.eligibility import NEEDS_REVIEW, Verdict
+from pumice.records.eligibility import Verdict
 from pumice.records.model import digest_of, reference
+from pumice.records.reasons import NEEDS_REVIEW, TEXT_IS_LOST, Reason
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.workspace import Workspace
@@ -33,7 +34,7 @@ def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
         outcome, lasts = known.get(key := hash(grounds)), True
         if outcome is None:
             verdict = space.verdict(ref)
-            outcome = (verdict.reason, is_publishable(space, verdict)) if verdict else _GONE
+            outcome = (verdict.reason.value, is_publishable(space, verdict)) if verdict else _GONE
             lasts = UNSETTLED not in grounds and not (verdict and _is_fickle(verdict))
         if lasts:
             kept[key] = outcome
@@ -59,11 +60,11 @@ def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     if mount is None or history.knowledge.local or not verdict.versions:
         return False
     lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
-    if not lacking or verdict.reason in ("damaged", "unavailable", "deleted"):
+    if not lacking or verdict.reason in TEXT_IS_LOST:
         return False
     if any(history.erasers(revision.id, revision.replaces) for revision in lacking):
         return False
-    if verdict.reason == "retired":
+    if verdict.reason == Reason.RETIRED:
         return any(copy.vault == mount.id for copy in space.index.copies(reference(history)))
     return mount.mirrors_learnings or not history.awaits_keeping
 
@@ -76,8 +77,7 @@ def _is_fickle(verdict: Verdict) -> bool:
 def _world(space: Workspace) -> object:
     """Return all else that verdicts depend on, besides histories and source files."""
     mounts = [
-        (m.id, m.id in space.scan.unreachable, m.mirrors_learnings, m.projects)
-        for m in space.mounts
+        (m.id, not space.is_reachable(m.id), m.mirrors_learnings, m.projects) for m in space.mounts
     ]
     return mounts, sorted(space.world.obscured), space.has_code
 

@@ -1,21 +1,24 @@
-"""One command's view of a project: its settings, vaults, catalog and code, wired together."""
+"""One command's view of a project: its settings, vaults, index and code, wired together."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from pumice.code.identity.project import Projects
-from pumice.code.sources import Sources
-from pumice.errors import InvalidConfig, InvalidInput, StorageError
+from pumice.code.anchors import Anchor
+from pumice.code.checkout import Checkout
+from pumice.code.identity.project import Project, Projects
+from pumice.code.sources import Check, Sources
+from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
 from pumice.records.eligibility import Verdict, World, judge, rivals_among
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import PERSONAL, Copy, Damage, Revision, digest_of
 from pumice.stores.folder import FolderStore
-from pumice.system.config import SETTINGS, Config, find_home
+from pumice.stores.port import Store
+from pumice.system.config import SETTINGS, Config, Home, find_home
 from pumice.system.database import discard_database, exclusive, with_recovery
 from pumice.system.files import UNWRITABLE_HINT
 from pumice.workspace.connections import as_connected, connected_mounts
@@ -25,6 +28,7 @@ from pumice.workspace.ledger import Ledger
 from pumice.workspace.outbox import Entry, Outbox
 
 T = TypeVar("T")
+Lock = Callable[[], AbstractContextManager[object]]
 _MAX_NAMED_FILES = 20
 
 
@@ -35,34 +39,72 @@ class Workspace:
     scan: Scan
     sources: Sources
     world: World
-    has_code = True
-    """Anchors can be checked. A server may have no checkout."""
-    shows_code = True
-    """The caller may learn what is in the checkout, and where it is. A token may not."""
-    author = ""
-    """Who writes, when that is not the user of this machine."""
+    project: Project
+    built_in: Mount
+    mounts: list[Mount]
+    """The built-in vault, then the project's connection, then the user's own."""
     _outbox: Outbox | None
 
-    def __init__(
-        self, start: Path, *, agent: str = "", dry_run: bool = False, trust_remote: float = 0
-    ) -> None:
+    def __init__(self, home: Home, start: Path, *, agent: str, dry_run: bool) -> None:
+        """Callers use `for_folder` or `for_store`, which add the project and its vaults."""
+        self.home, self.start, self.agent, self.dry_run = home, start, agent, dry_run
+        self.config = Config(home.config, {})
+        self.projects = Projects(home.state)
+        self.connections_known = True
+        self.is_served = False
+        """The caller holds a token, and may not learn what is in the checkout or where it is."""
+        self.has_code = True
+        """Anchors can be checked. A server may have no checkout."""
+        self.author = ""
+        """Who writes, when that is not the user of this machine."""
+        self.judged: set[str] = set()
+        """The ids of the memories that an answer may rest on."""
+        self._notices: list[str] = []
+        self._trust_remote = 0.0
+        self._lock: Lock | None = None
+
+    @classmethod
+    def for_folder(
+        cls, start: Path, *, agent: str = "", dry_run: bool = False, trust_remote: float = 0
+    ) -> Self:
         """`trust_remote` is for how many seconds a remote vault's last answer may stand."""
         if not start.is_dir():
             raise InvalidInput(f"{start} is not a folder", hint="Name the project's folder.")
-        self.start = start.resolve()
-        self.agent = agent
-        self.dry_run = dry_run
-        self._trust_remote = trust_remote
-        self.home = find_home()
-        self._notices: list[str] = []
-        self.projects = Projects(self.home.state)
+        space = cls(find_home(), start.resolve(), agent=agent, dry_run=dry_run)
+        space._trust_remote, explicit = trust_remote, None
         try:
-            self.config = Config.load(self.home.config)
-            explicit = self.config.folder_ids()
+            config = Config.load(space.home.config)
+            space.config, explicit = config, config.folder_ids()
         except (InvalidConfig, StorageError) as error:
-            self.config, explicit = Config(self.home.config, {}), None
-            self.notice(f"Running on default settings: {error}")
-        self.identify(explicit)
+            space.notice(f"Running on default settings: {error}")
+        space.identify(explicit)
+        return space
+
+    @classmethod
+    def for_store(
+        cls,
+        home: Home,
+        ids: Sequence[str],
+        store: Store,
+        *,
+        checkout: Checkout | None = None,
+        lock: Lock | None = None,
+        author: str = "",
+        agent: str = "",
+        dry_run: bool = False,
+    ) -> Self:
+        """Serve one project, with no settings, personal memories or connections to give away.
+
+        `ids` are the project's, the present one first. `lock` keeps other writers out.
+        """
+        tree = checkout or Checkout(home.state / "no-checkout")
+        space = cls(home, tree.root, agent=agent, dry_run=dry_run)
+        space.is_served, space.has_code = True, checkout is not None
+        space.author, space._lock = author, lock
+        space.project = Project(ids[0], "explicit", tree.root, tree, tuple(ids[1:]))
+        space.built_in = Mount(BUILT_IN, store, DEFAULT_ROOT, space.project.keys, "the server")
+        space.mounts = [space.built_in]
+        return space
 
     def identify(self, explicit: Mapping[str, str] | None) -> None:
         """Settle which project this is, given the folders that were named by hand."""
@@ -87,6 +129,9 @@ class Workspace:
         # A vault's rows depend on which projects are read from it.
         narrowed = [m.id for m in self.mounts if self.project.key not in m.projects]
         view = digest_of(*self.project.keys, *narrowed)[:6]
+        if self.is_served:
+            # Its store may hold less than the user's vault, although its index lies beside theirs.
+            view = digest_of(str(self.home.state), *self.project.keys)[:8]
         return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
 
     def setting(self, name: str) -> Any:
@@ -102,8 +147,8 @@ class Workspace:
             self._notices.append(text)
 
     def read(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
-        """Run the operation on a catalog that holds every change made before now."""
-        in_memory = {"catalog", "ledger"} if self.dry_run else set()
+        """Run the operation on an index that holds every change made before now."""
+        in_memory = {"index", "ledger"} if self.dry_run else set()
         index_file = self.index_file
 
         def attempt() -> T:
@@ -114,7 +159,7 @@ class Workspace:
 
         def discard() -> None:
             nonlocal index_file
-            if "catalog" in in_memory:
+            if "index" in in_memory:
                 # The copy in memory starts blank, and the file is left for a command that writes.
                 index_file = index_file.with_suffix(".absent")
             else:
@@ -124,17 +169,10 @@ class Workspace:
             if "ledger" in in_memory:
                 raise self._unusable(error) from error
             # A full or read-only disk makes reading slower, not impossible.
-            in_memory.add("ledger" if in_memory else "catalog")
+            in_memory.add("ledger" if in_memory else "index")
             self.notice(f"The index cannot be saved in {self.home.cache}: {error}.")
 
         return with_recovery(attempt, discard=discard, fall_back=fall_back)
-
-    def write(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
-        """Like `read`, while no other Pumice process on this machine writes."""
-        with self.locked():
-            result = self.read(lambda _: self._tidily(operation), thorough=thorough)
-            self.claim_folder()
-            return result
 
     def claim_folder(self) -> None:
         """Record that this folder is the project's, at this commit."""
@@ -142,6 +180,8 @@ class Workspace:
 
     def locked(self) -> AbstractContextManager[object]:
         """Take the write lock, until the result is exited."""
+        if self._lock is not None:
+            return self._lock()
         stack = ExitStack()
         try:
             if not self.dry_run:
@@ -151,17 +191,19 @@ class Workspace:
         return stack
 
     def refresh(self, *, thorough: bool = False) -> None:
-        self.scan.refresh(thorough=thorough)
+        self.scan.refresh(thorough=thorough and not self.is_served)
         unreachable = set(self.scan.unreachable)
+        if unreachable and self.is_served:
+            # With its one store away, a server has nothing to fall back on.
+            raise self.scan.unreachable[BUILT_IN]
+        check = self.sources.check if self.has_code else _unchecked
         self._damaged = self.index.damaged()
         obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
 
         def world_of(project: str) -> World:
             vaults = {mount.id for mount in self.mounts if project in mount.projects}
             reachable, today = vaults - unreachable, date.today().isoformat()
-            world = World(
-                today, reachable, vaults - reachable, obscured, self._rivals, self.sources.check
-            )
+            world = World(today, reachable, vaults - reachable, obscured, self._rivals, check)
             second = self.second_vault if project != PERSONAL else None
             return world._replace(former=second.id) if second else world
 
@@ -177,6 +219,13 @@ class Workspace:
 
     def mount(self, id: str) -> Mount:
         return next(mount for mount in self.mounts if mount.id == id)
+
+    def is_reachable(self, vault: str) -> bool:
+        return self.is_reachable(vault)
+
+    def give_up_on(self, vault: str, error: PumiceError) -> None:
+        """Leave a vault that has failed alone for the rest of this operation, and say why."""
+        self.scan.unreachable[vault] = error
 
     def destination(self, project: str) -> Mount | None:
         """Return the connection that a project's records go to, or with PERSONAL the user's."""
@@ -207,7 +256,7 @@ class Workspace:
         return self.outbox.entry(self.built_in.projects, id)
 
     def note_changes(self, written: Mapping[Copy, bytes]) -> None:
-        """Tell the catalog. The notes are durable, so the next command can do it instead."""
+        """Tell the index. The notes are durable, so the next command can do it instead."""
         with suppress(sqlite3.Error, StorageError):
             self.scan.record(written)
 
@@ -238,22 +287,11 @@ class Workspace:
         return lines
 
     def _judge(self, history: History) -> Verdict | None:
+        self.judged.add(history.memory)
         return judge(history, self._personal_world if history.project == PERSONAL else self.world)
 
-    def _tidily(self, operation: Callable[["Workspace"], T]) -> T:
-        result = operation(self)
-        # The operation's notes are durable, so nothing here may fail it or have it run again.
-        with suppress(sqlite3.Error, StorageError):
-            erased = self.index.find("state", "erased")
-            is_due = erased or self.index.unscrubbed() or self.index.handles("erased")
-            if is_due and not self.dry_run:
-                from pumice.memory.forget import finish_erasing
-
-                finish_erasing(self, erased)
-        return result
-
     def _open(self, stack: ExitStack, index_file: Path, in_memory: set[str]) -> None:
-        home, scratch = self.home, "catalog" in in_memory
+        home, scratch = self.home, "index" in in_memory
         ledger = Ledger(
             home.state / "ledger.sqlite", self.project.keys, scratch="ledger" in in_memory
         )
@@ -273,7 +311,7 @@ class Workspace:
         return rivals_among(revision, self._claims[revision.key], self.world.today)
 
     def _save_project(self, commit: str | None = None) -> None:
-        if not self.dry_run:
+        if not (self.dry_run or self.is_served):
             # This only keeps past ids, and the next command tries again.
             with suppress(StorageError):
                 self.projects.save(self.project, commit)
@@ -283,6 +321,10 @@ class Workspace:
             f"Cannot use {self.home.state}: {error}",
             hint=UNWRITABLE_HINT,
         )
+
+
+def _unchecked(anchor: Anchor, commit: str) -> Check:
+    return Check("match", anchor)
 
 
 def _obscures(copy: Copy) -> bool:

@@ -9,6 +9,7 @@ from pumice.code.sources import Check
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
 from pumice.records.eligibility import Verdict, judge
+from pumice.records.reasons import STALE
 from pumice.workspace.workspace import Workspace
 
 _WAYS_OUT = (
@@ -18,7 +19,7 @@ _WAYS_OUT = (
 
 
 def is_stale(verdict: Verdict) -> bool:
-    return verdict.reason.startswith("source-")
+    return verdict.reason in STALE
 
 
 def broken_by(

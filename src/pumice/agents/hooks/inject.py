@@ -12,11 +12,12 @@ from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
 from pumice.memory import describe
 from pumice.memory.recall import Question, recall
-from pumice.memory.text import NAMED_REASONS, hit_text, withheld_text
+from pumice.memory.text import hit_text, withheld_text
 from pumice.privacy.fence import fence
 from pumice.ranking.engine import Gate
 from pumice.ranking.index import Filter
 from pumice.records.layout import MARKS_FOLDER
+from pumice.records.reasons import AGENT_CAN_SETTLE, Reason
 from pumice.system import http
 from pumice.workspace.lookup import find
 from pumice.workspace.workspace import Workspace
@@ -58,7 +59,7 @@ class _Item(NamedTuple):
 
 def workspace_for(event: Event) -> Workspace:
     trust = 0 if event.kind == START else _TRUSTED_SECONDS
-    return Workspace(Path(event.cwd), agent=event.host, trust_remote=trust)
+    return Workspace.for_folder(Path(event.cwd), agent=event.host, trust_remote=trust)
 
 
 def settings_in(space: Workspace) -> dict[str, Any]:
@@ -179,7 +180,7 @@ def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]
         reason = f"{why} (score {hit.score:.1f})" if hit.score else why
         yield _Item(hit.id, hit.id, hit_text(hit), reason)
     for item in recalled.withheld:
-        if item.reason in NAMED_REASONS:
+        if item.reason in AGENT_CAN_SETTLE:
             yield _Item(
                 item.id, f"{item.id} withheld", withheld_text(item), f"{why}, but is withheld"
             )
@@ -218,8 +219,8 @@ def _glance(space: Workspace, stamps: dict[str, int]) -> Precheck:
     present |= {path for path in found if (root / path).exists()}
     names = {*present, *(path for path, _ in (*anchors, *catalog.handles("mention")))}
     # A file that is gone may turn up under any name, and a remote vault has no folder to watch.
-    lost = any(verdict and verdict.reason == "source-missing" for verdict in moved)
-    unwatched = lost or any(mount.store.file("") is None for mount in space.mounts)
+    lost = any(verdict and verdict.reason == Reason.SOURCE_MISSING for verdict in moved)
+    unwatched = lost or any(not mount.is_local for mount in space.mounts)
     facts = {
         "root": str(root),
         "edition": _edition(space),

@@ -32,7 +32,7 @@ def update(event: Event, seconds: float) -> None:
         return
     if not os.path.isdir(event.cwd):
         return
-    space = Workspace(Path(event.cwd))
+    space = Workspace.for_folder(Path(event.cwd))
     if not space.setting("session_notes"):
         return
     done = _catch_up(
@@ -69,7 +69,7 @@ def _catch_up(space: Workspace, event: Event, read_by: float, send_by: float) ->
 def _write(space: Workspace, session: Session, send_by: float) -> bool:
     """Return False if a server did not take the note in the time that there was."""
     connection = space.destination(PERSONAL)
-    is_remote = connection is not None and connection.store.file("") is None
+    is_remote = connection is not None and not connection.is_local
     if is_remote:
         from pumice.system.http import deadline
     limit = deadline(send_by - time.monotonic()) if is_remote else nullcontext()
@@ -133,7 +133,7 @@ def _finish(payload: dict[str, str]) -> None:
     end = time.monotonic() + _CHILD_SECONDS * _SENDING_SHARE
     event = Event(payload["host"], payload)
     event.kind = SESSION_END
-    space = Workspace(Path(event.cwd))
+    space = Workspace.for_folder(Path(event.cwd))
     # A session can end several times, and one child at a time is enough.
     with exclusive(_bookmarks(space) / "child.lock"):
         _catch_up(space, event, end, end)

@@ -16,6 +16,7 @@ from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded, PumiceError
 from pumice.memory.next_revision import new_anchors
 from pumice.memory.remember import remember
+from pumice.memory.write import write
 from pumice.privacy.addresses import private_places
 from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft
@@ -55,7 +56,7 @@ class _Decision(msgspec.Struct):
 
 def learn(job: Job) -> list[str]:
     """Ask the model about the turn, and return the ids of the memories that are new."""
-    space = Workspace(Path(job.cwd), agent=job.host)
+    space = Workspace.for_folder(Path(job.cwd), agent=job.host)
     if space.setting("learning") != "model":
         return []
     prompt, answer = transcripts.last_turn(job.host, job.transcript)
@@ -82,7 +83,7 @@ def learn(job: Job) -> list[str]:
         reply = ask_host(job.host, model, question, space.home.state / "learning")
     back = {label: place for place, label in labels.items()}
     decisions = [_Decision(_swapped(d.text, back), d.anchor) for d in _decisions(reply)]
-    return space.write(lambda _: _save(space, decisions, files)) if decisions else []
+    return write(space, lambda _: _save(space, decisions, files)) if decisions else []
 
 
 def _swapped(text: str, swaps: dict[str, str]) -> str:

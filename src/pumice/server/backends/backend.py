@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import key_of, valid_id
+from pumice.memory.write import write
 from pumice.records.model import new_id
 from pumice.server.backends.guard import Guard
 from pumice.server.registry import Registry
@@ -16,7 +17,6 @@ from pumice.stores.port import Store
 from pumice.system.config import Home, find_home
 from pumice.system.database import discard_database
 from pumice.system.files import write_file
-from pumice.workspace.detached import Detached
 from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -73,7 +73,7 @@ class Backend(ABC):
             with suppress(OSError):
                 if receipt.read_bytes() == deletion.encode():
                     return True
-            folder = Detached(self._home, [key], self._store(key, "")).index_file.parent
+            folder = Workspace.for_store(self._home, [key], self._store(key, "")).index_file.parent
             for file in [*folder.glob(f"{key}-*.sqlite")]:
                 discard_database(file)
                 # Windows keeps a file that a request has open.
@@ -95,7 +95,7 @@ class Backend(ABC):
         self, token: Token, project_id: str, operation: Callable[[Workspace], T], agent: str = ""
     ) -> T:
         store = self.store(token, project_id, write=True)
-        return self._workspace(token, project_id, store, agent).write(operation)
+        return write(self._workspace(token, project_id, store, agent), operation)
 
     def projects(self, token: Token) -> list[str]:
         """Return the ids of the projects in reach; a key stands in where the id is not known."""
@@ -135,9 +135,9 @@ class Backend(ABC):
     def _checkout(self, key: str) -> Checkout | None:
         return None
 
-    def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Detached:
+    def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Workspace:
         key = key_of(valid_id(project_id))
-        return Detached(
+        return Workspace.for_store(
             self._home,
             [key],
             store,

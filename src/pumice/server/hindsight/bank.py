@@ -10,7 +10,6 @@ from pumice.server.backends.backend import Backend
 from pumice.server.tokens import Token
 from pumice.stores.folder import FolderStore
 from pumice.system.config import Home, find_home
-from pumice.workspace.detached import Detached
 from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -54,6 +53,4 @@ class ServedBank:
         """Return an empty workspace with default settings, which never touches the disk."""
         nowhere = find_home().cache / "hosted" / "nowhere"
         home = Home(nowhere, nowhere, nowhere, nowhere)
-        space = Detached(home, [self.project], FolderStore(nowhere))
-        space.dry_run = True
-        return space
+        return Workspace.for_store(home, [self.project], FolderStore(nowhere), dry_run=True)

@@ -1,12 +1,12 @@
 """The tools of a server: a project's memory through the backend, and nothing of its user's."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, cast
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from mcp import types
 from mcp.server import Server
 
-from pumice.api import Memory
+from pumice.api import Memory, Operation
 from pumice.errors import InvalidInput, Unavailable
 from pumice.mcp.hindsight_tools import BANK_TOOLS, BankRetainTool
 from pumice.mcp.memory_tools import RecallTool, RememberTool, ReviewTool, ReviseTool
@@ -59,28 +59,19 @@ def _tool(name: str, arguments: Mapping[str, Any]) -> type[Tool]:
     return named(_TOOLS, _HINDSIGHT_NAMES.get(name, name))
 
 
-class _Gate:
-    """As much of a workspace as `Memory` uses."""
-
-    shows_code = False
-
-    def __init__(self, bank: ServedBank, *, creates: bool) -> None:
-        self._bank, self._write = bank, bank.write if creates else bank.change
-
-    def read(self, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
-        return self._bank.read(operation)
-
-    def write(self, operation: Callable[[Workspace], T]) -> T:
-        return self._write(operation)
-
-    def setting(self, name: str) -> Any:
-        return self._bank.nothing().setting(name)
-
-
 class _Hosted(Memory):
+    """Every operation goes through the server's backend, which checks the token."""
+
     def __init__(self, bank: ServedBank, tool: Tool) -> None:
         super().__init__()
-        self._gate = _Gate(bank, creates=isinstance(tool, RememberTool | BankRetainTool))
+        self._bank = bank
+        self._creates = isinstance(tool, RememberTool | BankRetainTool)
 
     def workspace(self) -> Workspace:
-        return cast(Workspace, self._gate)
+        return self._bank.nothing()
+
+    def read(self, operation: Operation[T], **_: Any) -> T:
+        return self._bank.read(operation)
+
+    def write(self, operation: Operation[T], **_: Any) -> T:
+        return self._bank.write(operation) if self._creates else self._bank.change(operation)

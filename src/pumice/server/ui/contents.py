@@ -10,8 +10,8 @@ from pumice.memory.results import Change
 from pumice.memory.review import review_item, review_learned
 from pumice.memory.status import show
 from pumice.ranking.gate import Gate
-from pumice.records.eligibility import NEEDS_REVIEW
 from pumice.records.model import digest_of
+from pumice.records.reasons import NEEDS_REVIEW, Reason
 from pumice.server.ui.sessions import session_files, session_note
 from pumice.workspace.lookup import find
 from pumice.workspace.verdict_cache import cached_verdicts, in_review
@@ -62,7 +62,7 @@ def memories(space: Workspace, query: PageQuery) -> Content:
     listed = [
         ref
         for ref, reason, _ in standings
-        if (reason == "retired") == bool(query.retired) and (of_kind is None or ref in of_kind)
+        if (reason == Reason.RETIRED) == bool(query.retired) and (of_kind is None or ref in of_kind)
     ]
     paging = _paging(listed, query)
     verdicts = list(filter(None, map(space.verdict, paging.of(listed))))

@@ -30,7 +30,7 @@ def session_files(space: Workspace) -> list[tuple[Mount, str]]:
     """Return one copy of each note, newest first. File names sort by time."""
     found = {}
     for mount in own_mounts(space):
-        if mount.id not in space.scan.unreachable:
+        if space.is_reachable(mount.id):
             notes = mount.store.list(f"{mount.root}/Sessions")
             for path, label in labels(space, mount, notes, math.inf):
                 if label.project in space.project.keys:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from pumice.errors import NotFound
+from pumice.memory.write import write
 from pumice.server.backends.backend import Backend
 from pumice.server.tokens import Token
 from pumice.workspace.workspace import Workspace
@@ -39,10 +40,10 @@ class Owner:
         return []
 
     def read(self, operation: Operation[T]) -> T:
-        return Workspace(self._folder).read(operation)
+        return Workspace.for_folder(self._folder).read(operation)
 
     def write(self, operation: Operation[T]) -> T:
-        return Workspace(self._folder).write(operation)
+        return write(Workspace.for_folder(self._folder), operation)
 
 
 class TokenHolder:

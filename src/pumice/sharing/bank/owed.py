@@ -6,6 +6,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.layout import Mount
 from pumice.records.model import Revision
+from pumice.records.reasons import ENDED, TEXT_IS_LOST, Reason
 from pumice.sharing.bank.format import bank_text, text_stamp
 from pumice.sharing.bank.outbox import EVERYTHING, Deposit
 from pumice.sharing.policy import obstacle
@@ -35,9 +36,9 @@ def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Owed:
     """Return where a memory stands. `here` is the built-in vault."""
     history, id = verdict.history, next(iter(verdict.heads), deposit.memory)
     stays = history.knowledge.local or history.awaits_keeping
-    if stays or verdict.reason in ("retired", "expired"):
+    if stays or verdict.reason in ENDED:
         return unwanted(deposit, id)._replace(lasting=not deposit.sent)
-    if verdict.reason in ("damaged", "unavailable", "deleted", "forked"):
+    if verdict.reason in (*TEXT_IS_LOST, Reason.FORKED):
         # A revision of its tags or anchors leaves the bank's text as true as it was.
         is_repeated = {text_stamp(revision) for revision, _ in verdict.versions} == {deposit.sent}
         is_replaced = deposit.revision in history.knowledge.replaced and not is_repeated

@@ -86,7 +86,7 @@ class NoteIndex:
             for parent in {p for path in listing for p in _parents(path, folder)} - now.keys():
                 now[parent] = _changed(mount, parent)
             if whole:
-                is_large = len(listing) > _SMALL_FOLDER and mount.store.file("") is not None
+                is_large = len(listing) > _SMALL_FOLDER and mount.is_local
                 listed_on = today if is_large else ""
         self._take_in(mount, {**due, **dict.fromkeys(gone)}, describe)
         self.put(mount.id, f"folder {name}", [listed_on, now if listed_on else {}])

@@ -19,7 +19,6 @@ from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
 from pumice.system.config import find_home
 from pumice.system.database import exclusive
-from pumice.workspace.detached import Detached
 from pumice.workspace.workspace import Workspace
 
 
@@ -50,7 +49,7 @@ class LocalBackend(Backend):
 
     def _projection(self, key: str, writer: str, vault: FolderStore) -> Store:
         ids = next((ids for ids in self._known().values() if key_of(ids[0]) == key), [key])
-        owner = Detached(self._own, ids, vault)
+        owner = Workspace.for_store(self._own, ids, vault)
         pages = FolderStore(self._own.state / "served" / key)
         return Projection(owner, Exposure(key, self.registry), pages, writer)
 
