@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from pumice import __version__
-from pumice.agents.setup.hook_table import EVENTS, hook_entry
+from pumice.agents.install import HOSTS
 from pumice.agents.setup.skill import gemini_commands, markdown_commands, skill_files
 
 ROOT = Path(__file__).parent.parent
@@ -41,11 +41,13 @@ def extension():
 
 
 def hooks(run, *hosts):
-    events = {}
-    for event in EVENTS[hosts[0]]:
-        tools = (tool for host in hosts for tool in EVENTS[host].get(event, "").split("|") if tool)
+    tables, events = [HOSTS[host].hooks for host in hosts], {}
+    for event in tables[0].events:
+        tools = (
+            tool for table in tables for tool in table.events.get(event, "").split("|") if tool
+        )
         matcher = "|".join(dict.fromkeys(tools))
-        events[event] = [hook_entry(hosts[0], event, matcher, f"{GUARD}; {run}")]
+        events[event] = [tables[0].entry(event, matcher, f"{GUARD}; {run}")]
     return as_json({"hooks": events})
 
 

@@ -10,10 +10,10 @@ import pytest
 from agent_machine import CENTS, PROMPT, context_in, mangled, run_hook
 
 import pumice
+from pumice.agents import install
 from pumice.agents.hook import HOSTS
 from pumice.agents.hooks.dispatch import react
 from pumice.agents.hosts.cursor import payloads
-from pumice.agents.setup.hook_table import EVENTS
 
 TOOLS = {
     "claude-code": ["Read", "Edit", "Bash"],
@@ -66,7 +66,7 @@ def test_no_odd_value_raises_or_spoils_the_answer(host, shop):
         random.Random(3),
     )
     contexts = []
-    for name in [*EVENTS[host]] * 15:
+    for name in [*install.HOSTS[host].hooks.events] * 15:
         payload = payload_for(host, name, str(shop.root), chance)
         event = module.event(payload | {"cwd": str(shop.root), "workspace_roots": [str(shop.root)]})
 
@@ -79,7 +79,7 @@ def test_no_odd_value_raises_or_spoils_the_answer(host, shop):
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_process_exits_0_with_a_valid_answer_or_none(host, shop):
     chance = random.Random(4)
-    for name in EVENTS[host]:
+    for name in install.HOSTS[host].hooks.events:
         payload = payload_for(host, name, str(shop.root), chance) | {"transcript_path": None}
         payload["cwd"] = mangled(payload["cwd"], chance, 0.5)
 

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pumice import Memory
-from pumice.agents import learning
 from pumice.agents.events import Event
 from pumice.agents.hooks import log
+from pumice.agents.hooks.background import start_learning
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 CENTS = {"text": "Money is integer cents.", "anchor": "money.py::to_cents"}
@@ -66,7 +66,7 @@ def turns(shop, pumice, home, tmp_path):
         event = Event("claude-code", payload)
         edited = [str(shop.root / "money.py"), str(tmp_path / "outside.py")]
         for _ in range(count):
-            learning.start(event, edited, **options)
+            start_learning(event, edited, **options)
         wait_until(lambda: len(log.recent(str(home / "state"), 9)) == count)
         return log.recent(str(home / "state"), 9)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from agent_machine import mangled
 
-from pumice.agents.transcripts import HOSTS, last_turn, reader_for
+from pumice.agents.hosts.transcripts import HOSTS, last_turn, reader_for
 from pumice.agents.transcripts.bookmark import Bookmark
 from pumice.agents.transcripts.lines import records
 from pumice.agents.transcripts.tally import Tally

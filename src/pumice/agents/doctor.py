@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from pumice.agents.hook import OUT_OF_TIME, is_turned_off
 from pumice.agents.hooks import log
-from pumice.agents.setup.hook_table import EVENTS
-from pumice.agents.setup.hosts import Host
-from pumice.agents.setup.install import Plan, installed_hosts
+from pumice.agents.install import Plan, installed_hosts
+from pumice.agents.setup.host import Host
 from pumice.agents.setup.launcher import REINSTALL, find_launcher
 from pumice.agents.setup.receipt import portable, receipt_file
 from pumice.errors import PumiceError
@@ -107,12 +106,12 @@ def _wiring(host: Host, has_run: bool) -> Diagnosis:
         fix = f"Add {launcher.hook.parent} to PATH."
         return Diagnosis(host.name, "The plugin cannot find `pumice-hook`", fix)
     commands = [[str(launcher.pumice), "--version"]]
-    if host.name in EVENTS:
+    if host.hooks:
         commands.append([str(hook), host.name])
     for command in commands:
         if failure := _failure(command):
             return Diagnosis(host.name, f"{command[0]} does not run: {failure}", REINSTALL)
-    if has_run or host.name not in EVENTS:
+    if has_run or not host.hooks:
         return Diagnosis(host.name, "Set up")
     return Diagnosis(host.name, f"Set up, but no hook has run lately. {host.approval}".rstrip("."))
 

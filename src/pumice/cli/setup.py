@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pumice.agents.setup.hosts import HOSTS
-from pumice.agents.setup.install import FileChange, Setup, set_up
+from pumice.agents.install import HOSTS, FileChange, Setup, set_up
 from pumice.agents.setup.receipt import portable
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say

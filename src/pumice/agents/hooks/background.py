@@ -5,6 +5,25 @@ import subprocess
 import sys
 from typing import Any
 
+from pumice.agents.events import Event
+
+_LEARNING_SECONDS = 90.0
+# The job travels as one argument, and Windows allows a command line 32,000 characters.
+_MAX_FILES = 50
+
+
+def start_learning(event: Event, edited: list[str], seconds: float = _LEARNING_SECONDS) -> None:
+    """Start the child and return. It ends itself, and all that it started, within `seconds`."""
+    job = {
+        "host": event.host,
+        "session": event.session,
+        "cwd": event.cwd or ".",
+        "transcript": event.transcript,
+        "edited": edited[:_MAX_FILES],
+        "seconds": seconds,
+    }
+    detach("pumice.agents.learning", job)
+
 
 def detach(module: str, job: dict[str, Any]) -> None:
     """Run a module with the job as its one argument. The child must bound its own life."""

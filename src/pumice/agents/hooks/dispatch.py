@@ -125,10 +125,10 @@ def _wrap_up(event: Event, context: SessionLog, settings: dict[str, Any], deadli
         return
     proved = context.since("proved", "extracted")
     if event.kind == TURN_END and proved and settings["learning"] == "model":
-        from pumice.agents.learning import start
+        from pumice.agents.hooks.background import start_learning
 
         context.note("extracted")
-        start(event, proved)
+        start_learning(event, proved)
     if settings["session_notes"]:
         from pumice.agents.hooks import session_notes
 

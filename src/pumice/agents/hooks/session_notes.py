@@ -9,7 +9,8 @@ from datetime import datetime
 from pathlib import Path
 
 from pumice.agents.events import SESSION_END, Event
-from pumice.agents.transcripts import HOSTS, facts, reader_for
+from pumice.agents.hosts.transcripts import HOSTS, reader_for
+from pumice.agents.transcripts import facts
 from pumice.agents.transcripts.bookmark import Bookmark
 from pumice.agents.transcripts.tally import Tally
 from pumice.journal.open_vault import own_vault

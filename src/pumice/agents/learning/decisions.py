@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from pumice.agents import transcripts
+from pumice.agents.hosts import transcripts
 from pumice.agents.learning.models import ask_endpoint, ask_host
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded, PumiceError

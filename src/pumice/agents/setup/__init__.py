@@ -1,1 +1,1 @@
-"""Wiring Pumice into the agents on this machine, and taking it out again."""
+"""What `agents/install.py` wires a host with: its settings files, and our parts in them."""

@@ -4,9 +4,12 @@ import shutil
 from typing import Any, NamedTuple
 
 from pumice.agents.setup.document import SettingsFile
-from pumice.agents.setup.hook_table import EVENTS, commands_in, hook_entry
 from pumice.agents.setup.jsonc import Keys
 from pumice.agents.setup.launcher import is_generated, runs_hook
+
+# The hook keeps a shorter deadline of its own. Codex allows a session's end 3 s at most.
+_HOOK_SECONDS = {"sessionstart": 10, "sessionend": 3}
+_USUAL_HOOK_SECONDS = 5
 
 
 class Claim(NamedTuple):
@@ -78,22 +81,43 @@ class Server(NamedTuple):
         return Claim("server", list(self.keys), wanted)
 
 
+class HookTable(NamedTuple):
+    """The events that a host tells `pumice-hook` about, and how its settings spell them."""
+
+    events: dict[str, str]
+    """Each with a pattern for the tools that it is limited to."""
+    ticks_per_second: int = 1
+    """The unit of a timeout."""
+    is_flat: bool = False
+    """An event lists its commands directly, not in groups with a matcher."""
+    version: int | None = None
+    """What the file must declare, if anything."""
+
+    def entry(self, event: str, matcher: str, command: str) -> dict[str, Any]:
+        """Return one item of an event's list."""
+        timeout = _HOOK_SECONDS.get(event.lower(), _USUAL_HOOK_SECONDS) * self.ticks_per_second
+        if self.is_flat:
+            return {"command": command, "timeout": timeout}
+        handlers = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+        return {"matcher": matcher, **handlers} if matcher else handlers
+
+
 class Hooks(NamedTuple):
-    host: str
+    table: HookTable
     command: str
     keys: Keys = ("hooks",)
     label: str = "hooks"
 
     def add(self, document: SettingsFile, earlier: Claim | None) -> Claim | None:
-        # It is not claimed, as hooks that the user adds later need it too.
-        if self.host == "cursor" and document.get(["version"]) is None:
-            document.put(["version"], 1)
-        for event, matcher in EVENTS[self.host].items():
+        # Removal leaves the version in place, as hooks that the user adds later need it too.
+        if self.table.version and document.get(["version"]) is None:
+            document.put(["version"], self.table.version)
+        for event, matcher in self.table.events.items():
             keys = [*self.keys, event]
             entries = document.items(keys)
-            found = [(at, line) for at, line in commands_in(entries) if runs_hook(line)]
+            found = [(at, line) for at, line in _commands_in(entries) if runs_hook(line)]
             if not found:
-                entry = hook_entry(self.host, event, matcher, self.command)
+                entry = self.table.entry(event, matcher, self.command)
                 document.put([*keys, len(entries)], entry)
             for at, line in found:
                 if is_generated(line):
@@ -141,10 +165,21 @@ def withdraw(document: SettingsFile, claim: Claim) -> None:
 
 def _withdraw_hooks(document: SettingsFile, keys: Keys) -> None:
     entries = document.get(keys)
-    for at, line in reversed(commands_in(entries if isinstance(entries, list) else [])):
+    for at, line in reversed(_commands_in(entries if isinstance(entries, list) else [])):
         if is_generated(line):
             is_alone = len(at) > 1 and len(document.items([*keys, *at[:-1]])) == 1
             document.delete([*keys, *(at[:1] if is_alone else at)])
+
+
+def _commands_in(entries: list[Any]) -> list[tuple[Keys, Any]]:
+    """Return the command of each handler in an event's list, with the handler's place."""
+    found: list[tuple[Keys, Any]] = []
+    for index, entry in enumerate(entries):
+        if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
+            found += [((index, "hooks", *at), line) for at, line in _commands_in(entry["hooks"])]
+        elif isinstance(entry, dict):
+            found.append(((index,), entry.get("command")))
+    return found
 
 
 def _is_stale(command: Any) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from pumice.agents.setup.document import SettingsFile, Splice
-from pumice.agents.setup.hosts import Host
+from pumice.agents.setup.host import Host
 from pumice.agents.setup.parts import Claim
 from pumice.errors import InvalidConfig
 

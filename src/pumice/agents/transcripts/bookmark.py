@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pumice.agents.events import text
-from pumice.agents.transcripts import Reader
-from pumice.agents.transcripts.facts import Prompt
+from pumice.agents.transcripts.facts import Prompt, Reader
 from pumice.agents.transcripts.lines import records
 from pumice.agents.transcripts.tally import Tally
 from pumice.system.files import write_file

@@ -1,7 +1,7 @@
 """What a transcript's records say, in terms that all hosts share."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from pumice.agents.events import text
@@ -69,6 +69,7 @@ class Replay(NamedTuple):
 
 
 Fact: TypeAlias = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | Outcome | Replay
+Reader: TypeAlias = Callable[[Record], Iterator[Fact]]
 
 
 def prompt(id: str, said: str) -> Iterator[Prompt]:

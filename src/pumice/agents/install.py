@@ -5,8 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pumice.agents.hosts.claude_code.settings import ClaudeCode
+from pumice.agents.hosts.codex.settings import Codex
+from pumice.agents.hosts.cursor.settings import Cursor
+from pumice.agents.hosts.gemini_cli.settings import GeminiCli
+from pumice.agents.hosts.opencode.settings import OpenCode
 from pumice.agents.setup.document import SettingsFile
-from pumice.agents.setup.hosts import HOSTS, Host
+from pumice.agents.setup.host import Host
 from pumice.agents.setup.launcher import Launcher, find_launcher
 from pumice.agents.setup.parts import Part, Server, WholeFile, withdraw
 from pumice.agents.setup.receipt import (
@@ -18,6 +23,7 @@ from pumice.agents.setup.receipt import (
 )
 from pumice.errors import NotFound, PumiceError
 
+HOSTS = {host.name: host for host in (ClaudeCode, Codex, GeminiCli, Cursor, OpenCode)}
 _BLANK = ("", "{}", '{"version":1}')
 
 

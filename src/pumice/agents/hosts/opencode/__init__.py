@@ -1,0 +1,1 @@
+"""OpenCode, which has no hooks."""
