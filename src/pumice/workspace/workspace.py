@@ -221,7 +221,7 @@ class Workspace:
         return next(mount for mount in self.mounts if mount.id == id)
 
     def is_reachable(self, vault: str) -> bool:
-        return self.is_reachable(vault)
+        return vault not in self.scan.unreachable
 
     def give_up_on(self, vault: str, error: PumiceError) -> None:
         """Leave a vault that has failed alone for the rest of this operation, and say why."""
