@@ -197,7 +197,7 @@ class Memory:
         """Return what an agent is told when it starts."""
         from pumice.journal.brief import brief
 
-        return self.read(lambda space: brief(space, budget))
+        return self.read(lambda space: brief(space, budget)).brief
 
     def list(self, *, all: bool = False) -> results.Recalled:
         """Return every memory of the project and the personal ones. `all` adds the retired."""

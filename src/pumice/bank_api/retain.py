@@ -8,10 +8,10 @@ from pumice.errors import InvalidInput
 from pumice.memory.remember import remember
 from pumice.memory.results import Saved
 from pumice.notes.dates import parse_day
-from pumice.privacy.addresses import mask_places
-from pumice.privacy.credentials import redact, redacted_value
+from pumice.privacy.admit import admit, checked_text
+from pumice.privacy.credentials import redacted_value
 from pumice.privacy.private_tags import without_private
-from pumice.records.drafts import Draft, checked_items, checked_text
+from pumice.records.drafts import Draft, checked_items
 from pumice.records.eligibility import Verdict
 from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL, RETIRED, Origin, digest_of
 from pumice.records.reasons import Reason
@@ -52,7 +52,7 @@ def prepared(items: Iterable[RetainedItem]) -> Retention:
             raise InvalidInput("There is no document to append to", hint="Give a `document_id`.")
         content = checked_text("content", item.content, MAX_CONTENT, line=False)
         # Clients retain whole conversations, prompts included.
-        if not (text := redact(without_private(content)).text.strip()):
+        if not (text := admit(without_private(content), [])):
             raise InvalidInput("The content is empty", hint="Say what should be remembered.")
         tags = tag_labels(item.tags)
         context = _safe(checked_text("context", item.context, _MAX_LABEL))
@@ -117,7 +117,7 @@ def tag_labels(tags: Sequence[str]) -> list[str]:
 
 def _safe(text: str) -> str:
     # A private place in a label would keep the whole memory from being shared.
-    return mask_places(redact(text).text)
+    return admit(text, [], mask=True)
 
 
 def _pairs(metadata: Mapping[str, str]) -> tuple[str, ...]:

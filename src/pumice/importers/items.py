@@ -5,9 +5,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pumice.errors import InvalidInput, PumiceError
+from pumice.journal.text import shortened
 from pumice.memory.export import Skipped
+from pumice.notes.markdown import one_line
 from pumice.notes.property_edits import Property
+from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft
+from pumice.records.model import MAX_TITLE
 
 T = TypeVar("T")
 
@@ -105,3 +109,9 @@ def attempt(source: str, read: Callable[..., Iterable[T]], *of: object) -> Itera
 def wrong_path(path: Path, expected: str, example: str) -> InvalidInput:
     problem = "is not" if path.exists() else "does not exist, and should be"
     return InvalidInput(f"{path} {problem} {expected}", hint=f"Name {example}.")
+
+
+def short_title(text: str) -> str:
+    """Fit a title to the limit. It is filtered first, or half a credential would pass."""
+    title = one_line(text) if len(text) <= MAX_TITLE else one_line(redact(text).text)
+    return shortened(title, MAX_TITLE)

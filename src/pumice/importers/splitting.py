@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pumice.importers.items import ImportedMemory
-from pumice.importers.sources.documents import short_title
+from pumice.importers.items import ImportedMemory, short_title
 from pumice.notes.layout import layout_of
 from pumice.notes.sections import sections
 from pumice.records.model import MAX_BODY

@@ -15,7 +15,7 @@ from pumice.journal.text import agent_name, counted, safe_line, shortened
 from pumice.journal.vault import own_mounts
 from pumice.memory import brief as memory_brief
 from pumice.memory.brief import BriefSection
-from pumice.memory.results import Brief
+from pumice.memory.results import BriefContents
 from pumice.notes.hidden import visible_text
 from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount
@@ -30,7 +30,7 @@ _READING_SECONDS = 0.4
 _REMINDER_HEADING = "## Inbox (the user is told this once)"
 
 
-def brief(space: Workspace, budget: int | None = None, session: str = "") -> Brief:
+def brief(space: Workspace, budget: int | None = None, session: str = "") -> BriefContents:
     """Return what an agent is told when it starts. A resumed `session` is not told of itself."""
     mounts = [mount for mount in own_mounts(space) if space.is_reachable(mount.id)]
     waiting = list_inbox(space, mounts, _READING_SECONDS).items if mounts else []
@@ -43,7 +43,7 @@ def brief(space: Workspace, budget: int | None = None, session: str = "") -> Bri
         BriefSection(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
     ]
     told = memory_brief.brief(space, budget, more)
-    if overdue and _REMINDER_HEADING in told.text.split("\n"):
+    if overdue and _REMINDER_HEADING in told.headings:
         _unmentioned(space, overdue, mark=True)
     return told
 

@@ -8,7 +8,7 @@ from pumice.journal.project_links import finish_moves
 from pumice.journal.scaffold import Operator, Scaffolded, operator, scaffold
 from pumice.journal.text import safe_line
 from pumice.journal.vault import pages_of
-from pumice.records.drafts import checked_text
+from pumice.privacy.admit import checked_text
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import MAX_TITLE
 from pumice.workspace.workspace import Workspace

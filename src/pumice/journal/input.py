@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pumice.errors import InvalidInput, LimitExceeded
-from pumice.journal.text import quoted, safe_line, safe_text, section
+from pumice.journal.text import quoted, safe_line, section
 from pumice.notes.dates import parse_day
 from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text
+from pumice.privacy.admit import admit_joinable
 from pumice.privacy.credentials import redacted_value
+from pumice.records.drafts import item_name
 
 YEARS = range(1971, 3000)
 _MAX_DEPTH = 20
@@ -19,7 +21,7 @@ _MAX_CHARACTERS = 1_000_000
 
 def item_names(items: Sequence[Any]) -> list[str]:
     """Return what an error calls each item."""
-    return [f"Item {n}" if len(items) > 1 else "The input" for n in range(1, len(items) + 1)]
+    return [item_name(n, len(items)) for n in range(1, len(items) + 1)]
 
 
 def filtered_object(
@@ -49,9 +51,7 @@ def filtered_object(
             return [v for v in values if v not in (None, "", [], {})]
         if value is None or isinstance(value, int | float):
             return value
-        text = safe_text(str(value), redactions, mask=mask)
-        if (joined := safe_line(text, redactions, mask=mask)) != one_line(text):
-            text = joined
+        text = admit_joinable(str(value), redactions, mask=mask, captured=True)
         claim = redacted_value(key, text) if " " not in text else None
         redactions.extend(claim.kinds if claim else ())
         return claim.text if claim else text

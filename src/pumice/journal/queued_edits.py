@@ -13,7 +13,7 @@ from pumice.errors import PumiceError, Unavailable
 from pumice.journal import focus, inbox, notes, projects, routing
 from pumice.journal.vault import Edited, OwnVault
 from pumice.notes.markdown import one_line
-from pumice.privacy.credentials import redact
+from pumice.privacy.admit import admit_joinable
 from pumice.records.layout import check_present
 from pumice.records.model import PERSONAL, new_id
 from pumice.workspace.outbox import LOCAL, PUBLISHED, QUEUED, Entry
@@ -55,7 +55,7 @@ def make_or_queue(vault: OwnVault, edit: Callable[..., R], *arguments: str) -> R
             raise
         command = next(name for name, known in _EDITS.items() if known is edit)
         removed: list[str] = []
-        kept = [_filtered(value, removed) for value in arguments]
+        kept = [admit_joinable(value, removed) for value in arguments]
         answer = _QUEUED_ANSWERS[command](vault, *kept)._replace(
             publication=QUEUED, redactions=removed, diagnostics=[str(error), _WAITING]
         )
@@ -98,11 +98,3 @@ def _make(vault: OwnVault, entry: Entry) -> None:
     kept = inbox.keep(vault, f"A queued `pumice {command}` failed. {problem}.\n\n{words}")
     vault.failed_edits[entry.id] = f"{problem}. Its text is in the inbox as {kept.id}."
     vault.diagnostics.append(f"A queued edit failed, and is in the inbox as {kept.id}. {problem}.")
-
-
-def _filtered(value: Any, removed: list[str]) -> str:
-    text, kinds = redact(value)
-    # Joining lines can complete a credential.
-    joined, more = redact(one_line(text))
-    removed += [*kinds, *more]
-    return joined if more else text

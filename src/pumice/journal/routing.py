@@ -27,6 +27,7 @@ from pumice.pages.owned_notes import note_mention
 from pumice.pages.project_pages import name_of, read_page
 from pumice.privacy.addresses import mask_places
 from pumice.records.drafts import Draft
+from pumice.records.ids import resolve_prefix
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, KINDS
 from pumice.stores.port import NoSuchNote
@@ -141,14 +142,9 @@ def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[InboxItem
         if not any(item.id.startswith(id) for item in waiting):
             waiting = [item for mount in mounts for item in _routed(mount, id)]
         found |= {item.id: (item, item.created[:10]) for item in waiting if not item.typed}
-    fitting = sorted(other for other in found if id and other.startswith(id))
-    if len(fitting) > 1:
-        raise InvalidInput(
-            f"{id!r} starts several ids", hint=f"Choose from {', '.join(fitting[:20])}."
-        )
-    if not fitting:
+    if (whole := resolve_prefix(id, found)) is None:
         raise NotFound(f"There is no item {id!r} in the inbox", hint="See `pumice inbox list`.")
-    return found[fitting[0]]
+    return found[whole]
 
 
 def _routed(mount: Mount, id: str) -> Iterator[InboxItem]:

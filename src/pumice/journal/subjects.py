@@ -8,7 +8,7 @@ from pumice.journal.text import safe_line
 from pumice.journal.vault import OwnVault, Written
 from pumice.pages.links import ENTITY, PROJECT, Linker, Target, comparable
 from pumice.pages.project_pages import read_page
-from pumice.records.drafts import checked_text
+from pumice.privacy.admit import checked_text
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import MAX_TITLE
 from pumice.workspace.workspace import Workspace

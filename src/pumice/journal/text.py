@@ -3,12 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text
-from pumice.privacy.addresses import mask_places
-from pumice.privacy.credentials import redact
-from pumice.privacy.fence import printable
-from pumice.privacy.private_tags import without_private
+from pumice.privacy.admit import admit
 
 _AGENTS = {
     "claude-code": "Claude Code",
@@ -22,14 +18,11 @@ _AGENTS = {
 
 def safe_text(text: str, redactions: list[str], *, mask: bool = True) -> str:
     """Return the text less credentials and what is private, and note the kinds removed."""
-    cleaned = redact(without_private(printable(text.encode("utf-8", "replace").decode())))
-    redactions += cleaned.kinds
-    return (mask_places(cleaned.text) if mask else cleaned.text).strip()
+    return admit(text, redactions, mask=mask, captured=True)
 
 
 def safe_line(text: str, redactions: list[str], *, mask: bool = True) -> str:
-    # Joining lines can complete a credential, and can hide where one ends.
-    return safe_text(one_line(safe_text(text, redactions, mask=mask)), redactions, mask=mask)
+    return admit(text, redactions, line=True, mask=mask, captured=True)
 
 
 def shortened(line: str, limit: int) -> str:

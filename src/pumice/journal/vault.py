@@ -5,13 +5,11 @@ from contextlib import closing
 from typing import Final, NamedTuple, TypeVar
 
 from pumice.errors import Conflict, InvalidInput, StorageError
-from pumice.notes.markdown import one_line
 from pumice.pages.owned_notes import Replaceable, deliver, upsert
 from pumice.pages.project_pages import page_bytes, page_to_edit, replace_page
 from pumice.privacy.addresses import mask_places
-from pumice.privacy.credentials import redact
+from pumice.privacy.admit import admit, checked_text
 from pumice.privacy.fence import printable
-from pumice.records.drafts import checked_text
 from pumice.records.layout import Mount, check_format, check_present
 from pumice.records.model import MAX_BODY, PERSONAL
 from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteExists, NoteTooLarge
@@ -206,13 +204,12 @@ def admitted(
     vault: OwnVault, name: str, value: object, limit: int = MAX_BODY, *, line: bool = False
 ) -> tuple[str, list[str]]:
     """Return a caller's text as it may be stored, and the kinds of secret that were removed."""
-    text, kinds = redact(printable(checked_text(name, value, limit, line=False)))
-    # Joining lines can complete a credential.
-    text, more = redact(one_line(text)) if line else (text.strip(), ())
+    kinds: list[str] = []
+    text = admit(printable(checked_text(name, value, limit, line=False)), kinds, line=line)
     if not text:
         raise InvalidInput(f"The {name} is empty", hint="Give some text.")
     masked = text if pages_of(vault) is vault.space.built_in else mask_places(text)
-    return masked, [*kinds, *more, *[PRIVATE_PLACE] * (masked != text)]
+    return masked, [*kinds, *[PRIVATE_PLACE] * (masked != text)]
 
 
 def edit_note(

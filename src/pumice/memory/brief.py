@@ -1,6 +1,6 @@
 """What an agent is told when it starts."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from pumice.memory import describe
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.handoff_text import open_text
 from pumice.memory.handoffs import described, open_files
-from pumice.memory.results import Brief
+from pumice.memory.results import Brief, BriefContents
 from pumice.memory.text import hit_text, withheld_text
 from pumice.privacy.fence import cost, fence, overhead
 from pumice.records.eligibility import Verdict
@@ -21,6 +21,7 @@ from pumice.workspace.workspace import Workspace
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
 _SHORTLIST_BUDGETS, _LABEL_BYTES = 4, 40
+_USER_HEADING, _PROJECT_HEADING = "## About the user", "## This project"
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
 
 
@@ -33,51 +34,67 @@ class BriefSection(NamedTuple):
     pinned: int = 0
     beyond: int = 0
     """How many more there are, which stood no chance of being shown."""
+    ids: Sequence[str] = ()
+    """The id of each item, if they are records."""
 
 
-def brief(space: Workspace, budget: int | None = None, more: Sequence[BriefSection] = ()) -> Brief:
+def brief(
+    space: Workspace, budget: int | None = None, more: Sequence[BriefSection] = ()
+) -> BriefContents:
     """Return the newest handoff, the user's and the project's memories, and what awaits review."""
     budget = space.setting("brief.budget") if budget is None else budget
-    handoffs, standings = open_files(space), cached_verdicts(space)
+    handoffs, verdicts = open_files(space), cached_verdicts(space)
     pinned = set(space.index.find("state", "pinned"))
-    served = sorted((s.ref for s in standings if not s.reason), key=lambda ref: ref not in pinned)
-    waiting = [standing.ref for standing in standings if standing.reason in AGENT_CAN_SETTLE]
-    offered: set[str] = set()
-
-    def memories(heading: str, weight: int, *, personal: bool) -> BriefSection:
-        refs = [ref for ref in served if ref.startswith(PERSONAL) == personal]
-        hits = describe.hits(space, _shortlist(space, refs, budget, reasons=("",)))
-        offered.update(hit.id for hit in hits)
-        pins = sum(hit.pinned for hit in hits)
-        return BriefSection(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits))
-
-    named = [
-        withheld_text(describe.withheld(verdict))
-        for verdict in _shortlist(space, waiting, budget, reasons=AGENT_CAN_SETTLE)
-    ]
+    served = sorted((v.ref for v in verdicts if not v.reason), key=lambda ref: ref not in pinned)
+    waiting = [verdict.ref for verdict in verdicts if verdict.reason in AGENT_CAN_SETTLE]
+    personal = [ref for ref in served if ref.startswith(PERSONAL)]
+    of_project = [ref for ref in served if not ref.startswith(PERSONAL)]
+    review = _awaiting_review(space, waiting, budget)
     sections = [
-        memories("## About the user", 2, personal=True),
-        memories("## This project", 6, personal=False),
+        _memories(space, _USER_HEADING, 2, personal, budget),
+        _memories(space, _PROJECT_HEADING, 6, of_project, budget),
         BriefSection(
             "## Earlier memories (for the user to decide)", 1, earlier := reminders(space)
         ),
-        BriefSection("## Awaiting review", 1, named, beyond=len(waiting) - len(named)),
+        review,
         BriefSection(_BANK_HEADING, 3, _from_bank(space)),
         *more,
         BriefSection("## Diagnostics", 1, space.diagnostics()),
     ]
     if handoffs:
+        handoff = described(space, handoffs[0])
         room = _handoff_room(sections, budget - overhead())
-        text = open_text(described(space, handoffs[0]), room, others=len(handoffs) - 1)
-        sections.insert(0, BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1))
-    text = compose(sections, budget)
-    shown = set(re.findall(r"(?m)^\[(\w+)\] ", text)) & offered
-    summary = _summary(len(shown), len(served), len(waiting), bool(handoffs), space.diagnostics())
-    if banked := len(re.findall(r"(?m)^- \(unverified\) ", text)):
-        summary = f"{summary[:-1]}; {banked} from the bank."
-    if earlier:
-        summary = f"{summary[:-1]}; `pumice status` says where earlier memories are."
-    return Brief(text, space.diagnostics(), summary, not any(s.items for s in sections))
+        text = open_text(handoff, room, others=len(handoffs) - 1)
+        sections.insert(
+            0, BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1, ids=[handoff.id])
+        )
+    text, shown = _compose(sections, budget)
+    counts = Counter(section.heading for section, _ in shown)
+    loaded = counts[_USER_HEADING] + counts[_PROJECT_HEADING]
+    summary = _summary(loaded, len(served), len(waiting), bool(handoffs), space.diagnostics())
+    summary += [f"{counts[_BANK_HEADING]} from the bank"] * bool(counts[_BANK_HEADING])
+    summary += ["`pumice status` says where earlier memories are"] * bool(earlier)
+    is_empty = not any(section.items for section in sections)
+    return BriefContents(
+        Brief(text, space.diagnostics(), f"{'; '.join(summary)}.", is_empty),
+        ids=[section.ids[n] for section, n in shown if section.ids and section is not review],
+        withheld=[section.ids[n] for section, n in shown if section is review],
+        headings=list(counts),
+    )
+
+
+def _memories(
+    space: Workspace, heading: str, weight: int, refs: Sequence[str], budget: int
+) -> BriefSection:
+    hits = describe.hits(space, _shortlist(space, refs, budget, reasons=("",)))
+    pins, ids = sum(hit.pinned for hit in hits), [hit.id for hit in hits]
+    return BriefSection(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits), ids)
+
+
+def _awaiting_review(space: Workspace, refs: Sequence[str], budget: int) -> BriefSection:
+    named = [*map(describe.withheld, _shortlist(space, refs, budget, reasons=AGENT_CAN_SETTLE))]
+    items, ids = [*map(withheld_text, named)], [item.id for item in named]
+    return BriefSection("## Awaiting review", 1, items, beyond=len(refs) - len(named), ids=ids)
 
 
 def _shortlist(
@@ -104,8 +121,10 @@ def _from_bank(space: Workspace) -> list[str]:
     return recalled_items(space)
 
 
-def _summary(shown: int, count: int, waiting: int, handoff: bool, problems: Sequence[str]) -> str:
-    """Say in one line what was loaded."""
+def _summary(
+    shown: int, count: int, waiting: int, handoff: bool, problems: Sequence[str]
+) -> list[str]:
+    """Return the clauses of the line that tells the user what was loaded."""
     amount = str(count) if shown == count else f"{shown} of {count}"
     parts = [
         f"loaded {amount} {'memory' if count == 1 else 'memories'}" if count else "memory is empty",
@@ -113,22 +132,23 @@ def _summary(shown: int, count: int, waiting: int, handoff: bool, problems: Sequ
         f"{waiting} to review" * bool(waiting),
         "some is unavailable, so run `pumice doctor`" * bool(problems),
     ]
-    return f"{'; '.join(filter(None, parts))}."
+    return list(filter(None, parts))
 
 
-def compose(sections: Sequence[BriefSection], budget: int) -> str:
-    """Fence the sections, giving each its own share of the budget and passing on what is spare."""
+def _compose(
+    sections: Sequence[BriefSection], budget: int
+) -> tuple[str, list[tuple[BriefSection, int]]]:
+    """Fence the sections, and return with the text each item that it holds, by its index."""
     sections = [section for section in sections if section.items]
     if not sections:
-        return fence([], budget, footer="No memories are saved for this project yet.").text
-    chosen = _choose(sections, budget - overhead())
-    items = [
-        f"{section.heading}\n{section.items[n]}" if n == min(picks) else section.items[n]
-        for section, picks in zip(sections, chosen, strict=True)
-        for n in sorted(picks)
-    ]
+        return fence([], budget, footer="No memories are saved for this project yet.").text, []
+    shown, items = [], []
+    for section, picks in zip(sections, _choose(sections, budget - overhead()), strict=True):
+        for n in sorted(picks):
+            shown.append((section, n))
+            items.append(f"{section.heading}\n" * (n == min(picks)) + section.items[n])
     left_out = sum(len(section.items) + section.beyond for section in sections) - len(items)
-    return fence(items, budget, left_out=left_out).text
+    return fence(items, budget, left_out=left_out).text, shown
 
 
 def _handoff_room(others: Sequence[BriefSection], room: int) -> int:
@@ -143,6 +163,7 @@ def _handoff_room(others: Sequence[BriefSection], room: int) -> int:
 
 
 def _choose(sections: Sequence[BriefSection], room: int) -> list[set[int]]:
+    """Give each section its own share of the room, then pass on what is spare."""
     costs = [[cost(item) for item in section.items] for section in sections]
     chosen: list[set[int]] = [set() for _ in sections]
     spent = [0] * len(sections)

@@ -14,7 +14,6 @@ from pumice.memory.forget_handoffs import (
     by_name,
     handoff_files,
     queue_marks,
-    sort_ids,
 )
 from pumice.memory.results import Forgotten
 from pumice.records.history import History
@@ -28,7 +27,7 @@ from pumice.system.files import discard_staged, write_file
 from pumice.workspace.connections import be_patient
 from pumice.workspace.handoffs import drop_readings, erased_ids
 from pumice.workspace.index.memories import MemoryIndex
-from pumice.workspace.lookup import find_all
+from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.workspace import Workspace
 
 
@@ -41,7 +40,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     if ids is None:
         histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
     else:
-        handoffs, ids = sort_ids(space, ids, handoffs)
+        handoffs, ids = split_prefixes(space, ids, handoffs)
         found = find_all(space, ids) if ids or not (clear_bank or handoffs) else []
         histories = _with_twins(space, [named.verdict.history for named in found])
     copies = [copy for history in histories for copy in _erasable(space, history)]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from pumice.errors import InvalidInput, StorageError
+from pumice.errors import StorageError
 from pumice.memory.handoffs import may_be_shared
 from pumice.records.handoff_format import folder_of, id_in_name
 from pumice.records.history import History, Knowledge
@@ -42,22 +42,6 @@ def by_name(space: Workspace, known: Collection[HandoffFile]) -> Iterator[Handof
             id = id_in_name(path)
             if id and (id in ids or path.startswith(folders)) and (mount.id, path) not in paths:
                 yield HandoffFile(mount.id, path, id)
-
-
-def sort_ids(
-    space: Workspace, prefixes: Sequence[str], handoffs: Collection[str]
-) -> tuple[set[str], list[str]]:
-    """Return the handoffs that the prefixes name, and the prefixes that name none."""
-    named, others = set(), []
-    for prefix in prefixes:
-        typed = prefix.strip().lower()
-        fitting = {id for id in handoffs if typed and id.startswith(typed)}
-        if not fitting:
-            others.append(prefix)
-        elif len(fitting | {id for id, _ in space.index.handles("id", typed)}) > 1:
-            raise InvalidInput(f"{prefix!r} starts several ids", hint="Type more of it.")
-        named |= fitting
-    return named, others
 
 
 def as_history(space: Workspace, id: str) -> History:

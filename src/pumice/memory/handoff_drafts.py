@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidInput
-from pumice.privacy.credentials import redact
-from pumice.records.drafts import checked_items, checked_text
+from pumice.privacy.admit import admit_field, checked_text
+from pumice.records.drafts import checked_items
 from pumice.records.handoff_format import handoff_text
 from pumice.records.model import MAX_ANCHORS, MAX_TITLE, digest_of
 from pumice.workspace.workspace import Workspace
@@ -41,11 +41,9 @@ def request_from(space: Workspace, item: Any) -> HandoffDraft:
     removed: list[str] = []
 
     def text(name: str, value: object, limit: int, *, line: bool = True) -> str:
-        result = redact(checked_text(name, value, limit, line=line))
-        removed.extend(result.kinds)
-        if not result.text:
+        if not (admitted := admit_field(name, value, limit, removed, line=line)):
             raise InvalidInput(f"The {name} is empty", hint="Say what the next session needs.")
-        return checked_text(name, result.text, limit, line=line)
+        return admitted
 
     def listed(key: str, limit: int) -> list[Any]:
         values = given.get(key)

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice.code.anchors import parse_anchor
-from pumice.errors import Conflict, InvalidInput, NotFound, PumiceError
+from pumice.errors import Conflict, NotFound
+from pumice.records.drafts import naming_item
 from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
+from pumice.records.ids import resolve_prefix
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import derived_id, new_id
 from pumice.stores.port import NoteExists
@@ -19,8 +21,6 @@ from pumice.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pumice.memory.handoff_drafts import HandoffDraft
     from pumice.sharing.save import Parcel
-
-_MAX_CHOICES = 5
 
 
 class HandedOver(NamedTuple):
@@ -95,14 +95,10 @@ def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
     known = [found.note for found in filed if not found.note.closes]
     planned = []
     for number, item in enumerate(items, 1):
-        try:
+        with naming_item(number, len(items)):
             request = request_from(space, item)
             note = _replayed(space, request, known) or _written(space, request, known, closed)
             render_handoff(note)
-        except PumiceError as error:
-            if len(items) > 1:
-                error.message = f"Item {number}: {error.message}"
-            raise
         planned.append((note, note in known, request.redactions))
         known.append(note)
     return [
@@ -276,17 +272,13 @@ def _parcel(space: Workspace, note: HandoffNote) -> Parcel:
 
 
 def _named(filed: Sequence[Filed], prefix: str) -> list[Filed]:
-    typed = prefix.strip().lower()
-    copies = [f for f in filed if typed and not f.note.closes and f.note.id.startswith(typed)]
-    if not copies:
+    handoffs = [found for found in filed if not found.note.closes]
+    if (id := resolve_prefix(prefix, (found.note.id for found in handoffs))) is None:
         raise NotFound(
             f"No handoff of this project has the id {prefix[:40]!r}",
             hint="Run `pumice handoff` to see the open ones.",
         )
-    if len(ids := sorted({found.note.id for found in copies})) > 1:
-        choices = ", ".join(ids[:_MAX_CHOICES])
-        raise InvalidInput(f"{prefix!r} starts several ids", hint=f"Type more of one: {choices}.")
-    return copies
+    return [found for found in handoffs if found.note.id == id]
 
 
 def _id_for(key: str, request_id: str) -> str:

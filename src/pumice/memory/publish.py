@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pumice.errors import Conflict, InvalidInput, NotFound
+from pumice.errors import Conflict, NotFound
 from pumice.memory import describe
 from pumice.memory.next_revision import next_revision
 from pumice.records.drafts import Draft
@@ -18,7 +18,7 @@ from pumice.sharing.results import Published
 from pumice.sharing.save import Parcel, addressed, bank_delivery, entry_for, store_locally
 from pumice.workspace.authorship import sign
 from pumice.workspace.connections import be_patient
-from pumice.workspace.lookup import find_all
+from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.outbox import ECHO, LOCAL, MARK, WITHDRAWAL, Entry
 from pumice.workspace.verdict_cache import is_publishable
 from pumice.workspace.workspace import Workspace
@@ -149,13 +149,8 @@ def _named(
     space: Workspace, ids: Sequence[str], parcels: Sequence[Parcel]
 ) -> tuple[list[Parcel], list[Verdict]]:
     """Sort ids into handoffs and memories."""
-    chosen, others = [], []
-    for id in ids:
-        fitting = [parcel for parcel in parcels if id and parcel.id.startswith(id.lower())]
-        if len(fitting) + bool(fitting and space.index.handles("id", id.lower())) > 1:
-            raise InvalidInput(f"{id!r} starts several ids", hint="Type more of it.")
-        chosen += fitting
-        others += [] if fitting else [id]
+    handoffs, others = split_prefixes(space, ids, [parcel.id for parcel in parcels])
+    chosen = [parcel for parcel in parcels if parcel.id in handoffs]
     return chosen, [named.verdict for named in find_all(space, others)] if others or not ids else []
 
 

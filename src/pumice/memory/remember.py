@@ -1,11 +1,10 @@
 """Saving guidance: new memories, corrections and retirements, one or many at a time."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.code.anchors import parse_anchor
-from pumice.errors import Conflict, InvalidInput, PumiceError
+from pumice.errors import Conflict, InvalidInput
 from pumice.memory import describe
 from pumice.memory.duplicates import Sayings, ever_said, repeated, titled_apart
 from pumice.memory.next_revision import (
@@ -15,10 +14,11 @@ from pumice.memory.next_revision import (
     vouches,
 )
 from pumice.memory.results import Saved, Similar
+from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redacted_value
 from pumice.ranking import engine
 from pumice.ranking.index import Document
-from pumice.records.drafts import Draft, checked_text, cleaned
+from pumice.records.drafts import Draft, cleaned, naming_item
 from pumice.records.eligibility import Verdict, best_check, is_expired, statement
 from pumice.records.guidance import wording
 from pumice.records.layout import BUILT_IN
@@ -46,7 +46,7 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     batch = _Batch(space)
     planned = []
     for number, draft in enumerate(drafts, 1):
-        with _numbered(number, len(drafts)):
+        with naming_item(number, len(drafts)):
             draft, redactions = cleaned(draft)
             planned.append((batch.add(draft), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
@@ -303,16 +303,6 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     if is_expired(revision, space.world.today):
         hints.append(f"It expired on {revision.expires}, so it will not be recalled.")
     return similar, hints
-
-
-@contextmanager
-def _numbered(number: int, count: int) -> Iterator[None]:
-    try:
-        yield
-    except PumiceError as error:
-        if count > 1:
-            error.message = f"Item {number}: {error.message}"
-        raise
 
 
 _MAX_ID = 100

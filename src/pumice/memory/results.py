@@ -67,6 +67,17 @@ class Brief(NamedTuple):
     is_empty: bool
 
 
+class BriefContents(NamedTuple):
+    """A brief, and what found room in it, so that no caller has to parse its text."""
+
+    brief: Brief
+    ids: list[str]
+    """The handoff and the memories whose text it holds."""
+    withheld: list[str]
+    """The withheld memories that it names."""
+    headings: list[str]
+
+
 class Similar(NamedTuple):
     id: str
     memory: str

@@ -1,14 +1,16 @@
 """A note's properties: finding the block, reading it as text, and writing it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING
 
 from pumice.errors import InvalidInput, InvalidNote
 from pumice.notes.dates import parse_day
 
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
-Properties: TypeAlias = dict[str, Value]
+if TYPE_CHECKING:
+    from pumice.notes.yaml_tree import Properties, Value
 
 _OPENING_FENCE = r"---[ \t]*\r?\n"
 _CLOSING_FENCE = r"\n---[ \t]*\r?(?:\n|\Z)"

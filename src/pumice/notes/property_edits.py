@@ -1,18 +1,22 @@
 """Setting some of a note's properties, and keeping every other byte."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from pumice.errors import InvalidNote
 from pumice.notes.frontmatter import (
-    Properties,
     list_of,
     read_properties,
     split_note,
     write_properties,
 )
+
+if TYPE_CHECKING:
+    from pumice.notes.yaml_tree import Properties
 
 Property: TypeAlias = str | int | float | bool | Sequence[str]
 

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 import yaml
 
 from pumice.errors import InvalidNote
 
-if TYPE_CHECKING:
-    from pumice.notes.frontmatter import Properties, Value
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+Properties: TypeAlias = dict[str, Value]
 
 _MAX_DEPTH = 20
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
@@ -21,7 +21,7 @@ _SURROGATE_PAIR = r"(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})
 _QUOTE_IT = "Put the value in quotes if it is meant as text."
 
 
-def read_mapping(block: str) -> "Properties | None":
+def read_mapping(block: str) -> Properties | None:
     """Return the block's mapping, or None if it holds something else."""
     events = _events(block)
     root = None
@@ -68,7 +68,7 @@ def _events(block: str) -> Iterator[yaml.Event]:
         raise _refusal("a character that YAML forbids", line, "Delete it.") from error
 
 
-def _value(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> "Value":
+def _value(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Value:
     _require_literal(event)
     if isinstance(event, yaml.ScalarEvent):
         return "" if event.value in _NULLS and not event.style else event.value
@@ -82,7 +82,7 @@ def _value(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> "Valu
     return items
 
 
-def _mapping(events: Iterator[yaml.Event], depth: int) -> "Properties":
+def _mapping(events: Iterator[yaml.Event], depth: int) -> Properties:
     mapping: Properties = {}
     while not isinstance(key := next(events), yaml.MappingEndEvent):
         _require_literal(key)

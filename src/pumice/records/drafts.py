@@ -1,13 +1,12 @@
 """What a caller asks to save, checked against the limits and cleared of credentials."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from pumice.errors import InvalidInput, LimitExceeded
+from pumice.errors import InvalidInput, LimitExceeded, PumiceError
 from pumice.notes.dates import checked_day
-from pumice.notes.markdown import one_line
-from pumice.privacy.credentials import redact
+from pumice.privacy.admit import admit_field, checked_text
 from pumice.records.model import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES, Origin
 
 _MAX_TAGS = 50
@@ -31,27 +30,22 @@ class Draft(NamedTuple):
     local: bool = False
     learned: bool = False
     origin: Origin | None = None
-    """Stored as it is: `retaining` has cleaned it."""
+    """Stored as it is: the bank API has admitted it."""
 
 
 def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
     """Return the draft as it may be stored, and the kinds of credential that were removed."""
     removed: list[str] = []
 
-    def text(name: str, value: object, limit: int, *, line: bool = True) -> str:
-        result = redact(checked_text(name, value, limit, line=line))
-        removed.extend(result.kinds)
-        return checked_text(name, result.text, limit, line=line)
-
     def optional(name: str, value: object, limit: int, *, line: bool = True) -> str | None:
-        return None if value is None else text(name, value, limit, line=line)
+        return None if value is None else admit_field(name, value, limit, removed, line=line)
 
     body = optional("body", draft.body, MAX_BODY, line=False)
     if body == "":
         raise InvalidInput("The text is empty", hint="Say what should be remembered.")
     key, value = optional("key", draft.key, MAX_TITLE), optional("value", draft.value, MAX_TITLE)
     tags = [
-        text("tag", tag, MAX_TITLE).lstrip("#")
+        admit_field("tag", tag, MAX_TITLE, removed).lstrip("#")
         for tag in checked_items("tags", draft.tags, _MAX_TAGS)
     ]
     anchors = [
@@ -79,21 +73,6 @@ def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
     return draft, removed
 
 
-def checked_text(name: str, value: object, limit: int, *, line: bool = True) -> str:
-    """Return text with its line endings settled, or refuse what a note cannot hold."""
-    if not isinstance(value, str):
-        raise InvalidInput(f"The {name} is {type(value).__name__}", hint="Give it as text.")
-    value = re.sub("\r\n?", "\n", value).removeprefix("\ufeff").strip()
-    if len(value) > limit:
-        raise LimitExceeded(
-            f"The {name} has {len(value):,} characters, and the limit is {limit:,}",
-            hint="Shorten it." if line else "Shorten it, or split it up.",
-        )
-    if re.search("[\0\ud800-\udfff]", value):
-        raise InvalidInput(f"The {name} holds bytes that are not text", hint="Pass it as UTF-8.")
-    return one_line(value) if line else value
-
-
 def checked_items(name: str, values: Sequence[str] | None, limit: int) -> Sequence[str]:
     if values is not None and not isinstance(values, list | tuple):
         raise InvalidInput(f"The {name} are {type(values).__name__}", hint="Give them as a list.")
@@ -108,3 +87,19 @@ def _choice(name: str, value: object, choices: Sequence[str]) -> str:
     if (choice := checked_text(name, value, MAX_TITLE).lower()) not in choices:
         raise InvalidInput(f"There is no {name} {value!r}", hint=f"Use {', '.join(choices)}.")
     return choice
+
+
+def item_name(number: int, count: int) -> str:
+    """Return what an error calls one of `count` items of input. Numbers start at 1."""
+    return f"Item {number}" if count > 1 else "The input"
+
+
+@contextmanager
+def naming_item(number: int, count: int) -> Iterator[None]:
+    """Say in any error which item caused it, if there are several."""
+    try:
+        yield
+    except PumiceError as error:
+        if count > 1:
+            error.message = f"{item_name(number, count)}: {error.message}"
+        raise

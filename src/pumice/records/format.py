@@ -1,7 +1,10 @@
 """Markdown as records: what we wrote, what a person made of it, and what a person typed."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
@@ -9,7 +12,6 @@ from pumice.errors import InvalidNote, LimitExceeded, PumiceError
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import (
-    Properties,
     list_of,
     read_properties,
     split_note,
@@ -40,6 +42,9 @@ from pumice.records.model import (
     Revision,
     derived_id,
 )
+
+if TYPE_CHECKING:
+    from pumice.notes.yaml_tree import Properties
 
 
 def read_record(path: str, data: bytes, project: str, last: Record | None = None) -> Record | None:

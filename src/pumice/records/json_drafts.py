@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from pumice.errors import InvalidInput
-from pumice.records.drafts import Draft
+from pumice.records.drafts import Draft, item_name
 
 # ForgeFlow's names, and the one that the MCP tool and the command line use.
 _SYNONYMS = {
@@ -40,9 +40,8 @@ def drafts_from(items: Sequence[Any], defaults: Draft) -> list[Draft]:
         try:
             fields = msgspec.structs.asdict(msgspec.convert(_renamed(item), _Item))
         except msgspec.ValidationError as error:
-            place = f"Item {number}" if len(items) > 1 else "The input"
             raise InvalidInput(
-                f"{place} is not a memory: {error}",
+                f"{item_name(number, len(items))} is not a memory: {error}",
                 hint=f"Give an object with the keys {', '.join(_Item.__struct_fields__)}.",
             ) from error
         drafts.append(defaults._replace(**{k: v for k, v in fields.items() if v is not None}))

@@ -1,13 +1,15 @@
 """A file's bytes as a note that is fit to be indexed and shown. Pure."""
 
+from __future__ import annotations
+
 import json
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.errors import InvalidNote
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
-from pumice.notes.frontmatter import Properties, read_properties, split_note
+from pumice.notes.frontmatter import read_properties, split_note
 from pumice.notes.hidden import comment_spans, visible_text
 from pumice.notes.layout import Span, without_spans
 from pumice.notes.markdown import first_heading, one_line
@@ -18,6 +20,9 @@ from pumice.ranking.checksums import Damaged
 from pumice.ranking.index import Document
 from pumice.records.layout import ids_in_name
 from pumice.records.model import ID_PATTERN, PERSONAL
+
+if TYPE_CHECKING:
+    from pumice.notes.yaml_tree import Properties
 
 PROJECT_KEY = r"[^/]+--[0-9a-f]{8}"
 _MAX_TITLE = 200

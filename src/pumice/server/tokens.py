@@ -6,9 +6,10 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from pumice.code.identity.project import key_of, valid_id
-from pumice.errors import InvalidInput, NotFound, PumiceError
+from pumice.errors import NotFound, PumiceError
 from pumice.notes.dates import timestamp
-from pumice.records.drafts import checked_text
+from pumice.privacy.admit import checked_text
+from pumice.records.ids import resolve_prefix
 from pumice.records.model import new_id
 from pumice.server.registry import Registry
 
@@ -71,18 +72,15 @@ def list_tokens(registry: Registry) -> list[Token]:
 
 def revoke(registry: Registry, prefix: str, *, dry_run: bool = False) -> Token:
     """Remove the token whose id has this unique prefix."""
-    found = {
-        hashed: Token(**fields)
-        for hashed, fields in registry.all(_KIND).items()
-        if prefix and (fields["id"].startswith(prefix) or hashed == _hashed(prefix))
-    }
-    if not found:
+    tokens = {hashed: Token(**fields) for hashed, fields in registry.all(_KIND).items()}
+    hashes = {token.id: hashed for hashed, token in tokens.items()}
+    # The secret itself names its token too.
+    hashed = hashes.get(resolve_prefix(prefix, hashes) or "", _hashed(prefix))
+    if hashed not in tokens:
         raise NotFound("No token has that id", hint="Run `pumice token list` to see the ids.")
-    if len(found) > 1:
-        raise InvalidInput(f"{prefix!r} starts several ids", hint="Type more of it.")
     if not dry_run:
-        registry.put(_KIND, dict.fromkeys(found))
-    return next(iter(found.values()))
+        registry.put(_KIND, {hashed: None})
+    return tokens[hashed]
 
 
 def _hashed(secret: str) -> str:

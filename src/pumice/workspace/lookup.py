@@ -1,14 +1,13 @@
 """From the ids that a caller types to memories."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.records.eligibility import Verdict, statement
+from pumice.records.ids import resolve_prefix
 from pumice.records.model import reference
 from pumice.workspace.workspace import Workspace
-
-_MAX_CHOICES = 5
 
 
 class Named(NamedTuple):
@@ -24,16 +23,12 @@ def find(space: Workspace, prefix: str) -> Named:
     rows = space.index.handles("id", typed) if typed.isascii() and typed.isalnum() else []
     verdicts = {ref: space.verdict(ref) for ref in {ref for _, ref in rows}}
     found = {id: verdict for id, ref in reversed(rows) if (verdict := verdicts[ref])}
-    if not found:
+    if (id := resolve_prefix(prefix, found)) is None:
         raise NotFound(
             f"No memory of this project has the id {prefix[:40]!r}",
             hint="Run `pumice list --all` to see the ids.",
         )
-    if len(found) > 1:
-        choices = ", ".join(sorted(found)[:_MAX_CHOICES])
-        raise InvalidInput(f"{prefix!r} starts several ids", hint=f"Type more of one: {choices}.")
-    [(id, verdict)] = found.items()
-    return Named(verdict, frozenset([id]))
+    return Named(found[id], frozenset([id]))
 
 
 def find_all(space: Workspace, prefixes: Sequence[str]) -> list[Named]:
@@ -45,6 +40,22 @@ def find_all(space: Workspace, prefixes: Sequence[str]) -> list[Named]:
         ref = reference(verdict.history)
         memories[ref] = Named(verdict, ids | memories[ref].ids if ref in memories else ids)
     return list(memories.values())
+
+
+def split_prefixes(
+    space: Workspace, prefixes: Sequence[str], handoffs: Collection[str]
+) -> tuple[set[str], list[str]]:
+    """Return the handoffs that the prefixes name, and the prefixes that are left for memories."""
+    named, others = set(), []
+    for prefix in prefixes:
+        if id := resolve_prefix(prefix, handoffs):
+            # A prefix that starts a memory's id as well is refused here.
+            memories = space.index.handles("id", prefix.strip().lower())
+            resolve_prefix(prefix, [id, *(other for other, _ in memories)])
+            named.add(id)
+        else:
+            others.append(prefix)
+    return named, others
 
 
 def require_current(named: Named) -> None:

@@ -12,6 +12,7 @@ from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
 from pumice.memory import describe
 from pumice.memory.recall import Question, recall
+from pumice.memory.results import BriefContents
 from pumice.memory.text import hit_text, withheld_text
 from pumice.privacy.fence import fence
 from pumice.ranking.engine import Gate
@@ -74,27 +75,28 @@ def recollect(
     # Stamps are taken first, so that a change made while we read makes the glance stale.
     stamps = stamps_of(_watched(space))
 
-    def look(space: Workspace) -> tuple[str, list[_Item]]:
+    def look(space: Workspace) -> tuple[BriefContents | None, list[_Item]]:
         glance = needs.glance
         if glance is None or glance.edition != _edition(space):
             glance = _glance(space, stamps)
             glance.save(str(space.home.cache), event.cwd)
-        opening = _brief(space, event, context, reaction) if "brief" in needs.owed else ""
+        told = _brief(space, event, context, reaction) if "brief" in needs.owed else None
         changed = (needs.glance or glance).changed_after(needs.since) if needs.since else []
         about_files = _about_files(space, event, needs.files, changed, context)
-        return opening, [*about_files, *_matches(space, event, needs)]
+        return told, [*about_files, *_matches(space, event, needs)]
 
     # A remote vault gets half the time, which leaves the rest for local memory.
     with http.deadline((deadline - time.monotonic()) / 2):
-        opening, items = space.read(look)
+        told, items = space.read(look)
     if not event.takes_context:
         context.note("owed", [item.id for item in items if item.key == item.id])
         return
     if needs.owed:
         context.note("paid")
-    in_brief = re.findall(r"(?m)^\[(\w{12})[ \w]*\] (withheld \()?", opening)
-    context.claim(f"{id} withheld" if withheld else id for id, withheld in in_brief)
-    reaction.injected += [{"id": id, "why": "in the brief"} for id, _ in in_brief]
+    opening = told.brief.text if told and not told.brief.is_empty else ""
+    shown, withheld = (told.ids, told.withheld) if told else ([], [])
+    context.claim([*shown, *(f"{id} withheld" for id in withheld)])
+    reaction.injected += [{"id": id, "why": "in the brief"} for id in (*shown, *withheld)]
     room = BUDGET - len(opening.encode())
     unseen: dict[str, _Item] = {}
     for item in items:
@@ -120,17 +122,19 @@ def _claimed(items: Sequence[_Item], room: int, context: SessionLog, reaction: "
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
 
 
-def _brief(space: Workspace, event: Event, context: SessionLog, reaction: "Reaction") -> str:
+def _brief(
+    space: Workspace, event: Event, context: SessionLog, reaction: "Reaction"
+) -> BriefContents:
     from pumice.agents.hooks.broken_memories import is_stale
     from pumice.journal.brief import brief
     from pumice.workspace.verdict_cache import in_review
 
     told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
-    if "] withheld (" in told.text:
+    if told.withheld:
         # There may be more than the brief had room to name, and no later edit is to blame for them.
         context.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
-    reaction.notice = f"Pumice: {told.summary}"
-    return "" if told.is_empty else told.text
+    reaction.notice = f"Pumice: {told.brief.summary}"
+    return told
 
 
 def _about_files(

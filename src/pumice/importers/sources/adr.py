@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pumice.errors import PumiceError
-from pumice.importers.items import ImportedMemory, ImportItem, wrong_path
+from pumice.importers.items import ImportedMemory, ImportItem, short_title, wrong_path
 from pumice.importers.sources.adr_status import (
     ENDED,
     OUTCOME,
@@ -25,7 +25,6 @@ from pumice.importers.sources.documents import (
     markdown_files,
     moment,
     read_file,
-    short_title,
 )
 from pumice.memory.export import Skipped
 from pumice.notes.markdown import one_line

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from pumice.importers.sources.documents import SourceNote, short_title
+from pumice.importers.items import short_title
+from pumice.importers.sources.documents import SourceNote
 from pumice.notes.layout import layout_of, without_spans
 from pumice.notes.sections import sections
 

@@ -5,13 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from pumice.importers.items import ImportedMemory, ImportItem, wrong_path
-from pumice.importers.sources.documents import (
-    SourceNote,
-    each_document,
-    markdown_files,
-    short_title,
-)
+from pumice.importers.items import ImportedMemory, ImportItem, short_title, wrong_path
+from pumice.importers.sources.documents import SourceNote, each_document, markdown_files
 from pumice.importers.splitting import has_text
 from pumice.memory.export import Skipped
 from pumice.records.drafts import Draft

@@ -9,19 +9,17 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pumice.errors import InvalidNote
-from pumice.importers.items import attempt
+from pumice.importers.items import attempt, short_title
 from pumice.journal.input import YEARS
-from pumice.journal.text import shortened
 from pumice.memory.export import Skipped
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
-from pumice.notes.frontmatter import Properties, read_properties, split_note
+from pumice.notes.frontmatter import read_properties, split_note
 from pumice.notes.hidden import visible_text
-from pumice.notes.markdown import first_heading, has_merge_markers, one_line
+from pumice.notes.markdown import first_heading, has_merge_markers
 from pumice.notes.names import original_name
 from pumice.notes.sections import sections
-from pumice.privacy.credentials import redact
-from pumice.records.model import MAX_TITLE
+from pumice.notes.yaml_tree import Properties
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import MAX_NOTE_BYTES, NoSuchNote, NoteTooLarge
 from pumice.system.files import explained
@@ -131,12 +129,6 @@ def moment(text: str) -> str:
         return text
     when = datetime.fromisoformat(text)
     return _stamp(when.astimezone(UTC) if when.tzinfo else when)
-
-
-def short_title(text: str) -> str:
-    """Fit a title to the limit. It is filtered first, or half a credential would pass."""
-    title = one_line(text) if len(text) <= MAX_TITLE else one_line(redact(text).text)
-    return shortened(title, MAX_TITLE)
 
 
 def bullets(text: str) -> list[str]:

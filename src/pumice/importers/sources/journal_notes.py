@@ -2,12 +2,12 @@
 
 import re
 
-from pumice.importers.items import DatedNote, ImportedMemory, Page
-from pumice.importers.sources.documents import SourceNote, moment, short_title
+from pumice.importers.items import DatedNote, ImportedMemory, Page, short_title
+from pumice.importers.sources.documents import SourceNote, moment
 from pumice.journal.text import safe_line
-from pumice.notes.frontmatter import Value
 from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
+from pumice.notes.yaml_tree import Value
 from pumice.privacy.credentials import redacted_value
 from pumice.records.drafts import Draft
 
