@@ -21,10 +21,10 @@ class _Hit(NamedTuple):
     shown: VisibleNote
 
 
-def search(scope: Reach, query: str, where: Filter, limit: int, explain: bool) -> Found:
+def search(reach: Reach, query: str, where: Filter, limit: int, explain: bool) -> Found:
     """Return what matches and is in reach. With no query, each source's newest come first."""
-    indexes = [space.index.search for space in scope.memories.spaces]
-    indexes += [place.shelf.register.search for place in scope.places]
+    indexes = [space.index.search for space in reach.memories.spaces]
+    indexes += [place.notes.rows.search for place in reach.places]
     if query.strip():
         matches = ranked(indexes, query, where, Gate.SEARCH, limit)
     else:
@@ -33,7 +33,7 @@ def search(scope: Reach, query: str, where: Filter, limit: int, explain: bool) -
             for source, index in enumerate(indexes)
             for key in index.newest(where)
         )
-    hits = _originals_first(scope, list(islice(_in_reach(scope, matches), limit)), matches)
+    hits = _originals_first(reach, list(islice(_in_reach(reach, matches), limit)), matches)
     excerpter = Excerpter(query)
     results = [
         SearchResult(
@@ -47,31 +47,31 @@ def search(scope: Reach, query: str, where: Filter, limit: int, explain: bool) -
         )
         for match, shown in hits[:limit]
     ]
-    return Found(results, scope.diagnostics())
+    return Found(results, reach.diagnostics())
 
 
-def _in_reach(scope: Reach, matches: Iterable[Match]) -> Iterator[_Hit]:
+def _in_reach(reach: Reach, matches: Iterable[Match]) -> Iterator[_Hit]:
     seen = set()
     for match in matches:
-        position = match.source - len(scope.memories.spaces)
+        position = match.source - len(reach.memories.spaces)
         if position < 0:
-            shown = scope.memories.served(match.source, match.key)
+            shown = reach.memories.served(match.source, match.key)
         else:
-            shown = scope.note(scope.places[position], match.key)
+            shown = reach.note(reach.places[position], match.key)
         # A record lies in two vaults once it is published, and two machines may save one memory.
         if shown and (identity := ("" if shown.memory else shown.path, shown.body)) not in seen:
             seen.add(identity)
             yield _Hit(match, shown)
 
 
-def _originals_first(scope: Reach, hits: list[_Hit], rest: Iterator[Match]) -> list[_Hit]:
+def _originals_first(reach: Reach, hits: list[_Hit], rest: Iterator[Match]) -> list[_Hit]:
     """Put the original of each conflict copy before it, with its score, if that matches too."""
     copies = [hit for hit in hits if original_name(hit.match.key) != hit.match.key]
     wanted = {(match.source, original_name(match.key)) for match, _ in copies}
     if not wanted:
         return hits
     later = (match for match in islice(rest, _LOOK_AHEAD) if (match.source, match.key) in wanted)
-    waiting = {(hit.match.source, hit.match.key): hit for hit in (*hits, *_in_reach(scope, later))}
+    waiting = {(hit.match.source, hit.match.key): hit for hit in (*hits, *_in_reach(reach, later))}
     ordered = []
     for match, _ in hits:
         for key in (original_name(match.key), match.key):

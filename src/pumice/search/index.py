@@ -1,4 +1,4 @@
-"""One extent's index, kept equal to its files."""
+"""The search index of some folders, kept equal to their files."""
 
 import marshal
 import os
@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from pumice.errors import PumiceError, StorageError
-from pumice.search.folder_rules import Extent
 from pumice.search.index_rows import IndexRows
 from pumice.search.index_update import batches, digest
+from pumice.search.indexed_folders import IndexedFolders
 from pumice.search.note import Card, body_of, read_note
 from pumice.search.watcher import Watcher
 from pumice.stores.changes import Changes, changes
@@ -30,10 +30,10 @@ _RELISTING_SECONDS = 30
 class FolderIndex:
     """The first `refresh` lists every file. Later ones ask a watcher, where that pays."""
 
-    register: IndexRows
+    rows: IndexRows
 
-    def __init__(self, extent: Extent, file: Path) -> None:
-        self.extent = extent
+    def __init__(self, folders: IndexedFolders, file: Path) -> None:
+        self.folders = folders
         self.file = file
         self.notice = ""
         self.outdated: set[str] = set()
@@ -45,7 +45,7 @@ class FolderIndex:
         self._watcher: Watcher | None = None
 
     def refresh(self, progress: Progress | None) -> None:
-        """Take in every change. Rebuild a damaged index, and keep an unwritable one in memory."""
+        """Index every change. Rebuild a damaged index, and keep an unwritable one in memory."""
         with_recovery(
             lambda: self._refresh(progress), discard=self.discard, fall_back=self._keep_in_memory
         )
@@ -53,27 +53,27 @@ class FolderIndex:
     def is_within(self, seconds: float) -> bool:
         """Tell whether the watcher was asked this recently, and nothing is known to differ."""
         # Pumice writes to its own folder, and whoever asked for that expects to find it at once.
-        watched = self._watcher is not None and not self.outdated and not self.extent.root
+        watched = self._watcher is not None and not self.outdated and not self.folders.root
         return watched and time.monotonic() - self._asked < seconds
 
     def current(self, path: str, card: Card, indexed: bytes) -> tuple[Card, str] | None:
         """Return a note's card and body as its file now has them, or None if it is gone."""
         try:
-            data = self.extent.store.read(path)
+            data = self.folders.store.read(path)
         except PumiceError:
             self.outdated.add(path)
             return None
         if digest(data) == indexed:
             return card, body_of(data, card)
         self.outdated.add(path)
-        note = read_note(path, data, in_root=self.extent.in_root(path))
+        note = read_note(path, data, in_root=self.folders.in_root(path))
         return note and (note.card, note.document.body)
 
     def close(self) -> None:
         self._stop_watching()
         if self._is_open:
             self._is_open = False
-            self.register.db.close()
+            self.rows.db.close()
 
     def discard(self) -> None:
         self.close()
@@ -89,26 +89,26 @@ class FolderIndex:
 
     def _refresh(self, progress: Progress | None) -> None:
         if not self._is_open:
-            self.register = IndexRows(self.file, scratch=bool(self.notice))
+            self.rows = IndexRows(self.file, scratch=bool(self.notice))
             self._is_open = True
         outdated, self.outdated, self._asked = self.outdated, set(), time.monotonic()
         try:
             if self._watcher and (touched := self._watcher.changes()) is not None:
-                self._take_in(self._changes_at(touched | outdated), progress)
+                self._update(self._changes_at(touched | outdated), progress)
                 if self._asked - self._listed > _RELISTING_SECONDS:
-                    self._take_listing(set(), progress)
+                    self._compare_listing(set(), progress)
             else:
                 # Watching starts before the listing, so that nothing falls between the two.
                 self._start_watching()
-                self._take_listing(outdated, progress)
+                self._compare_listing(outdated, progress)
         except BaseException:
-            # The events are spent, so only a listing can find what was not taken in.
+            # The watcher reports each change once, so only a listing can find what was not indexed.
             self._stop_watching()
             raise
 
     def _start_watching(self) -> None:
         self._stop_watching()
-        if self._size >= _WORTH_WATCHING and (folder := self.extent.store.file("")):
+        if self._size >= _WORTH_WATCHING and (folder := self.folders.store.file("")):
             self._watcher = Watcher(folder)
             if self._watcher.changes() is None:
                 self._stop_watching()
@@ -118,39 +118,39 @@ class FolderIndex:
             self._watcher.close()
         self._watcher = None
 
-    def _take_listing(self, outdated: set[str], progress: Progress | None) -> None:
-        listing, self._listed = self.extent.list(), self._asked
+    def _compare_listing(self, outdated: set[str], progress: Progress | None) -> None:
+        listing, self._listed = self.folders.list(), self._asked
         self._size = len(listing)
-        self.lists_memories = any(map(self.extent.holds_memories, listing))
-        # Later versions of the format depend on which objects happen to be shared.
+        self.lists_memories = any(map(self.folders.holds_memories, listing))
+        # From version 3 on, marshal can give different bytes for two equal listings.
         fingerprint = digest(marshal.dumps(listing, 2))
-        if outdated or not self.register.matches_listing(fingerprint):
-            changed = changes(listing, self.register.stamps())
-            if self._take_in(
+        if outdated or not self.rows.matches_listing(fingerprint):
+            changed = changes(listing, self.rows.stamps())
+            if self._update(
                 changed | dict.fromkeys(outdated & listing.keys(), UNSETTLED), progress
             ):
-                self.register.set_listing(fingerprint)
+                self.rows.set_listing(fingerprint)
 
     def _changes_at(self, touched: Iterable[str]) -> Changes:
         changed: Changes = {}
         for path in touched:
-            file = self.extent.store.file(path) or ""
+            file = self.folders.store.file(path) or ""
             is_link = os.path.islink(file)
-            listing = self.extent.list(path) if os.path.isdir(file) and not is_link else {}
-            changed |= changes(listing, self.register.stamps(path))
-            if path.endswith((".md", ".MD")) and self.extent.covers(path):
+            listing = self.folders.list(path) if os.path.isdir(file) and not is_link else {}
+            changed |= changes(listing, self.rows.stamps(path))
+            if path.endswith((".md", ".MD")) and self.folders.covers(path):
                 changed[path] = None if is_link else UNSETTLED
         return changed
 
-    def _take_in(self, changed: Changes, progress: Progress | None) -> bool:
+    def _update(self, changed: Changes, progress: Progress | None) -> bool:
         """Commit in batches, so that an interruption loses one. Tell whether all has settled."""
         # A memory's file name quotes its title, which must not outlast `forget` here.
-        work = {path: at for path, at in changed.items() if not self.extent.holds_memories(path)}
-        indexed = {path: self.register.digest(path) for path in work}
+        work = {path: at for path, at in changed.items() if not self.folders.holds_memories(path)}
+        indexed = {path: self.rows.digest(path) for path in work}
         done, settled = 0, True
-        with closing(batches(self.extent, work, indexed)) as reading:
+        with closing(batches(self.folders, work, indexed)) as reading:
             for batch in reading:
-                self.register.store(batch)
+                self.rows.store(batch)
                 settled &= all(
                     entry.stamp != UNSETTLED if entry else changed[path] is None
                     for path, entry in batch.items()

@@ -1,4 +1,4 @@
-"""The rows of one extent's index: a card for each file, beside the engine's own tables."""
+"""The rows of one search index: a card for each file, beside the engine's own tables."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -42,7 +42,7 @@ class IndexedFile(NamedTuple):
 
 
 class IndexRows:
-    """Rows only. `Shelf` decides what goes in."""
+    """Rows only. `FolderIndex` decides what goes in."""
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
@@ -88,7 +88,7 @@ class IndexRows:
         return bool(self.db.execute(lookup).fetchall())
 
     def store(self, entries: Mapping[str, IndexedFile | None]) -> None:
-        """Take in files as they were read, and gone ones (None), all or nothing."""
+        """Store files as they were read, and gone ones (None), all or nothing."""
         gone = [path for path, entry in entries.items() if entry is None]
         with transaction(self.db):
             found, restamped = {}, []

@@ -8,8 +8,8 @@ from hashlib import sha256
 
 from pumice.notes.links import linked_names
 from pumice.notes.names import original_name
-from pumice.search.folder_rules import Extent
 from pumice.search.index_rows import IndexedFile
+from pumice.search.indexed_folders import IndexedFolders
 from pumice.search.note import Card, read_note
 from pumice.stores.changes import ChangedFile, Changes, read_changes
 from pumice.stores.folder import FolderStore
@@ -25,16 +25,16 @@ _WORTH_A_PROCESS = 1000
 
 
 def batches(
-    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+    folders: IndexedFolders, changed: Changes, indexed: Mapping[str, bytes]
 ) -> Generator[Batch, None, None]:
     """Yield an entry for each change, or None for a file that is gone. `indexed` has digests."""
     done: set[str] = set()
-    if len(changed) >= _WORTH_A_PROCESS and isinstance(extent.store, FolderStore):
-        for batch in _from_another_process(extent, changed, indexed):
+    if len(changed) >= _WORTH_A_PROCESS and isinstance(folders.store, FolderStore):
+        for batch in _from_another_process(folders, changed, indexed):
             done.update(batch)
             yield batch
     rest = {path: stamp for path, stamp in changed.items() if path not in done}
-    yield from _read_in_batches(extent, rest, indexed)
+    yield from _read_in_batches(folders, rest, indexed)
 
 
 def digest(data: bytes) -> bytes:
@@ -42,7 +42,7 @@ def digest(data: bytes) -> bytes:
 
 
 def _from_another_process(
-    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+    folders: IndexedFolders, changed: Changes, indexed: Mapping[str, bytes]
 ) -> Iterator[Batch]:
     """Yield as many batches as the process delivers, which is none if it cannot be started."""
     import pickle
@@ -59,7 +59,7 @@ def _from_another_process(
         try:
             assert process.stdin and process.stdout
             with process.stdin:
-                pickle.dump((extent, changed, indexed), process.stdin)
+                pickle.dump((folders, changed, indexed), process.stdin)
             while True:
                 yield pickle.load(process.stdout)
         finally:
@@ -76,12 +76,12 @@ def serve() -> None:
 
 
 def _read_in_batches(
-    extent: Extent, changed: Changes, indexed: Mapping[str, bytes]
+    folders: IndexedFolders, changed: Changes, indexed: Mapping[str, bytes]
 ) -> Iterator[Batch]:
     batch: Batch = {}
     size, characters = _FIRST_BATCH, 0
-    for file in read_changes(extent.store, changed):
-        entry = batch[file.path] = _entry(extent, file, indexed[file.path])
+    for file in read_changes(folders.store, changed):
+        entry = batch[file.path] = _entry(folders, file, indexed[file.path])
         characters += len(entry.document.body) if entry and entry.document else 0
         if len(batch) >= size or characters >= _BATCH_CHARACTERS:
             yield batch
@@ -90,7 +90,7 @@ def _read_in_batches(
         yield batch
 
 
-def _entry(extent: Extent, file: ChangedFile, known_digest: bytes) -> IndexedFile | None:
+def _entry(folders: IndexedFolders, file: ChangedFile, known_digest: bytes) -> IndexedFile | None:
     path, stamp, data, error = file
     if stamp is None:
         return None
@@ -101,7 +101,7 @@ def _entry(extent: Extent, file: ChangedFile, known_digest: bytes) -> IndexedFil
         return IndexedFile(stamp, card=Card(problem=f"It cannot be read ({cause})"))
     if (content := digest(data)) == known_digest:
         return IndexedFile(stamp, content, only_touched=True)
-    if (note := read_note(path, data, in_root=extent.in_root(path))) is None:
+    if (note := read_note(path, data, in_root=folders.in_root(path))) is None:
         return IndexedFile(stamp, content)
     card, document = note
     if original_name(path) != path:

@@ -1,4 +1,4 @@
-"""The shelves that this process keeps open, so that a second search is warm."""
+"""The indexes that this process keeps open, so that a second search is warm."""
 
 import atexit
 import os
@@ -7,36 +7,36 @@ import threading
 from pathlib import Path
 
 from pumice.records.model import digest_of
-from pumice.search.folder_rules import Extent
 from pumice.search.index import FolderIndex
 from pumice.search.index_rows import VERSION
+from pumice.search.indexed_folders import IndexedFolders
 
 _KEPT_OPEN = 8
 
 IN_USE = threading.RLock()
-"""Held for the whole of a search, as a shelf has one connection and one watcher."""
+"""Held for the whole of a search, as an index has one connection and one watcher."""
 _open: dict[Path, FolderIndex] = {}
 
 
-def shelf_for(extent: Extent, cache: Path) -> FolderIndex:
-    """Return the shelf of this extent, which every process keeps in the same file."""
-    name = digest_of(extent.name, extent.root, *extent.folders, "/", *extent.skipped)
+def index_for(folders: IndexedFolders, cache: Path) -> FolderIndex:
+    """Return the index of these folders, which every process keeps in the same file."""
+    name = digest_of(folders.name, folders.root, *folders.paths, "/", *folders.skipped)
     file = cache / "notes" / f"{name}-v{VERSION}.sqlite"
-    shelf = _open[file] = _open.pop(file) if file in _open else FolderIndex(extent, file)
-    shelf.extent = extent
-    return shelf
+    index = _open[file] = _open.pop(file) if file in _open else FolderIndex(folders, file)
+    index.folders = folders
+    return index
 
 
 def close_idle(in_use: int) -> None:
-    """Close all but the shelves that were asked for last."""
+    """Close all but the indexes that were asked for last."""
     _keep(max(in_use, _KEPT_OPEN))
 
 
 def release_files() -> None:
     """Windows cannot delete an open file, and `forget` in another process must be able to."""
     if sys.platform == "win32":
-        for shelf in _open.values():
-            shelf.close()
+        for index in _open.values():
+            index.close()
 
 
 def _keep(count: int) -> None:

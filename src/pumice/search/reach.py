@@ -12,11 +12,11 @@ from pumice.errors import InvalidInput, NotFound, PumiceError, StorageError
 from pumice.ranking.index import unchanging
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import PERSONAL
-from pumice.search.folder_rules import Extent, outermost
 from pumice.search.index import FolderIndex, Progress
+from pumice.search.indexed_folders import IndexedFolders, outermost
 from pumice.search.memories import Memories, VisibleNote, other_projects, with_open
 from pumice.search.note import Card
-from pumice.search.open_indexes import IN_USE, close_idle, release_files, shelf_for
+from pumice.search.open_indexes import IN_USE, close_idle, index_for, release_files
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import checked_path
 from pumice.system.config import find_home
@@ -30,16 +30,16 @@ _MAX_NAMED_FILES = 50
 
 
 class Place(NamedTuple):
-    """A shelf as one request sees it."""
+    """An index as one request sees it."""
 
-    shelf: FolderIndex
+    notes: FolderIndex
     mount: Mount | None = None
     prefix: str = ""
     """Makes the paths of a folder outside every vault absolute, so that they name one file."""
 
 
 class Reach:
-    """Current shelves and open workspaces, with the rule for what they may give out."""
+    """Current indexes and open workspaces, with the rule for what they may give out."""
 
     def __init__(self, places: list[Place], memories: Memories, keys: Iterable[str] | None) -> None:
         self.places = places
@@ -54,33 +54,33 @@ class Reach:
 
     def note(self, place: Place, path: str) -> VisibleNote | None:
         """Return a note as its file now has it, if it is in reach."""
-        shelf, extent = place.shelf, place.shelf.extent
-        known = shelf.register.card(path)
-        current = known and self.admits(place, known[0]) and shelf.current(path, *known)
+        index, folders = place.notes, place.notes.folders
+        known = index.rows.card(path)
+        current = known and self.admits(place, known[0]) and index.current(path, *known)
         if not current or not self.admits(place, current[0]):
             return None
-        in_root = extent.in_root(path)
+        in_root = folders.in_root(path)
         if place.mount and in_root and self.memories.is_replaced_note(place.mount, path):
             return None
-        top = extent.store.file("")
+        top = folders.store.file("")
         file = os.path.join(top, path.replace("/", os.sep)) if top else path
         return VisibleNote(place.prefix + path, file, current[0].title, current[1])
 
     def diagnostics(self) -> list[str]:
         lines = [line for space in self.memories.spaces[:1] for line in space.diagnostics()]
-        lines += dict.fromkeys(place.shelf.notice for place in self.places if place.shelf.notice)
+        lines += dict.fromkeys(place.notes.notice for place in self.places if place.notes.notice)
         troubles = list(self._troubles())
         lines += troubles[:_MAX_NAMED_FILES]
         if len(troubles) > _MAX_NAMED_FILES:
             lines.append(f"{len(troubles) - _MAX_NAMED_FILES} more notes have such faults.")
-        shelves = () if self.memories.spaces else (place.shelf for place in self.places)
-        if any(shelf.lists_memories or shelf.register.has_memories() for shelf in shelves):
+        indexes = () if self.memories.spaces else (place.notes for place in self.places)
+        if any(index.lists_memories or index.rows.has_memories() for index in indexes):
             lines.append("Memories in this folder are left out. Search from their project.")
         return lines
 
     def _troubles(self) -> Iterator[str]:
         for place in self.places:
-            for path, card in place.shelf.register.troubled():
+            for path, card in place.notes.rows.troubled():
                 if self.admits(place, card):
                     yield f"{place.prefix}{path}: {card.problem}."
 
@@ -90,7 +90,7 @@ def in_folder(folder: Path, operation: Callable[[Reach], T], progress: Progress 
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}", hint="Name a folder of Markdown notes.")
     with IN_USE:
-        place = Place(shelf_for(_whole(folder), find_home().cache))
+        place = Place(index_for(_whole(folder), find_home().cache))
         return _run(Reach([place], Memories([]), None), operation, progress)
 
 
@@ -116,54 +116,54 @@ def in_project(
             shared = (mount for mount in other.mounts if PERSONAL not in mount.projects)
             places += [_place(other, mount, []) for mount in shared]
         keys = None if all_projects else (*space.project.keys, *space.project.ids)
-        scope = Reach(places, Memories(spaces), keys)
+        reach = Reach(places, Memories(spaces), keys)
         # A first index takes a while, and memories must be as they are when it is done.
-        _refresh(scope, progress, lag)
+        _refresh(reach, progress, lag)
         try:
-            return with_open(spaces, lambda: _answer(scope, operation, progress))
+            return with_open(spaces, lambda: _answer(reach, operation, progress))
         finally:
             release_files()
 
 
-def _run(scope: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
-    _refresh(scope, progress)
+def _run(reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
+    _refresh(reach, progress)
     try:
-        return _answer(scope, operation, progress)
+        return _answer(reach, operation, progress)
     except sqlite3.Error as error:
         raise StorageError(f"Cannot use the index: {error}", hint="Try again.") from error
 
 
-def _answer(scope: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
+def _answer(reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
     """Run the operation, and once more if it found an index damaged or behind its files."""
     try:
-        result = _on_one_state(scope, operation)
-        if not any(place.shelf.outdated for place in scope.places):
+        result = _on_one_state(reach, operation)
+        if not any(place.notes.outdated for place in reach.places):
             return result
     except sqlite3.Error as error:
         if not is_corruption(error):
             raise
-        for place in scope.places:
-            place.shelf.discard()
-    _refresh(scope, progress)
-    return _on_one_state(scope, operation)
+        for place in reach.places:
+            place.notes.discard()
+    _refresh(reach, progress)
+    return _on_one_state(reach, operation)
 
 
-def _on_one_state(scope: Reach, operation: Callable[[Reach], T]) -> T:
-    with unchanging(place.shelf.register.search for place in scope.places):
-        return operation(scope)
+def _on_one_state(reach: Reach, operation: Callable[[Reach], T]) -> T:
+    with unchanging(place.notes.rows.search for place in reach.places):
+        return operation(reach)
 
 
-def _refresh(scope: Reach, progress: Progress | None, lag: float = 0.0) -> None:
-    close_idle(len(scope.places))
-    for place in list(scope.places):
+def _refresh(reach: Reach, progress: Progress | None, lag: float = 0.0) -> None:
+    close_idle(len(reach.places))
+    for place in list(reach.places):
         try:
-            if not place.shelf.is_within(lag):
-                place.shelf.refresh(progress)
+            if not place.notes.is_within(lag):
+                place.notes.refresh(progress)
         except StorageError as error:
-            if not scope.memories.spaces:
+            if not reach.memories.spaces:
                 raise
-            scope.places.remove(place)
-            scope.memories.spaces[0].notice(str(error))
+            reach.places.remove(place)
+            reach.memories.spaces[0].notice(str(error))
 
 
 def _places(space: Workspace) -> Iterator[Place]:
@@ -177,19 +177,19 @@ def _places(space: Workspace) -> Iterator[Place]:
         roots = (mount.store.file(mount.root) for mount in space.mounts)
         inner = (root for root in roots if root and root.is_relative_to(folder))
         skipped = tuple(root.relative_to(folder).as_posix() for root in inner)
-        extent = _whole(folder)._replace(skipped=skipped)
-        yield Place(shelf_for(extent, space.home.cache), None, f"{folder.as_posix().rstrip('/')}/")
+        folders = _whole(folder)._replace(skipped=skipped)
+        yield Place(index_for(folders, space.home.cache), None, f"{folder.as_posix().rstrip('/')}/")
 
 
 def _place(space: Workspace, mount: Mount, included: list[str]) -> Place:
     root = mount.root
     if PERSONAL in mount.projects:
-        folders = [root, *included]
+        paths = [root, *included]
     else:
-        folders = [f"{root}/Projects", *(f"{root}/Handoffs/{key}" for key in mount.projects)]
+        paths = [f"{root}/Projects", *(f"{root}/Handoffs/{key}" for key in mount.projects)]
     name = str(mount.store.file("") or mount.id)
-    extent = Extent(mount.store, name, outermost(folders), root)
-    return Place(shelf_for(extent, space.home.cache), mount)
+    folders = IndexedFolders(mount.store, name, outermost(paths), root)
+    return Place(index_for(folders, space.home.cache), mount)
 
 
 def _included(space: Workspace, vault: Mount) -> tuple[list[str], list[Path]]:
@@ -220,6 +220,6 @@ def _existing(folder: Path) -> Path:
     return folder
 
 
-def _whole(folder: Path) -> Extent:
+def _whole(folder: Path) -> IndexedFolders:
     store = FolderStore(folder)
-    return Extent(store, str(store.root))
+    return IndexedFolders(store, str(store.root))

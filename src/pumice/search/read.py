@@ -15,14 +15,14 @@ from pumice.search.results import NoteText
 MAX_LISTED = 50
 
 
-def read(scope: Reach, path: str, section: str, offset: int, budget: int) -> NoteText:
+def read(reach: Reach, path: str, section: str, offset: int, budget: int) -> NoteText:
     """Return up to `budget` bytes of a note's visible text, from the character at `offset` on."""
     name, heading = path, ""
-    shown = _open(scope, name)
+    shown = _open(reach, name)
     if shown is None:
         # It may be written as a link.
         name, _, heading = path.strip("![]").partition("|")[0].partition("#")
-        shown = _open(scope, name)
+        shown = _open(reach, name)
     if shown is None:
         # One answer for all causes, so that it tells nothing about what is out of reach.
         raise NotFound(
@@ -36,11 +36,11 @@ def read(scope: Reach, path: str, section: str, offset: int, budget: int) -> Not
         text = text[start:end]
     text = text.strip("\n")
     part = _part(text, offset, budget)
-    links = filter(None, (_resolve(scope, target, shown.path) for target in link_targets(text)))
+    links = filter(None, (_resolve(reach, target, shown.path) for target in link_targets(text)))
     lists = {
         "sections": (section.name for section in outline),
         "links": iter(dict.fromkeys(link for link in links if link != shown.path)),
-        "backlinks": _backlinks(scope, shown.path),
+        "backlinks": _backlinks(reach, shown.path),
     }
     listed = {kind: list(islice(items, MAX_LISTED)) for kind, items in lists.items()}
     cut = [kind for kind, rest in lists.items() if next(rest, None)]
@@ -67,45 +67,45 @@ def _part(text: str, offset: int, budget: int) -> str:
     return part[: part.rfind("\n", len(part) // 2) + 1] or part
 
 
-def _open(scope: Reach, name: str) -> VisibleNote | None:
+def _open(reach: Reach, name: str) -> VisibleNote | None:
     """Return the note at a path, absolute or not, or the one that a link so written opens."""
-    for spelling in _spellings(scope, name):
-        if memory := scope.memories.at(spelling):
+    for spelling in _spellings(reach, name):
+        if memory := reach.memories.at(spelling):
             return memory
-        for place, path in _locations(scope, _resolve(scope, spelling, "") or spelling):
-            if shown := scope.memories.at(path) or scope.note(place, path):
+        for place, path in _locations(reach, _resolve(reach, spelling, "") or spelling):
+            if shown := reach.memories.at(path) or reach.note(place, path):
                 return shown
     # A result names its memory's id beside its path.
-    paths = scope.memories.named(name) if name.isalnum() else []
-    return scope.memories.at(paths[0]) if paths else None
+    paths = reach.memories.named(name) if name.isalnum() else []
+    return reach.memories.at(paths[0]) if paths else None
 
 
-def _spellings(scope: Reach, name: str) -> Iterator[str]:
+def _spellings(reach: Reach, name: str) -> Iterator[str]:
     # No file name holds other surrogates than those that stand for undecodable bytes.
     if re.search("[\ud800-\udc7f\udd00-\udfff]", name):
         return
     yield name
     if Path(name).is_absolute():
-        for place in scope.places:
-            top = place.shelf.extent.store.file("")
+        for place in reach.places:
+            top = place.notes.folders.store.file("")
             if top and Path(name).is_relative_to(top):
                 yield place.prefix + Path(name).relative_to(top).as_posix()
     elif "\\" in name:
         yield name.replace("\\", "/")
 
 
-def _locations(scope: Reach, path: str) -> Iterator[tuple[Place, str]]:
-    for place in scope.places:
+def _locations(reach: Reach, path: str) -> Iterator[tuple[Place, str]]:
+    for place in reach.places:
         if path.startswith(place.prefix):
             yield place, path.removeprefix(place.prefix)
 
 
-def _resolve(scope: Reach, target: str, source: str) -> str | None:
+def _resolve(reach: Reach, target: str, source: str) -> str | None:
     """Return the note in reach that a link opens, looking first in the source's own folder tree."""
-    for place in sorted(scope.places, key=lambda place: not _holds(place, source)):
-        named = place.shelf.register.named(note_name(target))
-        candidates = [path for path, card in named if scope.admits(place, card)]
-        candidates += scope.memories.named(target) if place.mount else []
+    for place in sorted(reach.places, key=lambda place: not _holds(place, source)):
+        named = place.notes.rows.named(note_name(target))
+        candidates = [path for path, card in named if reach.admits(place, card)]
+        candidates += reach.memories.named(target) if place.mount else []
         inner = target.removeprefix(place.prefix)
         if found := resolve_link(inner, source.removeprefix(place.prefix), candidates):
             return place.prefix + found
@@ -114,16 +114,16 @@ def _resolve(scope: Reach, target: str, source: str) -> str | None:
 
 def _holds(place: Place, path: str) -> bool:
     inside = path.startswith(place.prefix)
-    return inside and place.shelf.register.card(path.removeprefix(place.prefix)) is not None
+    return inside and place.notes.rows.card(path.removeprefix(place.prefix)) is not None
 
 
-def _backlinks(scope: Reach, path: str) -> Iterator[str]:
+def _backlinks(reach: Reach, path: str) -> Iterator[str]:
     name, seen = note_name(path), {path}
-    for place in scope.places:
-        for source, _ in place.shelf.register.linking_to(name):
-            shown = scope.note(place, source)
+    for place in reach.places:
+        for source, _ in place.notes.rows.linking_to(name):
+            shown = reach.note(place, source)
             if shown and shown.path not in seen:
                 targets = (t for t in link_targets(shown.body) if note_name(t) == name)
-                if any(_resolve(scope, target, shown.path) == path for target in targets):
+                if any(_resolve(reach, target, shown.path) == path for target in targets):
                     seen.add(shown.path)
                     yield shown.path

@@ -22,7 +22,7 @@ from pumice.workspace.workspace import Workspace
 
 _MAX_NAMED_FILES = 20
 _BOOKMARK = "handoffs "
-# What a file says is the fields of its note, a problem, or None. The catalog stores plain values.
+# What a file says is the fields of its note, a problem, or None. The index stores plain values.
 _Readings = dict[str, tuple[Stamp, Any]]
 
 
@@ -81,7 +81,7 @@ def erased_ids(space: Workspace) -> set[str]:
 
 
 def drop_readings(space: Workspace, ids: Collection[str]) -> set[str]:
-    """Take handoffs out of the catalog. Return the vaults that had one, connected or not."""
+    """Take handoffs out of the index. Return the vaults that had one, connected or not."""
     vaults = set()
     for bookmark in space.index.bookmarks(_BOOKMARK):
         readings: _Readings = space.index.bookmark(bookmark, {})

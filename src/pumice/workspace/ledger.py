@@ -24,7 +24,7 @@ _SCHEMA = (
 
 
 class Ledger:
-    """One row for each memory. Every change takes a new serial, which catalogs follow."""
+    """One row for each memory. Every change takes a new serial, which indexes follow."""
 
     def __init__(self, file: Path, keys: Sequence[str], *, scratch: bool) -> None:
         self._keys = keys
@@ -59,10 +59,10 @@ class Ledger:
             history._replace(knowledge=merged(known, history.knowledge)), copies, unasked
         )
         if history.knowledge != known:
-            # Never under an adopted key, as that project may live on in another folder.
+            # Only under the present key: an adopted project may still be in use in another folder.
             self._put(history.memory, projects[0], history.knowledge)
         for key in stored.keys() - {projects[0]} if history.knowledge.erased else ():
-            # That project must not take the erased file for one that a person deleted.
+            # An adopted project would otherwise miss the erased file, and report it as deleted.
             shared = frozenset(pair for pair in stored[key].held if pair[1] != BUILT_IN)
             if shared != stored[key].held:
                 self._put(history.memory, key, stored[key]._replace(held=shared))

@@ -1,4 +1,4 @@
-"""Records, knowledge and histories as JSON, for the catalog and the ledger."""
+"""Records, knowledge and histories as JSON, for the index and the ledger."""
 
 import json
 import sqlite3

@@ -41,7 +41,7 @@ _SCHEMA = (
 
 
 class MemoryIndex:
-    """Rows only. `Intake` decides what goes in, inside transactions on `db`."""
+    """Rows only. `Update` decides what goes in, inside transactions on `db`."""
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
@@ -53,7 +53,7 @@ class MemoryIndex:
         self.db.close()
 
     def bookmark(self, name: str, default: Any) -> Any:
-        """Return a value that says how far the catalog has got."""
+        """Return a value that says how far the index has got."""
         row = self.db.execute("SELECT value FROM bookmarks WHERE name = ?", (name,)).fetchone()
         try:
             return marshal.loads(row[0]) if row else default
@@ -120,7 +120,7 @@ class MemoryIndex:
 
     def copies(self, ref: str) -> list[Copy]:
         """Return every file of a memory, replaced revisions included."""
-        # One write asks many times, and a long history takes megabytes.
+        # The last answer is kept: one write asks many times, and a long history takes megabytes.
         asked = ref, self.db.total_changes, self.db.execute("PRAGMA data_version").fetchone()
         if asked != self._last_asked[0]:
             self._last_asked = asked, tuple(self._copies("ref = ?", ref))

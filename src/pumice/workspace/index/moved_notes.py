@@ -14,36 +14,36 @@ def moved_notes(
     mount: Mount,
     at_home: Mapping[str, Stamp],
     known: Mapping[str, Stamp],
-    catalog: MemoryIndex,
+    index: MemoryIndex,
     *,
     searching: bool,
 ) -> dict[str, Stamp]:
     """Return the notes outside the mount's folders that are records of its projects."""
     elsewhere = {p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in at_home}
     lost = searching or bool(known.keys() - at_home.keys() - elsewhere.keys())
-    passed = catalog.bookmark(f"passed {mount.id}", {})
+    passed = index.bookmark(f"passed {mount.id}", {})
     found, examined, unread = {}, {}, {}
     for path, stamp in elsewhere.items():
         if path in known:
             found[path] = stamp
         elif stamp != UNSETTLED and passed.get(path) == stamp:
             examined[path] = stamp
-        elif _is_worth_reading(mount, path, lost, catalog):
+        elif _is_worth_reading(mount, path, lost, index):
             unread[path] = stamp
     mount.store.read_ahead(unread)
     for path, stamp in unread.items():
         (found if _is_ours(mount, path) else examined)[path] = stamp
     if examined != passed:
-        catalog.set_bookmark(f"passed {mount.id}", examined)
+        index.set_bookmark(f"passed {mount.id}", examined)
     return found
 
 
-def _is_worth_reading(mount: Mount, path: str, lost: bool, catalog: MemoryIndex) -> bool:
-    """Keep out of other projects' notes, and read the rest only for a reason."""
+def _is_worth_reading(mount: Mount, path: str, lost: bool, index: MemoryIndex) -> bool:
+    """Read a note only if its name holds ids, or one is `lost`. Spare other projects' notes."""
     ids = ids_in_name(path)
     parts = path.removeprefix(f"{mount.root}/").split("/")
     if len(parts) > 2 and parts[0] in ("Memories", "Handoffs") and "--" in parts[1]:
-        return lost and ids is not None and bool(catalog.find("id", ids[0]))
+        return lost and ids is not None and bool(index.find("id", ids[0]))
     return lost or ids is not None
 
 

@@ -1,4 +1,4 @@
-"""By what a memory can be found: its searchable text, and its handles in the catalog."""
+"""By what a memory can be found: its searchable text, and its handles in the index."""
 
 from collections.abc import Iterator, Sequence
 

@@ -24,17 +24,17 @@ _FILES_AT_A_TIME, _MEMORIES_AT_A_TIME = 500, 100
 class Update:
     """Reads every changed file, and only then settles each memory that they touch, once.
 
-    Long work is committed in slices. What is left to settle stays in the catalog, so that any
+    Long work is committed in slices. What is left to settle stays in the index, so that any
     process that comes next finishes it before it serves anything.
     """
 
-    def __init__(self, catalog: MemoryIndex, ledger: Ledger, mounts: Sequence[Mount]) -> None:
-        self._catalog = catalog
+    def __init__(self, index: MemoryIndex, ledger: Ledger, mounts: Sequence[Mount]) -> None:
+        self._index = index
         self._ledger = ledger
         self._mounts = mounts
         self._touched: dict[str, Owned] = {}
 
-    def take_changes(self, mount: Mount, changes: Changes) -> None:
+    def read_changed(self, mount: Mount, changes: Changes) -> None:
         """Read every path, even one listed as gone: another process may just have written it."""
         # Where names ignore case or accents' form, a renamed file still opens by its old name.
         present = {_folded(path) for path, stamp in changes.items() if stamp is not None}
@@ -45,12 +45,12 @@ class Update:
             with self._slice(mount) as (stamps, is_over):
                 while batches and not is_over():
                     for file in read_changes(mount.store, batches.popleft(), MAX_FILE_BYTES):
-                        self._take_file(mount, file)
+                        self._put_file(mount, file)
                         stamps[file.path] = file.stamp
             if not batches:
                 return
 
-    def take_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
+    def put_own(self, mount: Mount, changes: Mapping[Copy, bytes | None]) -> None:
         with self._slice(mount) as (stamps, _):
             for copy, data in changes.items():
                 self._put(mount, copy.path, None if data is None else copy.record, data or b"")
@@ -58,68 +58,68 @@ class Update:
 
     def settle(self, unasked: Collection[str]) -> None:
         """Recompute the touched memories. The ledger commits first, as it must not miss one."""
-        catalog, mounted = self._catalog, [mount.id for mount in self._mounts]
+        index, mounted = self._index, [mount.id for mount in self._mounts]
         while True:
-            with transaction(catalog.db), self._ledger.writing():
+            with transaction(index.db), self._ledger.writing():
                 self._catch_up(mounted)
                 end = time.monotonic() + _SLICE_SECONDS
                 while (batch := self._next_unsettled()) and time.monotonic() < end:
                     self._retie_typed_notes(self._settled(batch, unasked))
-                catalog.set_bookmark("position", (self._ledger.serial(), mounted))
+                index.set_bookmark("position", (self._ledger.serial(), mounted))
             if not batch:
                 return
 
     @contextmanager
     def _slice(self, mount: Mount) -> Iterator[tuple[Changes, Callable[[], bool]]]:
         """Yield a place for new stamps, and a test of whether it is time to commit."""
-        with transaction(self._catalog.db):
+        with transaction(self._index.db):
             stamps: Changes = {}
             end = time.monotonic() + _SLICE_SECONDS
             try:
                 yield stamps, lambda: time.monotonic() > end
-                self._catalog.unsettle(self._touched.values())
+                self._index.unsettle(self._touched.values())
             finally:
                 self._touched = {}
-            self._catalog.restamp(mount.id, stamps)
+            self._index.restamp(mount.id, stamps)
 
     def _catch_up(self, mounted: Sequence[str]) -> None:
-        """Touch what a vault's removal, or another project's catalog, has changed."""
-        catalog = self._catalog
-        serial, vaults = catalog.bookmark("position", (0, []))
+        """Touch what a vault's removal, or another project's index, has changed."""
+        index = self._index
+        serial, vaults = index.bookmark("position", (0, []))
         for vault in set(vaults) - set(mounted):
-            for copy in catalog.copies_in(vault):
-                catalog.remove_file(vault, copy.path)
+            for copy in index.copies_in(vault):
+                index.remove_file(vault, copy.path)
                 self._touch(copy.record)
-            catalog.restamp(vault, dict.fromkeys(catalog.stamps(vault) or ()))
+            index.restamp(vault, dict.fromkeys(index.stamps(vault) or ()))
         if serial > self._ledger.serial():
-            # The ledger was deleted, so it relearns what the catalog knows.
-            for history in catalog.histories():
+            # The ledger was deleted, so it relearns what the index knows.
+            for history in index.histories():
                 self._touch(history)
         for project, memory in self._ledger.changed_since(serial):
             self._touch(History(memory, project, (), Knowledge()))
 
     def _next_unsettled(self) -> list[History]:
-        self._catalog.unsettle(self._touched.values())
+        self._index.unsettle(self._touched.values())
         self._touched = {}
-        return self._catalog.unsettled(_MEMORIES_AT_A_TIME)
+        return self._index.unsettled(_MEMORIES_AT_A_TIME)
 
     def _settled(self, batch: Sequence[History], unasked: Collection[str]) -> list[History]:
         histories, emptied = {}, []
         for blank in batch:
             ref = reference(blank)
-            before = self._catalog.history(ref) or blank
-            copies = self._catalog.copies(ref)
+            before = self._index.history(ref) or blank
+            copies = self._index.copies(ref)
             after = histories[ref] = self._ledger.witness(before, copies, unasked)
             if after.knowledge.erased and _has_text(before) and not _has_text(after):
                 emptied.append(ref)
-        self._catalog.put_histories(histories)
+        self._index.put_histories(histories)
         if emptied:
-            self._catalog.set_unscrubbed([*self._catalog.unscrubbed(), *emptied])
+            self._index.set_unscrubbed([*self._index.unscrubbed(), *emptied])
         return list(histories.values())
 
-    def _take_file(self, mount: Mount, file: ChangedFile) -> None:
+    def _put_file(self, mount: Mount, file: ChangedFile) -> None:
         path, stamp, data, error = file
-        content, last = self._catalog.file(mount.id, path)
+        content, last = self._index.file(mount.id, path)
         project = mount.project_at(path)
         if stamp is None:
             self._put(mount, path, None, b"")
@@ -137,14 +137,14 @@ class Update:
             self._put(mount, path, record, data)
 
     def _put(self, mount: Mount, path: str, record: Record | None, data: bytes) -> None:
-        _, last = self._catalog.file(mount.id, path)
+        _, last = self._index.file(mount.id, path)
         if last is not None:
             self._touch(last)
         if record is None:
-            self._catalog.remove_file(mount.id, path)
+            self._index.remove_file(mount.id, path)
         else:
             self._touch(record)
-            self._catalog.put_file(Copy(mount.id, path, record), content_digest(data))
+            self._index.put_file(Copy(mount.id, path, record), content_digest(data))
 
     def _touch(self, record: Owned) -> None:
         if record.memory:
@@ -152,13 +152,13 @@ class Update:
 
     def _retie_typed_notes(self, histories: Sequence[History]) -> None:
         """Put a typed note with the memory that replaced its text, wherever it now lies."""
-        catalog = self._catalog
+        index = self._index
         for history in histories:
             typed = [v.revision.id for v in history.versions if v.revision.typed]
             for id in (*typed, *history.knowledge.replaced):
-                sharing = catalog.find("id", id)
+                sharing = index.find("id", id)
                 if len(sharing) > 1:
-                    self._retie(id, [h for ref in sharing if (h := catalog.history(ref))])
+                    self._retie(id, [h for ref in sharing if (h := index.history(ref))])
 
     def _retie(self, id: str, histories: Sequence[History]) -> None:
         for owner in (history for history in histories if id in history.knowledge.replaced):
@@ -166,8 +166,8 @@ class Update:
                 if isinstance(note, Revision) and note.typed and note.id == id:
                     moved = note._replace(memory=owner.memory)
                     if reference(moved) == reference(owner):
-                        content, _ = self._catalog.file(vault, path)
-                        self._catalog.put_file(Copy(vault, path, moved), content)
+                        content, _ = self._index.file(vault, path)
+                        self._index.put_file(Copy(vault, path, moved), content)
                         self._touch(note)
                         self._touch(moved)
 

@@ -8,13 +8,13 @@ from pumice.search.note import PROJECT_KEY
 from pumice.stores.port import Stamp, Store
 
 
-class Extent(NamedTuple):
+class IndexedFolders(NamedTuple):
     """Folders of one store, less every folder of memories beneath them."""
 
     store: Store
     name: str
     """Tells the store from all others."""
-    folders: tuple[str, ...] = ("",)
+    paths: tuple[str, ...] = ("",)
     root: str = ""
     """Pumice's own folder, if this is a vault that it writes to."""
     skipped: tuple[str, ...] = ()
@@ -22,7 +22,7 @@ class Extent(NamedTuple):
     def list(self, beneath: str = "") -> dict[str, Stamp]:
         """Return the notes, or those beneath one folder."""
         listing: dict[str, Stamp] = {}
-        for folder in self.folders:
+        for folder in self.paths:
             if _contains(folder, beneath) or _contains(beneath, folder):
                 listing |= self.store.list(max(folder, beneath, key=len))
         if self.skipped:
@@ -31,7 +31,7 @@ class Extent(NamedTuple):
 
     def covers(self, path: str) -> bool:
         skipped = any(_contains(folder, path) for folder in self.skipped)
-        return not skipped and any(_contains(folder, path) for folder in self.folders)
+        return not skipped and any(_contains(folder, path) for folder in self.paths)
 
     def in_root(self, path: str) -> bool:
         return bool(self.root) and _contains(self.root, path)
