@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from pumice.errors import Conflict, NotFound
 from pumice.memory import describe
 from pumice.memory.next_revision import next_revision
+from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.drafts import Draft
 from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
-from pumice.records.reasons import Reason
 from pumice.sharing.deliver import Delivery
 from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare, tells_more
 from pumice.sharing.results import Published
@@ -159,14 +159,14 @@ def _current_texts(verdict: Verdict) -> list[Revision]:
 
 
 def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
-    id = describe.current_id(verdict)
-    if verdict.history.knowledge.local:
+    id, refusal = describe.current_id(verdict), why_not_share(Audience.PUBLISH_BY_ID, verdict)
+    if refusal is Refusal.LOCAL_MEMORY:
         raise Conflict(
             f"{id} was saved with --local, so it never leaves this machine",
             hint="Retire it, and remember the text again without --local.",
         )
     outdated = verdict.history.knowledge.outdated
-    if verdict.reason == Reason.DAMAGED or all((r.id, r.digest) in outdated for r in revisions):
+    if refusal or all((r.id, r.digest) in outdated for r in revisions):
         raise Conflict(
             f"The current text of {id} cannot be read on this machine",
             hint="Publish it from a machine that has it, or revise it.",

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
+from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
@@ -138,7 +139,7 @@ class Delivery:
         revision = record if isinstance(record, Revision) else None
         if record is not None and revision is None:
             return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
-        if revision is not None and revision.local:
+        if why_not_share(Audience.VAULT, revision=revision) is Refusal.LOCAL:
             return LOCAL, ""
         verdict = (
             space.verdict(reference(entry)) if revision and entry.id not in self._new else None

@@ -1,15 +1,21 @@
-"""Why a queued record may not be published, and how to go on. Pure."""
+"""Why a queued record may not be published, in words that say how to go on. Pure."""
 
 from collections.abc import Iterable
 
+from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.eligibility import Verdict
 from pumice.records.guidance import sealed
 from pumice.records.layout import Mount
 from pumice.records.model import Record, Revision
-from pumice.records.reasons import Reason
 from pumice.workspace.outbox import REVISION, Entry
 
 PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
+"""What a person can overrule with `publish`, as `Entry.waived` stores it."""
+_WAIVES = {
+    PRIVACY: [Refusal.PRIVATE],
+    HISTORY: [Refusal.ERASED, Refusal.FORKED],
+    MIRRORING: [Refusal.LEARNED],
+}
 _MAX_NAMED_PLACES = 3
 
 
@@ -17,38 +23,43 @@ def obstacle(
     entry: Entry, mount: Mount | None, revision: Revision | None, verdict: Verdict | None
 ) -> str:
     """Return the reason to block an entry, or "". Without a verdict, the entry is brand new."""
-    from pumice.privacy.addresses import private_places
-
-    id, waived = entry.id, entry.waived.split()
     if (reason := lost_connection(entry, mount)) or mount is None:
         return reason
-    if PRIVACY not in waived and (places := private_places(entry.note.decode("utf-8", "replace"))):
-        named = ", ".join(places[:_MAX_NAMED_PLACES])
-        mend = "Revise it, or" if entry.kind == REVISION else "If that may be shared,"
-        return (
-            f"It names a private address or home folder ({named})."
-            f" {mend} run `pumice publish {id} --allow-private`."
-        )
-    if revision is None:
-        return ""
-    if revision.learned and not mount.mirrors_learnings and MIRRORING not in waived:
-        return f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
-    if verdict is None or id not in verdict.heads:
-        return ""
-    if _is_overtaken(entry, verdict):
-        return edited_while_waiting(id)
-    erased = verdict.history.erasers(id, revision.replaces)
-    if (erased or verdict.reason == Reason.FORKED) and HISTORY not in waived:
-        return (
-            "The memory's history changed before this was published. Run `pumice review`,"
-            f" or `pumice publish {id}` to share it as it is."
-        )
-    if verdict.code.broken:
-        return (
-            "The code that it describes changed before it was published."
-            f" Confirm or revise {id}, or restore the code and run `pumice retry`."
-        )
-    return ""
+    id, text = entry.id, entry.note.decode("utf-8", "replace")
+    overruled = [*entry.waived.split(), *[MIRRORING] * mount.mirrors_learnings]
+    waived = [refusal for name in overruled for refusal in _WAIVES.get(name, ())]
+    verdict = verdict if verdict and id in verdict.heads else None
+    match why_not_share(Audience.VAULT, verdict, revision, text, waived):
+        case Refusal.PRIVATE:
+            return names_private_places(id, text, can_revise=entry.kind == REVISION)
+        case Refusal.LEARNED:
+            return (
+                f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
+            )
+        case _ if verdict and _is_overtaken(entry, verdict):
+            return edited_while_waiting(id)
+        case None:
+            return ""
+        case Refusal.CODE_CHANGED:
+            return (
+                "The code that it describes changed before it was published."
+                f" Confirm or revise {id}, or restore the code and run `pumice retry`."
+            )
+    return (
+        "The memory's history changed before this was published. Run `pumice review`,"
+        f" or `pumice publish {id}` to share it as it is."
+    )
+
+
+def names_private_places(id: str, text: str, *, can_revise: bool = True) -> str:
+    from pumice.privacy.addresses import private_places
+
+    named = ", ".join(private_places(text)[:_MAX_NAMED_PLACES])
+    mend = "Revise it, or" if can_revise else "If that may be shared,"
+    return (
+        f"It names a private address or home folder ({named})."
+        f" {mend} run `pumice publish {id} --allow-private`."
+    )
 
 
 def edited_while_waiting(id: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.errors import StorageError
+from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.format import render
-from pumice.records.layout import BUILT_IN, check_format, place_of
+from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
 from pumice.sharing.own_vault_marks import echoes
@@ -129,10 +130,27 @@ def addressed(
     return Entry(record.id, kind, record.project, record.memory, connection, path, note)
 
 
-def _planned(
+class _Route(NamedTuple):
+    """The connection that a memory's next record is for, and what it has had of the memory."""
+
+    connection: str
+    mount: Mount | None
+    heads: list[str]
+    held: set[str]
+    """The current revisions that the vault was ever seen to have."""
+    copies: list[Copy]
+    """The memory's notes that are in the vault now."""
+    unsent: list[Entry]
+    """The entries of current revisions that are still in the outbox."""
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.copies or self.held or self.unsent)
+
+
+def _route(
     space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]
-) -> tuple[Revision | Mark, Entry | None]:
-    """Return a new record as it is saved, and its outbox entry if any of it is to be shared."""
+) -> _Route | None:
     mount = space.destination(record.project)
     is_first = isinstance(record, Revision) and not record.replaces
     history = None if is_first else space.index.history(reference(record))
@@ -142,31 +160,51 @@ def _planned(
     # With no connection at hand, a correction still waits for the vault that has the old text.
     connection = mount.id if mount else next(iter(vaults), "")
     if not connection:
-        return record, None
+        return None
     copies = space.index.copies(reference(record)) if history else []
     there = [copy for copy in copies if copy.vault == connection]
-    is_shared = bool(there or unsent or connection in vaults)
+    ids = {id for id, vault in held if vault == connection}
+    return _Route(connection, mount, heads, ids, there, unsent)
+
+
+def _planned(
+    space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]
+) -> tuple[Revision | Mark, Entry | None]:
+    """Return a new record as it is saved, and its outbox entry if any of it is to be shared."""
+    if (route := _route(space, record, pending)) is None:
+        return record, None
     if isinstance(record, Mark):
-        return record, addressed(space, record, connection) if is_shared else None
-    stays = (
-        record.local
-        or (record.learned and not (mount and mount.mirrors_learnings))
-        or (mount is None and space.connections_known)
-    )
+        return record, addressed(space, record, route.connection) if route.is_shared else None
+    waived = [Refusal.LEARNED] if route.mount and route.mount.mirrors_learnings else []
+    is_disconnected = route.mount is None and space.connections_known
+    stays = is_disconnected or not may_share(Audience.VAULT, revision=record, waived=waived)
     if record.status != ACTIVE and not record.local:
-        has_heads = all((id, connection) in held for id in heads)
-        has_left = bool(there) or any(vault == connection for _, vault in held)
-        # With the vault away and the index lost, an earlier revision may be there unseen.
-        if not has_left and (not unsent or pending.keys() >= set(record.replaces)):
+        if _never_left(record, route, pending):
             stays = True
-        elif tells_more(record, (c.record for c in there)) and (there or not has_heads):
+        elif _repeats_unshared_words(record, route):
             record = bare(record)
     if stays:
-        entry = addressed(space, record, connection)._replace(kind=WITHDRAWAL, path="", note=b"")
-        return record, entry if is_shared else None
+        entry = addressed(space, record, route.connection)
+        entry = entry._replace(kind=WITHDRAWAL, path="", note=b"")
+        return record, entry if route.is_shared else None
     # A link gives away a title, so it leads only to a revision that the vault has.
-    paths = {copy.record.id: copy.path for copy in there}
-    return record, addressed(space, record, connection, [paths[id] for id in heads if id in paths])
+    paths = {copy.record.id: copy.path for copy in route.copies}
+    links = [paths[id] for id in route.heads if id in paths]
+    return record, addressed(space, record, route.connection, links)
+
+
+def _never_left(retirement: Revision, route: _Route, pending: Mapping[str, Entry]) -> bool:
+    """Tell whether it is certain that the vault has nothing of the memory that is retired."""
+    # With the vault away and the index lost, an earlier revision may be there unseen.
+    is_all_queued = pending.keys() >= set(retirement.replaces)
+    return not (route.copies or route.held) and (not route.unsent or is_all_queued)
+
+
+def _repeats_unshared_words(retirement: Revision, route: _Route) -> bool:
+    """A retirement inherits a title and tags, which may come from a text that never left."""
+    if not route.copies and route.held.issuperset(route.heads):
+        return False
+    return tells_more(retirement, (copy.record for copy in route.copies))
 
 
 def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.eligibility import Verdict
 from pumice.records.model import digest_of, reference
-from pumice.records.reasons import NEEDS_REVIEW, TEXT_IS_LOST, Reason
+from pumice.records.reasons import NEEDS_REVIEW, Reason
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.workspace import Workspace
@@ -57,16 +58,17 @@ def in_review(space: Workspace) -> list[Verdict]:
 def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     """Tell whether `publish --all` would send a memory that its vault lacks."""
     history, mount = verdict.history, space.destination(verdict.history.project)
-    if mount is None or history.knowledge.local or not verdict.versions:
+    if mount is None:
         return False
     lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
-    if not lacking or verdict.reason in TEXT_IS_LOST:
+    is_retired = verdict.reason == Reason.RETIRED
+    waived = [Refusal.UNKEPT_MEMORY] if mount.mirrors_learnings or is_retired else []
+    if not lacking or not all(
+        may_share(Audience.PUBLISH_ALL, verdict, revision, waived=waived) for revision in lacking
+    ):
         return False
-    if any(history.erasers(revision.id, revision.replaces) for revision in lacking):
-        return False
-    if verdict.reason == Reason.RETIRED:
-        return any(copy.vault == mount.id for copy in space.index.copies(reference(history)))
-    return mount.mirrors_learnings or not history.awaits_keeping
+    # A vault that never had the memory has no use for its retirement.
+    return not is_retired or mount.id in {c.vault for c in space.index.copies(reference(history))}
 
 
 def _is_fickle(verdict: Verdict) -> bool:

@@ -13,11 +13,11 @@ from pumice.errors import StorageError
 from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
-from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
+from pumice.records.model import PERSONAL, Copy, Mark, Revision, reference
 from pumice.sharing.bank.connection import Link, reaching, warning
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.sharing.bank.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
-from pumice.sharing.bank.owed import Owed, judged, unwanted, vanished, wanted
+from pumice.sharing.bank.owed import Owed, judged, previewed, vanished
 from pumice.sharing.bank.settled import Settled
 from pumice.sharing.results import OutboxState, Publication
 from pumice.system import http
@@ -84,15 +84,14 @@ class BankDelivery:
         return found
 
     def standing(self, memory: str) -> Owed:
-        deposit, here = self._deposit(memory), self._space.built_in
+        deposit = self._deposit(memory)
         if memory not in self._deposits:
             return Owed(deposit, memory, LOCAL)
         if self._space.dry_run and (unsaved := self._saving.get(memory)):
-            is_curated = unsaved.status == ACTIVE and not (unsaved.local or unsaved.learned)
-            return wanted(deposit, unsaved, here) if is_curated else unwanted(deposit, unsaved.id)
+            return previewed(deposit, unsaved)
         verdict = self._space.verdict(reference(deposit))
         if verdict is not None:
-            return judged(deposit, verdict, here)
+            return judged(deposit, verdict)
         return vanished(deposit, self._space.index.history(reference(deposit)))
 
     def outbox_state(self, beside: OutboxState) -> OutboxState:

@@ -2,20 +2,19 @@
 
 from typing import NamedTuple
 
+from pumice.records.audiences import Audience, Refusal, may_share, why_not_share
 from pumice.records.eligibility import Verdict
 from pumice.records.history import History
-from pumice.records.layout import Mount
 from pumice.records.model import Revision
-from pumice.records.reasons import ENDED, TEXT_IS_LOST, Reason
 from pumice.sharing.bank.format import bank_text, text_stamp
 from pumice.sharing.bank.outbox import EVERYTHING, Deposit
-from pumice.sharing.policy import obstacle
+from pumice.sharing.policy import names_private_places
 from pumice.sharing.results import Publication
-from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REVISION, Entry
+from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
 
 
 class Owed(NamedTuple):
-    """Where a memory stands with the bank. With `text` it is owed that; if `stale`, a deletion."""
+    """What the bank is owed of one memory: `text`, if there is any, and if `stale`, a deletion."""
 
     deposit: Deposit
     id: str
@@ -32,46 +31,55 @@ class Owed(NamedTuple):
         return Publication(self.id, self.deposit.memory, "", "", self.state, self.reason)
 
 
-def judged(deposit: Deposit, verdict: Verdict, here: Mount) -> Owed:
-    """Return where a memory stands. `here` is the built-in vault."""
+def judged(deposit: Deposit, verdict: Verdict) -> Owed:
+    """Return what the bank is owed of a memory that has a verdict."""
     history, id = verdict.history, next(iter(verdict.heads), deposit.memory)
-    stays = history.knowledge.local or history.awaits_keeping
-    if stays or verdict.reason in ENDED:
-        return unwanted(deposit, id)._replace(lasting=not deposit.sent)
-    if verdict.reason in (*TEXT_IS_LOST, Reason.FORKED):
-        # A revision of its tags or anchors leaves the bank's text as true as it was.
-        is_repeated = {text_stamp(revision) for revision, _ in verdict.versions} == {deposit.sent}
-        is_replaced = deposit.revision in history.knowledge.replaced and not is_repeated
-        return unwanted(deposit, id) if is_replaced else Owed(deposit, id, LOCAL)
-    standing = wanted(deposit, verdict.revision, here)
-    # Anchors are judged in one checkout, so they hold a text back but never take one back.
-    if standing.text and verdict.code.broken:
-        reason = f"The code that it describes changed before it was sent. Confirm or revise {id}."
-        return Owed(deposit, id, BLOCKED, reason, stale=bool(deposit.sent))
-    return standing
+    match why_not_share(Audience.BANK, verdict):
+        case None | Refusal.CODE_CHANGED:
+            return _wanted(deposit, verdict.revision, verdict)
+        case Refusal.LOST | Refusal.FORKED:
+            # A revision of its tags or anchors leaves the bank's text as true as it was.
+            is_repeated = {text_stamp(r) for r, _ in verdict.versions} == {deposit.sent}
+            is_replaced = deposit.revision in history.knowledge.replaced and not is_repeated
+            return _unwanted(deposit, id) if is_replaced else Owed(deposit, id, LOCAL)
+    return _unwanted(deposit, id)._replace(lasting=not deposit.sent)
+
+
+def previewed(deposit: Deposit, revision: Revision) -> Owed:
+    """Return what the bank would be owed of a revision that a dry run does not save."""
+    if may_share(Audience.BANK, revision=revision):
+        return _wanted(deposit, revision, None)
+    return _unwanted(deposit, revision.id)
 
 
 def vanished(deposit: Deposit, history: History | None) -> Owed:
-    """Return where a memory stands of which no note is left."""
+    """Return what the bank is owed of a memory of which no note is left."""
     if history and history.knowledge.erased:
-        return unwanted(deposit, deposit.memory)._replace(lasting=not deposit.sent)
+        return _unwanted(deposit, deposit.memory)._replace(lasting=not deposit.sent)
     # Deleting a typed note is the end of it. Any other may live on in a disconnected vault.
     if deposit.memory == EVERYTHING or (history and not history.knowledge.held):
-        return unwanted(deposit, deposit.memory)
+        return _unwanted(deposit, deposit.memory)
     return Owed(deposit, deposit.memory, LOCAL)
 
 
-def wanted(deposit: Deposit, revision: Revision, here: Mount) -> Owed:
+def _wanted(deposit: Deposit, revision: Revision, verdict: Verdict | None) -> Owed:
+    # Anchors are judged in one checkout, so they hold a text back but never take one back.
     if (stamp := text_stamp(revision)) == deposit.sent:
         return Owed(deposit, revision.id, PUBLISHED, lasting=not revision.expires)
-    text = bank_text(revision)
-    entry = Entry(
-        revision.id, REVISION, deposit.project, deposit.memory, here.id, "", text.encode()
-    )
-    if stamp != deposit.allowed and (reason := obstacle(entry, here, None, None)):
-        return Owed(deposit, revision.id, BLOCKED, reason, stale=bool(deposit.sent))
-    return Owed(deposit, revision.id, QUEUED, text=text, stamp=stamp)
+    id, text = revision.id, bank_text(revision)
+    waived = [Refusal.PRIVATE] if stamp == deposit.allowed else []
+    match why_not_share(Audience.BANK, verdict, revision, text, waived):
+        case None:
+            return Owed(deposit, id, QUEUED, text=text, stamp=stamp)
+        case Refusal.PRIVATE:
+            reason = names_private_places(id, text)
+        case _:
+            id = verdict.heads[0] if verdict else id
+            reason = (
+                f"The code that it describes changed before it was sent. Confirm or revise {id}."
+            )
+    return Owed(deposit, id, BLOCKED, reason, stale=bool(deposit.sent))
 
 
-def unwanted(deposit: Deposit, id: str) -> Owed:
+def _unwanted(deposit: Deposit, id: str) -> Owed:
     return Owed(deposit, id, QUEUED if deposit.sent else LOCAL, stale=bool(deposit.sent))

@@ -6,14 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from pumice import __version__
-from pumice.privacy.addresses import private_places
+from pumice.records.audiences import Audience, may_share, unjudged
 from pumice.records.format import render
 from pumice.records.guidance import sealed
 from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, place_of
-from pumice.records.model import ACTIVE, Copy, Damage, Mark, Revision, derived_id, reference
+from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.server.registry import Registry
+from pumice.sharing.own_vault_marks import withdrawal
 from pumice.stores.feed import stamp_of
 from pumice.stores.port import NoSuchNote, Stamp
 from pumice.system.database import transaction
@@ -63,8 +64,8 @@ class Exposure:
             if (received := self.as_received(owner, found.path)) is not None:
                 notes[found.path] = received
             elif found.note.id not in closed:
-                note = found.note._replace(project=self._key)
-                if not private_places((data := render_handoff(note)).decode()):
+                data = render_handoff(note := found.note._replace(project=self._key))
+                if may_share(Audience.TOKEN, text=data.decode()):
                     notes[f"{DEFAULT_ROOT}/{path_of(note)}"] = data
         return notes
 
@@ -127,15 +128,12 @@ class Exposure:
                     yield self._placed(mark)
 
     def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:
-        damaged = any(isinstance(r, Damage) and not r.hides_nothing for _, _, r in history.copies)
-        erased = history.erasers(revision.id, revision.replaces)
-        if damaged or erased or history.knowledge.local or history.awaits_keeping:
-            return None
         # A retirement repeats the title of what it retires, which may never have been visible.
         if revision.status != ACTIVE and revision.title not in titles:
             return None
         revision = (sealed(revision) if revision.typed else revision)._replace(adopts="")
-        return None if private_places(render(revision).decode()) else revision
+        text = render(revision).decode()
+        return revision if may_share(Audience.TOKEN, unjudged(history), revision, text) else None
 
     def _placed(self, record: Revision | Mark) -> tuple[str, bytes]:
         record = record._replace(project=self._key)
@@ -154,6 +152,5 @@ def _receipt(path: str) -> str:
 
 def _withdrawal(revision: Revision) -> Mark | None:
     """Say what a hidden revision replaces, so that the old text does not stay live."""
-    id = derived_id("withdraw", revision.id)
-    mark = Mark(id, revision.memory, revision.project, "withdraw", revision.created)
-    return mark._replace(revisions=revision.replaces) if revision.replaces else None
+    mark = withdrawal(revision, revision.project)._replace(author="")
+    return mark if revision.replaces else None
