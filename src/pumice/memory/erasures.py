@@ -34,7 +34,7 @@ class Erasures:
         def is_erased(record: Record) -> bool:
             if not isinstance(record, Revision):
                 return any(record.id in mark.revisions for mark in own)
-            # A typed note may have been typed again, so it goes only when it is asked for.
+            # A person may have typed the same note again, so only `forget` itself deletes one.
             return not record.typed and any(erases(m.id, m.revisions, record) for m in own)
 
         return [c for c in copies if not isinstance(c.record, Mark) and is_erased(c.record)]
@@ -55,7 +55,7 @@ class Erasures:
             yield mark._replace(revisions=tuple(ids[start : start + MAX_LISTED_IDS]))
 
     def _is_proven(self, vault: str, mark: Mark) -> bool:
-        """Tell whether the mark lies where only the user can have put it. Names prove nothing."""
+        """Tell whether the mark lies where only the user can write. Anyone can copy a name."""
         # While the user runs a server, teammates write into the built-in vault too.
         if vault == BUILT_IN:
             return mark.id in self._made_here

@@ -131,7 +131,8 @@ def _lineage(verdict: Verdict) -> tuple[str, ...]:
     memory, known = history.memory, history.knowledge
     listed = [id for revision, _ in verdict.versions for id in revision.replaces]
     erasers = sorted({mark for mark, _ in known.erased})
-    # Naming an `erase` overrules it, which a writer who could not read the mark has not chosen.
+    # Listing an `erase` under `replaces` brings the memory back. If the mark's file is damaged the
+    # user never saw it, so a placeholder is listed and the mark still applies once it is whole.
     unread = {
         record.id
         for _, path, record in history.copies
@@ -143,7 +144,7 @@ def _lineage(verdict: Verdict) -> tuple[str, ...]:
     ids = [*dict.fromkeys(reversed(ids))][::-1]
     if len(ids) <= MAX_LISTED_IDS:
         return tuple(ids)
-    # Every `erase` names the first revision, and so reaches whatever builds on that.
+    # The first revision always stays in the list, since that is the id which every `erase` names.
     return memory, *[id for id in ids if id != memory][1 - MAX_LISTED_IDS :]
 
 
@@ -157,7 +158,7 @@ def _parent(space: Workspace, verdict: Verdict, text: str | None) -> Revision:
     records = [copy.record for copy in space.index.copies(reference(history))]
     past = [record for record in records if isinstance(record, Revision)]
     blank = Revision("", history.memory, history.project, "", "")
-    # Its text is known to be outdated, so only the rest is passed on.
+    # Only replaced revisions are left. Their tags and kind are inherited, but not their old text.
     return max(past, key=lambda r: len(r.replaces), default=blank)._replace(title="", body="")
 
 
@@ -204,7 +205,7 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
             value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,
             local=base.local or draft.local,
-            # An agent cannot make its own learning curated by rewording it.
+            # Only a person's revision clears `learned`, or an agent could approve its own guess.
             learned=draft.learned or (base.learned and bool(by.agent)),
             created=by.created,
             author=by.author,

@@ -52,6 +52,4 @@ def adopt(space: Workspace, id: str) -> Adopted:
 
 
 def _memories(space: Workspace) -> set[str]:
-    return {
-        standing.ref for standing in cached_verdicts(space) if standing.reason != Reason.RETIRED
-    }
+    return {cached.ref for cached in cached_verdicts(space) if cached.reason != Reason.RETIRED}

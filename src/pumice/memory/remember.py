@@ -86,7 +86,7 @@ def retire(space: Workspace, ids: Sequence[str], reason: str | None) -> list[Sav
 
 
 class _Batch:
-    """The records that some drafts come to, with at most one new revision of any memory."""
+    """The records to write for some drafts, with at most one new revision of any memory."""
 
     def __init__(self, space: Workspace) -> None:
         self._space = space
@@ -226,7 +226,7 @@ def _could_be_shared(space: Workspace, revision: Revision) -> bool:
 
 
 def _would_unshare(old: Verdict, new: Revision) -> bool:
-    """Tell whether a vault has the old text, but could be sent no revision that holds the new."""
+    """Tell whether merging a local or private repeat would withdraw a shared memory."""
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
     from pumice.privacy.addresses import private_places
@@ -312,7 +312,7 @@ def record_verified(space: Workspace, feature: str, draft: Draft) -> Saved:
     """Save the draft as what was verified of a feature, in place of what was said before."""
     if not (feature := checked_text("feature id", feature, _MAX_ID)):
         raise InvalidInput("The feature id is empty", hint="Name the feature, as in F-12.")
-    # Refuses an empty text, which the opening would hide.
+    # Check the text by itself first, since with the opening words it would never be empty.
     cleaned(draft)
     opening = f"Feature verified: {feature} — "
     stored = f"{cleaned(draft._replace(body=opening))[0].body} "

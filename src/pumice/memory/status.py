@@ -58,10 +58,10 @@ def show(space: Workspace, id: str) -> Shown:
 def status(space: Workspace) -> Status:
     for line in split_vault_notices():
         space.notice(line)
-    standings = cached_verdicts(space)
-    reasons = Counter(standing.reason for standing in standings)
+    verdicts = cached_verdicts(space)
+    reasons = Counter(verdict.reason for verdict in verdicts)
     eligible = reasons.pop("", 0)
-    unpublished = sum(standing.publishable for standing in standings)
+    unpublished = sum(verdict.publishable for verdict in verdicts)
     outbox, info = describe.outbox_state(space), None
     if bank := bank_delivery(space):
         from pumice.sharing.bank.connection import bank_info

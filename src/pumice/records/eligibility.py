@@ -32,7 +32,7 @@ class World(NamedTuple):
 
 
 class CheckedCode(NamedTuple):
-    """One accepted set of anchors, as the working tree answers to it."""
+    """One accepted set of anchors, with the result of checking each against the working tree."""
 
     commit: str = ""
     anchors: tuple[Anchor, ...] = ()
@@ -70,7 +70,7 @@ def judge(history: History, world: World) -> Verdict | None:
         _damage(history, world)
         or _erasure(history, heads)
         or _absence(history, heads, versions, world)
-        or _standing(history, versions, world)
+        or _fork_or_end(history, versions, world)
     )
     if problem:
         return verdict._replace(reason=problem[0], detail=problem[1])
@@ -122,7 +122,7 @@ def _is_gone(history: History, heads: Sequence[str], world: World) -> bool:
         for id, vault in history.knowledge.held
         if vault in world.reachable or vault in world.unreachable
     }
-    # Text that another's `erase` left here stays listed, so that it can be forgotten here too.
+    # After a teammate's `erase` our own copy remains, and is listed so that it can be forgotten.
     if history.knowledge.erased and history.last is None and not history.overtaken:
         return True
     return not history.overtaken and not expected
@@ -138,12 +138,12 @@ def _damage(history: History, world: World) -> tuple[Reason, str] | None:
 
 
 def _erasure(history: History, heads: Sequence[str]) -> tuple[Reason, str] | None:
-    """An erased memory is retired, although its notes were deleted along with that."""
+    """Report an erased memory as retired. It would otherwise count as `deleted`, being gone."""
     if not history.knowledge.erased:
         return None
     records = (copy.record for copy in history.copies)
     replaces = {record.id: record.replaces for record in records if isinstance(record, Revision)}
-    # A revision whose note is gone cannot show what it builds on, so only those at hand decide.
+    # Only a revision's own file lists its ancestors, so one whose file is gone cannot be tested.
     at_hand = (id for id in heads if id in replaces)
     if history.last is None and all(history.erasers(id, replaces[id]) for id in at_hand):
         return Reason.RETIRED, "it was erased on another machine"
@@ -172,12 +172,12 @@ def _absence(
 
 
 def _is_deleted(history: History, id: str, vault: str, world: World) -> bool:
-    """Clearing the former vault of what the present one has is no deletion."""
+    """A user may tidy a note out of the default vault once the project's own vault has it."""
     shared = (copy.record.id for copy in history.copies if copy.vault != BUILT_IN)
     return vault in world.reachable and not (vault == world.former and id in shared)
 
 
-def _standing(
+def _fork_or_end(
     history: History, versions: Sequence[Version], world: World
 ) -> tuple[Reason, str] | None:
     revisions = [version.revision for version in versions]
@@ -201,7 +201,7 @@ def best_check(history: History, current: Sequence[Revision], world: World) -> C
         for id in revisions.keys() & mark.revisions
         if len(mark.anchors) == len(revisions[id].anchors)
     ]
-    # Of two revisions that say the same, the one with anchors knows more.
+    # If two current revisions have the same text and only one is anchored, check that one.
     accepted = [entry for entry in accepted if entry[2]] or accepted
     tried = []
     for _, commit, stored in sorted(accepted, key=lambda entry: entry[0])[::-1]:

@@ -55,13 +55,14 @@ class History(NamedTuple):
 
     @property
     def versions(self) -> list[Version]:
-        """Return the texts of the current revisions, less those that an edit has overtaken."""
+        """Return the texts of the current revisions, less those that a person has edited away."""
         texts: dict[tuple[str, str], list[tuple[Revision, Copy]]] = {}
         for copy in sorted(self.copies, key=_shared_first):
             revision = copy.record
             if isinstance(revision, Revision) and revision.id not in self.knowledge.replaced:
                 texts.setdefault((revision.id, revision.digest), []).append((revision, copy))
-        # Edits that lie side by side all count, as each machine met them in an order of its own.
+        # Two edits of one revision that are both still on disk are a fork. Neither is outdated, as
+        # machines receive them in different orders and would disagree on which is the newer.
         edits = texts.keys() & self.knowledge.edits
         ids = [id for id, _ in edits]
         outdated = self.knowledge.outdated - {edit for edit in edits if ids.count(edit[0]) > 1}
@@ -78,7 +79,10 @@ class History(NamedTuple):
 
     @property
     def unknown_past(self) -> list[str]:
-        """Return a stand-in for the earlier revisions, if only damaged files could name them."""
+        """Return a placeholder for the earlier revisions, when every file of them is damaged.
+
+        A revision lists it under `replaces`, so that an `erase` of those revisions reaches it too.
+        """
         known = self.knowledge
         if known.replaced or known.held or self.versions or self.memory in self.heads:
             return []
@@ -104,24 +108,31 @@ class History(NamedTuple):
         return [mark for mark in records if isinstance(mark, Mark) and mark.mark == kind]
 
     def erasers(self, id: str, replaces: Sequence[str] = ()) -> set[str]:
-        """Return the marks that erase a revision: it, or one it builds on without knowing."""
+        """Return the marks that erase this revision or an ancestor, less those that it overrules.
+
+        A revision overrules an `erase` by listing the mark's id under `replaces`.
+        """
         line = {id, *replaces}
         return {mark for mark, erased in self.knowledge.erased if erased in line} - line
 
 
 def stand_in(id: str) -> str:
-    """Return the id by which a writer names a mark, or a memory's past, that it could not read."""
+    """Return the placeholder id for a mark, or for earlier revisions, whose file is damaged."""
     return derived_id("unread", id)
 
 
 def erases(mark: str, named: Collection[str], revision: Revision) -> bool:
-    """Tell whether a mark erases a revision. A past that either could not read counts as shared."""
+    """Tell whether an `erase` mark, which names these revisions, applies to this one.
+
+    If either was written while the memory's files were damaged, it lists a placeholder in place of
+    real ids. The two are then taken to mean the same revisions, so that forgotten text stays gone.
+    """
     line, unknown = {revision.id, *revision.replaces}, stand_in(revision.memory)
     return mark not in line and (unknown in line or unknown in named or not line.isdisjoint(named))
 
 
 def settle(before: History, copies: Iterable[Copy], unasked: Collection[str] = ()) -> History:
-    """Return the history once these, and no other, files are seen. Their order is of no account.
+    """Return the history once these, and no other, files are seen. Their order does not matter.
 
     `unasked` names the vaults whose copies are only remembered from an earlier look.
     """
@@ -139,7 +150,7 @@ def settle(before: History, copies: Iterable[Copy], unasked: Collection[str] = (
 
 
 def merged(first: Knowledge, second: Knowledge) -> Knowledge:
-    """Return what the two know between them."""
+    """Return all that either of the two knows."""
     return Knowledge(
         first.replaced | second.replaced,
         first.erased | second.erased,
@@ -173,7 +184,7 @@ def _follow_edited_files(
         if isinstance(now, Revision) and _is_edited(now):
             kept.add((now.id, now.digest, file))
     edits = known.edits - undone
-    # With no edit left standing, the files at hand say afresh which text is the newest.
+    # When a revision's last edit is undone, its older text must count as current again.
     reset = {id for id, _ in undone} - {id for id, _ in edits - known.outdated}
     return known._replace(
         edits=frozenset(edit for edit in edits if edit[0] not in reset),
@@ -187,7 +198,11 @@ def _is_edited(record: Record) -> bool:
 
 
 def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]) -> Knowledge:
-    """`earlier` count for erasure, as a mark may arrive with the deletion of what it erases."""
+    """Add what these files show. `earlier` are the revisions that were current before.
+
+    Sync can deliver an `erase` together with the deletion of its revision's file, and then only
+    `earlier` still tells which revision the mark applies to.
+    """
     replaced, erased, held = set(known.replaced), set(known.erased), set(known.held)
     outdated, local = set(known.outdated), known.local
     edited: dict[str, set[str]] = {}
@@ -211,10 +226,10 @@ def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]
         erased.update((mark, r.id) for r in revisions if erases(mark, named, r))
     edits = known.edits | {(id, digest) for id, digests in edited.items() for digest in digests}
     for id, digests in edited.items():
-        # An edit that stands alone has overtaken those seen before it. Side by side, none has.
-        standing = {(id, digest) for digest in digests} - outdated
-        if len(standing) == 1:
-            outdated.update({edit for edit in edits if edit[0] == id} - standing)
+        # If only one edit is on disk, it is newer than those seen before. Several are a fork.
+        present = {(id, digest) for digest in digests} - outdated
+        if len(present) == 1:
+            outdated.update({edit for edit in edits if edit[0] == id} - present)
 
     def current(pairs: Iterable[tuple[str, str]]) -> Pairs:
         return frozenset(pair for pair in pairs if pair[0] not in replaced)
@@ -241,5 +256,6 @@ def _is_replaced(copy: Copy, replaced: Collection[str]) -> bool:
 
 
 def _shared_first(copy: Copy) -> tuple[bool, int, str, str]:
-    # People edit properties in the connected vault, and a conflict copy has the longer name.
+    # Prefer the connected vault's copy, where people add tags, and the original to a sync
+    # service's conflict copy, which has a longer name.
     return copy.vault == BUILT_IN, len(copy.path), copy.path, copy.vault

@@ -16,7 +16,7 @@ MAX_BODY = 12_000
 MAX_ANCHORS = 50
 MAX_FILE_BYTES = 64 * 1024
 MAX_LISTED_IDS = 2_000
-"""In one record. They fill about half of a file."""
+"""The most ids that one record lists. They fill about half of the largest file allowed."""
 
 ID_PATTERN = "[a-z0-9]{12}"
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -53,9 +53,9 @@ class Revision(NamedTuple):
     typed: bool = False
     """A person typed the note, so its ids are derived and stand nowhere in it."""
     digest: str = ""
-    """Of the text as it stands."""
+    """The digest of the text as it is now."""
     written_digest: str = ""
-    """Of the text as it was saved. The two differ in a copy that a person edited."""
+    """The digest of the text as it was saved. The two differ in a copy that a person edited."""
     document: str = ""
     part: int = 0
     context: str = ""
@@ -100,7 +100,7 @@ class Damage(NamedTuple):
     project: str
     problem: str
     hides_nothing: bool = False
-    """Whatever it says, it can neither correct nor retire a memory of this project."""
+    """It cannot be a correction or a retirement, as it is a pin, say, or another project's."""
 
 
 Record = Revision | Mark | Damage
@@ -140,7 +140,11 @@ def digest_of(*parts: str) -> str:
 
 
 def reference(record: Owned) -> str:
-    """Name a record's memory. A project's vault cannot reach a personal one by reusing its id."""
+    """Return the key of a record's memory in the index.
+
+    Personal memories have keys of their own, so that a note in a team's vault cannot replace one
+    by using its id.
+    """
     return f"{PERSONAL if record.project == PERSONAL else 'project'}/{record.memory}"
 
 

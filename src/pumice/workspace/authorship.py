@@ -19,7 +19,7 @@ class Signature(NamedTuple):
     commit: str
     created: str
     project: str
-    """The present key. A mark under an adopted one would act on that project's other clones."""
+    """The project's present key. Under an adopted one, a mark would also act in the old project."""
 
     def mark(self, kind: str, of: Owned) -> Mark:
         """Start a mark about a memory."""
