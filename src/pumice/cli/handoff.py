@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pumice.cli.invocation import Invocation, command, input_option, offering
-from pumice.cli.output import print_json, say, warn
+from pumice.cli.output import print_json, say, say_preview, warn
 
 if TYPE_CHECKING:
     from pumice.memory.handoffs import HandedOver, OpenHandoffs
@@ -66,8 +66,7 @@ def home(call: Invocation) -> None:
     def present(page: "HomePage") -> None:
         verb = call.verb("Refreshed", "refresh") if page.changed else "Up to date:"
         say(f"{verb} {page.file}")
-        if page.preview:
-            say(f"\n{page.preview.rstrip()}")
+        say_preview(page.preview)
 
     call.answer(call.memory.home(), present)
 
@@ -86,12 +85,11 @@ def _leave_input(call: Invocation, file: str) -> None:
 
 
 def _print_outcome(result: "HandedOver", *, closing: bool = False) -> None:
-    from pumice.memory.handoff_text import outcome_lines
+    from pumice.memory.handoff_text import handoff_lines
 
-    say("\n".join(outcome_lines(result, closing=closing)))
+    say("\n".join(handoff_lines(result, closing=closing)))
     say(result.file, style="dim")
-    if result.preview:
-        say(f"\n{result.preview.rstrip()}")
+    say_preview(result.preview)
 
 
 def _print_open(handoffs: "OpenHandoffs") -> None:

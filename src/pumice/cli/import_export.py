@@ -12,6 +12,7 @@ import click
 
 from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import say
+from pumice.memory.outcome import redaction_lines
 
 if TYPE_CHECKING:
     from pumice.importers.run import Imported, Progress
@@ -47,8 +48,8 @@ def import_(call: Invocation, tool: str, path: str) -> None:
         for title in result.titles if call.dry_run else ():
             say(f"+ {title}")
         _account(f"{call.verb('Imported', 'import')} {result.imported:,}", result)
-        if result.redactions:
-            say(f"Replaced by [redacted]: {', '.join(result.redactions)}.")
+        for line in redaction_lines(result.redactions):
+            say(line)
 
     call.answer(result, present)
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pumice.cli.invocation import Invocation, command, command_group, input_option, offering
-from pumice.cli.output import is_interactive, say, warn
+from pumice.cli.output import is_interactive, say, say_preview, warn
+from pumice.memory.outcome import Outcome, outcome_lines
 
 if TYPE_CHECKING:
     from pumice.journal.init import Initialised
@@ -111,11 +112,9 @@ def _log(
 def _answer(call: Invocation, results: list[Written], *, is_list: bool) -> None:
     def present(_: object) -> None:
         for written in results:
-            say(f"{call.verb('Wrote', 'write')} {written.file}")
-            if written.redactions:
-                say(f"Replaced by [redacted]: {', '.join(written.redactions)}.")
-            if written.preview:
-                say(f"\n{written.preview.rstrip()}")
+            done = f"{call.verb('Wrote', 'write')} {written.file}"
+            say("\n".join(outcome_lines(written, done)))
+            say_preview(written.preview)
         if is_list:
             warn(dict.fromkeys(line for written in results for line in written.diagnostics))
 
@@ -128,16 +127,13 @@ class _TakingText(click.Group):
         return super().parse_args(ctx, [f" {a}" if a.startswith("- ") else a for a in args])
 
 
-def answer_edit(call: Invocation, result: Any, line: str) -> None:
+def answer_edit(call: Invocation, result: Outcome, line: str) -> None:
     """Answer with one line, what the filter removed, and in a dry run the note."""
 
     def present(_: object) -> None:
-        waits = getattr(result, "publication", "") == "queued" and not result.path
-        say(f"{call.verb('Queued', 'queue')} the edit." if waits else line)
-        if result.redactions:
-            say(f"Left out: {', '.join(result.redactions)}.")
-        if result.preview:
-            say(f"\n{result.preview.rstrip()}")
+        queued = f"{call.verb('Queued', 'queue')} the edit."
+        say("\n".join(outcome_lines(result, line, queued=queued)))
+        say_preview(result.preview)
 
     call.answer(result, present)
 

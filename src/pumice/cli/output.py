@@ -29,6 +29,12 @@ def say(text: str = "", *, error: bool = False, style: str = "") -> None:
     click.echo(text, err=error)
 
 
+def say_preview(preview: str) -> None:
+    """Print the note that a dry run would write."""
+    if preview:
+        say(f"\n{preview.rstrip()}")
+
+
 def warn(diagnostics: Iterable[str]) -> None:
     for line in diagnostics:
         say(f"warning: {line}", error=True, style="yellow")

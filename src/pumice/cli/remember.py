@@ -110,8 +110,7 @@ def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
         _answer_saved(call, saved, is_list=len(saved) > 1)
         return
     for item in saved:
-        say(f"{call.verb('Retired', 'retire')} as {item.id}: {item.title}")
-        _print_lines(saved_lines(item)[1:], item)
+        print_saved(item, f"{call.verb('Retired', 'retire')} as {item.id}: {item.title}")
 
 
 @command(writes=True)
@@ -173,13 +172,8 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
     call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_extent(result)}."))
 
 
-def print_saved(saved: Saved) -> None:
-    _print_lines(saved_lines(saved), saved)
-
-
-def _print_lines(lines: list[str], saved: Saved) -> None:
-    for line in lines:
-        say(line)
+def print_saved(saved: Saved, done: str = "") -> None:
+    say("\n".join(saved_lines(saved, done)))
     if saved.preview:
         say(f"\n{saved.file}\n{saved.preview}", style="dim")
 

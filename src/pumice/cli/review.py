@@ -157,9 +157,7 @@ def _take_side(call: Invocation, item: ReviewItem, side: Side) -> None:
 
 
 def _print_revised(call: Invocation, saved: Saved) -> None:
-    say(f"{call.verb('Revised', 'revise')} as {saved.id}.")
-    for line in saved_lines(saved)[1:]:
-        say(line)
+    say("\n".join(saved_lines(saved, f"{call.verb('Revised', 'revise')} as {saved.id}.")))
 
 
 def _ask(question: str) -> str:

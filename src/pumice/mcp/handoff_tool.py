@@ -7,7 +7,7 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Budget, Tool, about
-from pumice.memory.handoff_text import open_text, outcome_lines
+from pumice.memory.handoff_text import handoff_lines, open_text
 from pumice.privacy.fence import cost, fence, overhead
 
 
@@ -44,7 +44,7 @@ class HandoffTool(Tool):
         if not self.done and not fields:
             return _listing(memory, budget)
         result = memory.finish_handoff(self.done) if self.done else memory.handoff_many([fields])[0]
-        outcome = "\n".join(outcome_lines(result, closing=bool(self.done)))
+        outcome = "\n".join(handoff_lines(result, closing=bool(self.done)))
         # The write has happened, and the caller must learn its id whatever the budget.
         return fence([outcome, *result.diagnostics], budget + cost(outcome)).text
 

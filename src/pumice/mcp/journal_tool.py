@@ -18,10 +18,10 @@ from pumice.journal.text import quoted, shortened
 from pumice.journal.vault import OwnVault, admitted, own_mounts
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
+from pumice.memory.outcome import Outcome, outcome_lines
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 from pumice.records.model import derived_id
-from pumice.workspace.outbox import QUEUED
 
 Action = Literal[
     "capture", "inbox", "route", "projects", "track", "move", "scope", "new", "append", "session"
@@ -124,8 +124,6 @@ class JournalTool(Tool):
         return written._replace(redactions=redactions)
 
 
-def _told(outcome: str, result: Any) -> list[str]:
-    removed = f" Left out: {', '.join(result.redactions)}." * bool(result.redactions)
-    done = f"{outcome}: {result.path}." if result.path else f"{outcome}."
-    is_queued = result.publication == QUEUED and not result.path
-    return [("Queued." if is_queued else done) + removed, *result.diagnostics]
+def _told(done: str, result: Outcome) -> list[str]:
+    done = f"{done}: {result.path}." if result.path else f"{done}."
+    return [" ".join(outcome_lines(result, done, queued="Queued.")), *result.diagnostics]

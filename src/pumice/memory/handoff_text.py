@@ -1,6 +1,7 @@
 """Handoffs as the text that a model reads."""
 
 from pumice.memory.handoffs import HandedOver, OpenHandoff
+from pumice.memory.outcome import outcome_lines
 from pumice.privacy.fence import cost
 from pumice.records.handoff_format import parts_of
 
@@ -30,13 +31,12 @@ def open_text(handoff: OpenHandoff, room: int | None = None, *, others: int = 0)
     return "\n".join([*(_cut(part, max(longest, _SHORTEST_PART)) for part in parts), _SHORTENED])
 
 
-def outcome_lines(result: HandedOver, *, closing: bool) -> list[str]:
+def handoff_lines(result: HandedOver, *, closing: bool) -> list[str]:
     """Say what leaving or closing a handoff did."""
     done, planned = ("closed", "close") if closing else ("left", "leave")
     verb = f"Would {planned}" if result.preview else done.capitalize()
-    lines = [f"{f'Already {done}' if result.duplicate else verb} {result.id}: {result.title}"]
-    if result.redactions:
-        lines.append(f"Replaced by [redacted]: {', '.join(result.redactions)}.")
+    verb = f"Already {done}" if result.duplicate else verb
+    lines = outcome_lines(result, f"{verb} {result.id}: {result.title}")
     if result.publication in ("queued", "blocked"):
         lines.append(f"Publication is {result.publication}. {result.reason}".strip())
     return lines

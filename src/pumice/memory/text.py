@@ -1,5 +1,6 @@
 """Results as the text that a model reads."""
 
+from pumice.memory.outcome import outcome_lines
 from pumice.memory.results import Hit, Recalled, ReviewItem, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
 
@@ -63,12 +64,10 @@ def review_text(item: ReviewItem) -> str:
     return "\n".join([*lines, item.next_step])
 
 
-def saved_lines(saved: Saved) -> list[str]:
+def saved_lines(saved: Saved, done: str = "") -> list[str]:
     """Say what a write did, and what the caller may want to do next."""
     verb = "Already saved" if saved.duplicate else "Would save" if saved.preview else "Saved"
-    lines = [f"{verb} as {saved.id}: {saved.title}"]
-    if saved.redactions:
-        lines.append(f"Replaced by [redacted]: {', '.join(saved.redactions)}.")
+    lines = outcome_lines(saved, done or f"{verb} as {saved.id}: {saved.title}")
     lines += [f"Similar: {near.id} {near.title}" for near in saved.similar]
     if saved.similar:
         lines.append("If one of those is now wrong, revise or retire it.")
