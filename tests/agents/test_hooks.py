@@ -1,5 +1,7 @@
 import json
 import os
+import select
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from agent_machine import CENTS, HOOK, PROMPT, Agent, run_hook
+from agent_machine import CENTS, HOOK, PROMPT, Agent, run_hook, write
 from memory_support import drop_index, holders
 from obsidian_server import ObsidianServer
 from support import snapshot
@@ -364,6 +366,23 @@ def test_garbage_and_wrong_arguments_exit_quietly(arguments, shop):
 def test_a_hook_whose_input_never_ends_gives_up(shop):
     with subprocess.Popen([*HOOK, "codex"], stdin=subprocess.PIPE, cwd=shop.root) as hook:
         assert hook.wait(30) == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a shell script and a named pipe")
+def test_a_hook_that_runs_out_of_time_leaves_no_git_running(shop, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    stuck_git = f"#!/bin/sh\nexec 3>{shlex.quote(str(pipe))}\necho started >&3\nexec sleep 30\n"
+    write(tmp_path / "bin/git", stuck_git).chmod(0o755)
+    payload = {"hook_event_name": "SessionStart", "cwd": str(shop.root)}
+    path = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as output:
+        answer = run_hook(["codex"], json.dumps(payload).encode(), shop.root, PATH=path)
+
+        assert "still loading" in answer["systemMessage"]
+        assert output.read(1000).startswith(b"started")
+        # The pipe ends only when every git that holds it has exited.
+        assert select.select([output], [], [], 10)[0] and output.read(1) == b""
 
 
 def test_a_corrupt_index_and_broken_settings_do_not_stop_memory(agent, saved, home):
