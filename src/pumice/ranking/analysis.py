@@ -55,7 +55,7 @@ def query_terms(text: str) -> list[str]:
     return "".join(_chunk_terms(chunk, singles=False) for chunk in chunks).split()
 
 
-def label_terms(text: str) -> str:
+def title_terms(text: str) -> str:
     """Return the terms of a title. One of only stop words, as "To do" is, has one."""
     return note_terms(text) or _word_term("".join(filter(str.isalnum, text)), even_stop_word=True)
 

@@ -61,7 +61,7 @@ def _expressions(holders: Mapping[str, int]) -> Iterator[str]:
         # Only the rare terms admit a document, but the common ones count towards its place.
         yield f"{_any(rare)} AND {_any(rare + common)}"
     if common:
-        # Only the rows put last are scored, so narrow queries give older ones their chance.
+        # A broad query scores only the newest rows, so narrower ones go first to reach old notes.
         yield f"title : ({' AND '.join(common)})"
     if len(common) > 1:
         yield " AND ".join(common)

@@ -13,7 +13,7 @@ class Damaged(sqlite3.DatabaseError):
 
 
 def sealed(data: bytes) -> bytes:
-    """Append a checksum. That of no data is zero."""
+    """Append a checksum, which for empty data is zero."""
     return data + crc32(data).to_bytes(_CHECKSUM_BYTES, "little")
 
 

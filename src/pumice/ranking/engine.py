@@ -40,26 +40,26 @@ def ranked(
 
     query = Query(indexes, text)
     entry_bar, bar = gate.value
-    seen: set[tuple[int, str]] = set()
+    yielded: set[tuple[int, str]] = set()
     depth = max(BY_KEYWORD, page + page // 2)
     period = named_period(text[:1000], date.today())
-    # With a page of notes that share words, and one that has them all, a wider look seldom tells.
+    # If keywords fill the page and one note has every term, a search by meaning seldom adds to it.
     is_plain = gate is Gate.SEARCH and period is None
     shortlist = query.shortlist(where, max(_SHORTLIST, page + page // 5)) if is_plain else []
     while query.term_count:
         scored = _scored(query, shortlist or _gathered(query, where, period, depth), period)
-        odds = [relevance(query, evidence) for evidence, _ in scored]
-        opened = bool(seen) or any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
+        odds = [relevance(query, candidate) for candidate, _ in scored]
+        opened = bool(yielded) or any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
         passed = 0
-        for (evidence, signals), value in zip(scored, odds, strict=True):
-            shares_a_word = gate is Gate.SEARCH and evidence.keywords.matched
+        for (candidate, signals), value in zip(scored, odds, strict=True):
+            shares_a_word = gate is Gate.SEARCH and candidate.keywords.matched
             if not (shares_a_word or value >= (bar if opened else entry_bar)):
                 continue
             passed += 1
-            if (name := (evidence.source, evidence.entry.key)) not in seen:
-                seen.add(name)
-                passage = query.scorer.best_passage(evidence.entry.fields)
-                passage = max(evidence.nearness.best_run - 1, 0) if passage is None else passage
+            if (name := (candidate.source, candidate.entry.key)) not in yielded:
+                yielded.add(name)
+                passage = query.scorer.best_passage(candidate.entry.fields)
+                passage = max(candidate.nearness.best_run - 1, 0) if passage is None else passage
                 yield Match(name[1], sum(signals.values()), signals, name[0], passage)
         if shortlist:
             shortlist = []
@@ -77,13 +77,13 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
 
     ours, query = analyse(document), Query([index], f"{document.title} {document.body}")
     near = []
-    for evidence in query.gather(Filter(), 2 * limit, 2 * limit):
+    for candidate in query.gather(Filter(), 2 * limit, 2 * limit):
         signals = {
-            "overlap": overlap(ours, evidence.entry.fields) / _NEAR_OVERLAP,
-            "meaning": evidence.nearness.cosine * query.embedded / _NEAR_COSINE,
+            "overlap": overlap(ours, candidate.entry.fields) / _NEAR_OVERLAP,
+            "meaning": candidate.nearness.cosine * query.embedded / _NEAR_COSINE,
         }
-        if max(signals.values()) >= 1 and evidence.entry.key != document.key:
-            near.append(Match(evidence.entry.key, sum(signals.values()), signals))
+        if max(signals.values()) >= 1 and candidate.entry.key != document.key:
+            near.append(Match(candidate.entry.key, sum(signals.values()), signals))
     return sorted(near, key=lambda match: (-match.score, match.key))[:limit]
 
 
@@ -93,7 +93,7 @@ def _gathered(query: Query, where: Filter, period: Period | None, depth: int) ->
         dated = where._replace(since=period.first.isoformat(), until=period.last.isoformat())
         found += query.gather(dated, BY_MEANING, BY_MEANING)
         found = list(
-            {(evidence.source, evidence.entry.key): evidence for evidence in found}.values()
+            {(candidate.source, candidate.entry.key): candidate for candidate in found}.values()
         )
     return found
 

@@ -19,7 +19,7 @@ SIGNALS = {
     "lead": (0.2, 0.03),
     "passage": (0.28, 0.03),
     "window": (0.41, 0.03),
-    # Most of the others count the title, and this takes back what they count twice.
+    # Most other signals include the title, so a negative weight offsets the double counting.
     "title overlap": (-0.29, 0.03),
     "brevity": (0.08, 0.5),
 }

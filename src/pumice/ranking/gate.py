@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # A logistic model's log-odds, fitted by `bench/fit.py`, in the order of `features`.
 # The size of the index counts for a little more than fitted, so that every size is 98% silent.
 _WEIGHTS = (19.07, 10.1, -0.86, 2.34, -0.92, -0.21, -1.83, 5.6)
-# Carried past the collections that it was fitted on, the size would silence clear matches.
+# Sizes are capped at those it was fitted on, or a huge index would silence clear matches.
 _LARGEST_FITTED = 1000
 _MIN_PROMPT_WORDS = 2
 _FOREIGN_COVERAGE = 0.05

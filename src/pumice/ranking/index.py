@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from pumice.ranking.analysis import label_terms, note_terms
+from pumice.ranking.analysis import note_terms, title_terms
 from pumice.ranking.candidates import candidates
 from pumice.ranking.checksums import Damaged, required_row
 from pumice.ranking.keywords import Fields
@@ -228,11 +228,11 @@ def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
 
 
 def analyse(document: Document) -> Fields:
-    labels = " ".join((*document.tags, *document.paths, document.properties))
+    filed_under = " ".join((*document.tags, *document.paths, document.properties))
     return Fields(
-        f" {''.join(map(label_terms, (document.title, *document.aliases)))}",
+        f" {''.join(map(title_terms, (document.title, *document.aliases)))}",
         f" {note_terms(' '.join(headings(document.body)))}",
-        "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), labels)),
+        "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), filed_under)),
     )
 
 

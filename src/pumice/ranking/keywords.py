@@ -1,7 +1,7 @@
 """Keyword scores, as pure functions of analysed text."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice, pairwise
 from math import log, sqrt
 from typing import NamedTuple
@@ -14,9 +14,6 @@ _OPENING_CHARACTERS = 170
 # Each term costs one pass over the text, so a huge note is searched for only the rarest few.
 _SCANNED_CHARACTERS = 300_000
 _FEWEST_TERMS = 6
-_WORTH_TALLYING = 4000
-# A tally costs about as much as this many queries' scans.
-_SCANS_BEFORE_TALLY = 6
 
 
 class Fields(NamedTuple):
@@ -47,17 +44,6 @@ class Text:
         self.length = self.whole.count(" ") - self.whole.count("\n") - 1
         self.title = [f" {term} " for term in fields.title.split()]
         self.opening = fields.title + fields.headings + fields.body[:_OPENING_CHARACTERS]
-        self._scans = 0
-        self._tally: Counter[str] | None = None
-
-    def counts(self, terms: Iterable[str]) -> dict[str, int]:
-        """Count those of the terms that occur. A long text that keeps coming up is tallied."""
-        if self._scans == _SCANS_BEFORE_TALLY and len(self.whole) >= _WORTH_TALLYING:
-            self._tally = _tally(self.whole)
-        self._scans += 1
-        if (tally := self._tally) is None:
-            return {term: count for term in terms if (count := self.whole.count(term))}
-        return {term: count for term in terms if (count := tally.get(term[1:-1], 0))}
 
 
 class Keywords(NamedTuple):
@@ -111,7 +97,7 @@ class Scorer:
 
     def score(self, text: Text) -> Keywords:
         sought = islice(self._weights, max(_FEWEST_TERMS, _SCANNED_CHARACTERS // len(text.whole)))
-        counts = text.counts(sought)
+        counts = {term: count for term in sought if (count := text.whole.count(term))}
         if not counts:
             return Keywords()
         phrases = sum(
@@ -134,11 +120,11 @@ class Scorer:
     def best_passage(self, fields: Fields) -> int | None:
         """Return the first passage that holds the most of the query, if any holds some."""
         body, held = fields.body, defaultdict[int, float](float)
-        labels = max(body.rfind("\n"), 0)
+        prose_end = max(body.rfind("\n"), 0)
         for term, weight in self._weights.items():
             end = 0
-            # Passages go by where they end, and only those that hold a term are visited.
-            while (at := body.find(term, end, labels)) >= 0:
+            # A passage is keyed by the offset of its end, so only those with a term are visited.
+            while (at := body.find(term, end, prose_end)) >= 0:
                 end = body.index("\n", at)
                 held[end] += weight
         return body.count("\n", 0, max(sorted(held), key=held.__getitem__)) if held else None
@@ -156,14 +142,8 @@ class Scorer:
         return score
 
 
-def _tally(text: str) -> Counter[str]:
-    """Count as `str.count` does, which skips a term that shares a space with its own repeat."""
-    previous = ""
-    return Counter([previous := "" if term == previous else term for term in text.split(" ")])
-
-
 def emphasis(position: int) -> float:
-    """A long query names its subject first, and then goes into detail."""
+    """Weigh a term by its place: a long query names its subject first, and details later."""
     return 1.0 if position < 6 else 0.25 + 4.5 / position
 
 

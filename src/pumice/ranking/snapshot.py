@@ -53,12 +53,12 @@ class Snapshot:
         return found
 
 
-_editions: WeakKeyDictionary[SearchIndex, Snapshot] = WeakKeyDictionary()
+_snapshots: WeakKeyDictionary[SearchIndex, Snapshot] = WeakKeyDictionary()
 
 
-def edition_of(index: SearchIndex) -> Snapshot:
+def snapshot_of(index: SearchIndex) -> Snapshot:
     """Return the index as its connection now sees it, whichever process wrote last."""
-    totals, known = index.totals(), _editions.get(index)
+    totals, known = index.totals(), _snapshots.get(index)
     if known is None or known.totals != totals:
-        known = _editions[index] = Snapshot(index, totals)
+        known = _snapshots[index] = Snapshot(index, totals)
     return known
