@@ -62,7 +62,7 @@ def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
         return draft._replace(supersedes=old.heads) if old else draft
 
     saved = remember(space, list(map(revising, drafts)))
-    return [Target(MEMORY, memory.id, (str(space.index_file),)) for memory in saved]
+    return [Target(MEMORY, memory.id, (space.project.key,)) for memory in saved]
 
 
 def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:

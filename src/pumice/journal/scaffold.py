@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pumice.errors import InvalidInput, InvalidNote, PumiceError
 from pumice.notes.frontmatter import read_properties, split_note, text_of
 from pumice.notes.property_edits import with_properties
-from pumice.pages.project_pages import STATES, page_bytes, read_page, replace_page
+from pumice.pages.edit import edit_page
+from pumice.pages.project_pages import STATES, page_bytes, read_page
 from pumice.records.layout import MARKER, Mount, check_format, marker_path, version_in
 from pumice.records.model import FORMAT_VERSION, PERSONAL
 from pumice.stores.port import NoteExists
@@ -80,13 +81,12 @@ def scaffold(mount: Mount, who: Operator | None = None, *, dry_run: bool = False
 
 def _mark(mount: Mount, properties: dict[str, str | int]) -> None:
     path = marker_path(mount)
-    old = read_page(mount, path)
-    new = with_properties(MARKER if old is None else old, properties, ())
-    if old is None:
-        mount.store.create({path: new.encode()})
-    elif new != old:
-        replace_page(mount, path, old, new)
-    elif "journal" in properties and not is_scaffolded(mount):
+
+    def change(old: str | None) -> str:
+        return with_properties(MARKER if old is None else old, properties, ())
+
+    edit = edit_page(mount, path, read_page(mount, path), change)
+    if not (edit.changed or is_scaffolded(mount)):
         raise InvalidNote(
             f"The properties of {path} cannot be read", hint="Delete it, then run `pumice init`."
         )

@@ -178,9 +178,11 @@ def project_target(space: Workspace, name: str) -> Target:
 
 def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
     projects = [project_target(space, name) for name in session.project_refs or [space.project.key]]
-    catalog = (str(space.index_file),)
     return [
-        *(("Memories saved", "", Target(MEMORY, id, catalog)) for id in session.memories),
+        *(
+            ("Memories saved", "", Target(MEMORY, id, (space.project.key,)))
+            for id in session.memories
+        ),
         *(("Links", "Project: ", project) for project in projects),
         *(("Links", "Related: ", Target(CONCEPT, topic)) for topic in session.key_topics),
     ]

@@ -5,14 +5,14 @@ from contextlib import closing
 from typing import Final, NamedTuple, TypeVar
 
 from pumice.errors import Conflict, InvalidInput, StorageError
+from pumice.pages.edit import edit_page, preview_of
 from pumice.pages.owned_notes import Replaceable, deliver, upsert
-from pumice.pages.project_pages import page_bytes, page_to_edit, replace_page
+from pumice.pages.project_pages import page_to_edit
 from pumice.privacy.addresses import mask_places
 from pumice.privacy.admit import admit, checked_text
 from pumice.privacy.fence import printable
 from pumice.records.layout import Mount, check_format, check_present
 from pumice.records.model import MAX_BODY, PERSONAL
-from pumice.stores.port import MAX_NOTE_BYTES, NoteChanged, NoteExists, NoteTooLarge
 from pumice.system.files import explained, make_folders
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
@@ -80,7 +80,7 @@ class OwnVault:
         first, (first_path, _) = results[0]
         file = mount.store.file(path) or first.store.file(first_path) or path
         state = LOCAL if mount is self.local else PUBLISHED
-        return Written(path, str(file), state, [], self.diagnostics, self._preview(text))
+        return Written(path, str(file), state, [], self.diagnostics, self.preview(text))
 
     def reported(self, results: Sequence[Written]) -> list[Written]:
         """Add to each result what stood in the way of the pages."""
@@ -99,8 +99,8 @@ class OwnVault:
         with closing(self.outbox()) as outbox:
             return [entry for entry in outbox.entries([PERSONAL]) if entry.state == QUEUED]
 
-    def _preview(self, note: str) -> str:
-        return page_bytes(note).decode("utf-8-sig", "replace") if self.space.dry_run else ""
+    def preview(self, note: str) -> str:
+        return preview_of(note) if self.space.dry_run else ""
 
     def make_built_in(self) -> None:
         space = self.space
@@ -140,7 +140,7 @@ class OwnVault:
         space = self.space
         self.make_built_in()
         path, note = upsert(self.local, self.seen, record, dry_run=space.dry_run)
-        preview = self._preview(note)
+        preview = self.preview(note)
         file = str(self.local.store.file(path))
         return Written(
             path, file, LOCAL, [], [] if space.connections_known else [_UNSHARED], preview
@@ -173,7 +173,6 @@ class OwnVault:
         return entry
 
 
-_ATTEMPTS = 5
 PRIVATE_PLACE = "private address or home folder"
 
 
@@ -215,29 +214,14 @@ def admitted(
 def edit_note(
     vault: OwnVault, path: str, change: Callable[[str | None], str], mount: Mount | None = None
 ) -> Edited:
-    """Write what `change` makes of a note, or of None. If a person saves meanwhile, start over."""
+    """Write what `change` makes of a note, or of None, in the vault that holds the pages."""
     mount, space = mount or pages_of(vault), vault.space
     (check_present if mount is vault.connection else check_format)(mount)
-    for _ in range(_ATTEMPTS):
-        old = page_to_edit(mount, path)
-        new = change(old)
-        if len(data := page_bytes(new)) > MAX_NOTE_BYTES:
-            raise NoteTooLarge(path, MAX_NOTE_BYTES)
-        edited = Edited(path, file_of(mount, path), new != old)
-        if space.dry_run:
-            return edited._replace(preview=data.decode("utf-8-sig", "replace"))
-        try:
-            if old is None:
-                vault.make_built_in()
-                with vault.seen.writing(mount, [path]):
-                    mount.store.create({path: data})
-            elif new != old:
-                with vault.seen.writing(mount, [path]):
-                    replace_page(mount, path, old, new)
-        except (NoteChanged, NoteExists):
-            continue
-        return edited
-    raise NoteChanged(path)
+    old = page_to_edit(mount, path)
+    if old is None:
+        vault.make_built_in()
+    text, changed = edit_page(mount, path, old, change, vault.seen, dry_run=space.dry_run)
+    return Edited(path, file_of(mount, path), changed, preview=vault.preview(text))
 
 
 def file_of(mount: Mount, path: str) -> str:

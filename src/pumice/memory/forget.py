@@ -180,12 +180,10 @@ def _purge(
     if busy or space.index.scratch:
         _discard_index(space, space.index_file)
     _discard_other_catalogs(space, refs)
-    from pumice.pages.home import refresh_home
-    from pumice.pages.owned_notes import unlink_memories
+    from pumice.pages.purge import purge
 
     try:
-        unlink_memories(space, ids)
-        refresh_home(space, only_if_present=True)
+        purge(space, ids)
     except (PumiceError, sqlite3.Error) as error:
         space.notice(f"A page may still show the title: {error}")
     # Any folder that search has read may hold a vault, or a part of one, whose pages named them.

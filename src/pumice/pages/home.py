@@ -4,16 +4,15 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pumice.errors import PumiceError, Unavailable
-from pumice.notes.pages import GATHERED, has_block, inline_text, link, new_page, refreshed
+from pumice.errors import Unavailable
+from pumice.notes.pages import inline_text, link, new_page, refreshed
 from pumice.notes.property_edits import with_properties
 from pumice.pages import project_pages
-from pumice.pages.project_pages import page_bytes, replace_page
-from pumice.pages.purge import drop_erased
-from pumice.records.eligibility import Verdict, judge, rivals_among
-from pumice.records.history import History, Knowledge, settle
+from pumice.pages.edit import edit_page, preview_of
+from pumice.pages.verdicts import judge_alone
+from pumice.records.eligibility import Verdict
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.records.model import KINDS, PERSONAL, Copy
+from pumice.records.model import KINDS, PERSONAL, Copy, Revision
 from pumice.records.reasons import NEEDS_REVIEW, Reason
 from pumice.workspace.handoffs import Filed, filed_in, still_open
 from pumice.workspace.workspace import Workspace
@@ -29,7 +28,7 @@ _REASONS = {
 
 
 class HomePage(NamedTuple):
-    """Where the page is. `path` and `file` are empty if there is none and none was to be made."""
+    """Where the page is, and whether it had to change."""
 
     path: str
     file: str
@@ -39,14 +38,8 @@ class HomePage(NamedTuple):
     diagnostics: list[str]
 
 
-def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage:
-    """Bring the project's page up to date, in its connection or else in the built-in vault.
-
-    With `only_if_present`, refresh every copy of the page in every vault in reach, and create
-    none. What stands in the way is then a diagnostic.
-    """
-    if only_if_present:
-        return _refresh_present(space)
+def refresh_home(space: Workspace) -> HomePage:
+    """Bring the project's page up to date, in its connection or else in the built-in vault."""
     mount = space.destination(space.project.key) or space.built_in
     if mount.id not in space.world.reachable:
         raise space.scan.unreachable[mount.id]
@@ -54,40 +47,22 @@ def refresh_home(space: Workspace, *, only_if_present: bool = False) -> HomePage
     pages = project_pages.among(mount, paths, space.project.keys)
     pages = pages or project_pages.unclaimed(mount, paths, space.project.key)
     path = next(iter(pages), "") or project_pages.new_path(mount, paths, space.project.key)
-    return _write(space, mount, path, pages.get(path))
+    return write_home(space, mount, path, pages.get(path))
 
 
-def _refresh_present(space: Workspace) -> HomePage:
-    drop_erased(space)
-    result = HomePage("", "", False, "", [])
-    for mount in (mount for mount in space.mounts if mount.id in space.world.reachable):
-        try:
-            pages = project_pages.among(mount, project_pages.listed(mount), space.project.keys)
-        except PumiceError as error:
-            space.notice(f"The home page was not refreshed: {error}")
-            continue
-        for path, page in reversed(pages.items()):
-            is_ours = has_block(page) and GATHERED not in page
-            try:
-                result = _write(space, mount, path, page) if is_ours else result
-            except PumiceError as error:
-                space.notice(f"The home page may still show erased titles: {error}")
-    return result._replace(diagnostics=space.diagnostics())
-
-
-def _write(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePage:
+def write_home(space: Workspace, mount: Mount, path: str, old: str | None) -> HomePage:
+    """Write the project's page at this path, which held `old` when the caller read it."""
     head, content = project_pages.head(space.project.key), _content(space, mount)
-    page = new_page(head, content) if old is None else refreshed(old, content, path)
-    if project_pages.is_unclaimed(page):
-        page = with_properties(page, {"project": space.project.key}, ())
-    if page != old and not space.dry_run:
-        if old is None:
-            mount.store.create({path: page.encode()})
-        else:
-            replace_page(mount, path, old, page)
-    preview = page_bytes(page).decode("utf-8-sig", "replace") if space.dry_run else ""
-    file = str(mount.store.file(path) or path)
-    return HomePage(path, file, page != old, preview, space.diagnostics())
+
+    def change(old: str | None) -> str:
+        page = new_page(head, content) if old is None else refreshed(old, content, path)
+        if project_pages.is_unclaimed(page):
+            page = with_properties(page, {"project": space.project.key}, ())
+        return page
+
+    page, changed = edit_page(mount, path, old, change, dry_run=space.dry_run)
+    file, preview = str(mount.store.file(path) or path), preview_of(page) if space.dry_run else ""
+    return HomePage(path, file, changed, preview, space.diagnostics())
 
 
 def _content(space: Workspace, mount: Mount) -> str:
@@ -119,23 +94,14 @@ def _sections(sections: Mapping[str, Sequence[str]]) -> str:
 
 
 def _verdicts(space: Workspace, mount: Mount) -> list[Verdict]:
-    """Judge the vault's files as a machine would that has seen nothing else."""
-    memories: dict[str, list[Copy]] = {}
+    files: dict[str, list[Copy]] = {}
+    by_key: dict[str, set[str]] = {}
     for copy in space.index.copies_in(mount.id):
-        if copy.record.memory and copy.record.project != PERSONAL:
-            memories.setdefault(copy.record.memory, []).append(copy)
-    histories = [
-        settle(History(memory, copies[0].record.project, (), Knowledge()), copies)
-        for memory, copies in memories.items()
-    ]
-    by_key: dict[str, list[History]] = {}
-    for history in histories:
-        for key in {version.revision.key for version in history.versions}:
-            by_key.setdefault(key, []).append(history)
-    world = space.world._replace(
-        rivals=lambda revision: rivals_among(revision, by_key[revision.key], space.world.today)
-    )
-    return [verdict for history in histories if (verdict := judge(history, world))]
+        if (record := copy.record).memory and record.project != PERSONAL:
+            files.setdefault(record.memory, []).append(copy)
+            if isinstance(record, Revision):
+                by_key.setdefault(record.key, set()).add(record.memory)
+    return judge_alone(files, space.world, files.__getitem__, lambda revision: by_key[revision.key])
 
 
 def _links(verdict: Verdict) -> str:

@@ -1,5 +1,6 @@
 """Links that resolve in one vault, with a stub for each page that it lacks."""
 
+import glob
 import re
 import sqlite3
 import unicodedata
@@ -18,7 +19,8 @@ from pumice.pages import project_pages
 from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, Revision, digest_of
-from pumice.workspace.index.memories import MemoryIndex
+from pumice.system.config import find_home
+from pumice.workspace.index.memories import VERSION, MemoryIndex
 from pumice.workspace.index.notes import NoteIndex
 
 PROJECT, CONCEPT, ENTITY, MEMORY = "project", "concept", "entity", "memory"
@@ -37,9 +39,9 @@ class Target(NamedTuple):
     name: str
     """As a person would write it. For a memory, the id of its revision."""
     keys: tuple[str, ...] = ()
-    """For a checkout's own project, its keys. For a memory, the file of its catalog."""
+    """For a checkout's own project, its keys. For a memory, the key of its project."""
     label: str = ""
-    """For a memory that no catalog has, what to call it."""
+    """For a memory that no project's index has, what to call it."""
 
 
 class Linker:
@@ -90,13 +92,10 @@ class Linker:
         if not target.keys:
             paths = self._seen.facts(self._mount.id, f"revision {target.name}")
             return next((link(path, target.label) for path in paths), f"`{target.name}`")
-        file = Path(target.keys[0])
-        with (
-            suppress(sqlite3.Error),
-            closing(MemoryIndex(file, scratch=not file.exists())) as catalog,
-        ):
-            for ref in catalog.find("id", target.name):
-                for vault, path, record in catalog.copies(ref):
+        for file in _memory_indexes(target.keys[0]):
+            with suppress(sqlite3.Error), closing(MemoryIndex(file, scratch=False)) as index:
+                copies = (c for ref in index.find("id", target.name) for c in index.copies(ref))
+                for vault, path, record in copies:
                     is_it = vault == self._mount.id and record.id == target.name
                     if is_it and isinstance(record, Revision) and read_page(self._mount, path):
                         return link(path, record.title)
@@ -137,6 +136,14 @@ class Linker:
         for folder in set(_FOLDERS[kind]) - self._surveyed:
             self._seen.survey(self._mount, folder, names_of)
             self._surveyed.add(folder)
+
+
+def _memory_indexes(key: str) -> list[Path]:
+    """Return the project's indexes of memories. It has one for each set of vaults that it read."""
+    # An outbox that an earlier version wrote holds the index's path in place of the key.
+    if Path(key).is_absolute():
+        return [Path(key)] if Path(key).exists() else []
+    return sorted(find_home().cache.glob(f"memories/{glob.escape(key)}-*-v{VERSION}.sqlite"))
 
 
 def comparable(name: str) -> str:

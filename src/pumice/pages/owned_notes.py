@@ -2,21 +2,20 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
-from contextlib import closing, suppress
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pumice.errors import Conflict, PumiceError
-from pumice.notes.pages import HUMAN_HEADING, PageEdited, block_of, new_page, refreshed
+from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
+from pumice.pages.edit import edit_page
 from pumice.pages.links import MEMORY, Linker, Target
-from pumice.pages.project_pages import read_page, replace_page
+from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount, check_format, check_present
 from pumice.records.model import ID_PATTERN
 from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
-from pumice.workspace.workspace import Workspace
 
 # Nothing under this heading is indexed or shown to an agent.
 _ANNOTATIONS = "## Personal annotations"
@@ -50,20 +49,22 @@ def upsert(mount: Mount, seen: NoteIndex, record: Replaceable, *, dry_run: bool)
     check_format(mount)
     last_path, last_names = seen.get(mount.id, record.id) or ("", [])
     path = last_path or f"{mount.root}/{record.path}"
-    path, old = _located(mount, record.id, path) if last_path else (path, read_page(mount, path))
+    path, old = locate(mount, record.id, path) if last_path else (path, read_page(mount, path))
     linker = Linker(mount, seen, path)
     content = _content(record, linker)
-    if old is None:
-        head = frontmatter(record.properties).rstrip()
-        note = new_page(head, content).removesuffix(f"{HUMAN_HEADING}\n")
-        note += f"{_ANNOTATIONS}\n"
-    else:
-        note = with_properties(_refreshed(old, content, path), record.properties, last_names)
+
+    def change(old: str | None) -> str:
+        if old is not None:
+            return with_properties(_refreshed(old, content, path), record.properties, last_names)
+        page = new_page(frontmatter(record.properties).rstrip(), content)
+        return page.removesuffix(f"{HUMAN_HEADING}\n") + f"{_ANNOTATIONS}\n"
+
+    note = change(old)
     if not dry_run:
+        # A new note and the stubs that it links to are created together, or not at all.
         linker.create({path: note.encode()} if old is None else {})
         if old is not None and note != old:
-            with seen.writing(mount, [path]):
-                replace_page(mount, path, old, note)
+            note = edit_page(mount, path, old, change, seen).text
         names = [name for name, value in record.properties.items() if not isinstance(value, list)]
         seen.put(mount.id, record.id, [path, names])
         for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
@@ -93,38 +94,6 @@ def deliver(entry: Entry, mount: Mount | None, seen: NoteIndex, *, dry_run: bool
     return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
 
 
-def unlink_memories(space: Workspace, ids: Collection[str]) -> None:
-    """Take erased revisions' titles and file names out of this machine's notes."""
-    with closing(NoteIndex(space.home.state, scratch=True)) as seen:
-        mentions = [
-            (mount, id, record, seen.get(mount.id, record))
-            for mount in space.mounts
-            for id in ids
-            for record in seen.get(mount.id, f"{MEMORY} {id}") or ()
-        ]
-    for mount, id, record, last in mentions:
-        try:
-            if last:
-                _unlink(mount, *_located(mount, record, last[0]), id)
-        except PumiceError as error:
-            space.notice(f"A session's note may still show the title: {error}")
-
-
-def _unlink(mount: Mount, path: str, old: str | None, id: str) -> None:
-    note = re.sub(
-        rf"(?m)^- \[[^\r\n]{{0,1000}}-{id}\b[^\r\n]{{0,1000}}?(?:\]\]|\.md\))",
-        f"- `{id}`",
-        old or "",
-    )
-    if old is None or note == old:
-        return
-    if block := block_of(note):
-        # A block that was ours stays ours. One that a person edited just loses the link.
-        with suppress(PageEdited):
-            note = refreshed(old, block, path)
-    replace_page(mount, path, old, note)
-
-
 def _content(record: Replaceable, linker: Linker) -> str:
     sections: dict[str, dict[str, None]] = {}
     links = [linker.link(target) for _, _, target in record.links]
@@ -144,7 +113,7 @@ def _refreshed(old: str, content: str, path: str) -> str:
         raise Conflict(error.message, hint=hint) from error
 
 
-def _located(mount: Mount, id: str, last_path: str) -> tuple[str, str | None]:
+def locate(mount: Mount, id: str, last_path: str) -> tuple[str, str | None]:
     """Find a note where it was, else by the id in its name, else by the id in its properties."""
     if (page := read_page(mount, last_path)) is not None:
         return last_path, page

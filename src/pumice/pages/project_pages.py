@@ -30,7 +30,7 @@ def page_to_edit(mount: Mount, path: str) -> str | None:
         page = _decoded(mount.store.read(path))
     except NoSuchNote:
         return None
-    _require_utf8(path, page)
+    require_utf8(path, page)
     return page
 
 
@@ -42,13 +42,7 @@ def page_bytes(page: str) -> bytes:
     return page.encode("utf-8", "surrogateescape")
 
 
-def replace_page(mount: Mount, path: str, old: str, new: str) -> None:
-    """Overwrite a note that still holds `old`."""
-    _require_utf8(path, old)
-    mount.store.replace(path, page_bytes(old), page_bytes(new))
-
-
-def _require_utf8(path: str, page: str) -> None:
+def require_utf8(path: str, page: str) -> None:
     """Refuse UTF-16, in which none of a page's lines can be read and any added would be noise."""
     if page.startswith(("\udcff\udcfe", "\udcfe\udcff")):
         raise Conflict(f"{path} is saved as UTF-16", hint="Save it as UTF-8.")

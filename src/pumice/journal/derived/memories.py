@@ -1,4 +1,4 @@
-"""The memories in one vault, as a machine would judge them that has seen nothing else."""
+"""The memories that a vault's pages list, found through the index of its notes."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
@@ -7,9 +7,9 @@ from typing import Any
 from pumice.code.sources import Check
 from pumice.notes.dates import parse_day
 from pumice.pages.project_pages import page_bytes, read_page
-from pumice.records.eligibility import Verdict, World, judge, rivals_among
+from pumice.pages.verdicts import judge_alone
+from pumice.records.eligibility import Verdict, World
 from pumice.records.format import read_record
-from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import Mount
 from pumice.records.model import PERSONAL, Copy, Record, Revision, digest_of, reference
 from pumice.workspace.index.notes import NoteIndex
@@ -22,11 +22,11 @@ class Holdings:
 
     def __init__(self, mount: Mount, seen: NoteIndex) -> None:
         self._mount, self._seen = mount, seen
-        self._histories: dict[str, History | None] = {}
+        self._files: dict[str, list[Copy]] = {}
 
     def survey(self, *, thorough: bool = False) -> None:
         self._seen.survey(self._mount, "Memories", self._describe, thorough=thorough)
-        self._histories.clear()
+        self._files.clear()
 
     def refs(self, topic: str) -> list[str]:
         """Return the memories that have a file on this topic."""
@@ -53,23 +53,14 @@ class Holdings:
 
     def verdicts(self, refs: Iterable[str]) -> list[Verdict]:
         """Judge these memories. A page belongs to no checkout, so their anchors count as whole."""
-        today = date.today().isoformat()
+        today, vaults = date.today().isoformat(), [self._mount.id]
+        world = World(today, vaults, (), (), lambda _: [], lambda a, _: Check("match", a))
+        return judge_alone(refs, world, self._files_of, lambda found: self.refs(key_topic(found)))
 
-        def rivals(revision: Revision) -> list[str]:
-            return rivals_among(revision, self._known(self.refs(key_topic(revision))), today)
-
-        world = World(today, [self._mount.id], (), (), rivals, lambda a, _: Check("match", a))
-        return [verdict for history in self._known(refs) if (verdict := judge(history, world))]
-
-    def _known(self, refs: Iterable[str]) -> list[History]:
-        return [history for ref in refs if (history := self._history(ref))]
-
-    def _history(self, ref: str) -> History | None:
-        if ref not in self._histories:
-            copies = list(self._copies(ref))
-            blanks = (History(r.memory, r.project, (), Knowledge()) for _, _, r in copies)
-            self._histories[ref] = settle(next(blanks), copies) if copies else None
-        return self._histories[ref]
+    def _files_of(self, ref: str) -> list[Copy]:
+        if ref not in self._files:
+            self._files[ref] = list(self._copies(ref))
+        return self._files[ref]
 
     def _copies(self, ref: str) -> Iterator[Copy]:
         """Yield a memory's files, newest first. What a newer one replaces need not be read."""

@@ -1,8 +1,9 @@
 """Bringing one vault's pages up to date with that vault's records."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from itertools import islice
 
 from pumice.errors import Conflict
@@ -13,8 +14,9 @@ from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, sur
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
+from pumice.pages.edit import edit_page
 from pumice.pages.links import Linker
-from pumice.pages.project_pages import page_bytes, read_page, replace_page
+from pumice.pages.project_pages import read_page
 from pumice.pages.purge import KNOWLEDGE_PAGES
 from pumice.records.eligibility import Verdict
 from pumice.records.layout import Mount
@@ -123,12 +125,16 @@ class Gatherer:
         for folder in RECORD_FOLDERS:
             facts |= self._seen.ends(self._mount, folder, f"page {name}", _MENTIONS_READ)
         entries = entries_in(facts)
-        for path in self._linker.by_file_name(name):
-            old = read_page(self._mount, path)
+
+        def change(path: str, old: str | None) -> str | None:
             # The block that `pumice home` writes takes precedence.
-            if old is not None and (GATHERED in block_of(old) or not has_block(old)):
-                content = self._content(blocks.subject(name, entries))
-                self._update(path, old, content, [entry.path for entry in entries])
+            if old is None or (has_block(old) and GATHERED not in block_of(old)):
+                return None
+            content = self._content(blocks.subject(name, entries))
+            return _updated(path, old, content, [entry.path for entry in entries])
+
+        for path in self._linker.by_file_name(name):
+            self._edit(path, partial(change, path))
 
     def _daily(self, day: str) -> str:
         return f"{self._mount.root}/Daily/{day}.md"
@@ -154,23 +160,26 @@ class Gatherer:
         sources: list[str],
     ) -> Page:
         content = self._content(parts)
-        if (old := read_page(self._mount, path)) is not None:
-            return path, self._update(path, old, content, sources)
         own: dict[str, Property] = {
             "agent_written": True,
             "source_notes": sorted(sources[:_MAX_SOURCES]),
         }
-        head = frontmatter({"pumice": FORMAT_VERSION, **properties, **own})
-        page = new_page(f"{head}# {title}\n", content)
-        if not self._dry_run:
-            self._linker.create({path: page_bytes(page)})
-        return path, page
 
-    def _update(self, path: str, old: str, content: str, sources: list[str]) -> str:
-        page = refreshed(old, content, path)
-        if re.search(r"(?m)^source_notes:", old):
-            page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
-        if page != old and not self._dry_run:
-            with self._seen.writing(self._mount, [path]):
-                replace_page(self._mount, path, old, page)
-        return page
+        def change(old: str | None) -> str:
+            if old is not None:
+                return _updated(path, old, content, sources)
+            head = frontmatter({"pumice": FORMAT_VERSION, **properties, **own})
+            return new_page(f"{head}# {title}\n", content)
+
+        return path, self._edit(path, change)
+
+    def _edit(self, path: str, change: Callable[[str | None], str | None]) -> str:
+        old = read_page(self._mount, path)
+        return edit_page(self._mount, path, old, change, self._seen, dry_run=self._dry_run).text
+
+
+def _updated(path: str, old: str, content: str, sources: list[str]) -> str:
+    page = refreshed(old, content, path)
+    if re.search(r"(?m)^source_notes:", old):
+        page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
+    return page
