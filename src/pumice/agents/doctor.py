@@ -53,7 +53,7 @@ def examine(folder: Path) -> Report:
     space = Workspace.for_folder(folder)
     runs = log.recent(str(find_home().state), _RUNS_READ)
     by_event: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    # A run with no event got no input that it could read, and no later run would clear it.
+    # Runs with unreadable input have no event, so no later success could clear their error.
     for run in (run for run in runs if run["event"]):
         by_event.setdefault((run["host"], run["event"]), []).append(run)
     checks = [*_hosts({host for host, _ in by_event}), *_settings(space), *_memory(space)]
@@ -86,7 +86,7 @@ def _hosts(heard_from: set[str]) -> Iterator[Diagnosis]:
         except PumiceError as error:
             yield Diagnosis(host.name, error.message, error.hint)
     if unwired:
-        # Wiring only some hosts is a choice.
+        # A user who has set up one host may have left the others out on purpose.
         fix = "Run `pumice setup`." if len(unwired) == len(hosts) else ""
         yield Diagnosis("agents", f"Installed, but not set up: {', '.join(unwired)}", fix)
     if not hosts:

@@ -54,7 +54,7 @@ class _Run:
             self.end(error="The input is not a JSON object")
         self._event = event = self._host.event(payload)
         if not event.kind:
-            # Not one of ours, so the log has nothing to learn from it.
+            # Pumice does not handle this event, so it is not logged either.
             os._exit(0)
         from pumice.agents.hooks.dispatch import react
 
@@ -70,7 +70,7 @@ class _Run:
     def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
         self._ending.acquire()
         try:
-            # The watchdog may find this module only half imported.
+            # Importing it would slow every hook, and the other thread may be halfway through it.
             if stop_git := getattr(sys.modules.get("pumice.code.checkout"), "stop_git", None):
                 stop_git()
             event = self._event

@@ -90,7 +90,7 @@ class Plan:
             self.notes.append("The Pumice plugin brings the hooks and the skill.")
 
     def carry_out(self) -> None:
-        # The receipt leads additions and trails removals, so that a crash orphans nothing.
+        # The receipt lists both old and new entries meanwhile, so `--remove` works after a crash.
         self._save_receipt(self._before | self._after)
         for document in self._edited:
             document.save()

@@ -14,7 +14,7 @@ class ConnectedFolder(FolderStore):
 
     def __init__(self, vault: Path, root: str) -> None:
         super().__init__(vault)
-        self._witness = self.root / root
+        self._root_folder = self.root / root
 
     def list(self, folder: str) -> dict[str, Stamp]:
         notes = super().list(folder)
@@ -37,8 +37,8 @@ class ConnectedFolder(FolderStore):
         super().delete(path)
 
     def _require_present(self) -> None:
-        if not os.path.isdir(self._witness):
+        if not os.path.isdir(self._root_folder):
             raise Unavailable(
-                f"The vault is unavailable: there is no {self._witness}",
+                f"The vault is unavailable: there is no {self._root_folder}",
                 hint="Mount its drive, or run `pumice connect` with its new path.",
             )

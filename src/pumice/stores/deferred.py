@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pumice.stores.port import MAX_NOTE_BYTES, Stamp, Store
 
-# Without this, a first reading of a large vault or a long queue would never get through.
+# Each note adds to the time allowed, or a large vault or a long queue would never get through.
 _SECONDS_FOR_A_NOTE = 0.05
 
 

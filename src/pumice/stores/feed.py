@@ -31,7 +31,7 @@ NOTHING = Changes("", True, {})
 
 
 def stamp_of(note: bytes) -> Stamp:
-    # 52 bits survive any JSON reader.
+    # Cut to 52 bits, as some JSON readers hold every number as a double.
     return int(sha256(note).hexdigest()[:13], 16) or 1
 
 

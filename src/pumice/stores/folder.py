@@ -91,7 +91,7 @@ class FolderStore:
         staged: dict[str, Path] = {}
         created: list[Path] = []
         try:
-            # A full disk strikes while staging, before any note can be seen.
+            # All are staged first, so a full disk fails before any of them is visible.
             for path, target in targets.items():
                 if self._is_evicted(path):
                     raise NotDownloaded(path)
@@ -126,7 +126,7 @@ class FolderStore:
                 # The umask may have narrowed the mode, and some file systems have none.
                 with suppress(OSError):
                     temporary.chmod(mode)
-                # Staging waits for the disk, so an editor's save is looked for after it.
+                # Compared only after the slow staging, to catch an editor that saved meanwhile.
                 if not self._holds(path, old):
                     raise NoteChanged(path)
                 rename_over(temporary, file)
@@ -190,7 +190,7 @@ class FolderStore:
         return location
 
     def _passes_a_link(self, location: str) -> bool:
-        """Tell whether the way must be resolved, which costs more than reading a note."""
+        """Tell whether a link lies on the path. Resolving every path would slow each read."""
         # Windows has junctions besides links.
         if sys.platform == "win32" or os.path.islink(location):
             return True
@@ -225,7 +225,7 @@ class FolderStore:
                 for entry in entries:
                     name = entry.name
                     if name[0] == ".":
-                        # Unlisted, an evicted correction would leave the old text live.
+                        # A note that iCloud evicted is listed, as it may correct a memory.
                         if evicted := evicted_name(name):
                             notes.setdefault(folder + evicted, UNSETTLED)
                     elif entry.is_dir(follow_symlinks=False):

@@ -73,7 +73,7 @@ class ObsidianStore:
     def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
         data = self._fetched.get(path)
         if data is None:
-            # Absence from the index proves nothing.
+            # Obsidian's index can lag, so a note that it lacks is asked for directly.
             return self._current(path, limit)
         if len(data) > limit:
             raise NoteTooLarge(path, limit)
@@ -140,7 +140,7 @@ class ObsidianStore:
             stamps = {path: note.stamp for path, note in notes.items()}
         else:
             top, stamps = folder, dict.fromkeys(self._plugin.names(folder), UNSETTLED)
-        # Listed, a staged copy would pass for the note, whose write would then never be retried.
+        # Staged copies are hidden, or an interrupted write would look done and not be retried.
         self._leftovers.update(filter(_is_staged, stamps))
         self._trees[top] = {p: stamp for p, stamp in stamps.items() if p not in self._leftovers}
         return self._trees[top]
@@ -236,7 +236,7 @@ def _within(folder: str, top: str) -> bool:
 
 
 def _staging_path(path: str, data: bytes) -> str:
-    # A retry takes up a leftover of this name, though the index may not show it yet.
+    # The name is fixed, so a retry reuses a leftover that Obsidian has not indexed yet.
     folder, slash, _ = path.rpartition("/")
     digest = sha256(path.encode(errors="surrogatepass") + b"\0" + data).hexdigest()
     return f"{folder}{slash}{_STAGED}{digest[:16]}.md"

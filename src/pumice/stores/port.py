@@ -26,7 +26,7 @@ class Store(Protocol):
         """Return a note's bytes. Raises NoSuchNote, or NoteTooLarge past the limit."""
 
     def read_ahead(self, paths: Collection[str]) -> None:
-        """Hear that these notes are about to be read, which a remote store can do all at once."""
+        """Announce that these notes will be read, so a remote store can fetch them together."""
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         """Add all of the notes or none. Raises NoteExists when a path holds other bytes."""

@@ -38,7 +38,10 @@ _SESSION = f"""
 
 
 class Pool:
-    """Opens connections as they are needed, so it is back as soon as the database is."""
+    """Opens connections as they are needed, so it is back as soon as the database is.
+
+    psycopg_pool connects in the background, and so reports a wrong URL as a timeout with no cause.
+    """
 
     def __init__(self, url: str) -> None:
         self._settings = _DEFAULTS | _parsed(url)
@@ -114,7 +117,7 @@ class Pool:
 
 
 def _has_hung_up(link: Link) -> bool:
-    """Only a farewell arrives on an idle connection, so this takes no round trip."""
+    """An idle connection has input only if the server closed it, so no query is needed."""
     with selectors.DefaultSelector() as selector:
         selector.register(link.fileno(), selectors.EVENT_READ)
         return bool(selector.select(0))

@@ -79,7 +79,7 @@ class ServerStore(FeedStore):
 
     def delete(self, path: str) -> None:
         self._send("POST", "/notes/delete", path=checked_path(path))
-        # A name quotes its note's title, and the feed will start afresh anyway.
+        # The cached listing goes too, as it holds the deleted note's title in its file name.
         self._known = NOTHING
         if self._cache:
             discard(self._cache)

@@ -12,7 +12,7 @@ from pumice.errors import StorageError
 
 _STAGED = ".pumice-{}.tmp"
 _WINDOWS_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
-# Another folder is never the advice: what was saved there would be hidden from other processes.
+# The hint never suggests another folder, as other processes would not find what is saved there.
 UNWRITABLE_HINT = (
     "In an agent's sandbox, save with Pumice's MCP tools, such as `remember`, which run outside it."
     " Otherwise check the folder's permissions, and that its disk is writable and has space."

@@ -71,7 +71,7 @@ class Remote:
     ) -> Reply:
         """Ask for a percent-encoded target beneath the URL. Any failure is Unavailable."""
         end = call_end()
-        # A hook sets a deadline on every run, and seldom has a call to make.
+        # Imported late, as every hook sets a deadline and few make a call.
         from pumice.system.sockets import Endpoint
 
         sent = dict(headers or {})

@@ -1,4 +1,4 @@
-"""The sockets beneath `remote`. Every wait gets only the time that is left of the whole call."""
+"""The sockets beneath `http`. Every wait gets only the time that is left of the whole call."""
 
 import io
 import ipaddress
@@ -96,7 +96,7 @@ class Endpoint:
                 raise Unavailable(f"{self.name} does not speak HTTPS", hint=hint) from None
             problem = f"did not keep up an encrypted connection ({error.reason})"
         except (HTTPException, ValueError):
-            # These quote the server, which may quote the key.
+            # Their messages quote the server's reply, which may hold the key.
             problem = "did not send a whole HTTP reply"
         except OSError as error:
             problem = f"cannot be reached ({error.strerror})"

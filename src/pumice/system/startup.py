@@ -17,7 +17,7 @@ def prepare_process() -> None:
 
 
 def settle_in() -> None:
-    """Collect garbage at the usual pace, which a command that ends soon has no need to."""
+    """Tune garbage collection for a server. Short commands mostly go without it."""
     # What has been imported stays, so no collection needs to look through it.
     gc.freeze()
     gc.set_threshold(2000)

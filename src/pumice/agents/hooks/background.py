@@ -13,7 +13,7 @@ _MAX_FILES = 50
 
 
 def start_learning(event: Event, edited: list[str], seconds: float = _LEARNING_SECONDS) -> None:
-    """Start the child and return. It ends itself, and all that it started, within `seconds`."""
+    """Have a model read the turn, in a child that ends with all it started within `seconds`."""
     job = {
         "host": event.host,
         "session": event.session,

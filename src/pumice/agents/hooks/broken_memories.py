@@ -23,18 +23,18 @@ def is_stale(verdict: Verdict) -> bool:
 
 
 def broken_by(
-    space: Workspace, path: str, edit: Edit, context: SessionLog
+    space: Workspace, path: str, edit: Edit, session: SessionLog
 ) -> Iterator[tuple[str, str]]:
     """Yield the id and labelled text of each memory that held before the edit, and does not now."""
     stale = [v for ref in anchored_to(space, path) if (v := space.verdict(ref)) and is_stale(v)]
-    for verdict in _held_before(space, stale, path, edit, context) if stale else ():
+    for verdict in _held_before(space, stale, path, edit, session) if stale else ():
         revision = verdict.revision
         label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
         yield revision.id, f"{label} It said:\n{titled(revision.title, revision.body)}\n{_WAYS_OUT}"
 
 
 def _held_before(
-    space: Workspace, stale: list[Verdict], path: str, edit: Edit, context: SessionLog
+    space: Workspace, stale: list[Verdict], path: str, edit: Edit, session: SessionLog
 ) -> Iterator[Verdict]:
     checkout = space.project.checkout
     try:
@@ -45,13 +45,13 @@ def _held_before(
         before = text.encode("utf-8", "surrogateescape")
         yield from (verdict for verdict in stale if _holds_in(space, verdict, path, before))
         return
-    # The host does not say what the file was. What this session has seen of it must do.
-    doubted = set(context.since("doubted"))
+    # Without the old text, a memory held if this session was shown it or it holds at HEAD.
+    doubted = set(session.since("doubted"))
     committed = checkout.git("cat-file", "blob", f"HEAD:{path}") or b""
     for verdict in stale:
         id = verdict.revision.id
-        if not (doubted & {id, path} or context.has_seen(f"{id} withheld")) and (
-            context.has_seen(id) or _holds_in(space, verdict, path, committed)
+        if not (doubted & {id, path} or session.was_shown(f"{id} withheld")) and (
+            session.was_shown(id) or _holds_in(space, verdict, path, committed)
         ):
             yield verdict
 

@@ -42,45 +42,45 @@ def react(event: Event, deadline: float) -> Reaction:
         note_folder(event.call, event.cwd)
         return Reaction()
     follow_files(event)
-    context, reaction = SessionLog(state, event), Reaction()
-    glance = None if event.kind == START else Precheck.load(cache, event.cwd)
+    session, reaction = SessionLog(state, event), Reaction()
+    precheck = None if event.kind == START else Precheck.load(cache, event.cwd)
     if event.kind not in (START, PROMPT, TOOL):
-        _wrap_up(event, context, glance.settings if glance else _settings(event), deadline)
+        _wrap_up(event, session, precheck.settings if precheck else _settings(event), deadline)
         return reaction
-    interval = Interval(context.file, event)
-    is_briefed = event.starts_late and not event.resumes and context.since("resumed", "turn")
+    interval = Interval(session.file, event)
+    is_briefed = event.starts_late and not event.resumes and session.since("resumed", "turn")
     if event.kind == START or interval.was_compacted:
         # A resumed conversation still holds what it was given.
         if not event.resumes:
-            context.reset()
-        context.note("owed", ["brief"])
-    settings = glance.settings if glance else _settings(event)
+            session.reset()
+        session.note("owed", ["brief"])
+    settings = precheck.settings if precheck else _settings(event)
     if not settings["enabled"]:
         return reaction
     if event.kind == PROMPT:
-        context.note("turn")
-    note_edits(event, interval, context, glance)
-    if (needs := _needs(event, context, glance, interval)) is not None:
-        from pumice.agents.hooks.inject import recollect
+        session.note("turn")
+    note_edits(event, interval, session, precheck)
+    if (needs := _needs(event, session, precheck, interval)) is not None:
+        from pumice.agents.hooks.inject import inject
 
-        recollect(event, needs, context, reaction, deadline)
+        inject(event, needs, session, reaction, deadline)
     if event.kind == START:
         if event.resumes:
-            context.note("resumed")
+            session.note("resumed")
         return Reaction() if is_briefed else reaction
-    if glance := glance or Precheck.load(cache, event.cwd):
-        note_changes_by_others(event, interval, context, glance)
-    _invite_learning(event, context, settings, reaction)
+    if precheck := precheck or Precheck.load(cache, event.cwd):
+        note_changes_by_others(event, interval, session, precheck)
+    _invite_learning(event, session, settings, reaction)
     return reaction
 
 
 def _invite_learning(
-    event: Event, context: SessionLog, settings: dict[str, Any], reaction: Reaction
+    event: Event, session: SessionLog, settings: dict[str, Any], reaction: Reaction
 ) -> None:
     learning = settings["learning"]
-    is_green = learning != "off" and proves_work(event, context, settings["check_commands"])
-    if is_green and learning == "agent" and not context.since("told", "turn"):
-        context.note("told")
+    is_green = learning != "off" and proves_work(event, session, settings["check_commands"])
+    if is_green and learning == "agent" and not session.since("told", "turn"):
+        session.note("told")
         reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
         reaction.injected.append({"id": "", "why": "checks passed after edits"})
 
@@ -92,42 +92,45 @@ def _settings(event: Event) -> dict[str, Any]:
 
 
 def _needs(
-    event: Event, context: SessionLog, glance: Precheck | None, interval: Interval
+    event: Event, session: SessionLog, precheck: Precheck | None, interval: Interval
 ) -> Needs | None:
     """Return what to look up, or None if it is already plain that there is nothing to say."""
     can_pay = (event.takes_context or event.kind == START) and not event.subagent
-    owed = context.since("owed", "paid") if can_pay else []
-    prompt = event.prompt if event.prompt and not (glance and glance.is_empty) else ""
+    owed = session.since("owed", "paid") if can_pay else []
+    prompt = event.prompt if event.prompt and not (precheck and precheck.is_empty) else ""
     if prompt:
         from pumice.privacy.private_tags import without_private
         from pumice.ranking.gate import has_substance
 
-        # The prompt becomes a query, which an outside bank is sent.
+        # The prompt may be sent to a bank as a query, so its private parts are cut first.
         prompt = without_private(prompt)
         prompt = prompt if has_substance(prompt) else ""
-    failure = event.output if event.passed is False and (not glance or glance.has_pitfalls) else ""
+    failure = (
+        event.output if event.passed is False and (not precheck or precheck.has_pitfalls) else ""
+    )
     files = [
         file
         for file in (*event.edited, *event.read)
-        if not glance or ((path := glance.relative(event.cwd, file)) and glance.may_concern(path))
+        if not precheck
+        or ((path := precheck.relative(event.cwd, file)) and precheck.may_concern(path))
     ]
     since = interval.start if event.may_edit else 0
-    changed = glance and since and glance.changed_after(since)
-    if glance and not (owed or prompt or failure or files or changed):
+    changed = precheck and since and precheck.changed_after(since)
+    if precheck and not (owed or prompt or failure or files or changed):
         return None
     from pumice.agents.hooks.inject import Needs
 
-    return Needs(owed, prompt, failure, files, since, glance)
+    return Needs(owed, prompt, failure, files, since, precheck)
 
 
-def _wrap_up(event: Event, context: SessionLog, settings: dict[str, Any], deadline: float) -> None:
+def _wrap_up(event: Event, session: SessionLog, settings: dict[str, Any], deadline: float) -> None:
     if not settings["enabled"]:
         return
-    proved = context.since("proved", "extracted")
+    proved = session.since("proved", "extracted")
     if event.kind == TURN_END and proved and settings["learning"] == "model":
         from pumice.agents.hooks.background import start_learning
 
-        context.note("extracted")
+        session.note("extracted")
         start_learning(event, proved)
     if settings["session_notes"]:
         from pumice.agents.hooks import session_notes

@@ -26,10 +26,10 @@ from pumice.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pumice.agents.hooks.dispatch import Reaction
 
-# Under 9,000 bytes in all, with room for the word on learning.
+# With the invitation to save what was learned, an answer stays under 9,000 bytes.
 BUDGET = 8500
 _TRUSTED_SECONDS = 30
-_GLANCE_SECONDS = 3600
+_PRECHECK_SECONDS = 3600
 _PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
 _MAX_FILES, _MAX_EDITS = 20, 200
 # A command that changes more is a formatter or a generator, and the agent has read none of them.
@@ -47,7 +47,7 @@ class Needs(NamedTuple):
     files: Sequence[str]
     since: int
     """Unless it is 0, files that changed after this moment were edited by the event's command."""
-    glance: Precheck | None
+    precheck: Precheck | None
 
 
 class _Item(NamedTuple):
@@ -67,63 +67,63 @@ def settings_in(space: Workspace) -> dict[str, Any]:
     return {name: space.setting(name) for name in _HOOK_SETTINGS}
 
 
-def recollect(
-    event: Event, needs: Needs, context: SessionLog, reaction: "Reaction", deadline: float
+def inject(
+    event: Event, needs: Needs, session: SessionLog, reaction: "Reaction", deadline: float
 ) -> None:
     """Fill in the reaction with whatever this context has not been given yet."""
     space = workspace_for(event)
-    # Stamps are taken first, so that a change made while we read makes the glance stale.
+    # Stamps are taken before reading, so that a change made meanwhile outdates the precheck.
     stamps = stamps_of(_watched(space))
 
     def look(space: Workspace) -> tuple[BriefContents | None, list[_Item]]:
-        glance = needs.glance
-        if glance is None or glance.edition != _edition(space):
-            glance = _glance(space, stamps)
-            glance.save(str(space.home.cache), event.cwd)
-        told = _brief(space, event, context, reaction) if "brief" in needs.owed else None
-        changed = (needs.glance or glance).changed_after(needs.since) if needs.since else []
-        about_files = _about_files(space, event, needs.files, changed, context)
+        precheck = needs.precheck
+        if precheck is None or precheck.edition != _edition(space):
+            precheck = _new_precheck(space, stamps)
+            precheck.save(str(space.home.cache), event.cwd)
+        told = _brief(space, event, session, reaction) if "brief" in needs.owed else None
+        changed = (needs.precheck or precheck).changed_after(needs.since) if needs.since else []
+        about_files = _about_files(space, event, needs.files, changed, session)
         return told, [*about_files, *_matches(space, event, needs)]
 
     # A remote vault gets half the time, which leaves the rest for local memory.
     with http.deadline((deadline - time.monotonic()) / 2):
         told, items = space.read(look)
     if not event.takes_context:
-        context.note("owed", [item.id for item in items if item.key == item.id])
+        session.note("owed", [item.id for item in items if item.key == item.id])
         return
     if needs.owed:
-        context.note("paid")
+        session.note("paid")
     opening = told.brief.text if told and not told.brief.is_empty else ""
     shown, withheld = (told.ids, told.withheld) if told else ([], [])
-    context.claim([*shown, *(f"{id} withheld" for id in withheld)])
+    session.claim([*shown, *(f"{id} withheld" for id in withheld)])
     reaction.injected += [{"id": id, "why": "in the brief"} for id in (*shown, *withheld)]
     room = BUDGET - len(opening.encode())
-    unseen: dict[str, _Item] = {}
+    unshown: dict[str, _Item] = {}
     for item in items:
-        if not context.has_seen(item.key):
-            unseen.setdefault(item.key, item)
-    items = list(unseen.values())
+        if not session.was_shown(item.key):
+            unshown.setdefault(item.key, item)
+    items = list(unshown.values())
     reaction.context = "\n\n".join(
-        filter(None, [opening, _claimed(items, room, context, reaction)])
+        filter(None, [opening, _claimed(items, room, session, reaction)])
     )
 
 
-def _claimed(items: Sequence[_Item], room: int, context: SessionLog, reaction: "Reaction") -> str:
+def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: "Reaction") -> str:
     """Fence the items that fit, less any that a hook running beside this one has taken."""
     if not items or room < 500:
         return ""
     fitting = [items[n] for n in fence([item.text for item in items], room).kept]
     left_out = len(items) - len(fitting)
-    # What can never fit is claimed too, or its count would be repeated at every prompt.
-    ours = context.claim(item.key for item in fitting or items)
-    context.claim(f"{item.id} withheld" for item in fitting if item.key.endswith("broken"))
+    # Items too large to fit are marked as shown, or every prompt would say they were left out.
+    ours = session.claim(item.key for item in fitting or items)
+    session.claim(f"{item.id} withheld" for item in fitting if item.key.endswith("broken"))
     shown = [item for item in fitting if item.key in ours]
     reaction.injected += [{"id": item.id, "why": item.why} for item in shown]
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
 
 
 def _brief(
-    space: Workspace, event: Event, context: SessionLog, reaction: "Reaction"
+    space: Workspace, event: Event, session: SessionLog, reaction: "Reaction"
 ) -> BriefContents:
     from pumice.agents.hooks.broken_memories import is_stale
     from pumice.journal.brief import brief
@@ -131,8 +131,8 @@ def _brief(
 
     told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
     if told.withheld:
-        # There may be more than the brief had room to name, and no later edit is to blame for them.
-        context.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
+        # Note every stale memory, named in the brief or not, so no later edit is blamed for it.
+        session.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
     reaction.notice = f"Pumice: {told.brief.summary}"
     return told
 
@@ -142,7 +142,7 @@ def _about_files(
     event: Event,
     files: Sequence[str],
     changed: Sequence[str],
-    context: SessionLog,
+    session: SessionLog,
 ) -> Iterator[_Item]:
     """Yield the memories that an edit broke, which matter most, then the others of these files."""
     paths = {space.sources.relative(file, space.start): file for file in files[:_MAX_EDITS]}
@@ -152,7 +152,7 @@ def _about_files(
     for path, edit in edits.items():
         from pumice.agents.hooks.broken_memories import broken_by
 
-        for id, text in broken_by(space, path, edit, context):
+        for id, text in broken_by(space, path, edit, session):
             broken.add(id)
             yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")
     concerned = dict.fromkeys(
@@ -214,26 +214,26 @@ def _watched(space: Workspace) -> list[str]:
     return [str(path) for path in paths]
 
 
-def _glance(space: Workspace, stamps: dict[str, int]) -> Precheck:
-    catalog, root = space.index, space.project.checkout.root
-    anchors = catalog.handles("anchor")
+def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
+    index, root = space.index, space.project.checkout.root
+    anchors = index.handles("anchor")
     present = {path for path in {path for path, _ in anchors} if (root / path).exists()}
     moved = [space.verdict(ref) for path, ref in anchors if path not in present]
     found = {c.anchor.path for verdict in moved if verdict for c in verdict.code.checks}
     present |= {path for path in found if (root / path).exists()}
-    names = {*present, *(path for path, _ in (*anchors, *catalog.handles("mention")))}
-    # A file that is gone may turn up under any name, and a remote vault has no folder to watch.
+    names = {*present, *(path for path, _ in (*anchors, *index.handles("mention")))}
+    # It expires sooner if no stamp would show a change: a lost file, or a remote vault.
     lost = any(verdict and verdict.reason == Reason.SOURCE_MISSING for verdict in moved)
     unwatched = lost or any(not mount.is_local for mount in space.mounts)
     facts = {
         "root": str(root),
         "edition": _edition(space),
         "settings": settings_in(space),
-        "is_empty": not catalog.search.totals()[0],
-        "has_pitfalls": any(True for _ in catalog.search.newest(Filter("pitfall"))),
+        "is_empty": not index.search.totals()[0],
+        "has_pitfalls": any(True for _ in index.search.newest(Filter("pitfall"))),
         "names": sorted(map(checksum, names)),
         "anchored": sorted(present),
         "stamps": stamps,
-        "until": time.time() + (_TRUSTED_SECONDS if unwatched else _GLANCE_SECONDS),
+        "until": time.time() + (_TRUSTED_SECONDS if unwatched else _PRECHECK_SECONDS),
     }
     return Precheck(facts)

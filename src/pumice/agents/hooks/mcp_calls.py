@@ -27,6 +27,6 @@ def take_folder(call: str) -> str:
 
 
 def _file(call: str) -> str:
-    # It lies among the contexts, so that it is cleared out with them if the call is refused.
+    # A refused call never takes its file, so it lies with the session logs, which are pruned.
     name = "".join(c for c in call[:100] if c.isascii() and c.isalnum())
     return name and os.path.join(user_places()[2], "contexts", f"call-{name}")

@@ -1,7 +1,7 @@
 """Whether a hook has any work, answered without opening the memory.
 
-Most hooks have nothing to say, and must cost little more than starting Python. A glance can only
-save work: whatever is injected has been through the same recall as everything else.
+Most hooks have nothing to say, and must cost little more than starting Python. A precheck only
+saves work: whatever is injected has been through the same recall as everything else.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Precheck:
 
     @classmethod
     def load(cls, cache_folder: str, cwd: str) -> Precheck | None:
-        """Return the saved glance, unless it is out of date."""
+        """Return the saved precheck, unless it is out of date."""
         try:
             with open(_file(cache_folder, cwd), "rb") as file:
                 facts = json.loads(file.read())
@@ -80,7 +80,7 @@ class Precheck:
 
 
 def checksum(path: str) -> int:
-    """Stand in for a name, of which `forget` must leave nothing. Ignore case, as macOS does."""
+    """Hash a path, so that `forget` finds no file name here. Ignore case, as macOS does."""
     if not path.isascii():
         from unicodedata import normalize
 

@@ -14,37 +14,43 @@ if TYPE_CHECKING:
 
 
 def note_edits(
-    event: Event, interval: Interval, context: SessionLog, glance: Precheck | None
+    event: Event, interval: Interval, session: SessionLog, precheck: Precheck | None
 ) -> None:
     # Agents also write plans and scratch files, elsewhere, and no check proves those.
-    context.note("edited", (f for f in event.edited if not glance or glance.relative(event.cwd, f)))
+    session.note(
+        "edited", (f for f in event.edited if not precheck or precheck.relative(event.cwd, f))
+    )
     if event.may_edit and interval.start:
-        context.note("ran", [f"{interval.start} {interval.end}"])
+        session.note("ran", [f"{interval.start} {interval.end}"])
 
 
 def note_changes_by_others(
-    event: Event, interval: Interval, context: SessionLog, glance: Precheck
+    event: Event, interval: Interval, session: SessionLog, precheck: Precheck
 ) -> None:
-    """Mark the anchored files whose broken anchors no later command is to be blamed for."""
-    if interval.start and not event.may_edit and (changed := glance.changed_after(interval.start)):
-        own = {glance.relative(event.cwd, file) for file in event.edited}
-        context.note("doubted", (path for path in changed if path not in own))
+    """Note anchored files that someone else changed, so the agent is not blamed for them."""
+    if (
+        interval.start
+        and not event.may_edit
+        and (changed := precheck.changed_after(interval.start))
+    ):
+        own = {precheck.relative(event.cwd, file) for file in event.edited}
+        session.note("doubted", (path for path in changed if path not in own))
 
 
-def proves_work(event: Event, context: SessionLog, check_commands: Sequence[str]) -> bool:
+def proves_work(event: Event, session: SessionLog, check_commands: Sequence[str]) -> bool:
     """Tell whether a check has just passed on edits that none had passed on before."""
     if not event.passed:
         return False
-    edited, runs = context.since("edited", "checked"), context.since("ran", "checked")
+    edited, runs = session.since("edited", "checked"), session.since("ran", "checked")
     if not (edited or runs):
         return False
     from pumice.agents.shell.checks import proves_edits
 
     if not proves_edits(event.command, check_commands):
         return False
-    context.note("checked")
+    session.note("checked")
     edited += _changed_during(runs, event.cwd) if runs else []
-    context.note("proved", edited)
+    session.note("proved", edited)
     return bool(edited)
 
 

@@ -60,7 +60,7 @@ class SessionLog:
                 values.clear()
         return list(values)
 
-    def has_seen(self, key: str) -> bool:
+    def was_shown(self, key: str) -> bool:
         return key in self.since(f"shown {self._agent}", _RESET)
 
     def claim(self, keys: Iterable[str]) -> set[str]:
@@ -95,7 +95,10 @@ _MAX_SCANNED = 16 * 1024 * 1024
 
 
 class Interval:
-    """Making one starts the next. Times are the file system's, whose clock lags the system's."""
+    """The time since the session's previous hook. Creating one marks the start of the next.
+
+    Times come from a file, as the file system's clock, which dates edits, lags the system's.
+    """
 
     def __init__(self, session_file: str, event: Event) -> None:
         self.start = self.end = 0
@@ -108,7 +111,7 @@ class Interval:
             with open(f"{session_file}.last", "r+b", 0, opener=_creating) as file:
                 start, offset = os.fstat(file.fileno()).st_mtime_ns, file.read(20)
                 read_to = int(offset) if offset.isdigit() else 0
-                # The transcript that is named at a resume is not the one that is kept.
+                # On a resume, the start event names another transcript than later events do.
                 if event.sign_of_compaction and event.kind != START:
                     read_to = self._scan(event, read_to)
                 file.seek(0)

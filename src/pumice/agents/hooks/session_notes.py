@@ -44,7 +44,7 @@ def update(event: Event, seconds: float) -> None:
 
 
 def _catch_up(space: Workspace, event: Event, read_by: float, send_by: float) -> bool:
-    """Return whether nothing is left that more time would get done."""
+    """Bring the note up to date, and return False if it needs more time."""
     root = str(space.project.checkout.root)
     place = _bookmarks(space) / f"{digest_of(event.host, event.session, root)}.json"
     with open(event.transcript, "rb") as transcript:

@@ -1,4 +1,4 @@
-"""What the hosts have in common."""
+"""What the hosts' payloads and answers have in common."""
 
 from __future__ import annotations
 

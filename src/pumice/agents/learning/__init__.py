@@ -1,1 +1,1 @@
-"""`learning = "model"`: a separate model reads a green turn, in a process of its own."""
+"""`learning = "model"`: once checks pass, a separate model reads the turn for memories."""

@@ -24,7 +24,7 @@ def main() -> None:
         try:
             saved.extend(learn(job))
         except Exception as error:
-            # An unforeseen error may quote the turn.
+            # An unforeseen error may quote the conversation, so only its type is logged.
             foreseen = isinstance(error, PumiceError | OSError)
             errors.append(redact(str(error)).text if foreseen else type(error).__name__)
 

@@ -63,9 +63,9 @@ def learn(job: Job) -> list[str]:
     if not answer.strip():
         return []
     files = _own_files(space, job.edited)
-    # Cutting first could leave half of a credential, which nothing recognises.
+    # Redact before shortening, as half of a credential would not be recognised.
     texts = [redact(text).text for text in (prompt, answer, *files)]
-    # The model sees a label for each private place, and the memory gets the place back.
+    # The model sees a placeholder for each private address, and the memory gets it back.
     places = dict.fromkeys(place for text in texts for place in private_places(text))
     labels = {place: f"[private place {number}]" for number, place in enumerate(places, 1)}
     prompt, answer, *names = (_swapped(text, labels) for text in texts)
@@ -130,7 +130,7 @@ def _save(space: Workspace, decisions: list[_Decision], files: list[str]) -> lis
     ids = []
     for decision in decisions:
         draft = Draft(decision.text, anchors=_anchors(space, decision.anchor, files), learned=True)
-        # One decision that is refused, as recalled text is, does not cost the others.
+        # If one decision is refused, say for repeating recalled text, the others are saved.
         with suppress(InvalidInput):
             ids += [saved.id for saved in remember(space, [draft]) if not saved.duplicate]
     return ids

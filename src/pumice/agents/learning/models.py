@@ -26,7 +26,7 @@ _HEADLESS = {
     "codex": (
         *("codex", "exec", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check"),
         *("-s", "read-only", "-c", "mcp_servers.pumice.enabled=false"),
-        # Where a plugin brings the server there is no entry, and one without a command is refused.
+        # Our server may have no entry to turn off, and Codex refuses one without a command.
         *("-c", "mcp_servers.pumice.command=pumice"),
     ),
     "gemini-cli": (

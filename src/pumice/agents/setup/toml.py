@@ -1,4 +1,7 @@
-"""TOML, edited a statement at a time. tomlkit moves comments, so it edits only inline tables."""
+"""TOML, edited a statement at a time.
+
+tomlkit edits only inline tables here: deleting a table, it also drops the comment above the next.
+"""
 
 import re
 import tomllib

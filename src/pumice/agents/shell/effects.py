@@ -58,7 +58,7 @@ def files_read(line: str) -> list[str]:
 
 
 def may_edit(line: str) -> bool:
-    """Tell whether files that change while this runs are the agent's edits. A checkout is none."""
+    """Tell whether files that change during this are the agent's edits (not so for a checkout)."""
     found = [command for command, _ in _simple_commands(line, "", MAX_NESTING)]
     if any(_git_verb(command.words) in _GIT_MOVES for command in found):
         return False

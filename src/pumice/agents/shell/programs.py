@@ -74,7 +74,7 @@ def _is_assignment(word: str) -> bool:
 def past_options(words: list[str]) -> list[str]:
     at = 0
     while at < len(words) and words[at].startswith(("-", "+")):
-        # One letter takes a value in one tool and none in the next, and no value is a program.
+        # A short option takes a value in some tools only, so a known program is never its value.
         following = words[at + 1] if at + 1 < len(words) else ""
         runs = following in (*CHECKERS, *TASKS, *_RUN_VERBS, *_ENVIRONMENTS, *_INTERPRETERS)
         at += 2 if words[at] in _VALUED_OPTIONS and (len(words[at]) > 2 or not runs) else 1

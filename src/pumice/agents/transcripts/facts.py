@@ -28,7 +28,7 @@ class AgentReply(NamedTuple):
 
 
 class ToolCall(NamedTuple):
-    """A use of a tool. Its files count once a Result says that it worked."""
+    """A use of a tool. Its files count once a ToolResult says that it worked."""
 
     id: str
     read: tuple[str, ...] = ()

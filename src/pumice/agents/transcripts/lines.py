@@ -9,7 +9,7 @@ from pumice.agents.transcripts.facts import Record
 
 _CHUNK = 1024 * 1024
 _MAX_STRING = 32 * 1024
-# Every line gets this far, so that a short deadline does not lose each pasted image's prompt.
+# This much of a line is read even past the deadline, or prompts with images would be lost.
 _ALWAYS_READ = 16 * _CHUNK
 
 

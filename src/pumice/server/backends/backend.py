@@ -37,7 +37,7 @@ class Backend(ABC):
         project_id = valid_id(project_id)
         token.require(project_id, write=write)
         key = key_of(project_id)
-        # A vault's folder names give only the key, so the id is kept once it has been seen.
+        # A vault's folder names give only the key, so the first write records the project's id.
         if (
             write
             and (known := self.registry.get("project", key)) in (None, key)
@@ -58,7 +58,7 @@ class Backend(ABC):
     def delete(self, token: Token, project_id: str, path: str) -> None:
         """Remove a note, and have every node `scrub` what it holds of it."""
         with self.writing(token, project_id) as store:
-            # This goes first lest a crash lose it, and scrubbing waits for the lock.
+            # Recorded first, so a crash cannot skip the scrub. The lock holds that back for now.
             self.registry.put("deletion", {key_of(valid_id(project_id)): new_id()})
             store.delete(path)
 

@@ -40,7 +40,7 @@ class Listings:
 
     def kept(self, store: FolderStore, folder: str) -> CachedListing:
         """Return the folder's listing. One that was made just now may come with no `paths`."""
-        # Held throughout, lest another thread take the event that outdates this listing.
+        # Held throughout, or another thread could consume the event that outdates this listing.
         with self._lock:
             if folder in self._kept and self._asked <= ARRIVED.get():
                 self._drop_changed()
@@ -103,7 +103,7 @@ class WatchedStore(FolderStore):
 def _can_be_kept(store: FolderStore, folder: str, stamps: dict[str, Stamp]) -> bool:
     if len(stamps) < _WORTH_KEEPING or UNSETTLED in stamps.values():
         return False
-    # No stamp that we look at would show a note that is added to some other subfolder.
+    # Only these two folders' stamps are checked, so a note added to another would be missed.
     if not {path.rpartition("/")[0] for path in stamps} <= {folder, f"{folder}/{MARKS_FOLDER}"}:
         return False
     # The watcher reports what lies behind a link under another name.

@@ -62,7 +62,7 @@ class PostgresBackend(Backend):
             try:
                 yield
             finally:
-                # What was written is committed, and closing the connection frees the lock too.
+                # A failed unlock is no error: the writes are committed, and closing frees the lock.
                 with suppress(Unavailable), ExitStack() as unless_freed:
                     unless_freed.callback(link.close)
                     self._pool.rows("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [key])

@@ -54,7 +54,7 @@ def retain_memories(call: Call, body: shapes.Retain) -> Json:
     operation = body.operation_id or (str(uuid.uuid4()) if body.in_background else None)
 
     def once(space: Workspace) -> None:
-        # Under the project's lock, so that a retry which overtakes its original is seen.
+        # Checked under the project's lock, so a retry that races its original saves once.
         if body.operation_id and completed_at(registry, bank.project, body.operation_id):
             return
         retain.retain(space, retention)

@@ -18,15 +18,15 @@ class Upkeep:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._seen: dict[str, str] = {}
+        self._last_deletions: dict[str, str] = {}
         self._scrubbed: dict[str, str] = {}
         self._next_pruning = time.monotonic()
 
     def make_round(self) -> None:
-        deletions, before = self._backend.deletions(), self._seen
-        self._seen = deletions
+        deletions, before = self._backend.deletions(), self._last_deletions
+        self._last_deletions = deletions
         for key, deletion in deletions.items():
-            # Waiting for a quiet round spares rebuilding the index all through a long `forget`.
+            # Scrub once deletions pause, or a long `forget` would rebuild the index each round.
             is_due = before.get(key) == deletion != self._scrubbed.get(key)
             if is_due and self._backend.scrub(key, deletion):
                 self._scrubbed[key] = deletion

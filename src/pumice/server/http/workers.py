@@ -31,7 +31,7 @@ def worker_count(asked: int | None) -> int:
 
 def deal(listener: socket.socket, serve: Serve, count: int, ready: Callable[[], None]) -> None:
     """Have `count` processes `serve` until interrupted, then wait for their requests in flight."""
-    # An exception could strike inside `accept`, and leave its client waiting on a lost socket.
+    # Signals close the listener, as an exception inside `accept` could strand its client.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: listener.close())
     with ExitStack() as stack:

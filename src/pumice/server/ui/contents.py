@@ -58,17 +58,17 @@ def memories(space: Workspace, query: PageQuery) -> Content:
         paging = _paging(matches, query)
         return {"rows": paging.of(matches), "paging": paging}
     of_kind = set(space.index.search.newest(where)) if query.kind else None
-    standings = cached_verdicts(space)
+    cached = cached_verdicts(space)
     listed = [
         ref
-        for ref, reason, _ in standings
+        for ref, reason, _ in cached
         if (reason == Reason.RETIRED) == bool(query.retired) and (of_kind is None or ref in of_kind)
     ]
     paging = _paging(listed, query)
     verdicts = list(filter(None, map(space.verdict, paging.of(listed))))
     hits = iter(describe.hits(space, [verdict for verdict in verdicts if not verdict.reason]))
     rows = [describe.withheld(verdict) if verdict.reason else next(hits) for verdict in verdicts]
-    waiting = sum(standing.reason in NEEDS_REVIEW for standing in standings)
+    waiting = sum(verdict.reason in NEEDS_REVIEW for verdict in cached)
     return {"rows": rows, "paging": paging, "waiting": waiting}
 
 

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code's hook payloads, and the answers that it takes."""
 
 from __future__ import annotations
 

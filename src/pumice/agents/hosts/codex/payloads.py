@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Codex's hook payloads, and the answers that it takes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Cursor, from its documentation."""
+"""Cursor's hook payloads and the answers that it takes, from its documentation."""
 
 from __future__ import annotations
 

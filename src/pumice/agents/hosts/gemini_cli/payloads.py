@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Gemini CLI's hook payloads, and the answers that it takes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["AFTER_SUMMARY", "answer", "event"]
 
-# No event tells of a compression, but the host then puts this in the model's mouth.
+# No event reports a compaction, but after one the transcript gains this as the model's reply.
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _KINDS = {
     "SessionStart": START,

@@ -46,8 +46,8 @@ def _typed(record: Record) -> str:
     )
     if not sent or not shown:
         return sent
-    # A hook's reason to go on is recorded as a prompt that displays the prompt before it.
-    # Commands and @files are the other things that differ from their display.
+    # When a hook makes the model continue, its reason is logged as a prompt that nobody typed.
+    # A typed prompt differs from its display only if it has a /command or an @file.
     return shown if shown in sent or shown.startswith("/") or "@" in shown else ""
 
 

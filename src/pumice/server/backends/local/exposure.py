@@ -29,7 +29,7 @@ _STAMPS, _MEMORIES = "exposed stamps", "exposed memories"
 class Exposure:
     """One project's visible notes, worked out again only for the memories that change.
 
-    They are kept in the owner's catalog, where they outlast a restart and `forget` reaches them.
+    They are kept in the owner's index, where they outlast a restart and `forget` reaches them.
     """
 
     def __init__(self, key: str, registry: Registry) -> None:
@@ -47,12 +47,12 @@ class Exposure:
 
     def notes(self, owner: Workspace, paths: Collection[str]) -> Notes:
         """Return those of these revisions and marks that are visible."""
-        wanted, catalog = self.stamps(owner).keys() & paths, owner.index
+        wanted, index = self.stamps(owner).keys() & paths, owner.index
         return {
             path: note
-            for ref, (_, stamps) in catalog.bookmark(_MEMORIES, {}).items()
+            for ref, (_, stamps) in index.bookmark(_MEMORIES, {}).items()
             if not wanted.isdisjoint(stamps)
-            for path, note in catalog.bookmark(f"exposed {ref}", {}).items()
+            for path, note in index.bookmark(f"exposed {ref}", {}).items()
             if path in wanted
         }
 
@@ -86,20 +86,20 @@ class Exposure:
         return None
 
     def _update(self, owner: Workspace) -> dict[str, Stamp]:
-        catalog, memories = owner.index, {}
-        before = catalog.bookmark(_MEMORIES, {})
-        for ref, edition in catalog.editions():
+        index, memories = owner.index, {}
+        before = index.bookmark(_MEMORIES, {})
+        for ref, edition in index.editions():
             made_for, stamps = before.pop(ref, (None, {}))
-            if made_for != (__version__, edition) and (history := catalog.history(ref)):
+            if made_for != (__version__, edition) and (history := index.history(ref)):
                 notes = dict(self._visible(owner, history))
                 stamps = {path: stamp_of(note) for path, note in notes.items()}
-                catalog.set_bookmark(f"exposed {ref}", notes)
+                index.set_bookmark(f"exposed {ref}", notes)
             memories[ref] = (__version__, edition), stamps
         for ref in before:
-            catalog.set_bookmark(f"exposed {ref}", {})
+            index.set_bookmark(f"exposed {ref}", {})
         listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}
-        catalog.set_bookmark(_MEMORIES, memories)
-        catalog.set_bookmark(_STAMPS, (_edition(owner), listing))
+        index.set_bookmark(_MEMORIES, memories)
+        index.set_bookmark(_STAMPS, (_edition(owner), listing))
         return listing
 
     def _visible(self, owner: Workspace, history: History) -> Iterator[tuple[str, bytes]]:

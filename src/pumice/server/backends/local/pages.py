@@ -75,7 +75,7 @@ def _substituted(
     page: bytes, pattern: re.Pattern[str], by: Callable[[re.Match[str]], str]
 ) -> bytes:
     text = page.decode("utf-8", "surrogateescape")
-    # The block's digest must follow, or the change would pass for a person's.
+    # The block's digest is updated too, or the change would look like a person's edit.
     if has_block(text) and pattern.search(block := block_of(text)):
         with suppress(PageEdited):
             text = refreshed(text, pattern.sub(by, block), "")

@@ -73,7 +73,7 @@ class Projection:
                 vault = self._owner.home.vault
                 with explained("write", vault):
                     make_folders(vault, 0o700)
-                # A receipt without its note shows nothing, but a note without one would be lost.
+                # The receipt goes first: after a crash, a note without one could stay hidden.
                 self._exposure.receive(records, self._writer)
                 self._owner.built_in.store.create(records)
             self._forget_views()
