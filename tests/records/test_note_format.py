@@ -8,7 +8,7 @@ from memory_support import reasons, served
 from support import edit
 
 from pumice.notes.marked import END, START
-from pumice.records.drafts import Draft, cleaned
+from pumice.records.drafts import Draft, admit_draft
 from pumice.records.format import read_record, render
 from pumice.records.guidance import sealed
 from pumice.records.model import Mark, Revision
@@ -31,8 +31,8 @@ def test_any_text_is_read_back_as_it_was_written():
         return "".join(rng.choices(PIECES, k=rng.randint(1, most)))
 
     for _ in range(1500):
-        draft, _ = cleaned(Draft(f"{text(14)}{rng.choice(PIECES)}\n.", f"{text(4)}."))
-        more, _ = cleaned(Draft(tags=[text(3)], key=text(3), value=text(3)))
+        draft, _ = admit_draft(Draft(f"{text(14)}{rng.choice(PIECES)}\n.", f"{text(4)}."))
+        more, _ = admit_draft(Draft(tags=[text(3)], key=text(3), value=text(3)))
         revision = Revision(ID, ID, "shop", draft.title, draft.body, tags=tuple(more.tags))
         revision = sealed(revision._replace(key=more.key, value=more.value))
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from pumice.bank_api.retain import parts_of, tag_labels
+from pumice.bank_api.retain import parts_of, stored_tags
 from pumice.code.identity.project import valid_id
 from pumice.code.identity.remotes import normalise_remote
 from pumice.errors import InvalidInput
@@ -30,7 +30,7 @@ _MOST_MATCHES = {"low": 5, "mid": 10, "high": 100}
 # tsforge asks for 800 tokens and cuts its brief at 2,400 characters, so nothing is cut.
 _BYTES_A_TOKEN = 3
 _MOST_PASSED_OVER = 20
-# In a smaller one, the wider gate would answer one unrelated query in ten.
+# In a smaller bank, the wider gate would answer one unrelated query in ten.
 _LARGE_BANK = 300
 _WHAT_IS_KEPT = "decisions decided conventions memories remember know knowledge overview context"
 _NO_SUBJECT = """
@@ -70,7 +70,7 @@ def storable_id(project_id: str) -> str:
 
 def tag_test(tags: Sequence[str], match: TagsMatch = "any") -> TagTest:
     """Return whether a memory's tags pass. The plain `any` and `all` let the untagged through."""
-    wanted = set(tag_labels(tags))
+    wanted = set(stored_tags(tags))
 
     def passes(has: Collection[str]) -> bool:
         if match == "exact":
@@ -116,8 +116,8 @@ def listed(
 
 def listed_page(space: Workspace, page: slice) -> tuple[list[Unit], int]:
     """Return a part of the whole list, and its length, without judging the rest."""
-    standings = (s for s in cached_verdicts(space) if not s.ref.startswith(f"{PERSONAL}/"))
-    refs = [ref for ref, reason, _ in standings if not reason]
+    verdicts = (v for v in cached_verdicts(space) if not v.ref.startswith(f"{PERSONAL}/"))
+    refs = [ref for ref, reason, _ in verdicts if not reason]
     return _containing(units(space, map(space.verdict, refs[page]), tag_test(())), ""), len(refs)
 
 

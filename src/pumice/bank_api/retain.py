@@ -18,7 +18,7 @@ from pumice.records.reasons import Reason
 from pumice.workspace.workspace import Workspace
 
 MAX_CONTENT = 1_000_000
-_MAX_LABEL = 2000
+_MAX_NAME = 2000
 _MAX_METADATA = 50
 # At four bytes a character, a part still fits the budget of a default recall.
 _PART_LENGTH = 3000
@@ -37,25 +37,25 @@ class RetainedItem(NamedTuple):
 
 
 class Retention(NamedTuple):
-    """Items that are checked and cleaned, as the drafts of each document; "" is no document."""
+    """Items that are admitted, as the drafts of each document; "" is no document."""
 
     drafts: dict[str, list[Draft]]
     replaced: set[str]
 
 
-def prepared(items: Iterable[RetainedItem]) -> Retention:
-    """Refuse or clean the items. This needs no workspace, so a refusal leaves no trace."""
+def admit_items(items: Iterable[RetainedItem]) -> Retention:
+    """Refuse or admit the items. This needs no workspace, so a refusal leaves no trace."""
     retention = Retention({}, set())
     for item in items:
-        document = label("document id", item.document)
+        document = stored_name("document id", item.document)
         if item.append and not document:
             raise InvalidInput("There is no document to append to", hint="Give a `document_id`.")
         content = checked_text("content", item.content, MAX_CONTENT, line=False)
         # Clients retain whole conversations, prompts included.
         if not (text := admit(without_private(content), [])):
             raise InvalidInput("The content is empty", hint="Say what should be remembered.")
-        tags = tag_labels(item.tags)
-        context = _safe(checked_text("context", item.context, _MAX_LABEL))
+        tags = stored_tags(item.tags)
+        context = _masked(checked_text("context", item.context, _MAX_NAME))
         occurred = item.timestamp.strip() if parse_day(item.timestamp) else ""
         origin = Origin(document, 0, context, occurred, _pairs(item.metadata))
         drafts = retention.drafts.setdefault(document, [])
@@ -74,7 +74,7 @@ def retain(space: Workspace, retention: Retention) -> list[Saved]:
             continue
         old, first = parts_of(space, document), 0
         if document not in retention.replaced:
-            first = 1 + max((v.revision.part for v in _standing(old)), default=-1)
+            first = 1 + max((v.revision.part for v in _not_retired(old)), default=-1)
             old = [verdict for verdict in old if verdict.revision.part >= first]
         for number, (draft, verdict) in enumerate(zip_longest(drafts, old), first):
             if draft is None:
@@ -96,7 +96,9 @@ def clear(space: Workspace, document: str | None = None) -> int:
 
 def parts_of(space: Workspace, document: str) -> list[Verdict]:
     """Return a document's memories in order, the retired ones too."""
-    verdicts = map(space.verdict, space.index.find("document", label("document id", document)))
+    verdicts = map(
+        space.verdict, space.index.find("document", stored_name("document id", document))
+    )
     return sorted(filter(None, verdicts), key=lambda v: (v.revision.part, v.history.memory))
 
 
@@ -105,27 +107,27 @@ def metadata_of(pairs: Iterable[str]) -> dict[str, str]:
     return {name.replace("%3D", "=").replace("%25", "%"): value for name, _, value in split}
 
 
-def label(name: str, given: str, limit: int = _MAX_LABEL) -> str:
+def stored_name(name: str, given: str, limit: int = _MAX_NAME) -> str:
     """Return a name as it is stored. Two that differ only in what is masked stay apart."""
     text = checked_text(name, given, limit)
-    return text if (safe := _safe(text)) == text else f"{safe} ({digest_of(text)[:8]})"
+    return text if (masked := _masked(text)) == text else f"{masked} ({digest_of(text)[:8]})"
 
 
-def tag_labels(tags: Sequence[str]) -> list[str]:
-    return [label("tag", tag, MAX_TITLE).lstrip("#") for tag in tags]
+def stored_tags(tags: Sequence[str]) -> list[str]:
+    return [stored_name("tag", tag, MAX_TITLE).lstrip("#") for tag in tags]
 
 
-def _safe(text: str) -> str:
-    # A private place in a label would keep the whole memory from being shared.
+def _masked(text: str) -> str:
+    # A private place in a tag or an id would keep the whole memory from being shared.
     return admit(text, [], mask=True)
 
 
 def _pairs(metadata: Mapping[str, str]) -> tuple[str, ...]:
     pairs = []
     for name in checked_items("metadata entries", list(metadata), _MAX_METADATA):
-        value = redacted_value(name, checked_text("metadata", metadata[name], _MAX_LABEL)).text
+        value = redacted_value(name, checked_text("metadata", metadata[name], _MAX_NAME)).text
         name = checked_text("metadata name", name, MAX_TITLE)
-        pairs.append(f"{_safe(name).replace('%', '%25').replace('=', '%3D')}={_safe(value)}")
+        pairs.append(f"{_masked(name).replace('%', '%25').replace('=', '%3D')}={_masked(value)}")
     return tuple(pairs)
 
 
@@ -143,12 +145,12 @@ def _parts(text: str) -> Iterator[str]:
         start = end
 
 
-def _standing(verdicts: Iterable[Verdict]) -> list[Verdict]:
+def _not_retired(verdicts: Iterable[Verdict]) -> list[Verdict]:
     return [v for v in verdicts if v.reason != Reason.RETIRED and v.history.project != PERSONAL]
 
 
 def _retirements(verdicts: Iterable[Verdict]) -> list[Draft]:
     return [
         Draft(supersedes=verdict.heads or [verdict.history.memory], status=RETIRED)
-        for verdict in _standing(verdicts)
+        for verdict in _not_retired(verdicts)
     ]

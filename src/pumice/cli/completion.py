@@ -78,7 +78,7 @@ def completion(call: Invocation, shell: str, line: str | None) -> None:
 
 
 def _rows(line: str) -> list[str]:
-    # The added letter keeps the last word, even when it is empty or its quote is open.
+    # Without a letter added, splitting would drop a last word that is still empty.
     _, *before, word = split_arg_string(f"{line}x")
     word = word[:-1]
     option = word[: word.find("=") + 1] if word.startswith("--") else ""

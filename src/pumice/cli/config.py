@@ -75,7 +75,7 @@ def _change(call: Invocation, name: str, value: Value | None, *, project: bool) 
     space = call.memory.workspace()
     with space.locked():
         settings, ids = _settings(space)
-        # A project's earlier ids have tables too, and a value there would show through.
+        # Unset it under the project's earlier ids too, or a value there would apply instead.
         projects = ids if value is None else ids[:1]
         for table in [("projects", id) for id in projects] if project else [()]:
             settings.store([*table, *name.split(".")], value, dry_run=call.dry_run)

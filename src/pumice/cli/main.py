@@ -146,13 +146,13 @@ def main() -> None:
             # Windows would add bytes to each line, past the budget that a caller gave.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = 1
-    # This runs after every other exit handler. Taking the modules apart would only cost time.
+    # This runs after every other exit handler, and skips Python's slow unloading of modules.
     atexit.register(lambda: os._exit(status))
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
     except OSError:
-        # Python would try once more on its way out, and complain.
+        # Python would flush the broken stream again as it exits, and print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)
 
@@ -160,7 +160,7 @@ def main() -> None:
 def _fail(arguments: Sequence[str], code: str, message: str, hint: str, status: int = 1) -> int:
     from pumice.privacy.credentials import redact
 
-    # An error may quote its input.
+    # An error may quote its input, which may hold a credential.
     message, hint = (" ".join(redact(text).text.split()) for text in (message, hint))
     if "--json" in takewhile(lambda argument: argument != "--", arguments):
         # The error may be that standard output cannot be written.

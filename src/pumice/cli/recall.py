@@ -59,7 +59,7 @@ def show(call: Invocation, id: str) -> None:
 
 def _print_recalled(recalled: Recalled, budget: int | None) -> None:
     if not sys.stdout.isatty():
-        # Whatever reads a pipe may be a model.
+        # Piped output may go to a model, so it gets the fence.
         print_fenced(recalled_text(recalled._replace(diagnostics=[]), budget).text, budget)
         return
     for hit in recalled.results:
@@ -98,7 +98,7 @@ def _origin(side: Side) -> str:
 def _print_shown(shown: Shown) -> None:
     current = [side for side in shown.history if side.current]
     say(shown.title, style="bold")
-    # No side of a fork stands for the memory. The history shows them all.
+    # A forked memory has several texts. None is shown here, as the history below has them all.
     says_more = shown.state != Reason.FORKED and shown.body.removesuffix(".") != shown.title
     say(f"\n{shown.body}\n" if says_more else "")
     state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
@@ -118,8 +118,8 @@ def _print_shown(shown: Shown) -> None:
     if len(shown.history) + len(shown.absent) > 1:
         say("\nHistory", style="bold")
         for side in shown.history:
-            standing = f"{side.status}, current" if side.current else "replaced"
-            say(f"{side.id}  {standing}  {_origin(side)}", style="dim")
+            status = f"{side.status}, current" if side.current else "replaced"
+            say(f"{side.id}  {status}  {_origin(side)}", style="dim")
             say("  " + side.body.replace("\n", "\n  "))
         if shown.absent:
             say(f"Not on this machine: {', '.join(shown.absent)}")

@@ -59,7 +59,7 @@ def _progress(done: int, total: int) -> None:
 
 def _print_found(found: Found) -> None:
     if not sys.stdout.isatty():
-        # Whatever reads a pipe may be a model.
+        # Piped output may go to a model, so it gets the fence.
         click.echo(found_text(found._replace(diagnostics=[])))
         return
     for result in found.results:

@@ -1,4 +1,4 @@
-"""Which revisions a source's memories come to, given what is here already. Nothing here writes.
+"""The revisions that a source's memories become, given what is here already. Nothing here writes.
 
 An importer's revision has an id that follows from its text and from what it replaces. So any
 machine can tell it from a person's, and no record of past imports is kept.
@@ -12,19 +12,19 @@ from pumice.importers.items import Family, ImportedMemory
 from pumice.importers.splitting import parts_of
 from pumice.memory.export import Skipped
 from pumice.privacy.credentials import redact, redacted_value
-from pumice.records.drafts import cleaned
+from pumice.records.drafts import admit_draft
 from pumice.records.format import render
 from pumice.records.guidance import default_title, sealed, wording
 from pumice.records.history import History
 from pumice.records.model import ACTIVE, PERSONAL, RETIRED, Revision, derived_id, reference
 from pumice.workspace.workspace import Workspace
 
-Outcome = Revision | Skipped | None
+ItemOutcome = Revision | Skipped | None
 """None stands for an item that is here already."""
 
 
 class Reconciler:
-    """One import's view of the memories."""
+    """Plans the revisions of one import, and refuses two items that would be one memory."""
 
     def __init__(self, space: Workspace, tool: str) -> None:
         self._space = space
@@ -32,58 +32,61 @@ class Reconciler:
         self._sources: dict[str, str] = {}
         self.redactions: list[str] = []
 
-    def outcomes(self, finding: ImportedMemory | Family) -> list[Outcome]:
+    def outcomes(self, item: ImportedMemory | Family) -> list[ItemOutcome]:
         """Return what becomes of each source item. A memory is imported whole or not at all."""
         try:
             return (
-                self._take(finding) if isinstance(finding, ImportedMemory) else self._graft(finding)
+                self._import_memory(item)
+                if isinstance(item, ImportedMemory)
+                else self._import_family(item)
             )
         except PumiceError as error:
-            return [Skipped(item.source, error.message) for item in _items(finding)]
+            return [Skipped(member.source, error.message) for member in _members(item)]
 
-    def _take(self, item: ImportedMemory) -> list[Outcome]:
+    def _import_memory(self, item: ImportedMemory) -> list[ItemOutcome]:
         """Import a text whole if it fits. One that was split before stays split."""
-        catalog, blanks = self._space.index, self._blanks(item.identity, item)
-        refs = [ref for blank in blanks for ref in catalog.find("document", blank.memory)]
-        earlier = [*filter(None, map(catalog.history, dict.fromkeys(refs)))]
+        index, blanks = self._space.index, self._blanks(item.identity, item)
+        refs = [ref for blank in blanks for ref in index.find("document", blank.memory)]
+        earlier = [*filter(None, map(index.history, dict.fromkeys(refs)))]
         whole = None if item.by_heading else self._memory(item.identity, item)[1]
         if item.doubt:
             ended = _retirements([*earlier, *filter(None, [whole])], item)
             return [*ended, Skipped(item.source, item.doubt)]
         if not earlier and not item.by_heading:
             with suppress(LimitExceeded):
-                return [self._follow(item, "")]
+                return [self._import_text(item, "")]
         if whole is not None:
             _require_untouched(whole, ())
             earlier.append(whole)
-        return self._take_parts(item, blanks[0].memory, earlier)
+        return self._import_parts(item, blanks[0].memory, earlier)
 
-    def _take_parts(
+    def _import_parts(
         self, item: ImportedMemory, document: str, earlier: list[History]
-    ) -> list[Outcome]:
+    ) -> list[ItemOutcome]:
         """Import each part, and retire the memories of parts that the text no longer has."""
-        # It is filtered first, or half a credential would pass.
+        # Redacted before it is cut, as half a credential would not be recognised.
         text, kinds = redact(item.draft.body or "")
         self.redactions += kinds
-        outcomes: list[Outcome] = []
+        outcomes: list[ItemOutcome] = []
         present: set[str] = set()
         for part in parts_of(item._replace(draft=item.draft._replace(body=text))):
             present.update(blank.memory for blank in self._blanks(part.identity, part))
             try:
-                outcomes.append(self._follow(part, document))
+                outcomes.append(self._import_text(part, document))
             except PumiceError as error:
                 outcomes.append(Skipped(part.source, error.message))
         gone = [history for history in earlier if history.memory not in present]
         return [*outcomes, *_retirements(gone, item)] or [Skipped(item.source, "It has no text")]
 
-    def _follow(self, item: ImportedMemory, document: str) -> Revision | None:
+    def _import_text(self, item: ImportedMemory, document: str) -> Revision | None:
         blank, history = self._memory(item.identity, item)
         new = self._revision(blank._replace(document=document), item)
         if history is not None:
             return self._successor(history, new, ())
-        return None if self._has_twin(new) else _named(new, ())
+        return None if self._has_twin(new) else _with_id(new, ())
 
-    def _graft(self, family: Family) -> list[Outcome]:
+    def _import_family(self, family: Family) -> list[ItemOutcome]:
+        """Import every revision that the source keeps of one memory, and its rival as a fork."""
         blank, history = self._memory(family.identity, family.members[0][0])
 
         def id_of(identity: str) -> str:
@@ -96,10 +99,10 @@ class Reconciler:
             for item, ancestors in family.members
         ]
         ids, known = {revision.id for revision in revisions}, _ids(history)
-        outcomes: list[Outcome] = [None if r.id in known else r for r in revisions]
+        outcomes: list[ItemOutcome] = [None if r.id in known else r for r in revisions]
         last = revisions[-1]
         is_linear = ids == {last.id, *last.replaces}
-        rival = family.rival and _named(self._revision(blank, family.rival), last.replaces)
+        rival = family.rival and _with_id(self._revision(blank, family.rival), last.replaces)
         if rival and rival.status == last.status and (rival.body == last.body or _retired(last)):
             rival = None
         if history is not None and ids - known:
@@ -107,7 +110,7 @@ class Reconciler:
             if is_linear:
                 outcomes[-1] = last._replace(replaces=tuple(sorted({*last.replaces, *known})))
         elif history is not None and is_linear and not rival:
-            # The source serves a hand edit under the revision's old id.
+            # Every id is known here, but a person may have edited the last one in the source.
             outcomes[-1] = self._successor(history, last, ids)
         if rival and rival.id in known:
             rival = None
@@ -135,7 +138,7 @@ class Reconciler:
         return blanks[0], None
 
     def _revision(self, blank: Revision, item: ImportedMemory) -> Revision:
-        draft, redactions = cleaned(item.draft)
+        draft, redactions = admit_draft(item.draft)
         body, key = draft.body or "", draft.key or ""
         value = redacted_value(key, draft.value or "")
         self.redactions += [*redactions, *value.kinds]
@@ -160,21 +163,23 @@ class Reconciler:
 
     def _successor(self, history: History, new: Revision, ours: Collection[str]) -> Revision | None:
         current = [version.revision for version in history.versions]
-        if any(_essence(revision) == _essence(new) for revision in current):
+        if any(_content(revision) == _content(new) for revision in current):
             return None
         copies = self._space.index.copies(reference(history))
-        seen = any(isinstance(r, Revision) and _essence(r) == _essence(new) for _, _, r in copies)
+        was_imported = any(
+            isinstance(r, Revision) and _content(r) == _content(new) for _, _, r in copies
+        )
         # A machine whose copy of the source is behind must not undo what another brought in.
         is_behind = any(new.created < revision.created for revision in current)
-        if seen and (is_behind or _is_touched(history, ours)):
+        if was_imported and (is_behind or _is_touched(history, ours)):
             return None
         _require_untouched(history, ours)
-        return _named(new, _ids(history))
+        return _with_id(new, _ids(history))
 
     def _has_twin(self, new: Revision) -> bool:
         """Tell whether another memory says the same, as it does after a file was renamed."""
-        catalog = self._space.index
-        histories = map(catalog.history, catalog.find("wording", wording(new.body)))
+        index = self._space.index
+        histories = map(index.history, index.find("wording", wording(new.body)))
         return any(
             revision.digest == new.digest
             for history in histories
@@ -190,16 +195,19 @@ def _retirements(histories: Iterable[History], item: ImportedMemory) -> Iterator
     for history in (history for history in histories if not _is_touched(history, ())):
         old = history.versions[0].revision
         if not (_retired(old) or history.knowledge.erased or item.created < old.created):
-            yield _named(sealed(old._replace(status=RETIRED, created=item.created)), _ids(history))
+            yield _with_id(
+                sealed(old._replace(status=RETIRED, created=item.created)), _ids(history)
+            )
 
 
-def _items(finding: ImportedMemory | Family) -> list[ImportedMemory]:
-    if isinstance(finding, ImportedMemory):
-        return [finding]
-    return [*(item for item, _ in finding.members), *filter(None, [finding.rival])]
+def _members(item: ImportedMemory | Family) -> list[ImportedMemory]:
+    if isinstance(item, ImportedMemory):
+        return [item]
+    return [*(member for member, _ in item.members), *filter(None, [item.rival])]
 
 
-def _named(revision: Revision, replaces: Iterable[str]) -> Revision:
+def _with_id(revision: Revision, replaces: Iterable[str]) -> Revision:
+    """Give a revision the id that any machine would derive for it."""
     ids = tuple(sorted(replaces))
     return revision._replace(
         id=derived_id(revision.memory, revision.written_digest, *ids), replaces=ids
@@ -214,7 +222,7 @@ def _retired(revision: Revision) -> bool:
     return revision.status != ACTIVE
 
 
-def _essence(revision: Revision) -> tuple[object, ...]:
+def _content(revision: Revision) -> tuple[object, ...]:
     return revision.written_digest, revision.kind, revision.tags, revision.key, revision.value
 
 
@@ -223,7 +231,7 @@ def _is_touched(history: History, ours: Collection[str]) -> bool:
     intact = {
         r.id
         for r, _ in history.versions
-        if r.digest == r.written_digest and (r.id in ours or r.id == _named(r, r.replaces).id)
+        if r.digest == r.written_digest and (r.id in ours or r.id == _with_id(r, r.replaces).id)
     }
     return not intact or intact != set(history.heads)
 

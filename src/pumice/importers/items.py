@@ -112,6 +112,6 @@ def wrong_path(path: Path, expected: str, example: str) -> InvalidInput:
 
 
 def short_title(text: str) -> str:
-    """Fit a title to the limit. It is filtered first, or half a credential would pass."""
+    """Fit a title to the limit. It is redacted first, as half a credential is not recognised."""
     title = one_line(text) if len(text) <= MAX_TITLE else one_line(redact(text).text)
     return shortened(title, MAX_TITLE)

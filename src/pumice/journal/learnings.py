@@ -8,7 +8,7 @@ from pumice.journal.input import as_line, as_list, as_text
 from pumice.journal.text import shortened
 from pumice.journal.vault import OwnVault
 from pumice.pages.links import MEMORY, Linker, Target
-from pumice.records.drafts import Draft, cleaned
+from pumice.records.drafts import Draft, admit_draft
 from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.layout import check_format
@@ -74,7 +74,7 @@ def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
     holdings = Holdings(mount, vault.seen)
     holdings.survey()
     revisions, notes = [], {}
-    for draft, _ in map(cleaned, drafts):
+    for draft, _ in map(admit_draft, drafts):
         new = first_revision(space, draft, signature)
         old = _latest(holdings.verdicts(holdings.refs(key_topic(new))))
         if (

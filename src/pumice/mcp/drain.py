@@ -1,4 +1,7 @@
-"""The SDK drops requests in flight when input closes, so a write could happen unacknowledged."""
+"""Answering the requests that are in flight when input closes.
+
+The SDK drops them, so a write could happen and never be acknowledged.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

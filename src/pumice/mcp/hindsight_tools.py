@@ -44,7 +44,7 @@ class BankRetainTool(BankTool, kw_only=True):
             *(self.content, self.tags or (), self.document_id, self.update_mode == "append"),
             *(self.context, self.timestamp, self.metadata or {}),
         )
-        retention = retain.prepared([item])
+        retention = retain.admit_items([item])
         saved = memory.write(lambda space: retain.retain(space, retention))
         return f"Retained as {saved[0].id}."
 
@@ -63,7 +63,7 @@ class BankRecallTool(BankTool, kw_only=True):
         units = memory.read(
             lambda space: recall.recall(space, self.query, passes, self.max_tokens, self.budget)
         )
-        # tsforge reads an answer that starts as JSON or as one of its own errors differently.
+        # Without the dash, tsforge could take a text for JSON or for one of its own errors.
         return "\n".join(f"- {unit.text}" for unit in units)
 
 
@@ -123,8 +123,8 @@ def _memory_of(here: Memory, bank: str) -> Memory:
     if not bank.strip():
         return here
     space = here.workspace()
-    seen = Projects(space.home.state).folders()
-    folders = [(str(here.path), space.project.ids), *seen.items()]
+    known = Projects(space.home.state).folders()
+    folders = [(str(here.path), space.project.ids), *known.items()]
     project_id = recall.project_of(bank, lambda: [id for _, ids in folders for id in ids])
     for folder, ids in folders:
         if key_of(project_id) in map(key_of, ids) and os.path.isdir(folder):

@@ -148,7 +148,7 @@ def outcome(run: Callable[[], str], *, raising: bool = False) -> types.CallToolR
     except Exception as error:
         expected = isinstance(error, PumiceError | OSError)
         cause = str(error) if expected else f"This is a bug in Pumice: {error!r}"
-        # An error may quote a note or an argument.
+        # An error may quote a note or an argument, and with it a credential.
         cause = redact(cause).text[:1000]
         if raising:
             code = types.INVALID_PARAMS if isinstance(error, InvalidInput) else types.INTERNAL_ERROR

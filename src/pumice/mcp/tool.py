@@ -41,7 +41,7 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             if not _is_empty(value, specs["properties"].get(name, {})) or name in specs["required"]
         }
         for guess, meant in cls.guesses.items():
-            # A guess beside the real name stays as it is, and is refused as unknown.
+            # If a model gives both a synonym and the real name, the synonym is refused as unknown.
             if guess in given and meant not in given:
                 given[meant] = given.pop(guess)
         for name in given.keys() & specs["properties"]:

@@ -18,7 +18,7 @@ from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redacted_value
 from pumice.ranking import engine
 from pumice.ranking.index import Document
-from pumice.records.drafts import Draft, cleaned, naming_item
+from pumice.records.drafts import Draft, admit_draft, naming_item
 from pumice.records.eligibility import Verdict, best_check, is_expired, statement
 from pumice.records.guidance import wording
 from pumice.records.layout import BUILT_IN
@@ -47,7 +47,7 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     planned = []
     for number, draft in enumerate(drafts, 1):
         with naming_item(number, len(drafts)):
-            draft, redactions = cleaned(draft)
+            draft, redactions = admit_draft(draft)
             planned.append((batch.add(draft), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
@@ -313,9 +313,9 @@ def record_verified(space: Workspace, feature: str, draft: Draft) -> Saved:
     if not (feature := checked_text("feature id", feature, _MAX_ID)):
         raise InvalidInput("The feature id is empty", hint="Name the feature, as in F-12.")
     # Check the text by itself first, since with the opening words it would never be empty.
-    cleaned(draft)
+    admit_draft(draft)
     opening = f"Feature verified: {feature} — "
-    stored = f"{cleaned(draft._replace(body=opening))[0].body} "
+    stored = f"{admit_draft(draft._replace(body=opening))[0].body} "
     earlier = (
         history.heads
         for history in space.index.histories()

@@ -4,7 +4,7 @@ import re
 
 # A closed code block is matched too, so that a sample inside it is passed over.
 _CANDIDATE = r"(?im)^(```|~~~)(?s:.*?)\n\1|^(?=.*annotation).{1,300}$"
-# Tags, comments, callouts, emoji names, entities, asides and block ids say nothing of the name.
+# What may decorate the heading: tags, comments, callouts, emoji, entities, asides and block ids.
 _DECORATION = r"<[^<>]*>|%%.*?%%|\[!\w+\][+-]?|:\w+:|&#?\w+;|\(.*\)|\{.*\}|\^\w+|\u2139"
 _NAME = r"(?:my ?)?personal ?annotations?"
 
@@ -26,5 +26,5 @@ def _is_the_heading(line: str) -> bool:
         # A list item, a table's cell or the end of a sentence only mentions the words.
         return False
     words = " ".join(re.findall(r"[^\W\d_]+", line.lower()))
-    # A note's own title may be about annotations, but a lower heading that opens so is the one.
+    # More words may follow in a subheading, but not in a title: "# Personal annotations in PDFs".
     return bool(re.fullmatch(_NAME + r"(?: .*)?" * line.startswith("##"), words))

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     headings: list[Span]
 
 
-# A page is refreshed by asking several questions of its old text and of its new one.
+# Refreshing a page parses its old text and its new one several times each, so two are cached.
 @lru_cache(2)
 def layout_of(markdown: str) -> Layout:
     """Parse the text as CommonMark with tables."""

@@ -68,7 +68,7 @@ def _new_lines(name: str, value: Property, present: Properties) -> str | None:
         if name in present and set(value) <= set(held):
             return None
         value = list(dict.fromkeys([*held, *value]))
-        # Two machines learn of the same sources in different orders.
+        # Sorted, so that two machines write the same bytes whichever source each saw first.
         value = sorted(value) if name == "source_notes" else value
     lines = property_lines(name, value)
     return None if (read_properties(lines) or {}).get(name) == present.get(name) else lines

@@ -31,7 +31,8 @@ def read_mapping(block: str) -> Properties | None:
         if extra := next(events, None):
             raise _refusal("a second YAML document", _line(extra), "Keep a single block.")
     except InvalidNote:
-        # Prose after a horizontal rule need not be YAML; properties broken on line one must be.
+        # A note may open with a horizontal rule and prose, which is no error. Report the failure
+        # only if the block looks like properties.
         if isinstance(root, yaml.MappingStartEvent) or re.search(_PROPERTY_LINE, block):
             raise
         return None

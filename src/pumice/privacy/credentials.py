@@ -9,7 +9,7 @@ from pumice.privacy.assignments import assigned_secrets
 from pumice.privacy.logins import login_secrets
 from pumice.privacy.private_keys import private_keys
 from pumice.privacy.spans import Span, folded, merged, pattern, spliced
-from pumice.privacy.token_shapes import provider_tokens
+from pumice.privacy.token_shapes import shaped_tokens
 from pumice.privacy.values import REDACTED
 
 # What pasting leaves inside a word, and no reader sees: colours, breaks and Markdown's escapes.
@@ -41,7 +41,7 @@ def _credentials(text: str) -> Iterator[Span]:
     lower = folded(text)
     # Where rules find the same span the first names it, so the most specific come first.
     yield from private_keys(text, lower)
-    yield from provider_tokens(text)
+    yield from shaped_tokens(text)
     yield from login_secrets(text, lower)
     yield from assigned_secrets(text, lower)
 

@@ -1,4 +1,4 @@
-"""Credentials that their own shape gives away: providers' tokens and JWTs."""
+"""Credentials that their own shape gives away: services' tokens and JWTs."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _DOTTED = r"[\w-]{20,}+(?:\.[\w-]{6,}+)*+"
 # A routable token ends in its version, its length and a checksum.
 _GITLAB = r"[\w-]{20,}+(?:(?:\.\w\w)?\.[a-z0-9]{9}\b)?"
 
-# Kind, prefixes, and what follows a prefix. Lengths are minimums: providers lengthen their tokens,
+# Kind, prefixes, and what follows a prefix. Lengths are minimums: services lengthen their tokens,
 # and stopping early would leave a tail behind.
 _UNMISTAKABLE = (
     ("aws-access-key", "AKIA ASIA ABIA ACCA", r"(?:[A-Z]{16}(?![A-Z])|(?![A-Z]{16})[A-Z0-9]{16,})"),
@@ -129,7 +129,8 @@ _UNPREFIXED = (
     ("1password-key", "A3-", r"A3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}"),
     ("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d\d?\b"),
 )
-# A token runs on into the prefix of one glued to it, whose body must go too.
+# When two tokens are pasted with no gap, the first match eats the second's prefix. This takes
+# the second's body too.
 _GLUED = rf"(?:_{_BASE62}{{20,}}+)*+"
 # A header with nothing after it matches too, so that no stretch of text is read twice.
 _JWT = r"eyJ[\w-]{8,}+(={0,2}\.(?=[\w.-]{8})(?:[\w-]*+={0,2}\.(?=[\w.-])){0,3}[\w-]++)?"
@@ -143,7 +144,7 @@ _WORD_SHAPES = bytes(b" a"[byte in _SEGMENT + b"./:@"] for byte in range(256))
 _LONG_RUN = b"a" * 20
 
 
-def provider_tokens(text: str) -> Iterator[Span]:
+def shaped_tokens(text: str) -> Iterator[Span]:
     """Find the tokens that have a known format."""
     words = _long_words(text)
     if not words:

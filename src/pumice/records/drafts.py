@@ -33,7 +33,7 @@ class Draft(NamedTuple):
     """Stored as it is: the bank API has admitted it."""
 
 
-def cleaned(draft: Draft) -> tuple[Draft, list[str]]:
+def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
     """Return the draft as it may be stored, and the kinds of credential that were removed."""
     removed: list[str] = []
 

@@ -17,7 +17,7 @@ from pumice.importers.sources.adr_status import (
     RecordStatus,
     doubt_about,
     field,
-    standing_of,
+    status_of,
 )
 from pumice.importers.sources.documents import (
     SourceNote,
@@ -69,43 +69,43 @@ def read(space: Workspace, path: Path) -> Iterator[ImportItem]:
         others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
         yield from (Skipped(f.relative_to(path).as_posix(), "It is not Markdown") for f in others)
     documents = [document for document in found if isinstance(document, SourceNote)]
-    standings = list(map(standing_of, documents))
-    overruled = set(_overruled(documents, standings))
+    statuses = list(map(status_of, documents))
+    overruled = set(_overruled(documents, statuses))
     folder = path.resolve()
     top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
-    for document, standing in zip(documents, standings, strict=True):
+    for document, status in zip(documents, statuses, strict=True):
         file = folder / document.path
         place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
-        ended = standing._replace(state=ENDED) if document.path in overruled else standing
+        ended = status._replace(state=ENDED) if document.path in overruled else status
         yield decision(document, ended, place)
 
 
-def decision(document: SourceNote, standing: RecordStatus, place: str) -> ImportedMemory | Skipped:
+def decision(document: SourceNote, status: RecordStatus, place: str) -> ImportedMemory | Skipped:
     """Return the memory of one record. `place` is where a reader finds the whole of it."""
     outcome = document.section(OUTCOME)
-    if not _is_record(document, standing):
+    if not _is_record(document, status):
         return Skipped(document.path, "It is not a decision record")
     text = document.body if len(document.body) <= _LONG else outcome or document.body
-    if standing.state == PARTLY_ENDED and standing.status not in text:
-        text = f"Status: {one_line(standing.status)}\n\n{text}"
+    if status.state == PARTLY_ENDED and status.text not in text:
+        text = f"Status: {one_line(status.text)}\n\n{text}"
     footer = f"\n\nRecorded in {place}."
     draft = Draft(
         _opening(text, MAX_BODY - len(footer)) + footer,
         short_title(re.sub(_NUMBERING, "", document.title)) or document.title,
         "decision",
         tags=["adr"],
-        status=RETIRED if standing.state == ENDED else ACTIVE,
+        status=RETIRED if status.state == ENDED else ACTIVE,
     )
     created = moment(field(document, "date")[:10]) or document.created
-    doubt = doubt_about(standing.status, standing.state)
+    doubt = doubt_about(status.text, status.state)
     return ImportedMemory(document.path, place, draft, created, doubt=doubt)
 
 
-def _is_record(document: SourceNote, standing: RecordStatus) -> bool:
-    if re.fullmatch(_NOT_A_RECORD, document.stem) or standing.is_blank or not document.body:
+def _is_record(document: SourceNote, status: RecordStatus) -> bool:
+    if re.fullmatch(_NOT_A_RECORD, document.stem) or status.is_blank or not document.body:
         return False
     is_numbered = re.match(r"(?i)(adr[-_ ]?)?\d", document.stem)
-    return bool(is_numbered or standing.state or standing.status or document.section(OUTCOME))
+    return bool(is_numbered or status.state or status.text or document.section(OUTCOME))
 
 
 def _records(root: Path) -> list[str]:
@@ -130,7 +130,7 @@ def _named_folders(root: Path) -> Iterator[str]:
             yield from re.findall(pattern, re.sub(r"\\+", "/", settings))
 
 
-def _overruled(documents: Sequence[SourceNote], standings: Sequence[RecordStatus]) -> Iterator[str]:
+def _overruled(documents: Sequence[SourceNote], statuses: Sequence[RecordStatus]) -> Iterator[str]:
     """Yield the records that are superseded by a link, as people forget to change the status."""
     named: dict[tuple[str, str], list[str]] = {}
     for document in documents:
@@ -146,16 +146,16 @@ def _overruled(documents: Sequence[SourceNote], standings: Sequence[RecordStatus
         found = named.get((folder, stem)) or named.get((folder, number[1] if number else ""), [])
         return found[0] if len(found) == 1 and found != [source] else ""
 
-    states = {d.path: s.state for d, s in zip(documents, standings, strict=True)}
-    for document, standing in zip(documents, standings, strict=True):
-        # What was turned down, or is yet to be decided, takes the place of nothing.
-        was_refused = re.match(_REFUSED, standing.status)
-        is_decided = standing.state not in ("", UNDECIDED)
-        if _is_record(document, standing) and is_decided and not was_refused:
-            olds = filter(None, (other(document.path, name) for name in standing.supersedes))
+    states = {d.path: s.state for d, s in zip(documents, statuses, strict=True)}
+    for document, status in zip(documents, statuses, strict=True):
+        # A rejected or merely proposed record replaces nothing, even if it says "supersedes".
+        was_refused = re.match(_REFUSED, status.text)
+        is_decided = status.state not in ("", UNDECIDED)
+        if _is_record(document, status) and is_decided and not was_refused:
+            olds = filter(None, (other(document.path, name) for name in status.supersedes))
             yield from (old for old in olds if states[old] != PARTLY_ENDED)
-        news = filter(None, (other(document.path, name) for name in standing.superseded_by))
-        if standing.state != PARTLY_ENDED and any(states[new] != UNDECIDED for new in news):
+        news = filter(None, (other(document.path, name) for name in status.superseded_by))
+        if status.state != PARTLY_ENDED and any(states[new] != UNDECIDED for new in news):
             yield document.path
 
 

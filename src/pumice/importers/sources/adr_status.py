@@ -22,7 +22,7 @@ _WORDS = {
 }
 OUTCOME = r"(\d+\.? )?(the )?decisions?( outcome)?"
 _LABEL = r"status|state|estado|statut|état|stato|статус|ステータス|状態|状态"
-# No other status is known in these languages, so this one counts only where it stands alone.
+# "Accepted" in other languages. It counts only alone, as a "not" beside it would go unnoticed.
 _ACCEPTED_ABROAD = (
     r"(?i)[\W\d_]*+(?:aceptad[oa]|aprobad[oa]|aceit[oa]|aprovad[oa]|acceptée?|accettat[oa]"
     r"|akzeptiert|angenommen|geaccepteerd|принято?|承認済み?|已接受|已采纳)[\W\d_]*+"
@@ -32,7 +32,7 @@ _RESERVATION = (
     r"(?i)\b(?:on[ -]hold|suspended|paused|frozen|shelved|parked|reopened|disputed|inactive)\b"
     rf"|\b(?:{_WORDS[DECIDED]})\b[ *_]*+(?:\?|\(?(?:pending|if|draft|review|discussion)\b)"
 )
-# What a record may say of itself that cannot be its status under another name.
+# Fields that are known not to be a status. Any other might be one under an unknown name.
 _METADATA = (
     r"(?i)[\W_]*+(?:title|id|date|created|updated|tags|type|aliases|parent|nav_order|authors?"
     r"|deciders|decision[ -]makers|consulted|informed|technical story"
@@ -57,7 +57,7 @@ _NOT_CHOSEN = r"~~[^~]*+~~|(?m:^[-* ]*+\[ \].*)"
 
 
 class RecordStatus(NamedTuple):
-    status: str
+    text: str
     """As it is written."""
     state: str
     """One of the four states, or "" if it is not known."""
@@ -68,7 +68,7 @@ class RecordStatus(NamedTuple):
     """Both are file names or numbers, as they are written."""
 
 
-def standing_of(record: SourceNote) -> RecordStatus:
+def status_of(record: SourceNote) -> RecordStatus:
     head = _head(record)
     status = _status(record, "status") or _status(record, _LABEL)
     states = [*_states(status), *_banner(head)]

@@ -128,7 +128,7 @@ def _families(
             note = read_note(space, source, text, store.root.name, modified(store.file(source)))
         except PumiceError as error:
             yield Skipped(source, error.message)
-            # It may be the revision that corrects or retires the others.
+            # The unreadable file may correct or retire other revisions, so those are in doubt.
             doubts |= dict.fromkeys(_ids_in(store, source), f"{source} cannot be read")
             continue
         if (original := texts.setdefault(text, source)) != source:

@@ -11,7 +11,7 @@ from pumice.notes.yaml_tree import Value
 from pumice.privacy.credentials import redacted_value
 from pumice.records.drafts import Draft
 
-# In a note of ours these mean something that the source's do not.
+# Pumice gives these properties its own meaning, so a source's values must not land in them.
 _OURS = ("pumice", "id", "project", "source_notes", "agent_written")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pumice.importers.items import Capture, ImportedFocus, ImportedMemory, ImportItem, wrong_path
 from pumice.importers.sources import journal_notes
 from pumice.importers.sources.adr import decision
-from pumice.importers.sources.adr_status import standing_of
+from pumice.importers.sources.adr_status import status_of
 from pumice.importers.sources.documents import (
     SourceNote,
     each_document,
@@ -64,7 +64,7 @@ def _converted(note: SourceNote) -> Sequence[ImportItem]:
     if path.startswith("_agent/sessions/"):
         return [journal_notes.session(note)]
     if path.startswith("decisions/"):
-        found = decision(note, standing_of(note), path)
+        found = decision(note, status_of(note), path)
         if isinstance(found, ImportedMemory):
             return [found._replace(draft=found.draft._replace(personal=True))]
         return [found]

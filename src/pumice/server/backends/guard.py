@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pumice.errors import Conflict, InvalidInput, LimitExceeded
 from pumice.notes.pages import link_label
 from pumice.privacy.credentials import redact
-from pumice.privacy.token_shapes import provider_tokens
+from pumice.privacy.token_shapes import shaped_tokens
 from pumice.privacy.values import REDACTED
 from pumice.records.format import read_record, render
 from pumice.records.handoff_format import folder_of, read_handoff, render_handoff
@@ -111,7 +111,7 @@ class Guard:
         text = note.decode("utf-8", "replace").replace(link_label(REDACTED), REDACTED)
         # Reading redacts each field, so a record that renders as it came had none to redact. Taken
         # as one text, a field that ends in "password:" would make a secret of the next.
-        if list(provider_tokens(text)) if rendered == note else redact(text).kinds:
+        if list(shaped_tokens(text)) if rendered == note else redact(text).kinds:
             raise _credential(path)
 
     def _claim(self, path: str, note: bytes) -> tuple[str, bytes | None]:

@@ -50,7 +50,7 @@ def hindsight_routes(backend: Backend) -> list[Route]:
 def retain_memories(call: Call, body: shapes.Retain) -> Json:
     """Save items before answering, also with `async`: all of them, or none."""
     bank, registry = call.bank(), call.backend.registry
-    retention = retain.prepared(body.retained())
+    retention = retain.admit_items(body.retained())
     operation = body.operation_id or (str(uuid.uuid4()) if body.in_background else None)
 
     def once(space: Workspace) -> None:
@@ -165,7 +165,7 @@ def create_bank(call: Call, body: shapes.Profile) -> Json:
     """Create a bank, or change its name, mission or disposition."""
     bank = call.bank()
     changes = {
-        name: retain.label(name, value) if isinstance(value, str) else value
+        name: retain.stored_name(name, value) if isinstance(value, str) else value
         for name, value in msgspec.to_builtins(body).items()
         if value is not None
     }

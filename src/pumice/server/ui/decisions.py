@@ -9,7 +9,7 @@ from pumice.memory.remember import remember, retire
 from pumice.memory.results import Saved
 from pumice.memory.review import review_item
 from pumice.memory.status import show
-from pumice.records.drafts import Draft, cleaned
+from pumice.records.drafts import Draft, admit_draft
 from pumice.records.guidance import default_title
 from pumice.server.ui.contents import changes_digest
 from pumice.workspace.lookup import find
@@ -47,7 +47,7 @@ def _revise(space: Workspace, form: Form) -> list[str]:
         value=form.get("value"),
         supersedes=_revisions(form),
     )
-    checked, _ = cleaned(draft)
+    checked, _ = admit_draft(draft)
     if not checked.title:
         # Left blank it would be inherited, perhaps from the other side of a fork.
         draft = draft._replace(title=default_title(checked.body or ""))
