@@ -73,6 +73,14 @@ def test_a_resumed_session_gets_the_brief_and_keeps_what_else_it_was_given(agent
     assert agent.read("other.py") == ""
 
 
+def test_a_memory_that_the_brief_only_cites_is_still_given_later(agent, memory):
+    long = memory.remember("Never raise the limit in other.py. " * 200, title="Too long")
+    memory.remember(f"Related rules:\n[{long.id}] covers limits.")
+
+    assert long.id in agent.start()
+    assert "Never raise" in agent.read("other.py")
+
+
 def test_codex_gets_one_brief_when_it_resumes_and_compacts_at_once(shop, saved):
     codex = Agent(shop, "codex")
 
