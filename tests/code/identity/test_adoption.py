@@ -269,3 +269,44 @@ def test_a_new_clone_joins_a_team_that_shares_under_its_spelling(tmp_path, team,
     memory.connect(team)
 
     assert served(memory) == [TEXT]
+
+
+@pytest.mark.parametrize("back", ["set-id", "origin"])
+@pytest.mark.parametrize("by_way_of_none", [False, True])
+@pytest.mark.parametrize("subfolder", ["", "billing"])
+def test_a_given_id_ends_with_its_origin(tmp_path, team, subfolder, by_way_of_none, back):
+    repo = repository(tmp_path / "work", CRM)
+    (repo.root / subfolder).mkdir(exist_ok=True)
+    memory = Memory(repo.root / subfolder)
+    set_project_id(memory.workspace(), "billing")
+    memory.connect(team)
+    memory.remember(TEXT)
+    if by_way_of_none:
+        repo.git("remote", "remove", "origin")
+        assert served(memory) == [TEXT]
+        repo.git("remote", "add", "origin", f"https://{SHOP}")
+    repoint(repo)
+
+    assert (served(memory), memory.status().project.adoptable) == ([], ["billing"])
+    memory.remember(NEW)
+    assert holders(team, NEW) == []
+
+    if back == "origin":
+        repoint(repo, CRM)
+        assert served(memory) == [TEXT]
+    else:
+        set_project_id(memory.workspace(), "billing")
+    assert TEXT in served(memory)
+    assert memory.remember("Ship on Tuesdays.").publication == "published"
+
+
+def test_a_given_id_stays_through_a_first_origin_and_its_other_spellings(tmp_path, team):
+    repo = repository(tmp_path / "work")
+    memory = Memory(repo.root)
+    memory.connect(team, project_id="billing")
+    repo.git("remote", "add", "origin", f"https://{CRM}")
+    assert memory.status().project.id == "billing"
+
+    repo.git("remote", "set-url", "origin", "git@example.com:acme/crm.git")
+
+    assert memory.status().project.id == "billing"

@@ -103,7 +103,9 @@ class Projects:
         named = explicit.get(str(folder), "")
         seen = self._sighting(folder, checkout, named)
         if named and seen.source != "explicit" and folder != _main_root(checkout):
-            return self.identify(start, {f: id for f, id in explicit.items() if f != str(folder)})
+            rest = self.identify(start, {f: id for f, id in explicit.items() if f != str(folder)})
+            is_taken = key_of(named) in rest.keys
+            return rest if is_taken else rest._replace(others=(self.ids_of(named), *rest.others))
         self._found[seen.folder] = seen
         current, *earlier = self._same_project(seen.ids)
         adopted = self._adopted_by([current, *earlier])
@@ -181,13 +183,24 @@ class Projects:
         origins = {seen.origin, seen.alias} - {""}
         same_origin = not origins.isdisjoint({last.origin, last.alias})
         same_origin |= is_same and bool(seen.address) and seen.address == last.address
+        is_repointed = bool(last.origin and seen.origin) and not same_origin
+        # The times when the folder went by the id that the settings give it.
+        stays = [s for s in self._stays if s.folder == seen.folder and s.ids[0] == named]
         if folder == self._just_named:
             seen = seen._replace(void_id="")
-        elif last.ids and not (is_same or same_origin):
+        elif is_same and not same_origin and origins & {stay.origin for stay in stays}:
+            # The origin is back at what it was then.
+            seen, is_same = seen._replace(void_id=""), last.source == "explicit"
+        elif is_repointed or (last.ids and not (is_same or same_origin)):
             seen = seen._replace(void_id=named)
 
+        before: Sequence[str] = ()
         if named and named != seen.void_id:
             current, source, follows = named, "explicit", is_same or same_origin
+            before = [id for stay in stays for id in stay.ids]
+            if is_same and not seen.origin and last.source == "explicit":
+                # Removing one origin and adding another is a change of origin too.
+                seen = seen._replace(origin=last.origin, alias=last.alias)
         elif seen.origin:
             # Only a repository can be shown to be the one that has just got its first remote.
             is_first = is_same and last.is_repository and last.source == "path"
@@ -196,7 +209,8 @@ class Projects:
         else:
             follows = is_same and last.source == "path"
             current, source = last.ids[0] if follows else self._unused_path_id(folder), "path"
-        ids = [current, *(last.ids if follows else ()), *[seen.alias] * (source == "origin")]
+        ids = [current, *(last.ids if follows else ()), *before]
+        ids += [seen.alias] * (source == "origin")
         seen = seen._replace(ids=list(filter(None, dict.fromkeys(ids))), source=source)
         if follows:
             return seen
