@@ -294,3 +294,14 @@ def test_without_a_bank_none_of_its_code_is_imported(pumice_process, arguments):
 
     assert "pumice.workspace.outbox" in imports
     assert "pumice.banks" not in imports and "sharing.bank" not in imports
+
+
+def test_a_first_origin_does_not_change_the_bank(pumice, repo, hindsight):
+    pumice.json("connect", "--hindsight", hindsight.url)
+    id = pumice.json("remember", CENTS)["id"]
+    repo.git("remote", "add", "origin", "git@example.com:acme/crm.git")
+
+    pumice.json("revise", id, "--text", "Money is a Decimal.")
+
+    [text] = hindsight.texts
+    assert "Decimal" in text

@@ -25,7 +25,7 @@ _MAX_ID_BYTES = 192
 
 
 class Link(NamedTuple):
-    """`target` is a URL or a command. In the settings, an empty `bank` is derived at each use."""
+    """`target` is a URL or a command. An empty `bank` is derived."""
 
     kind: str
     target: str
@@ -116,7 +116,9 @@ def connect_bank(space: Workspace, link: Link, key: str) -> BankConnected:
     if not space.dry_run:
         table = bank_table(config, space.project.ids) or ("projects", space.project.id, "bank")
         defaults = Link._field_defaults
-        stored = {name: text for name, text in link._asdict().items() if text != defaults.get(name)}
+        # A derived id is stored too, or a new origin would leave the bank without corrections.
+        fields = resolved._asdict().items()
+        stored = {name: text for name, text in fields if text != defaults.get(name)}
         if any(secrets):
             owned = {"target": link.target, **secrets._asdict()}
             write_file(_key_file(space.home, table), json.dumps(owned).encode())
