@@ -77,3 +77,17 @@ def test_what_nobody_kept_is_not_exported(pumice, tmp_path, monkeypatch):
         "Prices are cents.",
         "Ship Friday.",
     ]
+
+
+def test_replaced_text_is_exported_only_if_it_was_shared(pumice, tmp_path):
+    pumice.json("revise", pumice.json("remember", "Wombat digs.")["id"], "--text", "Ship Friday.")
+    pumice.json("retire", pumice.json("remember", "Wombat sleeps.")["id"])
+    (tmp_path / "team").mkdir()
+    pumice.json("connect", tmp_path / "team")
+    pumice.json("revise", pumice.json("remember", "Vans are red.")["id"], "--text", "Vans go.")
+
+    pumice.json("export", tmp_path / "out")
+
+    written = str(snapshot(tmp_path / "out")).lower()
+    assert "wombat" not in written
+    assert "ship friday" in written and "vans are red" in written

@@ -97,7 +97,9 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
 
 
 def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
-    records = [copy.record for copy in space.index.copies(reference(history))]
+    copies, team = space.index.copies(reference(history)), space.destination(history.project)
+    records = [copy.record for copy in copies]
+    shared = {copy.record.id for copy in copies if team and copy.vault == team.id}
     past = {
         record.id: record
         for record in records
@@ -111,14 +113,17 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
     guidance = [r for r in revisions if r.status == ACTIVE and r not in unkept]
     if unkept and not guidance:
         return
+    # Text that was corrected before it left is never sent.
+    unsent = past.keys() - shared
+    guidance = [revision for revision in guidance if revision.id not in unsent]
     for revision in revisions:
-        if history.erasers(revision.id, revision.replaces):
+        if revision.id in unsent or history.erasers(revision.id, revision.replaces):
             continue
         revision = sealed(revision) if revision.typed else revision._replace(adopts="")
         if revision.learned and revision.id not in kept:
             # What it replaces must not pass for current.
             yield from [withdrawal(revision, history.project)] if revision.replaces else ()
-        elif unkept and revision.status != ACTIVE and tells_more(revision, guidance):
+        elif revision.status != ACTIVE and tells_more(revision, guidance):
             yield bare(revision)
         else:
             yield revision
