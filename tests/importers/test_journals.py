@@ -212,4 +212,13 @@ def test_a_session_belongs_to_the_project_whose_page_it_links(pumice, home, quic
     pumice.json("import", "quicksilver", quicksilver)
 
     assert "\nproject: attic--" in only(home, "Sessions/2024-03-05")
-    assert "\nproject:" not in only(home, "Sessions/2024-03-04")
+
+
+def test_a_session_that_names_no_project_is_in_none(pumice, quicksilver):
+    Repo(quicksilver).write("_agent/sessions/2024-03-05-0930-up.md", "# Zanzibar\n\nDone.")
+
+    pumice.json("import", "quicksilver", quicksilver)
+
+    assert pumice.json("search", "Zanzibar")["results"] == []
+    assert "Zanzibar" not in pumice.json("brief")["text"]
+    assert pumice.json("search", "Zanzibar", "--all-projects")["results"] != []

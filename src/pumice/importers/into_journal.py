@@ -261,6 +261,7 @@ class Rewiring:
 
 
 _MAX_NAMED = 10
+_NO_PROJECT = "no-project--00000000"
 
 
 class Owners:
@@ -272,24 +273,30 @@ class Owners:
             self._keys.setdefault(name_of(key_of(ids[0])), set()).add(key_of(ids[0]))
         self._keys |= {name_of(key): {space.project.key} for key in space.project.keys}
         self._unknown: set[str] = set()
+        self._has_nameless = False
 
     def key(self, names: Sequence[str]) -> str:
-        """Return the key of the first name that is known here, or "" if there are no names.
+        """Return the key of the first name that is known here.
 
-        Any other name gets a key that no checkout has, which keeps its session from every agent.
+        Any other session gets a key that no checkout has, which keeps it from every agent.
         """
         keys = [key_of(name) for name in names if name]
         for key in keys:
             if len(known := self._keys.get(name_of(key), ())) == 1:
                 return min(known)
         self._unknown.update(map(name_of, keys[:1]))
-        return next(iter(keys), "")
+        self._has_nameless |= not keys
+        return next(iter(keys), _NO_PROJECT)
 
     def diagnostics(self) -> list[str]:
+        nameless = [
+            "Sessions that name no project are found only by `pumice search --all-projects`."
+        ] * self._has_nameless
         if not self._unknown:
-            return []
+            return nameless
         names, more = sorted(self._unknown)[:_MAX_NAMED], len(self._unknown) > _MAX_NAMED
         return [
             f"No checkout here goes by {', '.join(names)}{' and others' * more}, so no agent sees"
-            " those sessions yet. Import again from the project's checkout."
+            " those sessions yet. Import again from the project's checkout.",
+            *nameless,
         ]
