@@ -180,3 +180,39 @@ def test_a_basic_memory_decision_comes_in_only_if_it_is_current(pumice, tmp_path
     [skipped] = pumice.json("import", "basic-memory", tmp_path / "notes")["skipped"]
 
     assert (skipped["source"], bodies(pumice)) == ("on hold.md", ["It is accepted."])
+
+
+def test_a_pointers_summary_is_kept_if_it_adds_to_its_file(pumice, tmp_path):
+    index = "- [Role](role.md) — writes Go\n- [Deploys](deploys.md) — never on Fridays\n"
+    Repo(tmp_path).write("memory/MEMORY.md", index)
+    Repo(tmp_path).write("memory/role.md", "Writes Go.")
+    Repo(tmp_path).write("memory/deploys.md", "Run make ship.")
+
+    pumice.json("import", "claude-memory", tmp_path / "memory")
+
+    assert sorted(bodies(pumice)) == ["Run make ship.\n\nnever on Fridays", "Writes Go."]
+
+
+def test_a_file_that_was_deleted_retires_its_memory(pumice, tmp_path):
+    folder, other = tmp_path / "memory", tmp_path / "other/memory"
+    for name in ("deleted", "renamed", "damaged", "revised"):
+        Repo(folder).write(f"{name}.md", f"It is {name}.")
+    Repo(folder).write("role.md", "---\ntype: user\n---\nWrites Go.")
+    Repo(other).write("elsewhere.md", "It is elsewhere.")
+    pumice.json("import", "claude-memory", other)
+    pumice.json("import", "claude-memory", folder)
+    [id] = [m["id"] for m in pumice.json("list")["results"] if "revised" in m["body"]]
+    pumice.json("revise", id, "--text", "It is mine.")
+    for name in ("deleted", "revised", "role"):
+        (folder / f"{name}.md").unlink()
+    (folder / "renamed.md").rename(folder / "moved.md")
+    (folder / "damaged.md").write_bytes(b"\xff")
+
+    pumice.json("import", "claude-memory", folder, "--dry-run")
+    pumice.json("import", "claude-memory", folder)
+
+    kept = {f"It is {word}." for word in ("damaged", "elsewhere", "mine", "renamed")}
+    assert set(bodies(pumice)) == kept
+    Repo(folder).write("deleted.md", "It is deleted.")
+    pumice.json("import", "claude-memory", folder)
+    assert set(bodies(pumice)) == {*kept, "It is deleted."}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
+from pumice.importers.departures import departures
 from pumice.importers.into_memory import Reconciler
 from pumice.importers.items import Family, ImportedHandoff, ImportedMemory, ImportItem, JournalItem
 from pumice.memory.export import Skipped
@@ -48,8 +49,10 @@ def import_from(space: Workspace, tool: str, path: Path, progress: Progress) -> 
             progress(len(findings), 0)
         return findings
 
-    run = _Run(space, tool, space.read(read), progress)
-    run.save_memories()
+    findings = space.read(read)
+    with departures(space, tool, path, findings) as gone:
+        run = _Run(space, tool, [*findings, *gone], progress)
+        run.save_memories()
     run.save_journal()
     return run.result()
 
