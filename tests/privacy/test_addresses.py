@@ -77,6 +77,10 @@ def test_a_home_folder_is_found_and_shortened(path, masked):
         "fd00 and fe80:1",
         "Use TimeZone.Local, time.Local and Visibility.INTERNAL.",
         "Helpers in billing.internal are not exported.",
+        "Rounding lives in billing.internal.",
+        "Nothing outside `billing.internal` may touch the ledger.",
+        "We moved the tax logic to billing.internal.",
+        "billing.internal is not public, so use charge() instead.",
         "# Nobody outside may use billing.internal…\nNobody may use billing.internal as a module.",
         "Import it from @/home/Feed, and open /#/home/feed or /home/index.html.",
         "/home/node/app, /home/runner/work and /root/.cache/pip",
@@ -93,6 +97,7 @@ def test_ordinary_text_holds_no_private_place(text):
     ("text", "place"),
     [
         ("Ask billing.internal.", "billing.internal"),
+        ("We moved the wiki to billing.internal.", "billing.internal"),
         ("The module connects to billing.internal.", "billing.internal"),
         ("The module uses https://billing.internal/a.", "billing.internal"),
         ("Packages are on artifacts.internal.", "artifacts.internal"),

@@ -159,6 +159,8 @@ ORDINARY = [
     "tlsSecret: shop-example-com",
     "existingSecretKey: pg15-password",
     "secret: pg15-credentials",
+    "secret: jwt-signing-key",
+    'secret = "prod/stripe-api-key"',
     "The Helm chart needs\nsecret: shop-database-v2",
     "kubectl get secret pg15-shop-login",
     "api_key: os.environ/SHOP_API_KEY",

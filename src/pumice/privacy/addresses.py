@@ -39,8 +39,12 @@ _HOST_LEAD = r"(?i)(?://|@|\b(?:ssh|ping|curl|host|hostname|server)[ :=\"']{1,4}
 # `billing.internal` may be a package or a host, and only the words around it can tell.
 _CODE_WORDS = (
     r"(?i)\b(?:(?:sub)?package|module|namespace|import|export|helper|class|function|method|symbol"
-    r"|attribute|property|field|flag|enum|constant|variable|type|crate|code)(?:e?s|e?d)?\b"
+    r"|attribute|property|field|flag|enum|constant|variable|type|crate|code|logic|util|utility"
+    r"|utilities|implementation|interface|struct|trait|decorator|library|layer|model|parser|caller"
+    r"|fixture|refactor|rename|define|declare|compile|lint|linter|public|deprecate)(?:e?s|e?d|ing)?\b"
+    r"|\w\(\)"
 )
+_PACKAGE_LEAD = r"(?i)(?<!log )(?<!sign )\b(?:in|inside|outside|under|within)(?: of)? `?$"
 _NETWORK_WORDS = (
     r"(?i)\b(?:host|server|machine|domain|dns|vpn|port|url|https?|ssh|address|endpoint|proxy|mirror"
     r"|registry|database|cluster|connect|deploy|resolve|reach|upload|download|publish|push|fetch"
@@ -138,9 +142,12 @@ def _is_code_name(text: str, name: str, mentions: list[tuple[int, int]]) -> bool
     if pattern(r"[a-z]\.(?:Local|Internal|LOCAL|INTERNAL)$").search(name):
         return not pattern(r"(?i)\b(?:domain|dns|hostname)\b").search(near)
     is_a_site = any(_follows(r"\b(?:on|at|to|from|via) `?$", text, start) for start, _ in mentions)
-    if pattern(_NETWORK_WORDS).search(near) or (is_a_site and "import" not in near.lower()):
+    is_moved = pattern(r"(?i)import|\b(?:move|rename|extract)").search(near)
+    if pattern(_NETWORK_WORDS).search(near) or (is_a_site and not is_moved):
         return False
-    return bool(pattern(_CODE_WORDS).search(near))
+    # Things are in a package, but on a host.
+    is_a_container = any(_follows(_PACKAGE_LEAD, text, start) for start, _ in mentions)
+    return is_a_container or bool(pattern(_CODE_WORDS).search(near))
 
 
 def _words_around(text: str, start: int, end: int) -> str:

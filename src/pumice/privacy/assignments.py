@@ -57,6 +57,11 @@ _LOOKUP_KEY = "CACHE|SORT|PARTITION|PRIMARY|FOREIGN|OBJECT|ROW|LOCK|COMMIT|BUILD
 _SECRET_OBJECTS = r"(?i).*(?:pull|tls|cert|password|credentials|kubernetes|k8s|sealed)[_-]?secret"
 _KUBERNETES = r"(?i)kube|k8s|helm|namespace|secretKeyRef"
 _OBJECT_NAME = r"[a-z][a-z0-9]{0,15}(?:[./-][a-z0-9]{1,15})+"
+# Such words say what a secret is for. `my-secret-key` does not, and may well be a weak one.
+_PURPOSE = (
+    r"\b(?:creds|credentials|tls|cert|db|(?:signing|encryption|api|access|private|deploy|webhook|jwt"
+    r"|oauth|client|account|ssh|hmac|database|smtp|registry)[./-](?:key|secret|token|password)s?)\b"
+)
 _TOKEN_PURPOSES = " api access auth refresh bearer session bot private personal oauth secret "
 
 
@@ -166,10 +171,7 @@ def _names_an_object(name: str, value: str, found: re.Match[str]) -> bool:
         "literal|stringData"
     ).search(near):
         return False
-    return bool(
-        pattern(r"\b(?:creds|credentials|tls|cert|db)\b").search(value)
-        or pattern(_KUBERNETES).search(near)
-    )
+    return bool(pattern(_PURPOSE).search(value) or pattern(_KUBERNETES).search(near))
 
 
 def _trimmed(value: str, *, in_query: bool) -> str:
