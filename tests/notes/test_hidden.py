@@ -75,3 +75,33 @@ def test_text_that_needs_no_parsing_loses_the_same_comments_as_text_that_does():
         text = "".join(generator.choices(pieces, k=generator.randint(1, 12)))
 
         assert escaped + visible_text(text) == visible_text(escaped + text)
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<span hidden>Wombat</span>",
+        '<DIV class="a" hidden="">One <div>two</div>\n\nWombat</DIV>',
+        '<span style="color: red; display: none">Wombat</span>',
+        "<p style='visibility:hidden'>Wombat</p>",
+        '<b style="font-size:0px">Wombat</b>',
+        "\n\n<div hidden>\nWombat\n\n",
+    ],
+)
+def test_a_hidden_element_is_left_out_unless_it_was_escaped(hidden):
+    text = f"Before {hidden} after"
+
+    assert visible_text(text).split() == ["Before", "after"]
+    assert unescape_hidden(visible_text(escape_hidden(text))) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use `<p hidden>this</p>` here.",
+        "Prefer <div hidden> to a class.",
+        '<p title="a hidden gem" aria-hidden="true" style="opacity: 0.5">Shown</p>',
+    ],
+)
+def test_an_element_that_a_reader_sees_is_kept(text):
+    assert visible_text(text) == text

@@ -1,4 +1,4 @@
-"""Comments, which Obsidian hides from a reader, and text that only looks like them."""
+"""Comments and elements that Obsidian hides from a reader, and text that only looks like them."""
 
 import re
 from collections.abc import Callable
@@ -15,17 +15,27 @@ from pumice.notes.layout import (
 )
 
 _CLOSERS = {"%%": "%%", "<!--": "-->"}
-_OPENER = r"%%|<!--"
+_ATTRIBUTE = r"""\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?"""
+_HIDING_STYLE = (
+    r"display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)|(?<!-)color\s*+:\s*+transparent"
+    r"|(?:opacity|font-size)\s*+:\s*+0(?![.0]*+[1-9])"
+)
+# What follows `<` in the tag of a hidden element.
+_HIDING = (
+    rf"(?i:[a-z][\w-]*+(?:{_ATTRIBUTE})*?\s++"
+    rf"""(?:hidden(?=[\s=>])|style\s*+=\s*+(?:"[^"<]*?|'[^'<]*?)?(?:{_HIDING_STYLE})))"""
+)
+_OPENER = rf"%%|<!--|<(?={_HIDING})"
 _COMMENT = r"%%(?:[^%]++|%(?!%))*+(?:%%)?|<!(?=--)(?:[^-]++|-(?!->))*+(?:-->)?"
 # The place inside an opener where a backslash disarms it, with the backslashes already there.
-_GAP = r"((?<=%)\\*+(?=%)|(?<=<)\\*+(?=!--))"
+_GAP = rf"((?<=%)\\*+(?=%)|(?<=<)\\*+(?=!--|{_HIDING}))"
 # Crafted text could ask for a parse per comment. Past this many, nothing counts as code.
 _MAX_PARSES = 8
 _NO_CODE = Layout([], [], [], [])
 
 
 def visible_text(markdown: str) -> str:
-    """Return the text less its `%%` and HTML comments. An unclosed one runs to the end."""
+    """Return the text less its comments and hidden elements. An unclosed comment runs on."""
     return without_spans(markdown, comment_spans(markdown)) if _has_opener(markdown) else markdown
 
 
@@ -34,10 +44,11 @@ def comment_spans(markdown: str) -> list[Span]:
     if not _needs_parsing(markdown):
         return [Span(*comment.span()) for comment in re.finditer(_COMMENT, markdown)]
     layout = layout_of(markdown)
+    elements = _element_ends(markdown, layout) if _has_hiding_tag(markdown) else {}
     parses = 1
     comments: list[Span] = []
     position = 0
-    while comment := _next_comment(markdown, position, layout):
+    while comment := _next_comment(markdown, position, layout, elements):
         comments.append(comment)
         position = comment.end
         if span_at(layout.code, comment.end - 1):
@@ -60,22 +71,51 @@ def unescape_hidden(text: str) -> str:
 
 
 def _has_opener(text: str) -> bool:
-    return "%%" in text or "<!--" in text
+    return "%%" in text or "<!--" in text or _has_hiding_tag(text)
+
+
+def _has_hiding_tag(text: str) -> bool:
+    return "<" in text and re.search(f"<{_HIDING}", text) is not None
+
+
+def _element_ends(markdown: str, layout: Layout) -> dict[int, int]:
+    """Map the start of each closed element to its end."""
+    opened: dict[str, list[int]] = {}
+    ends = {}
+    for tag in re.finditer(r"<(/?)([A-Za-z][\w-]*+)[^<>]*+>", markdown):
+        if span_at(layout.code, tag.start()):
+            continue
+        starts = opened.setdefault(tag[2].lower(), [])
+        if not tag[1]:
+            starts.append(tag.start())
+        elif starts:
+            ends[starts.pop()] = tag.end()
+    return ends
 
 
 def _needs_parsing(markdown: str) -> bool:
-    """Tell whether some opener may be escaped or lie in code."""
+    """Tell whether some opener is a tag, or may be escaped or lie in code."""
+    if _has_hiding_tag(markdown):
+        return True
     if "\\" in markdown and ("\\%%" in markdown or "\\<!--" in markdown):
         return True
     return any(_has_opener(markdown[start:end]) for start, end in possible_code(markdown))
 
 
-def _next_comment(markdown: str, position: int, layout: Layout) -> Span | None:
+def _next_comment(
+    markdown: str, position: int, layout: Layout, elements: dict[int, int]
+) -> Span | None:
     while opener := re.compile(_OPENER).search(markdown, position):
         start = opener.start()
         # A backslash means nothing in an HTML block.
         escaped = is_escaped(markdown, start) and not span_at(layout.html_blocks, start)
-        if not escaped and not span_at(layout.code, start):
+        is_live = not escaped and not span_at(layout.code, start)
+        if is_live and opener[0] == "<":
+            # An unclosed tag in a sentence is most likely being talked about.
+            block = span_at(layout.html_blocks, start)
+            if end := elements.get(start, block.end if block else 0):
+                return Span(start, end)
+        elif is_live:
             closer = _CLOSERS[opener[0]]
             # The dashes may be shared: `<!-->` is a whole comment.
             end = markdown.find(closer, start + 2)
