@@ -114,3 +114,21 @@ def test_what_waits_is_checked_and_filtered_first(pumice, away, home, repo):
 
     assert "Queued. Left out" in call.run(Memory(repo.root))
     assert not any(PASSWORD.encode() in data for data, _ in snapshot(home).values())
+
+
+@pytest.mark.parametrize("destination", ["memory", "personal", "concept:Staging", "archive"])
+@pytest.mark.parametrize("was_away", [False, True])
+def test_a_capture_is_masked_in_the_vault_but_not_as_a_memory(pumice, away, was_away, destination):
+    text = r"Staging is 10.20.30.40, with keys in /home/dana/keys and C:\Users\dana\keys."
+    if not was_away:
+        back(away)
+    id = pumice.json("inbox", "add", text)["id"]
+    if was_away:
+        back(away)
+
+    pumice.json("inbox", "route", id, destination)
+
+    bodies = [memory["body"] for memory in pumice.json("list")["results"]]
+    assert bodies == [text] * (destination in ("memory", "personal"))
+    there = str(snapshot(away.with_name("mine")))
+    assert "30.40" not in there and "30-40" not in there and "dana/keys" not in there

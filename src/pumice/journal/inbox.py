@@ -26,8 +26,9 @@ from pumice.pages.owned_notes import Replaceable
 from pumice.pages.project_pages import page_bytes, page_to_edit, read_page
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
+from pumice.records.drafts import checked_text
 from pumice.records.layout import Mount
-from pumice.records.model import FORMAT_VERSION, ID_PATTERN, derived_id, digest_of, new_id
+from pumice.records.model import FORMAT_VERSION, ID_PATTERN, MAX_BODY, derived_id, digest_of, new_id
 from pumice.stores.port import MAX_NOTE_BYTES
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.outbox import LOCAL
@@ -95,18 +96,18 @@ class TypedLine(NamedTuple):
 
 def capture(vault: OwnVault, text: str, created: datetime | None = None) -> Captured:
     """Put text in the inbox, unless it waits there. With `created`, a repeat never adds it."""
-    text, redactions = admitted(vault, "text", text)
-    return _capture(vault, text, redactions, created)
+    return _capture(vault, text, MAX_BODY, created)
 
 
 def keep(vault: OwnVault, text: str) -> Captured:
     """Capture text that was accepted earlier, and so is not held to the limit again."""
-    return _capture(vault, *admitted(vault, "text", text, MAX_NOTE_BYTES), None)
+    return _capture(vault, text, MAX_NOTE_BYTES, None)
 
 
-def _capture(
-    vault: OwnVault, text: str, redactions: list[str], created: datetime | None
-) -> Captured:
+def _capture(vault: OwnVault, given: str, limit: int, created: datetime | None) -> Captured:
+    # The text may become a memory, so this machine keeps it whole. It is masked on delivery.
+    masked, redactions = admitted(vault, "text", given, limit)
+    text = _outbound(checked_text("text", given, limit, line=False)).strip()
     local, moment = vault.local, (created or datetime.now()).astimezone()
     stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     sameness = f"{CAPTURE} {digest_of(text, stamp if created else '')}"
@@ -114,18 +115,18 @@ def _capture(
         path = vault.seen.get(local.id, earlier)[0]
         if (created or path.startswith(f"{local.root}/Inbox/")) and read_page(local, path):
             return Captured(earlier, path, file_of(local, path), LOCAL, True, redactions)
-    id = derived_id(CAPTURE, text, stamp) if created else new_id()
+    id = derived_id(CAPTURE, masked, stamp) if created else new_id()
     properties: dict[str, Property] = {
         "pumice": FORMAT_VERSION,
         "type": CAPTURE,
         "id": id,
-        "title": InboxItem(id, text, stamp, "").title,
+        "title": InboxItem(id, masked, stamp, "").title,
         "created": stamp,
         "agent": vault.space.agent,
         "agent_written": True,
         "source_notes": [],
     }
-    path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(text[:200])}--{id}.md"
+    path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(masked[:200])}--{id}.md"
     note = vault.replace(Replaceable(id, path, properties, write_marked(text), []))
     vault.seen.put(local.id, sameness, id)
     return Captured(

@@ -169,7 +169,9 @@ def _placed(
         from pumice.memory.remember import remember
 
         personal = kind == "personal"
-        draft = Draft(item.text, kind=name or ("fact" if personal else None), personal=personal)
+        draft = Draft(
+            _unmasked(vault, item), kind=name or ("fact" if personal else None), personal=personal
+        )
         [saved] = space.read(lambda _: remember(space, [draft]))
         space.claim_folder()
         note_mention(vault.local, vault.seen, saved.id, item.id)
@@ -194,6 +196,13 @@ def _placed(
         kind = kind.replace("note", "reference")
         edited = new_note(vault, kind, name or item.title, item.text, [source])
     return edited, link(edited.path, edited.path.rpartition("/")[2][: -len(".md")])
+
+
+def _unmasked(vault: OwnVault, item: InboxItem) -> str:
+    """Return a capture's text as this machine has it, unless a person edited the vault's copy."""
+    here = vault.seen.get(vault.local.id, item.id)
+    own = here and inbox.read_capture(vault.local, here[0])
+    return own.text if own and mask_places(own.text) == item.text else item.text
 
 
 def _bring_along(vault: OwnVault, item: InboxItem) -> None:

@@ -83,6 +83,10 @@ def deliver(entry: Entry, mount: Mount | None, seen: NoteIndex, *, dry_run: bool
     if mount is None or mount.id != entry.connection:
         return entry._replace(state=LOCAL, reason="")
     id, path, properties, text, links = json.loads(entry.note)
+    if properties.get("type") == "capture":
+        from pumice.privacy.addresses import mask_places
+
+        text = mask_places(text)
     targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
     try:
         check_present(mount)
