@@ -15,8 +15,7 @@ from pumice.records.format import render
 from pumice.records.layout import place_of
 from pumice.records.model import Mark, Revision
 from pumice.search.watcher import Watcher
-from pumice.server.backends import listings
-from pumice.server.backends.local import exposure
+from pumice.server.backends.local import exposure, listings
 from pumice.server.backends.local.backend import LocalBackend
 from pumice.server.tokens import Forbidden, new_token
 

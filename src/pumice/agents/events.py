@@ -1,4 +1,4 @@
-"""What a host tells a hook, in terms that all hosts share."""
+"""What a host tells a hook and what it is answered, in terms that all hosts share."""
 
 from __future__ import annotations
 
@@ -44,6 +44,17 @@ class Event:
         self.transcript = text(payload, "transcript_path")
         self.model = text(payload, "model")
         self.resumes = text(payload, "source") == "resume"
+
+
+class Reaction:
+    """What a hook answers, and for the log, which memories that holds and why."""
+
+    def __init__(self) -> None:
+        self.context = ""
+        """For the model."""
+        self.notice = ""
+        """For the user."""
+        self.injected: list[dict[str, str]] = []
 
 
 class Edit:

@@ -10,10 +10,9 @@ from pumice.agents.hosts.codex.settings import Codex
 from pumice.agents.hosts.cursor.settings import Cursor
 from pumice.agents.hosts.gemini_cli.settings import GeminiCli
 from pumice.agents.hosts.opencode.settings import OpenCode
-from pumice.agents.setup.document import SettingsFile
 from pumice.agents.setup.host import Host
 from pumice.agents.setup.launcher import Launcher, find_launcher
-from pumice.agents.setup.parts import Part, Server, WholeFile, withdraw
+from pumice.agents.setup.parts import Claim, Part, Server, WholeFile, withdraw
 from pumice.agents.setup.receipt import (
     Footprint,
     portable,
@@ -21,6 +20,7 @@ from pumice.agents.setup.receipt import (
     receipt_file,
     receipt_text,
 )
+from pumice.agents.setup.settings_file import SettingsFile
 from pumice.errors import NotFound, PumiceError
 
 HOSTS = {host.name: host for host in (ClaudeCode, Codex, GeminiCli, Cursor, OpenCode)}
@@ -106,20 +106,9 @@ class Plan:
         if shared and not parts:
             return
         earlier = self._before.get(file) or shared or _first_footprint(document)
-        # A dry run shows the labels of what would change, so each part is watched by itself.
-        labels, claims = [], []
-        unwanted = {tuple(claim.keys): claim for claim in earlier.claims}
         is_untouched = document.digest == earlier.digest
-        for part in parts:
-            text = document.text
-            if claim := part.add(document, unwanted.pop(tuple(part.keys), None)):
-                claims.append(claim)
-            if document.text != text:
-                labels.append(part.label)
-            elif isinstance(part, WholeFile) and text != part.text:
-                self.notes.append(f"{portable(file)} is your own, and was kept.")
-            elif isinstance(part, Server) and not claim:
-                self.notes.append(f"The pumice server in {portable(file)} is your own: kept.")
+        unwanted = {tuple(claim.keys): claim for claim in earlier.claims}
+        labels, claims = self._add(document, parts, unwanted)
         if not parts and is_untouched and earlier.undo:
             document.revert(earlier.undo)
         else:
@@ -137,6 +126,26 @@ class Plan:
                 footprint.digest, footprint.undo = document.digest, earlier.undo + document.undo
             self._after[file] = footprint
         self._note_change(document, labels)
+
+    def _add(
+        self, document: SettingsFile, parts: list[Part], earlier: dict[tuple[str | int, ...], Claim]
+    ) -> tuple[list[str], list[Claim]]:
+        """Add the parts, taking each one's claim out of `earlier`.
+
+        Return the labels of those that changed the file, which a dry run shows, and the new claims.
+        """
+        labels, claims, file = [], [], portable(document.file)
+        for part in parts:
+            text = document.text
+            if claim := part.add(document, earlier.pop(tuple(part.keys), None)):
+                claims.append(claim)
+            if document.text != text:
+                labels.append(part.label)
+            elif isinstance(part, WholeFile) and text != part.text:
+                self.notes.append(f"{file} is your own, and was kept.")
+            elif isinstance(part, Server) and not claim:
+                self.notes.append(f"The pumice server in {file} is your own: kept.")
+        return labels, claims
 
     def _note_change(self, document: SettingsFile, labels: list[str]) -> None:
         if document.text != document.original:

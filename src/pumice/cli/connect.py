@@ -12,7 +12,7 @@ from pumice.errors import InvalidInput
 from pumice.memory.connect import is_url
 from pumice.memory.results import Connected
 from pumice.sharing.results import Published
-from pumice.stores.discovery import obsidian_vaults
+from pumice.stores.obsidian_vaults import obsidian_vaults
 from pumice.workspace.connections import without_token
 
 _TOOL_OPTIONS = ("retain_tool", "recall_tool", "forget_tool")

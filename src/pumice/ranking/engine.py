@@ -58,9 +58,7 @@ def ranked(
             passed += 1
             if (name := (candidate.source, candidate.entry.key)) not in yielded:
                 yielded.add(name)
-                passage = query.scorer.best_passage(candidate.entry.fields)
-                passage = max(candidate.nearness.best_run - 1, 0) if passage is None else passage
-                yield Match(name[1], sum(signals.values()), signals, name[0], passage)
+                yield _match(query, candidate, signals)
         if shortlist:
             shortlist = []
         elif passed < depth * 2 // 3:
@@ -85,6 +83,13 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
         if max(signals.values()) >= 1 and candidate.entry.key != document.key:
             near.append(Match(candidate.entry.key, sum(signals.values()), signals))
     return sorted(near, key=lambda match: (-match.score, match.key))[:limit]
+
+
+def _match(query: Query, candidate: Signals, signals: dict[str, float]) -> Match:
+    """Point to the passage with the most of the query's words, else to the nearest in meaning."""
+    passage = query.scorer.best_passage(candidate.entry.fields)
+    passage = max(candidate.nearness.best_run - 1, 0) if passage is None else passage
+    return Match(candidate.entry.key, sum(signals.values()), signals, candidate.source, passage)
 
 
 def _gathered(query: Query, where: Filter, period: Period | None, depth: int) -> list[Signals]:

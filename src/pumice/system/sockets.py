@@ -8,8 +8,8 @@ import ssl
 import threading
 import time
 from base64 import b64decode
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, IncompleteRead
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -66,16 +66,7 @@ class Endpoint:
     ) -> tuple[int, dict[str, str], bytes]:
         """Return the status, headers and at most `most` bytes, by the monotonic time `end`."""
         try:
-            with ExitStack() as stack:
-                link = stack.enter_context(self._connect(end))
-                if self._tls:
-                    # The timeout covers the handshake as a whole.
-                    link.settimeout(_left(end))
-                    link = stack.enter_context(
-                        self._tls.wrap_socket(link, server_hostname=self._host)
-                    )
-                    if self._pinned and not self._is_meant(link):
-                        raise self._untrusted("it was issued for another host")
+            with self._link(end) as link:
                 http = HTTPConnection(self._host, self._port)
                 http.default_port = 443 if self._tls else 80
                 http.sock = _TimedSocket(link, end, 2 * most + _MAX_HEADER_BYTES)
@@ -101,6 +92,20 @@ class Endpoint:
         except OSError as error:
             problem = f"cannot be reached ({error.strerror})"
         raise Unavailable(f"{self.name} {problem}", hint=self._hint)
+
+    @contextmanager
+    def _link(self, end: float) -> Iterator[socket.socket]:
+        """Connect, and with TLS make sure that the server is the one that was meant."""
+        with self._connect(end) as plain:
+            if not self._tls:
+                yield plain
+                return
+            # The timeout covers the handshake as a whole.
+            plain.settimeout(_left(end))
+            with self._tls.wrap_socket(plain, server_hostname=self._host) as encrypted:
+                if self._pinned and not self._is_meant(encrypted):
+                    raise self._untrusted("it was issued for another host")
+                yield encrypted
 
     def _is_meant(self, link: ssl.SSLSocket) -> bool:
         """Tell whether the server shows the given certificate, or one issued by it to this host."""

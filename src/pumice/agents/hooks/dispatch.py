@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event
+from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event, Reaction
 from pumice.agents.hooks.mcp_calls import note_folder
 from pumice.agents.hooks.precheck import Precheck
 from pumice.agents.hooks.progress import note_changes_by_others, note_edits, proves_work
@@ -24,15 +24,6 @@ _LEARNING = (
     " pitfall, Pumice's `remember` tool can save it, with learned=true and an anchor"
     " (path::Symbol). Approvals, debugging steps and one-off tasks need nothing saved."
 )
-
-
-class Reaction:
-    def __init__(self) -> None:
-        self.context = ""
-        """For the model."""
-        self.notice = ""
-        """For the user."""
-        self.injected: list[dict[str, str]] = []
 
 
 def react(event: Event, deadline: float) -> Reaction:

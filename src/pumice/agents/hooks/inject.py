@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pumice.agents.events import START, Edit, Event
+from pumice.agents.events import START, Edit, Event, Reaction
 from pumice.agents.hooks.precheck import Precheck, checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
@@ -22,9 +22,6 @@ from pumice.records.reasons import AGENT_CAN_SETTLE, Reason
 from pumice.system import http
 from pumice.workspace.lookup import find
 from pumice.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pumice.agents.hooks.dispatch import Reaction
 
 # With the invitation to save what was learned, an answer stays under 9,000 bytes.
 BUDGET = 8500
@@ -68,7 +65,7 @@ def settings_in(space: Workspace) -> dict[str, Any]:
 
 
 def inject(
-    event: Event, needs: Needs, session: SessionLog, reaction: "Reaction", deadline: float
+    event: Event, needs: Needs, session: SessionLog, reaction: Reaction, deadline: float
 ) -> None:
     """Fill in the reaction with whatever this context has not been given yet."""
     space = workspace_for(event)
@@ -93,22 +90,28 @@ def inject(
         return
     if needs.owed:
         session.note("paid")
-    opening = told.brief.text if told and not told.brief.is_empty else ""
-    shown, withheld = (told.ids, told.withheld) if told else ([], [])
-    session.claim([*shown, *(f"{id} withheld" for id in withheld)])
-    reaction.injected += [{"id": id, "why": "in the brief"} for id in (*shown, *withheld)]
-    room = BUDGET - len(opening.encode())
+    opening = _claimed_brief(told, session, reaction) if told else ""
+    found = _claimed(_unshown(items, session), BUDGET - len(opening.encode()), session, reaction)
+    reaction.context = "\n\n".join(filter(None, [opening, found]))
+
+
+def _claimed_brief(told: BriefContents, session: SessionLog, reaction: Reaction) -> str:
+    """Return the brief's text, and note its memories so that none is injected a second time."""
+    session.claim([*told.ids, *(f"{id} withheld" for id in told.withheld)])
+    reaction.injected += [{"id": id, "why": "in the brief"} for id in (*told.ids, *told.withheld)]
+    return "" if told.brief.is_empty else told.brief.text
+
+
+def _unshown(items: Sequence[_Item], session: SessionLog) -> list[_Item]:
+    """Return the first of each item that the session has not been shown."""
     unshown: dict[str, _Item] = {}
     for item in items:
         if not session.was_shown(item.key):
             unshown.setdefault(item.key, item)
-    items = list(unshown.values())
-    reaction.context = "\n\n".join(
-        filter(None, [opening, _claimed(items, room, session, reaction)])
-    )
+    return list(unshown.values())
 
 
-def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: "Reaction") -> str:
+def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: Reaction) -> str:
     """Fence the items that fit, less any that a hook running beside this one has taken."""
     if not items or room < 500:
         return ""
@@ -123,7 +126,7 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: "
 
 
 def _brief(
-    space: Workspace, event: Event, session: SessionLog, reaction: "Reaction"
+    space: Workspace, event: Event, session: SessionLog, reaction: Reaction
 ) -> BriefContents:
     from pumice.agents.hooks.broken_memories import is_stale
     from pumice.journal.brief import brief

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pumice.agents.setup.document import SettingsFile
 from pumice.agents.setup.launcher import Launcher
 from pumice.agents.setup.parts import Hooks, HookTable, Part, WholeFile
+from pumice.agents.setup.settings_file import SettingsFile
 
 Parts = Iterator[tuple[Path, Part]]
 

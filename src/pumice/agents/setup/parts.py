@@ -3,9 +3,9 @@
 import shutil
 from typing import Any, NamedTuple
 
-from pumice.agents.setup.document import SettingsFile
 from pumice.agents.setup.jsonc import Keys
 from pumice.agents.setup.launcher import is_generated, runs_hook
+from pumice.agents.setup.settings_file import SettingsFile
 
 # The hook keeps a shorter deadline of its own. Codex allows a session's end 3 s at most.
 _HOOK_SECONDS = {"sessionstart": 10, "sessionend": 3}

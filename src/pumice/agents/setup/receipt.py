@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from pumice.agents.setup.document import SettingsFile, Splice
 from pumice.agents.setup.host import Host
 from pumice.agents.setup.parts import Claim
+from pumice.agents.setup.settings_file import SettingsFile, Splice
 from pumice.errors import InvalidConfig
 
 

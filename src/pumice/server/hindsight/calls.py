@@ -16,7 +16,7 @@ from starlette.types import Scope
 
 from pumice.server.access import token_of
 from pumice.server.backends.backend import Backend
-from pumice.server.backends.listings import ARRIVED
+from pumice.server.backends.local.listings import ARRIVED
 from pumice.server.hindsight import requests as shapes
 from pumice.server.hindsight.bank import ServedBank
 

@@ -10,8 +10,8 @@ from pumice.code.identity.project import Projects, key_of, valid_id
 from pumice.records.layout import DEFAULT_ROOT
 from pumice.server.backends.backend import Backend, T
 from pumice.server.backends.guard import Guard
-from pumice.server.backends.listings import Listings, WatchedStore
 from pumice.server.backends.local.exposure import Exposure
+from pumice.server.backends.local.listings import Listings, WatchedStore
 from pumice.server.backends.local.projection import Projection
 from pumice.server.registry import FileRegistry
 from pumice.server.tokens import Token
