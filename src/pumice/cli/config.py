@@ -67,7 +67,9 @@ def list_values(call: Invocation, project: bool) -> None:
             say("This project sets nothing of its own.")
 
     call.answer(values, present)
-    warn(f"{settings.file} has {name}, which is no setting." for name in settings.strays(ids))
+    warn(
+        f"{settings.file} has {name}, which is no setting." for name in settings.unknown_names(ids)
+    )
 
 
 def _change(call: Invocation, name: str, value: Value | None, *, project: bool) -> None:

@@ -122,7 +122,7 @@ class Config:
             raise _unusable(self.file, "must map each path under [folders] to a project id")
         return table
 
-    def strays(self, project_ids: Sequence[str]) -> list[str]:
+    def unknown_names(self, project_ids: Sequence[str]) -> list[str]:
         """Return the names, in general or for these projects, that nothing reads."""
         tables = [self._tables, *(self.lookup("projects", id) or {} for id in project_ids)]
         names = (keys for table in tables for keys in _leaves(table) if keys[0] not in _TABLES)

@@ -34,7 +34,7 @@ class Guard:
         return self._store.list(folder and self._placed(f"{folder}/x")[: -len("/x")])
 
     def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
-        # The format is the server's own, so that no token can lock the others out with a newer one.
+        # The marker is never stored, or a token could lock others out with a newer format.
         if path == self._marker:
             return MARKER.encode()
         return self._store.read(self._placed(path), limit)
@@ -102,15 +102,15 @@ class Guard:
         if len(note) > limit:
             raise NoteTooLarge(path, limit)
         project, rendered = self._claim(path, note)
-        # A record that is filed elsewhere still counts, so it may not pass for a page.
+        # Clients read a record wherever it is filed, so one may not come in under a page's path.
         if project != (self._key if self._is_record(path) else ""):
             raise InvalidInput(
                 f"{path} is not a record of this project in its place",
                 hint="Save it with `pumice remember`.",
             )
         text = note.decode("utf-8", "replace").replace(link_label(REDACTED), REDACTED)
-        # Reading redacts each field, so a record that renders as it came had none to redact. Taken
-        # as one text, a field that ends in "password:" would make a secret of the next.
+        # Parsing redacts each field, so a record that renders unchanged held no credential. Scanned
+        # as one text, a field that ends in "password:" would make the next look like a secret.
         if list(shaped_tokens(text)) if rendered == note else redact(text).kinds:
             raise _credential(path)
 

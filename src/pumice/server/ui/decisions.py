@@ -49,7 +49,7 @@ def _revise(space: Workspace, form: Form) -> list[str]:
     )
     checked, _ = admit_draft(draft)
     if not checked.title:
-        # Left blank it would be inherited, perhaps from the other side of a fork.
+        # A blank title would be inherited, perhaps from the other side of a fork.
         draft = draft._replace(title=default_title(checked.body or ""))
     [saved] = remember(space, [draft])
     return ["unchanged"] if saved.duplicate else ["revised", *_caveats(saved)]

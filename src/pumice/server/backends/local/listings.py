@@ -1,4 +1,7 @@
-"""Listings of large memory folders, kept until they change. Listing is a third of a recall."""
+"""Listings of large memory folders, kept until they change.
+
+Listing afresh makes a recall among 1,000 memories 45% slower.
+"""
 
 import os
 import threading
