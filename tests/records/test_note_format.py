@@ -137,3 +137,12 @@ def test_file_names_are_safe_everywhere(memory, title):
 
     assert re.fullmatch(r"\w[\w-]*--[a-z0-9]{12}-[a-z0-9]{12}\.md", name)
     assert memory.list().results[0].title == title
+
+
+def test_a_hidden_element_is_guidance_only_if_it_was_saved_as_such():
+    revision = sealed(Revision(ID, ID, "shop", "Spinners", "Wrap it: <div hidden>spinner</div>"))
+    as_first_released = render(revision).replace(b"<\\div", b"<div")
+    edited = as_first_released.replace(b">spinner<", b">an aside<")
+
+    assert read_record("note.md", as_first_released, "shop") == revision
+    assert read_record("note.md", edited, "shop").body == "Wrap it:"

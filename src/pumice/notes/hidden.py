@@ -58,6 +58,10 @@ def comment_spans(markdown: str) -> list[Span]:
     return comments
 
 
+def has_comment(markdown: str) -> bool:
+    return any(markdown.startswith(tuple(_CLOSERS), start) for start, _ in comment_spans(markdown))
+
+
 def escape_hidden(text: str) -> str:
     """Return the text with a backslash in whatever would open a comment outside code."""
     return _with_gaps_changed(text, lambda gap: gap + "\\")

@@ -139,28 +139,27 @@ def _revision(properties: Properties, body: str) -> Revision:
     if id in replaces:
         raise _invalid("It replaces itself")
     part = text_of(properties, "part")
-    revision = _described(
-        Revision(
-            id=id,
-            memory=id_of(properties, "memory"),
-            project=required(properties, "project"),
-            title=one_line(required(properties, "title")),
-            body=read_marked(body),
-            kind=choice_of(properties, "kind", KINDS),
-            status=STATUSES[choice_of(properties, "status", tuple(STATUSES))],
-            replaces=replaces,
-            anchors=anchors_of(properties),
-            commit=commit_of(properties),
-            adopts=text_of(properties, "adopts"),
-            document=text_of(properties, "document"),
-            part=int(part) if re.fullmatch("[0-9]{1,9}", part) else 0,
-            context=text_of(properties, "context"),
-            occurred=text_of(properties, "occurred"),
-            metadata=tuple(list_of(properties, "metadata")),
-        ),
-        properties,
-    )
     written = text_of(properties, "digest")
+    blank = Revision(
+        id=id,
+        memory=id_of(properties, "memory"),
+        project=required(properties, "project"),
+        title=one_line(required(properties, "title")),
+        body="",
+        kind=choice_of(properties, "kind", KINDS),
+        status=STATUSES[choice_of(properties, "status", tuple(STATUSES))],
+        replaces=replaces,
+        anchors=anchors_of(properties),
+        commit=commit_of(properties),
+        adopts=text_of(properties, "adopts"),
+        document=text_of(properties, "document"),
+        part=int(part) if re.fullmatch("[0-9]{1,9}", part) else 0,
+        context=text_of(properties, "context"),
+        occurred=text_of(properties, "occurred"),
+        metadata=tuple(list_of(properties, "metadata")),
+    )
+    text = read_marked(body, lambda text: text_digest(blank._replace(body=text)) == written)
+    revision = _described(blank._replace(body=text), properties)
     auto_title = text_of(properties, "auto_title") == title_digest(revision.title)
     revision = revision._replace(digest=text_digest(revision), written_digest=written)
     revision = _redacted(revision._replace(auto_title=auto_title))

@@ -128,7 +128,8 @@ def read_handoff(path: str, data: bytes) -> HandoffNote | None:
         note = note._replace(order=int(order[0]))
     if kind == DONE:
         return note._replace(closes=format.id_of(properties, "closes"))
-    title, text = one_line(format.required(properties, "title")), read_marked(body)
+    title, written = one_line(format.required(properties, "title")), text_of(properties, "digest")
+    text = read_marked(body, lambda text: _digest(title, text) == written)
     if len(title) > MAX_TITLE:
         raise InvalidNote(
             f"Its title is over the limit of {MAX_TITLE} characters", hint="Shorten it."
@@ -138,7 +139,7 @@ def read_handoff(path: str, data: bytes) -> HandoffNote | None:
         text=redact(text).text,
         anchors=format.anchors_of(properties),
         request=text_of(properties, "request"),
-        edited=_digest(title, text) != text_of(properties, "digest"),
+        edited=_digest(title, text) != written,
     )
 
 
