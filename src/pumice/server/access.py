@@ -36,7 +36,7 @@ _STATUSES = (
 log = logging.getLogger("pumice.server")
 
 
-class Refusal(Exception):
+class Rejection(Exception):
     """An answer that is given before, or in place of, a route's."""
 
     def __init__(self, status: int, detail: str, **headers: str) -> None:
@@ -104,7 +104,7 @@ class Access:
                 await self._admit(scope)
                 receive = await _buffered(scope, receive)
             await self._app(scope, receive, answer)
-        except Refusal as refusal:
+        except Rejection as refusal:
             await refusal.response(scope, receive, answer)
         finally:
             who = scope["token"].id if "token" in scope else "-"
@@ -124,20 +124,20 @@ class Access:
         try:
             token = await anyio.to_thread.run_sync(token_for, self._registry, secret)
         except PumiceError as error:
-            raise Refusal(503, concealed(error), retry_after="1") from error
+            raise Rejection(503, concealed(error), retry_after="1") from error
         if token is None:
-            raise Refusal(401, _SIGN_IN if is_page else _NO_TOKEN, www_authenticate="Bearer")
+            raise Rejection(401, _SIGN_IN if is_page else _NO_TOKEN, www_authenticate="Bearer")
         scope["token"], scope["secret"] = token, secret
         self._spend(token)
 
     def _check_names(self, headers: Headers) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if "/" in host or _name_in(host) not in self._hosts:
-            raise Refusal(
+            raise Rejection(
                 403, "This server does not go by that name. Start it with --allow-host NAME"
             )
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Refusal(403, "Requests from other sites are refused")
+            raise Rejection(403, "Requests from other sites are refused")
 
     def _spend(self, token: Token) -> None:
         rate, now = self._policy.rate, time.monotonic()
@@ -145,7 +145,7 @@ class Access:
         left = min(2.0 * rate, left + (now - then) * rate)
         self._allowances[token.id] = (left - (left >= 1), now)
         if left < 1:
-            raise Refusal(429, f"The limit is {rate} requests a second", retry_after="1")
+            raise Rejection(429, f"The limit is {rate} requests a second", retry_after="1")
 
 
 def _name_in(address: str) -> str:
@@ -182,7 +182,7 @@ def _has_too_many_values(body: bytes) -> bool:
 
 async def _buffered(scope: Scope, receive: Receive) -> Receive:
     """Read the body within its limit, and return a way for the route to read it again."""
-    too_large = Refusal(413, f"The limit for a body is {MAX_BODY_BYTES >> 20} MiB")
+    too_large = Rejection(413, f"The limit for a body is {MAX_BODY_BYTES >> 20} MiB")
     declared = Headers(scope=scope).get("content-length", "0")
     if not declared.isdecimal() or len(declared) > 12 or int(declared) > MAX_BODY_BYTES:
         raise too_large
@@ -191,16 +191,16 @@ async def _buffered(scope: Scope, receive: Receive) -> Receive:
         while more:
             message = await receive()
             if message["type"] != "http.request":
-                raise Refusal(400, "The request was cut short")
+                raise Rejection(400, "The request was cut short")
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > MAX_BODY_BYTES:
                 raise too_large
     if more:
-        raise Refusal(408, f"The limit for sending a body is {MAX_BODY_SECONDS} seconds")
+        raise Rejection(408, f"The limit for sending a body is {MAX_BODY_SECONDS} seconds")
     scope["body_is_read"] = True
     if len(body) > MAX_BODY_VALUES and _has_too_many_values(bytes(body)):
-        raise Refusal(413, f"The limit for a body is {MAX_BODY_VALUES:,} JSON values")
+        raise Rejection(413, f"The limit for a body is {MAX_BODY_VALUES:,} JSON values")
     unread = [{"type": "http.request", "body": bytes(body)}]
 
     async def replay() -> Message:

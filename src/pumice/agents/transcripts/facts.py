@@ -56,7 +56,7 @@ class Model(NamedTuple):
     provider: str = ""
 
 
-class Outcome(NamedTuple):
+class TurnEnd(NamedTuple):
     """How a turn ended."""
 
     name: str
@@ -68,7 +68,7 @@ class Replay(NamedTuple):
     is_on: bool
 
 
-Fact: TypeAlias = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | Outcome | Replay
+Fact: TypeAlias = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | TurnEnd | Replay
 Reader: TypeAlias = Callable[[Record], Iterator[Fact]]
 
 

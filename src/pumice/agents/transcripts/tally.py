@@ -11,11 +11,11 @@ from pumice.agents.transcripts.facts import (
     AgentReply,
     Fact,
     Model,
-    Outcome,
     Prompt,
     Replay,
     ToolCall,
     ToolResult,
+    TurnEnd,
     Usage,
 )
 from pumice.code.checkout import find_checkout
@@ -80,7 +80,7 @@ class Tally:
                 self.provider = provider[:_MAX_NAME] or self.provider
             case AgentReply():
                 self.outcome = facts.COMPLETE
-            case Outcome(name):
+            case TurnEnd(name):
                 self.outcome = name
 
     def clock(self, timestamp: str) -> None:

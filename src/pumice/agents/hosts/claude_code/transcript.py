@@ -8,10 +8,10 @@ from pumice.agents.transcripts.facts import (
     AgentReply,
     Fact,
     Model,
-    Outcome,
     Record,
     ToolCall,
     ToolResult,
+    TurnEnd,
 )
 
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -24,7 +24,7 @@ def read(record: Record) -> Iterator[Fact]:
     if record.get("type") == "user":
         yield from _from_user(record)
     elif record.get("isApiErrorMessage"):
-        yield Outcome(facts.FAILED)
+        yield TurnEnd(facts.FAILED)
     elif record.get("type") == "assistant":
         yield from _from_assistant(facts.part(record, "message"))
 
@@ -37,7 +37,7 @@ def _from_user(record: Record) -> Iterator[Fact]:
         yield ToolResult(text(block, "tool_use_id"), not block.get("is_error"), output)
     said = facts.words(content)
     if said.startswith("[Request interrupted by user"):
-        yield Outcome(facts.INTERRUPTED)
+        yield TurnEnd(facts.INTERRUPTED)
     elif not (results or any(map(record.get, _NOT_TYPED)) or said.startswith(_LOCAL)):
         yield from facts.prompt(text(record, "uuid"), _as_typed(said))
 

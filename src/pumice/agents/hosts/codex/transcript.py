@@ -10,10 +10,10 @@ from pumice.agents.transcripts.facts import (
     AgentReply,
     Fact,
     Model,
-    Outcome,
     Record,
     ToolCall,
     ToolResult,
+    TurnEnd,
 )
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens")
@@ -31,7 +31,7 @@ def read(record: Record) -> Iterator[Fact]:
     elif kind == "token_count":
         yield from facts.usage("total", facts.part(payload, "info", "total_token_usage"), *_TOKENS)
     elif kind in _OUTCOMES:
-        yield Outcome(_OUTCOMES[kind])
+        yield TurnEnd(_OUTCOMES[kind])
 
 
 def _from_item(item: Record) -> Iterator[Fact]:

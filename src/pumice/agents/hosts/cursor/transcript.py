@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pumice.agents.events import text
 from pumice.agents.transcripts import facts
-from pumice.agents.transcripts.facts import AgentReply, Fact, Outcome, Record, ToolCall, ToolResult
+from pumice.agents.transcripts.facts import AgentReply, Fact, Record, ToolCall, ToolResult, TurnEnd
 
 _READERS = ("Read", "ReadFile")
 _EDITORS = ("Write", "StrReplace", "Edit", "Delete")
@@ -15,7 +15,7 @@ def read(record: Record) -> Iterator[Fact]:
     content = facts.part(record, "message").get("content")
     said = facts.words(content)
     if record.get("type") == "turn_ended":
-        yield Outcome(_OUTCOMES.get(text(record, "status"), facts.COMPLETE))
+        yield TurnEnd(_OUTCOMES.get(text(record, "status"), facts.COMPLETE))
     elif record.get("role") == "user":
         yield from facts.prompt("", said.split("<user_query>", 1)[-1].partition("</user_query>")[0])
     elif record.get("role") == "assistant":

@@ -9,11 +9,11 @@ from pumice.agents.transcripts.facts import (
     AgentReply,
     Fact,
     Model,
-    Outcome,
     Record,
     Replay,
     ToolCall,
     ToolResult,
+    TurnEnd,
 )
 
 _EDITORS = ("replace", "write_file")
@@ -29,7 +29,7 @@ def read(record: Record) -> Iterator[Fact]:
     elif kind == "user":
         yield from facts.prompt(id, _typed(record))
     elif kind == "error":
-        yield Outcome(facts.FAILED)
+        yield TurnEnd(facts.FAILED)
     elif kind == "gemini":
         yield Model(text(record, "model"))
         yield from facts.usage(id, facts.part(record, "tokens"), *_TOKENS)
