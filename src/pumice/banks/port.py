@@ -21,7 +21,7 @@ class Refused(Unavailable):
 
 
 class Bank(Protocol):
-    """One bank of one provider. Nothing is opened or started before the first call."""
+    """One bank on one server. Nothing is opened or started before the first call."""
 
     def check(self) -> None:
         """Make sure that the bank answers. An empty one does."""

@@ -14,9 +14,9 @@ from pumice.memory.export import Skipped
 from pumice.memory.handoff_drafts import request_from
 from pumice.memory.write import write
 from pumice.privacy.credentials import redact
-from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
+from pumice.records.handoff_format import HandoffNote
 from pumice.records.model import Revision, derived_id
-from pumice.sharing.save import Parcel, save, send
+from pumice.sharing.save import save, save_handoff
 from pumice.workspace.handoffs import ever_closed, filed_in
 from pumice.workspace.outbox import BLOCKED, QUEUED
 from pumice.workspace.workspace import Workspace
@@ -151,7 +151,7 @@ class _Run:
             order=int(datetime.fromisoformat(handoff.created).timestamp() * 1000),
             request=request.digest,
         )
-        placed = send(self._space, Parcel(id, key, path_of(note), render_handoff(note)))
+        placed = save_handoff(self._space, note)
         self._publications.append(placed.publication)
         self._titles.append(note.title)
         self._redactions += request.redactions

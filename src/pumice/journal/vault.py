@@ -6,7 +6,7 @@ from typing import Final, NamedTuple, TypeVar
 
 from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.pages.edit import edit_page, preview_of
-from pumice.pages.owned_notes import Replaceable, deliver, upsert
+from pumice.pages.owned_notes import Replaceable, upsert
 from pumice.pages.project_pages import page_to_edit
 from pumice.privacy.addresses import mask_places
 from pumice.privacy.admit import admit, checked_text
@@ -15,11 +15,10 @@ from pumice.records.layout import Mount, check_format, check_present
 from pumice.records.model import MAX_BODY, PERSONAL
 from pumice.system.files import explained, make_folders
 from pumice.workspace.index.notes import NoteIndex
-from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
+from pumice.workspace.outbox import LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.workspace.workspace import Workspace
 
 T = TypeVar("T")
-_TAKEN_ALONG = 20
 _UNSHARED = "The settings cannot be used, so no connected vault has this note. Run `pumice status`."
 
 
@@ -123,12 +122,12 @@ class OwnVault:
                 written = self._save_locally(record)
             except Conflict as error:
                 # A person's edit to one copy does not hold back the other.
-                entry = self._send(outbox, entry)
+                entry = self._deliver(outbox, entry)
                 if entry.state != PUBLISHED:
                     raise
                 written = Written("", "", LOCAL, [], [f"In the built-in vault: {error}"])
             else:
-                entry = self._send(outbox, entry)
+                entry = self._deliver(outbox, entry)
         if entry.state != PUBLISHED:
             diagnostics = [*written.diagnostics, entry.reason]
             return written._replace(publication=entry.state, diagnostics=diagnostics)
@@ -146,31 +145,20 @@ class OwnVault:
             path, file, LOCAL, [], [] if space.connections_known else [_UNSHARED], preview
         )
 
-    def _send(self, outbox: Outbox, entry: Entry) -> Entry:
-        """Deliver the entry and, from a hook, some that were waiting for it."""
-        entry = self._delivered(outbox, entry)
-        if entry.state == PUBLISHED and self.unattended:
-            waiting = outbox.entries([PERSONAL])
-            due = [e for e in waiting if e.kind == REPLACEABLE and e.state == QUEUED]
-            for other in due[:_TAKEN_ALONG]:
-                self._delivered(outbox, other)
-        return entry
+    def _deliver(self, outbox: Outbox, entry: Entry) -> Entry:
+        from pumice.sharing.deliver import Delivery
+
+        # A hook never runs `send_backlog`, so this is its only chance to deliver earlier notes.
+        delivery = Delivery(self.space)
+        return delivery.run_without_scan(entry, outbox, self.seen, with_backlog=self.unattended)
 
     def send_backlog(self) -> None:
-        """Deliver what waited for the vault, memories too. A hook has no time to survey those."""
+        """Deliver what waited for the vault, memories too. A hook has no time to scan those."""
         if self.unattended or self.space.dry_run or self.connection is None or not self.queued():
             return
         from pumice.sharing.deliver import Delivery, is_due
 
         self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))
-
-    def _delivered(self, outbox: Outbox, entry: Entry) -> Entry:
-        entry = deliver(entry, self.connection, self.seen, dry_run=self.space.dry_run)
-        if entry.state in (QUEUED, BLOCKED):
-            outbox.update(put=[entry])
-        else:
-            outbox.update(remove=[entry])
-        return entry
 
 
 PRIVATE_PLACE = "private address or home folder"

@@ -1,18 +1,20 @@
 """A project's memories and handoffs as a vault of their own, which `connect` can open."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
 from pumice.privacy.addresses import private_places
+from pumice.records.audiences import Audience, Refusal, unjudged, why_not_share
 from pumice.records.format import render
 from pumice.records.guidance import sealed
 from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, place_of, write_marker
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision, reference
-from pumice.records.reasons import TEXT_IS_LOST, Reason
+from pumice.records.reasons import Reason
 from pumice.sharing.own_vault_marks import withdrawal
 from pumice.sharing.policy import bare, tells_more
 from pumice.stores.folder import FolderStore
@@ -77,9 +79,10 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
         if history.project == PERSONAL:
             continue
         verdict = space.verdict(reference(history))
-        if history.knowledge.local:
+        refusal = why_not_share(Audience.EXPORT, verdict or unjudged(history))
+        if refusal is Refusal.LOCAL_MEMORY:
             skipped += [Skipped(history.memory, "It was saved with --local")] if verdict else []
-        elif verdict and verdict.reason in TEXT_IS_LOST:
+        elif refusal and verdict:
             skipped.append(Skipped(history.memory, f"It is {verdict.reason}: {verdict.detail}"))
         else:
             if verdict and verdict.reason != Reason.RETIRED and history.awaits_keeping:
@@ -97,6 +100,8 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
 
 
 def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
+    """Yield a memory's marks, and those of its revisions that may go, past ones included."""
+    refusal = partial(why_not_share, Audience.EXPORT, unjudged(history))
     copies, team = space.index.copies(reference(history)), space.destination(history.project)
     records = [copy.record for copy in copies]
     shared = {copy.record.id for copy in copies if team and copy.vault == team.id}
@@ -104,12 +109,10 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
         record.id: record
         for record in records
         if isinstance(record, Revision) and record.id in history.knowledge.replaced
-        # A revision may have been replaced just to take a private address out.
-        if not (record.typed or private_places(f"{record.title}\n{record.body}\n{record.value}"))
+        if refusal(record) is not Refusal.PRIVATE_PAST
     }
-    kept = {id for mark in history.marks("keep") for id in mark.revisions}
     revisions = [*past.values(), *(version.revision for version in history.versions)]
-    unkept = [r for r in revisions if r.learned and r.id not in kept]
+    unkept = [r for r in revisions if refusal(r, waived=[Refusal.ERASED]) is Refusal.UNKEPT]
     guidance = [r for r in revisions if r.status == ACTIVE and r not in unkept]
     if unkept and not guidance:
         return
@@ -117,11 +120,12 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
     unsent = past.keys() - shared
     guidance = [revision for revision in guidance if revision.id not in unsent]
     for revision in revisions:
-        if revision.id in unsent or history.erasers(revision.id, revision.replaces):
+        if revision.id in unsent or refusal(revision) is Refusal.ERASED:
             continue
+        is_unkept = revision in unkept
         revision = sealed(revision) if revision.typed else revision._replace(adopts="")
-        if revision.learned and revision.id not in kept:
-            # What it replaces must not pass for current.
+        if is_unkept:
+            # Without this mark, the text that it replaces would pass for current.
             yield from [withdrawal(revision, history.project)] if revision.replaces else ()
         elif revision.status != ACTIVE and tells_more(revision, guidance):
             yield bare(revision)

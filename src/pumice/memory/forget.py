@@ -75,7 +75,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         label = space.mount(vault).label
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
     bank = None if space.dry_run else bank_delivery(space)
-    if bank and any(standing.stale for standing in bank.standings().values()):
+    if bank and any(owed.stale for owed in bank.all_owed().values()):
         space.notice(f"The {bank.link.label} still has text to erase. Run `pumice retry`.")
     if former or any(_is_beyond_reach(space, history) for history in histories):
         space.notice("A vault that this project was connected to before may still have the text.")

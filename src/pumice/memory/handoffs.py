@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, NotFound
 from pumice.records.drafts import naming_item
-from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
+from pumice.records.handoff_format import HandoffNote, render_handoff
 from pumice.records.ids import resolve_prefix
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import derived_id, new_id
+from pumice.sharing.results import Publication
 from pumice.stores.port import NoteExists
 from pumice.workspace.handoffs import Filed, all_filed, erased_ids, ever_closed, still_open
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED
@@ -20,7 +21,6 @@ from pumice.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pumice.memory.handoff_drafts import HandoffDraft
-    from pumice.sharing.save import Parcel
 
 
 class HandedOver(NamedTuple):
@@ -164,8 +164,8 @@ def described(space: Workspace, found: Filed) -> OpenHandoff:
     )
 
 
-def parcels(space: Workspace) -> list[Parcel]:
-    """Return the built-in vault's open handoffs, under the current key and less annotations.
+def publishable_handoffs(space: Workspace) -> list[HandoffNote]:
+    """Return the built-in vault's open handoffs.
 
     With them go the records that close shared handoffs and have not been shared themselves.
     """
@@ -174,7 +174,7 @@ def parcels(space: Workspace) -> list[Parcel]:
     shared = {found.note.id for found in filed if found.mount.id != BUILT_IN}
     closing = [f for f in own if f.note.closes in shared and f.note.id not in shared]
     sendable = [*still_open(own, ever_closed(space, filed)), *closing]
-    return [_parcel(space, found.note) for found in sendable]
+    return [found.note for found in sendable]
 
 
 def may_be_shared(space: Workspace, copies: Sequence[Filed]) -> bool:
@@ -232,24 +232,25 @@ def _saved(
     space: Workspace, note: HandoffNote, filed: Sequence[Filed], *, share: bool = True
 ) -> HandedOver:
     """Send a note, unless it already lies where it would go."""
-    from pumice.sharing.save import Placed, send
+    from pumice.sharing.save import handoff_entry, save_handoff
 
     copies = [f for f in filed if (f.note.id, f.note.request) == (note.id, note.request)]
     destination = space.destination(space.project.key) if share else None
     there = next((f for f in copies if f.mount.id == (destination or space.built_in).id), None)
-    parcel = _parcel(space, note)
     if there:
-        placed = Placed(there.path, there.file, PUBLISHED if destination else LOCAL, "")
+        placed = Publication(
+            note.id, "", there.path, there.file, PUBLISHED if destination else LOCAL, ""
+        )
     else:
         try:
-            placed = send(space, parcel, share=share)
+            placed = save_handoff(space, note, share=share)
         except NoteExists:
             if not copies:
                 raise
             # A person has annotated the built-in copy since it was saved.
             entry = space.waiting_entry(note.id)
             state = (entry.state, entry.reason) if entry else (LOCAL, "")
-            placed = Placed(copies[0].path, copies[0].file, *state)
+            placed = Publication(note.id, "", copies[0].path, copies[0].file, *state)
     return HandedOver(
         id=note.closes or note.id,
         path=placed.path,
@@ -259,16 +260,9 @@ def _saved(
         title=note.title,
         duplicate=False,
         redactions=[],
-        preview=parcel.note.decode() if space.dry_run else "",
+        preview=handoff_entry(space, note, "").note.decode() if space.dry_run else "",
         diagnostics=space.diagnostics(),
     )
-
-
-def _parcel(space: Workspace, note: HandoffNote) -> Parcel:
-    from pumice.sharing.save import Parcel
-
-    note = note._replace(project=space.project.key)
-    return Parcel(note.id, note.project, path_of(note), render_handoff(note))
 
 
 def _named(filed: Sequence[Filed], prefix: str) -> list[Filed]:

@@ -1,4 +1,4 @@
-"""Sharing on a person's word: `publish` and `retry`."""
+"""`publish` and `retry`: sharing what was not shared when it was saved."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,12 +10,13 @@ from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.drafts import Draft
 from pumice.records.eligibility import Verdict
 from pumice.records.format import render
+from pumice.records.handoff_format import HandoffNote
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery
 from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare, tells_more
 from pumice.sharing.results import Published
-from pumice.sharing.save import Parcel, addressed, bank_delivery, entry_for, store_locally
+from pumice.sharing.save import addressed, bank_delivery, handoff_entry, store_locally
 from pumice.workspace.authorship import sign
 from pumice.workspace.connections import be_patient
 from pumice.workspace.lookup import find_all, split_prefixes
@@ -29,46 +30,35 @@ if TYPE_CHECKING:
 
 def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool) -> Published:
     """Share the named memories and handoffs, or with None all that may be shared."""
-    from pumice.memory import handoffs
+    from pumice.memory.handoffs import publishable_handoffs
 
     be_patient(space.mounts)
-    parcels, mount = handoffs.parcels(space), space.destination(space.project.key)
+    handoffs, mount = publishable_handoffs(space), space.destination(space.project.key)
     bank = bank_delivery(space)
     if ids is None:
         mount = mount if bank else _destination(space, space.project.key)
-        offered = list(space.verdicts())
-        verdicts = [verdict for verdict in offered if is_publishable(space, verdict)]
+        chosen = list(space.verdicts())
+        for_vault = [verdict for verdict in chosen if is_publishable(space, verdict)]
         waived = [MIRRORING]
     else:
-        parcels, offered = _named(space, ids, parcels)
-        verdicts = [v for v in offered if mount or not bank or v.history.project == PERSONAL]
-        mount = _destination(space, space.project.key) if parcels else mount
+        handoffs, chosen = _named(space, ids, handoffs)
+        for_vault = [v for v in chosen if mount or not bank or v.history.project == PERSONAL]
+        mount = _destination(space, space.project.key) if handoffs else mount
         waived = [MIRRORING, HISTORY]
-    shipment = _Shipment(space)
-    for verdict in verdicts:
-        shipment.add(verdict, named=ids is not None)
-    entries = [*shipment.entries, *(entry_for(parcel, mount.id) for parcel in parcels if mount)]
-    offered = [verdict for verdict in offered if verdict.history.project != PERSONAL]
-    for verdict in offered if bank and ids is not None else ():
+    batch = _Batch(space)
+    for verdict in for_vault:
+        batch.add(verdict, named=ids is not None)
+    batch.entries += [handoff_entry(space, note, mount.id) for note in handoffs if mount]
+    for_bank = [verdict for verdict in chosen if verdict.history.project != PERSONAL]
+    for verdict in for_bank if bank and ids is not None else ():
         _require_shareable(verdict, _current_texts(verdict))
         if verdict.history.awaits_keeping:
             id = describe.current_id(verdict)
             space.notice(f"The bank gets {id} once it is kept. Run `pumice review --learned`.")
-    waiting = {entry.id: entry for entry in space.waiting()}
-    rekeyed = []
-    for number, entry in enumerate(entries):
-        before = waiting.pop(entry.id, entry)
-        rekeyed += [before] if before.project != entry.project else []
-        allowed = allow_private or (PRIVACY in before.waived and before.note == entry.note)
-        entries[number] = entry._replace(waived=" ".join([*waived, *[PRIVACY] * allowed]))
-    store_locally(space, {copy.path: note for copy, note in shipment.restored.items()}, entries)
-    if rekeyed:
-        space.outbox.update(remove=rekeyed)
-    delivery = Delivery(space, shipment.restored)
-    delivery.run([*waiting.values(), *entries])
+    outcomes = batch.deliver(waived, allow_private=allow_private)
     if bank:
-        bank.offer(offered, allow_private=allow_private, again=ids is not None)
-    return _report(space, [delivery.outcomes.get(entry.id, entry) for entry in entries], bank)
+        bank.include(for_bank, allow_private=allow_private, again=ids is not None)
+    return _report(space, outcomes, bank)
 
 
 def retry(space: Workspace) -> Published:
@@ -76,11 +66,10 @@ def retry(space: Workspace) -> Published:
     be_patient(space.mounts)
     waiting, delivery = space.waiting(), Delivery(space)
     delivery.run(waiting)
-    outcomes = [delivery.outcomes.get(entry.id, entry) for entry in waiting]
-    return _report(space, outcomes, bank_delivery(space))
+    return _report(space, list(map(delivery.outcome, waiting)), bank_delivery(space))
 
 
-class _Shipment:
+class _Batch:
     """The entries for some memories, and the notes that the built-in vault must have first."""
 
     def __init__(self, space: Workspace) -> None:
@@ -122,8 +111,25 @@ class _Shipment:
                     record
                 )
 
+    def deliver(self, waived: Sequence[str], *, allow_private: bool) -> list[Entry]:
+        """Queue the entries in place of earlier ones, drain the outbox, and return their states."""
+        space, entries, rekeyed = self._space, [], []
+        waiting = {entry.id: entry for entry in space.waiting()}
+        for entry in self.entries:
+            before = waiting.pop(entry.id, entry)
+            rekeyed += [before] if before.project != entry.project else []
+            # An earlier --allow-private holds only for the very bytes that it was given for.
+            allowed = allow_private or (PRIVACY in before.waived and before.note == entry.note)
+            entries.append(entry._replace(waived=" ".join([*waived, *[PRIVACY] * allowed])))
+        store_locally(space, {copy.path: note for copy, note in self.restored.items()}, entries)
+        if rekeyed:
+            space.outbox.update(remove=rekeyed)
+        delivery = Delivery(space, self.restored)
+        delivery.run([*waiting.values(), *entries])
+        return list(map(delivery.outcome, entries))
+
     def _gives_away(self, retirements: Sequence[Revision], mount: Mount) -> bool:
-        """Tell whether they hold words that never left. One made by hand has the whole text."""
+        """Tell whether they hold words that the vault lacks, as one retired by hand does."""
         for retirement in retirements:
             copies = self._space.index.copies(reference(retirement))
             told = [bare(retirement), *(copy.record for copy in copies if copy.vault == mount.id)]
@@ -146,11 +152,11 @@ class _Shipment:
 
 
 def _named(
-    space: Workspace, ids: Sequence[str], parcels: Sequence[Parcel]
-) -> tuple[list[Parcel], list[Verdict]]:
+    space: Workspace, ids: Sequence[str], notes: Sequence[HandoffNote]
+) -> tuple[list[HandoffNote], list[Verdict]]:
     """Sort ids into handoffs and memories."""
-    handoffs, others = split_prefixes(space, ids, [parcel.id for parcel in parcels])
-    chosen = [parcel for parcel in parcels if parcel.id in handoffs]
+    handoffs, others = split_prefixes(space, ids, [note.id for note in notes])
+    chosen = [note for note in notes if note.id in handoffs]
     return chosen, [named.verdict for named in find_all(space, others)] if others or not ids else []
 
 

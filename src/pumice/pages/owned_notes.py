@@ -5,17 +5,15 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pumice.errors import Conflict, PumiceError
+from pumice.errors import Conflict
 from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
 from pumice.pages.edit import edit_page
 from pumice.pages.links import MEMORY, Linker, Target
 from pumice.pages.project_pages import read_page
-from pumice.records.layout import Mount, check_format, check_present
+from pumice.records.layout import Mount, check_format
 from pumice.records.model import ID_PATTERN
-from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.index.notes import NoteIndex
-from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED, Entry
 
 # Nothing under this heading is indexed or shown to an agent.
 _ANNOTATIONS = "## Personal annotations"
@@ -37,6 +35,12 @@ class Replaceable(NamedTuple):
 
     def packed(self) -> bytes:
         return json.dumps(self, ensure_ascii=False).encode()
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Replaceable":
+        id, path, properties, text, links = json.loads(data)
+        targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
+        return cls(id, path, properties, text, targets)
 
 
 def slot(position: int) -> str:
@@ -76,26 +80,6 @@ def note_mention(mount: Mount, seen: NoteIndex, revision: str, record: str) -> N
     """Remember that a record has held words of a revision, for when that is forgotten."""
     known = seen.get(mount.id, f"{MEMORY} {revision}") or []
     seen.put(mount.id, f"{MEMORY} {revision}", sorted({*known, record}))
-
-
-def deliver(entry: Entry, mount: Mount | None, seen: NoteIndex, *, dry_run: bool) -> Entry:
-    """Return the entry in its new state. It goes to the connection it was meant for, or nowhere."""
-    if mount is None or mount.id != entry.connection:
-        return entry._replace(state=LOCAL, reason="")
-    id, path, properties, text, links = json.loads(entry.note)
-    if properties.get("type") == "capture":
-        from pumice.privacy.addresses import mask_places
-
-        text = mask_places(text)
-    targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
-    try:
-        check_present(mount)
-        record = Replaceable(id, path, properties, text, targets)
-        path, _ = upsert(mount, seen, record, dry_run=dry_run)
-    except PumiceError as error:
-        lasts = isinstance(error, Conflict) and not isinstance(error, NoteChanged | NoteExists)
-        return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))
-    return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
 
 
 def _content(record: Replaceable, linker: Linker) -> str:

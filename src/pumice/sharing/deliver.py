@@ -1,4 +1,4 @@
-"""Emptying the outbox. It never refreshes a fingerprint, picks a winner or overwrites a note."""
+"""Draining the outbox. It never refreshes a fingerprint, picks a winner or overwrites a note."""
 
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.format import render
-from pumice.records.layout import BUILT_IN, Mount, place_of
+from pumice.records.layout import BUILT_IN, Mount, check_present, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
-from pumice.sharing.own_vault_marks import origin_of, withdrawal
+from pumice.sharing.own_vault_marks import origin_of, relay, withdrawal
 from pumice.sharing.policy import edited_while_waiting, obstacle
+from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.outbox import (
     BLOCKED,
     ECHO,
@@ -26,64 +27,85 @@ from pumice.workspace.outbox import (
     REVISION,
     WITHDRAWAL,
     Entry,
+    Outbox,
 )
 from pumice.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from pumice.records.handoff_format import HandoffNote
+    from pumice.workspace.index.notes import NoteIndex
+
+_NOTES_TAKEN_ALONG = 20
 
 
 class Delivery:
-    """One pass over some entries. `outcomes` has each one's new state, by id."""
+    """One pass over some entries, with a `_deliver_` method for each kind."""
 
     def __init__(self, space: Workspace, unindexed: Mapping[Copy, bytes] | None = None) -> None:
-        """`unindexed` are records that were just saved, which the catalog does not have yet."""
+        """`unindexed` are records that were just saved, which the index does not have yet."""
         self._space = space
         self._new = {copy.record.id: copy.record for copy in unindexed or ()}
         self._newly_replaced = _replaced_by(self._new.values())
         self._sent: dict[str, list[Record]] = {}
         self._written: dict[Copy, bytes] = dict(unindexed or {})
-        self.outcomes: dict[str, Entry] = {}
+        self._outcomes: dict[str, Entry] = {}
 
     def run(self, entries: Sequence[Entry]) -> None:
-        """Send what can be sent. The records are safe in the built-in vault, whatever happens."""
+        """Deliver what can go. The records are safe in the built-in vault, whatever happens."""
         with suppress(sqlite3.Error, StorageError):
-            # A mark goes after its revision.
-            self._send([entry for entry in reversed(entries) if entry.kind in (REVISION, NOTE)])
-            # What was blocked while its vault was away still owes that vault a withdrawal.
+            # Revisions go first, so that no mark arrives before what it is about.
+            self._deliver_records([e for e in reversed(entries) if e.kind in (REVISION, NOTE)])
+            # A revision that was blocked while its vault was away still owes it a withdrawal.
             for entry in self._space.waiting():
-                self._withdraw(entry)
-            self._send([entry for entry in entries if entry.kind == MARK])
-            self._echo([entry for entry in entries if entry.kind == ECHO])
-            self._upsert([entry for entry in entries if entry.kind == REPLACEABLE])
-            changed = [self.outcomes[e.id] for e in entries if self.outcomes.get(e.id, e) != e]
-            if changed:
-                self._space.outbox.update(
-                    put=[entry for entry in changed if entry.state in (QUEUED, BLOCKED)],
-                    remove=[entry for entry in changed if entry.state in (LOCAL, PUBLISHED)],
-                )
+                self._deliver_withdrawal(entry)
+            self._deliver_records([e for e in entries if e.kind == MARK])
+            self._deliver_echoes([e for e in entries if e.kind == ECHO])
+            self._deliver_owned_notes([e for e in entries if e.kind == REPLACEABLE])
+            if changed := [self.outcome(e) for e in entries if self.outcome(e) != e]:
+                _store_outcomes(self._space.outbox, changed)
             self._relay(entries)
         self.index()
 
+    def run_without_scan(
+        self, entry: Entry, outbox: Outbox, notes: "NoteIndex", *, with_backlog: bool
+    ) -> Entry:
+        """Deliver one session note or capture, for a caller that has no time to scan the memories.
+
+        If it arrives, `with_backlog` takes along some such notes that were queued.
+        """
+        outcome = self._replace_note(entry, notes)
+        _store_outcomes(outbox, [outcome])
+        if with_backlog and outcome.state == PUBLISHED:
+            waiting = outbox.entries([PERSONAL])
+            due = [e for e in waiting if e.kind == REPLACEABLE and e.state == QUEUED]
+            for other in due[:_NOTES_TAKEN_ALONG]:
+                _store_outcomes(outbox, [self._replace_note(other, notes)])
+        return outcome
+
+    def outcome(self, entry: Entry) -> Entry:
+        """Return the entry in the state in which this pass has left it."""
+        return self._outcomes.get(entry.id, entry)
+
     def index(self) -> None:
-        """Tell the catalog of what has been written so far."""
+        """Tell the index of what has been written so far."""
         if self._written and not self._space.dry_run:
             self._space.note_changes(self._written)
         self._written = {}
 
-    def _send(self, entries: Sequence[Entry]) -> None:
+    def _deliver_records(self, entries: Sequence[Entry]) -> None:
         ready: list[tuple[Mount, Entry]] = []
         for entry in entries:
             mount = self._space.destination(entry.project)
             state, reason = self._clearance(entry, mount)
-            self.outcomes[entry.id] = entry._replace(state=state or QUEUED, reason=reason)
+            self._outcomes[entry.id] = entry._replace(state=state or QUEUED, reason=reason)
             if mount is not None and not state:
                 ready.append((mount, entry))
         for _, pairs in groupby(ready, lambda pair: pair[0].id):
             mounts, batch = zip(*pairs, strict=True)
             self._publish(mounts[0], batch)
 
-    def _echo(self, entries: Sequence[Entry]) -> None:
+    def _deliver_echoes(self, entries: Sequence[Entry]) -> None:
+        """Repeat marks in the user's own vault, unless what gave rise to them was never saved."""
         space, mount = self._space, self._space.destination(PERSONAL)
         if not space.connections_known or not space.is_reachable(BUILT_IN):
             return
@@ -92,67 +114,93 @@ class Delivery:
             if mount and mount.id == entry.connection and self._record(origin_of(entry)):
                 ready.append(entry)
             else:
-                self.outcomes[entry.id] = entry._replace(state=LOCAL)
+                self._outcomes[entry.id] = entry._replace(state=LOCAL)
         if mount and ready:
             self._publish(mount, ready)
 
     def _relay(self, entries: Sequence[Entry]) -> None:
+        """Tell the user's own vault of corrections that others made in the project's."""
         space, own = self._space, self._space.second_vault
-        # A hook that only updates its session's note has no time to spare.
+        # A pass over session notes alone should stay quick, and this reads the whole vault.
         is_upkeep = entries and all(entry.kind == REPLACEABLE for entry in entries)
         if own and space.is_reachable(own.id) and not (space.dry_run or is_upkeep):
-            from pumice.sharing.own_vault_marks import relay
-
             relay(space, own, {entry.memory for entry in entries if entry.kind == ECHO})
 
-    def _upsert(self, entries: Sequence[Entry]) -> None:
+    def _deliver_owned_notes(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
         is_away = mount is not None and not space.is_reachable(mount.id)
         if not entries or is_away or not space.connections_known:
             return
-        from pumice.pages.owned_notes import deliver
         from pumice.workspace.index.notes import NoteIndex
 
-        # They link to the memories that the catalog says have arrived.
+        # A session note links only to memories that the index shows to be in its vault.
         self.index()
-        with closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen:
-            for entry in entries:
-                self.outcomes[entry.id] = deliver(entry, mount, seen, dry_run=space.dry_run)
+        with closing(NoteIndex(space.home.state, scratch=space.dry_run)) as notes:
+            self._outcomes.update({entry.id: self._replace_note(entry, notes) for entry in entries})
+
+    def _replace_note(self, entry: Entry, notes: "NoteIndex") -> Entry:
+        """Return the entry in its new state. It goes to the vault it was meant for, or nowhere."""
+        from pumice.pages.owned_notes import Replaceable, upsert
+
+        mount = self._space.destination(PERSONAL)
+        if mount is None or mount.id != entry.connection:
+            return entry._replace(state=LOCAL, reason="")
+        record = Replaceable.unpacked(entry.note)
+        if record.properties.get("type") == "capture":
+            from pumice.privacy.addresses import mask_places
+
+            record = record._replace(text=mask_places(record.text))
+        try:
+            check_present(mount)
+            path, _ = upsert(mount, notes, record, dry_run=self._space.dry_run)
+        except PumiceError as error:
+            lasts = isinstance(error, Conflict) and not isinstance(error, NoteChanged | NoteExists)
+            return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))
+        return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
 
     def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
         """Return the state in which the entry rests and why, or no state if it may go now."""
         space, record = self._space, self._record(entry)
         if not space.is_reachable(BUILT_IN) and entry.id not in self._new:
             return entry.state, entry.reason
-        handoff = self._handoffs.get(entry.id) if entry.kind == NOTE else None
-        if record is None and handoff is None and not (entry.kind == NOTE and space.dry_run):
-            # It was never acknowledged, or it has been deleted or closed since.
+        is_handoff = entry.kind == NOTE and (entry.id in self._handoffs or space.dry_run)
+        if record is None and not is_handoff:
+            # Its write crashed before it was saved, or it has been deleted or closed since.
             return LOCAL, ""
         if mount is None and not space.connections_known:
             return entry.state, entry.reason
         there = self._held(entry, mount)
         if any(held.id == entry.id for held in there):
             return PUBLISHED, ""
-        reachable = mount is not None and space.is_reachable(mount.id)
-        if isinstance(record, Mark):
-            return self._mark_state(entry, record, mount, there), ""
-        revision = record if isinstance(record, Revision) else None
-        if record is not None and revision is None:
-            return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
+        match record:
+            case None:
+                return self._handoff_state(entry, mount)
+            case Revision():
+                return self._revision_state(entry, record, mount)
+            case Mark():
+                return self._mark_state(entry, record, mount, there), ""
+        return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
+
+    def _handoff_state(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
+        reason, handoff = obstacle(entry, mount, None, None), self._handoffs.get(entry.id)
+        if not reason and handoff is not None and _differs(entry, handoff):
+            reason = edited_while_waiting(entry.id)
+        return (BLOCKED if reason else "" if self._is_reachable(mount) else QUEUED), reason
+
+    def _revision_state(
+        self, entry: Entry, revision: Revision, mount: Mount | None
+    ) -> tuple[str, str]:
         if why_not_share(Audience.VAULT, revision=revision) is Refusal.LOCAL:
             return LOCAL, ""
-        verdict = (
-            space.verdict(reference(entry)) if revision and entry.id not in self._new else None
-        )
-        reason = obstacle(entry, mount, revision, verdict)
+        verdict = None if entry.id in self._new else self._space.verdict(reference(entry))
+        reason, is_reachable = obstacle(entry, mount, revision, verdict), self._is_reachable(mount)
         if self._is_replaced(entry):
-            # It is never sent. While the vault is away, its entry shows that it has not left.
-            return (LOCAL if reason or reachable else QUEUED), ""
-        if handoff is not None and _differs(entry, handoff):
-            reason = reason or edited_while_waiting(entry.id)
-        if reason:
-            return BLOCKED, reason
-        return ("" if reachable else QUEUED), ""
+            # It is never sent. While the vault is away, its entry proves that it has not left.
+            return (LOCAL if reason or is_reachable else QUEUED), ""
+        return (BLOCKED if reason else "" if is_reachable else QUEUED), reason
+
+    def _is_reachable(self, mount: Mount | None) -> bool:
+        return mount is not None and self._space.is_reachable(mount.id)
 
     def _mark_state(
         self, entry: Entry, mark: Mark, mount: Mount | None, there: Sequence[Record]
@@ -166,7 +214,7 @@ class Delivery:
             return LOCAL
         present = {record.id for record in there if not isinstance(record, Mark)}
         history = self._space.index.history(reference(entry))
-        # A sync service may take a note off the disk for a while.
+        # A sync service may have taken the note off the disk for a while, so the ledger counts.
         present.update(
             id for id, at in (history.knowledge.held if history else ()) if at == mount.id
         )
@@ -174,16 +222,16 @@ class Delivery:
             return ""
         if mark.mark != "erase" and history and any(map(self._is_waiting, history.heads)):
             return QUEUED
-        # An erase must also reach machines that are sent the text later, or hold it already.
+        # An erase goes even to a vault without the text: another machine may still have a copy.
         return "" if mark.mark == "erase" and entry.connection == mount.id else LOCAL
 
     def _is_waiting(self, id: str) -> bool:
-        entry = self.outcomes.get(id) or self._space.waiting_entry(id)
+        entry = self._outcomes.get(id) or self._space.waiting_entry(id)
         return entry is not None and entry.kind == REVISION and entry.state in (QUEUED, BLOCKED)
 
-    def _withdraw(self, entry: Entry) -> None:
+    def _deliver_withdrawal(self, entry: Entry) -> None:
         """Tell the vault what a revision replaces, when the revision itself cannot go."""
-        space, outcome = self._space, self.outcomes.get(entry.id, entry)
+        space, outcome = self._space, self.outcome(entry)
         if entry.kind != WITHDRAWAL and (entry.kind != REVISION or outcome.state != BLOCKED):
             return
         mount = space.destination(entry.project)
@@ -196,10 +244,10 @@ class Delivery:
             id, path = mark.id, place_of(mark)
             self._new[id] = mark
             self._publish(mount, [entry._replace(id=id, kind=MARK, path=path, note=render(mark))])
-            if self.outcomes.pop(id, entry).state != PUBLISHED:
+            if self._outcomes.pop(id, entry).state != PUBLISHED:
                 return
         if entry.kind == WITHDRAWAL:
-            self.outcomes[entry.id] = entry._replace(state=LOCAL)
+            self._outcomes[entry.id] = entry._replace(state=LOCAL)
 
     def _publish(self, mount: Mount, entries: Sequence[Entry]) -> None:
         try:
@@ -207,7 +255,9 @@ class Delivery:
                 mount.store.create({f"{mount.root}/{e.path}": e.note for e in entries})
         except (Conflict, InvalidInput) as error:
             if len(entries) == 1:
-                self.outcomes[entries[0].id] = entries[0]._replace(state=BLOCKED, reason=str(error))
+                self._outcomes[entries[0].id] = entries[0]._replace(
+                    state=BLOCKED, reason=str(error)
+                )
             for entry in entries if len(entries) > 1 else ():
                 self._publish(mount, [entry])
             return
@@ -216,7 +266,7 @@ class Delivery:
         if not self._space.is_reachable(mount.id):
             return
         for entry in entries:
-            self.outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
+            self._outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
             if (record := self._record(entry)) is not None:
                 self._sent.setdefault(reference(entry), []).append(record)
                 path = f"{mount.root}/{entry.path}"
@@ -255,6 +305,13 @@ class Delivery:
         filed = sorted(filed_in(self._space, self._space.built_in), key=precedence, reverse=True)
         closed = ever_closed(self._space, filed)
         return {found.note.id: found.note for found in filed if found.note.id not in closed}
+
+
+def _store_outcomes(outbox: Outbox, entries: Sequence[Entry]) -> None:
+    outbox.update(
+        put=[entry for entry in entries if entry.state in (QUEUED, BLOCKED)],
+        remove=[entry for entry in entries if entry.state in (LOCAL, PUBLISHED)],
+    )
 
 
 def is_due(space: Workspace, entry: Entry) -> bool:

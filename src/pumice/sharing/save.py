@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from pumice.errors import StorageError
 from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.format import render
+from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
 from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
 from pumice.sharing.own_vault_marks import echoes
 from pumice.sharing.policy import bare, tells_more
+from pumice.sharing.results import Publication
 from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
 from pumice.workspace.outbox import (
     LOCAL,
@@ -55,7 +57,7 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     if bank := bank_delivery(space):
         bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
-    # A write to a memory may be what its blocked revision was waiting for.
+    # A confirm or a revision may unblock an earlier entry of the same memory.
     touched = set(map(reference, records))
     again = [e for e in waiting if is_due(space, e) or reference(e) in touched]
     delivery = Delivery(space, notes)
@@ -66,16 +68,40 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         from pumice.pages.purge import drop_replaced
 
         drop_replaced(space, replaced)
-    intended = {entry.id: entry for entry in entries} | delivery.outcomes
+    intended = {entry.id: delivery.outcome(entry) for entry in (*again, *entries)}
     receipts = {
         copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
         for copy, note in notes.items()
     }
-    standings = bank.run() if bank else {}
+    owed = bank.run() if bank else {}
     return {
-        id: _with_bank(receipt, standings.get(receipt.copy.record.memory))
+        id: _with_bank(receipt, owed.get(receipt.copy.record.memory))
         for id, receipt in receipts.items()
     }
+
+
+def save_handoff(space: Workspace, note: HandoffNote, *, share: bool = True) -> Publication:
+    """Write a handoff or its closing record, and deliver it with whatever else is queued."""
+    mount, built_in = space.destination(note.project) if share else None, space.built_in
+    new = handoff_entry(space, note, mount.id if mount else "")
+    others = [e for e in space.waiting() if is_due(space, e) and e.id != note.id]
+    # Saving it a second time must not redirect its waiting entry to another connection.
+    entry = space.waiting_entry(note.id) or (new if mount else None)
+    entries, own_path = [entry] if entry else [], f"{built_in.root}/{new.path}"
+    store_locally(space, {own_path: new.note}, entries)
+    delivery = Delivery(space)
+    delivery.run([*others, *entries])
+    entry = delivery.outcome(entry) if entry else new._replace(state=LOCAL)
+    holder = mount if mount and entry.state == PUBLISHED else built_in
+    path = f"{holder.root}/{new.path}"
+    file = holder.store.file(path) or built_in.store.file(own_path)
+    return Publication(note.id, "", path, str(file), entry.state, entry.reason)
+
+
+def handoff_entry(space: Workspace, note: HandoffNote, connection: str) -> Entry:
+    """Return the entry that takes a handoff to a connection, under the project's present key."""
+    note = note._replace(project=space.project.key)
+    return Entry(note.id, NOTE, note.project, "", connection, path_of(note), render_handoff(note))
 
 
 def bank_delivery(space: Workspace) -> "BankDelivery | None":
@@ -90,7 +116,7 @@ def bank_delivery(space: Workspace) -> "BankDelivery | None":
 
 
 def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequence[Entry]) -> None:
-    """Put notes in the built-in vault. The intent to share goes first, lest a crash lose it."""
+    """Put notes in the built-in vault. Entries go first, or a crash would leave them unshared."""
     if entries:
         try:
             space.outbox.update(put=entries)
@@ -112,7 +138,7 @@ def receipt_for(space: Workspace, copies: Sequence[Copy]) -> Receipt:
         return Receipt(copies[0], PUBLISHED)
     record, bank = copies[0].record, bank_delivery(space)
     receipt = _receipt(space, copies[0], space.waiting_entry(record.id))
-    return _with_bank(receipt, bank.standing(record.memory) if bank else None)
+    return _with_bank(receipt, bank.owed(record.memory) if bank else None)
 
 
 def addressed(
@@ -223,13 +249,13 @@ def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
     return Receipt(copy, entry.state, entry.reason)
 
 
-def _with_bank(receipt: Receipt, standing: "Owed | None") -> Receipt:
-    """Tell of the bank, where there is nothing to tell of a vault."""
+def _with_bank(receipt: Receipt, owed: "Owed | None") -> Receipt:
+    """Report the bank's state for a revision that goes to no vault."""
     record = receipt.copy.record
     stays = not isinstance(record, Revision) or record.local or record.learned
-    if standing is None or stays or receipt.publication != LOCAL:
+    if owed is None or stays or receipt.publication != LOCAL:
         return receipt
-    return receipt._replace(publication=standing.state, reason=standing.reason)
+    return receipt._replace(publication=owed.state, reason=owed.reason)
 
 
 def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
@@ -239,40 +265,3 @@ def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
     history = space.index.history(reference(record))
     versions = history.versions if history else []
     return [c.path for version in versions for c in version.copies[-1:] if c.vault == BUILT_IN]
-
-
-class Parcel(NamedTuple):
-    id: str
-    project: str
-    path: str
-    """Relative to the root folder."""
-    note: bytes
-
-
-class Placed(NamedTuple):
-    path: str
-    file: str
-    publication: str
-    reason: str
-
-
-def send(space: Workspace, parcel: Parcel, *, share: bool = True) -> Placed:
-    """Save the note in the built-in vault, then send it, with whatever else is queued."""
-    mount, built_in = space.destination(parcel.project) if share else None, space.built_in
-    others = [e for e in space.waiting() if is_due(space, e) and e.id != parcel.id]
-    # A repeat must not redirect a waiting note to another connection.
-    entry = space.waiting_entry(parcel.id) or (mount and entry_for(parcel, mount.id))
-    entries = [entry] if entry else []
-    store_locally(space, {f"{built_in.root}/{parcel.path}": parcel.note}, entries)
-    delivery = Delivery(space)
-    delivery.run([*others, *entries])
-    entry = delivery.outcomes.get(parcel.id, entry)
-    state, reason = (entry.state, entry.reason) if entry else (LOCAL, "")
-    holder = mount if mount and state == PUBLISHED else built_in
-    path = f"{holder.root}/{parcel.path}"
-    file = holder.store.file(path) or built_in.store.file(f"{built_in.root}/{parcel.path}")
-    return Placed(path, str(file), state, reason)
-
-
-def entry_for(parcel: Parcel, connection: str) -> Entry:
-    return Entry(parcel.id, NOTE, parcel.project, "", connection, parcel.path, parcel.note)

@@ -32,7 +32,7 @@ _SETTLING_SECONDS = 300
 
 
 class BankDelivery:
-    """One command's dealings with the bank."""
+    """Compares what the bank should hold with what it was sent, and sends the difference."""
 
     def __init__(self, space: Workspace, link: Link) -> None:
         self._space = space
@@ -42,7 +42,7 @@ class BankDelivery:
             self._deposits = outbox.deposits()
 
     def follow(self, records: Sequence[Revision | Mark]) -> None:
-        """Note the records that are about to be saved, so that no crash loses the intent."""
+        """Note the records that are about to be saved, so that a crash cannot leave them unsent."""
         revisions = [r for r in records if isinstance(r, Revision) and r.project != PERSONAL]
         deposits = []
         for revision in revisions:
@@ -54,8 +54,8 @@ class BankDelivery:
         self._saving = {revision.memory: revision for revision in revisions}
         self._put(deposits)
 
-    def offer(self, verdicts: Sequence[Verdict], *, allow_private: bool, again: bool) -> None:
-        """Take on earlier memories. `again` sends even what the bank is thought to have."""
+    def include(self, verdicts: Sequence[Verdict], *, allow_private: bool, again: bool) -> None:
+        """Add earlier memories. `again` sends even what the bank is thought to have."""
         deposits = []
         for verdict in verdicts:
             deposit = self._deposit(verdict.history.memory)
@@ -76,14 +76,14 @@ class BankDelivery:
         is_sent = bool(self._deposit(history.memory).sent)
         return history.project != PERSONAL and (is_sent or _was_shared(history))
 
-    def standings(self) -> dict[str, Owed]:
-        """Return the standings of what is being saved, and of all that may need anything."""
+    def all_owed(self) -> dict[str, Owed]:
+        """Return what is owed of the memories being saved, and of all that are not settled."""
         settled = Settled(self._space.index, self.link.id, self._deposits)
-        found = {memory: self.standing(memory) for memory in (*settled.doubtful(), *self._saving)}
+        found = {memory: self.owed(memory) for memory in (*settled.doubtful(), *self._saving)}
         settled.all_but({m for m, s in found.items() if not s.lasting or _is_settling(s)})
         return found
 
-    def standing(self, memory: str) -> Owed:
+    def owed(self, memory: str) -> Owed:
         deposit = self._deposit(memory)
         if memory not in self._deposits:
             return Owed(deposit, memory, LOCAL)
@@ -96,27 +96,27 @@ class BankDelivery:
 
     def outbox_state(self, beside: OutboxState) -> OutboxState:
         """Add what the bank is owed to what the vaults are."""
-        standings = self.standings().values()
+        states = self.all_owed().values()
         named = {item.id for item in beside.items}
-        blocked = [s.publication for s in standings if s.state == BLOCKED and s.id not in named]
-        queued = beside.queued + sum(s.state == QUEUED for s in standings)
+        blocked = [s.publication for s in states if s.state == BLOCKED and s.id not in named]
+        queued = beside.queued + sum(s.state == QUEUED for s in states)
         return OutboxState(queued, beside.blocked + len(blocked), [*beside.items, *blocked])
 
     def publish(self) -> list[Publication]:
         """Send all that waits, however long that takes, and say what became of it."""
-        before = self.standings().items()
+        before = self.all_owed().items()
         waiting = [m for m, s in before if s.state in (QUEUED, BLOCKED) and m != EVERYTHING]
-        standings = self.run(patient=True)
-        return [(standings.get(m) or self.standing(m)).publication for m in waiting]
+        states = self.run(patient=True)
+        return [(states.get(m) or self.owed(m)).publication for m in waiting]
 
     def run(self, *, patient: bool = False) -> dict[str, Owed]:
-        """Send what is owed, within one deadline unless `patient`. Return the new standings."""
-        standings = self.standings()
-        owed = [s for s in standings.values() if s.text or s.stale]
-        settling = [s.deposit for s in standings.values() if _is_settling(s)]
+        """Send what is owed, within one deadline unless `patient`. Return what is left."""
+        states = self.all_owed()
+        owed = [s for s in states.values() if s.text or s.stale]
+        settling = [s.deposit for s in states.values() if _is_settling(s)]
         if self._space.dry_run:
             sent = (s._replace(state=PUBLISHED) for s in owed if s.state == QUEUED)
-            return standings | {standing.deposit.memory: standing for standing in sent}
+            return states | {item.deposit.memory: item for item in sent}
         if owed or settling:
             limit = nullcontext() if patient else http.deadline(http.CALL_SECONDS)
             with limit, reaching(self._space, self.link) as bank:
@@ -125,21 +125,21 @@ class BankDelivery:
                     self._withdraw(bank, deposit)
         for before in owed:
             memory = before.deposit.memory
-            standings[memory] = _delivered(before, self.standing(memory))
-        return standings
+            states[memory] = _delivered(before, self.owed(memory))
+        return states
 
     def _send(self, bank: Bank, owed: Sequence[Owed]) -> None:
         if self._deposit(EVERYTHING).sent:
             with self._tolerating_refusal():
                 bank.clear()
                 self._put([*map(_emptied, self._deposits.values())])
-                owed = [s for s in self.standings().values() if s.text]
-        # Wrong text goes before new text comes.
-        for standing in owed:
-            if not standing.text and standing.deposit.memory != EVERYTHING:
+                owed = [s for s in self.all_owed().values() if s.text]
+        # Deletions go first, so that a deadline does not leave a corrected text in the bank.
+        for item in owed:
+            if not item.text and item.deposit.memory != EVERYTHING:
                 with self._tolerating_refusal():
-                    self._withdraw(bank, standing.deposit)
-        new = [standing for standing in owed if standing.text]
+                    self._withdraw(bank, item.deposit)
+        new = [item for item in owed if item.text]
         # Without ids, a batch that is cut short and sent again would leave duplicates.
         size = _BATCH if new and bank.keeps_documents() else 1
         for start in range(0, len(new), size):
@@ -147,22 +147,22 @@ class BankDelivery:
 
     def _retain(self, bank: Bank, batch: Sequence[Owed]) -> None:
         documents = []
-        for standing in batch:
-            text = standing.text
-            if not bank.keeps_documents() and standing.deposit.revision != standing.id:
-                text = "\n".join(filter(None, [self._retraction(standing.deposit), text]))
-            documents.append(BankDocument(DOCUMENT_PREFIX + standing.deposit.memory, text))
+        for item in batch:
+            text = item.text
+            if not bank.keeps_documents() and item.deposit.revision != item.id:
+                text = "\n".join(filter(None, [self._retraction(item.deposit), text]))
+            documents.append(BankDocument(DOCUMENT_PREFIX + item.deposit.memory, text))
         now = time.time() if bank.keeps_documents() else 0
-        # A call that goes unanswered may have arrived all the same.
+        # A call that times out may still have arrived, so the doubt is recorded before it.
         pending = [s.deposit._replace(sent=DOUBTFUL, retained_at=now) for s in batch]
-        self._put(pending, [standing.text for standing in batch])
+        self._put(pending, [item.text for item in batch])
         try:
             bank.retain(documents)
         except Refused as error:
             if len(batch) == 1:
                 self._space.notice(warning(error))
-            for standing in batch if len(batch) > 1 else ():
-                self._retain(bank, [standing])
+            for item in batch if len(batch) > 1 else ():
+                self._retain(bank, [item])
         else:
             pairs = zip(pending, batch, strict=True)
             self._put([d._replace(sent=s.stamp, revision=s.id) for d, s in pairs])
@@ -185,7 +185,7 @@ class BankDelivery:
         if not deposit.sent or history is None or history.erasers(deposit.revision):
             return ""
         for _, _, sent in self._space.index.copies(reference(deposit)):
-            # A title that was edited since has never been cleared to leave.
+            # A title that a person has edited since may hold words that must not be shared.
             if isinstance(sent, Revision) and (sent.id, sent.digest) == (
                 deposit.revision,
                 sent.written_digest,
@@ -232,8 +232,8 @@ def _emptied(deposit: Deposit) -> Deposit:
     return deposit._replace(sent="", revision="", retained_at=deposit.retained_at * is_recent)
 
 
-def _is_settling(standing: Owed) -> bool:
-    return not (standing.text or standing.deposit.sent) and bool(standing.deposit.retained_at)
+def _is_settling(item: Owed) -> bool:
+    return not (item.text or item.deposit.sent) and bool(item.deposit.retained_at)
 
 
 def _was_shared(history: History) -> bool:
