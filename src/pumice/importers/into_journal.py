@@ -34,7 +34,7 @@ _RECEIPTS = "imported"
 _PORTABLE = r"""(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[^][*"\\<>:|?#^]+(?<!\.)"""
 
 
-def file_entries(
+def import_journal(
     space: Workspace,
     tool: str,
     entries: Sequence[JournalItem],
@@ -46,18 +46,18 @@ def file_entries(
     `memories` are the source's notes that became memories.
     """
     with own_vault(space) as vault:
-        clerk = _Clerk(vault, tool, entries, memories, redactions)
+        run = _JournalImport(vault, tool, entries, memories, redactions)
         # A session that came before its project's page would start another.
         for entry in sorted(entries, key=lambda entry: not isinstance(entry, Page)):
             try:
-                yield entry, clerk.file(entry)
+                yield entry, run.save(entry)
             except (InvalidInput, Conflict) as error:
                 yield entry, Skipped(entry.source, error.message)
-    for diagnostic in (*vault.diagnostics, *clerk.owners.diagnostics()):
+    for diagnostic in (*vault.diagnostics, *run.projects.diagnostics()):
         space.notice(diagnostic)
 
 
-class _Clerk:
+class _JournalImport:
     """Keeps a receipt for each entry, so that what a person deletes or edits stays that way."""
 
     def __init__(
@@ -78,12 +78,12 @@ class _Clerk:
             for entry in entries
             if isinstance(entry, Page | DatedNote)
         }
-        self._links = Rewiring(self._places)
-        self.owners = Owners(vault.space)
+        self._links = LinkRewriter(self._places)
+        self.projects = KnownProjects(vault.space)
 
-    def file(self, entry: JournalItem) -> bool:
+    def save(self, entry: JournalItem) -> bool:
         vault = self._vault
-        # A line's place in its file says nothing, and a file's date may be that of a copy.
+        # Only the text is compared: a line may move in its file, and copying changes a file's date.
         said = (
             entry.text
             if isinstance(entry, Page | DatedNote | Capture | ImportedFocus)
@@ -97,7 +97,7 @@ class _Clerk:
         if isinstance(entry, Page):
             changed = self._page(entry, is_known=bool(receipt))
         elif isinstance(entry, DatedNote):
-            changed = self._event(entry, id, project, is_known=bool(receipt))
+            changed = self._dated_note(entry, id, project, is_known=bool(receipt))
         elif isinstance(entry, Synthesis):
             fields = filtered_object(entry.fields, "It", self._redactions)
             changed = id_in_name(write_synthesis(vault, fields).path) not in self._ids
@@ -110,7 +110,7 @@ class _Clerk:
         vault.seen.put(_RECEIPTS, id, digest)
         return changed
 
-    def _event(self, event: DatedNote, id: str, project: str, *, is_known: bool) -> bool:
+    def _dated_note(self, note: DatedNote, id: str, project: str, *, is_known: bool) -> bool:
         if is_known and id not in self._ids:
             raise _deleted()
         if id in self._ids and not is_known:
@@ -128,19 +128,19 @@ class _Clerk:
             )
             return slot(len(links) - 1)
 
-        body = self._links.rewired(event.source, self._markdown(event.text), started)
-        text = f"# {self._title(event)}\n\n{body}"
-        properties = self._properties(event) | {"id": id, "project": project}
-        self._vault.replace(Replaceable(id, self._path(event), properties, text, links))
+        body = self._links.rewritten(note.source, self._markdown(note.text), started)
+        text = f"# {self._title(note)}\n\n{body}"
+        properties = self._properties(note) | {"id": id, "project": project}
+        self._vault.replace(Replaceable(id, self._path(note), properties, text, links))
         return True
 
-    def _project(self, event: DatedNote) -> str:
+    def _project(self, note: DatedNote) -> str:
         """Return the key of a session's project: one that it names, else one that it links to."""
-        if event.properties["type"] != SESSION:
+        if note.properties["type"] != SESSION:
             return ""
-        linked = self._links.linked(event.source, event.text)
+        linked = self._links.linked(note.source, note.text)
         pages = (note_name(path) for path in linked if is_project_page(self._mount, path))
-        return self.owners.key([safe_line(name, []) for name in event.projects or pages])
+        return self.projects.key([safe_line(name, []) for name in note.projects or pages])
 
     def _path(self, note: Page | DatedNote) -> str:
         """Return where a note goes, relative to the root folder."""
@@ -151,7 +151,7 @@ class _Clerk:
 
     def _page(self, page: Page, *, is_known: bool) -> bool:
         """Start the note, or add the paragraphs that it lacks."""
-        text = self._links.rewired(page.source, self._markdown(page.text))
+        text = self._links.rewritten(page.source, self._markdown(page.text))
 
         def change(old: str | None) -> str:
             if old is None and is_known:
@@ -196,7 +196,7 @@ def _name_of(path: str) -> tuple[str, str]:
 
 
 def _paragraphs(text: str) -> list[str]:
-    # Half a code block would swallow all that follows it.
+    # Text with code is added whole, as half a code block would swallow all that follows it.
     return [text] if "```" in text or "~~~" in text else re.split(r"\n{2,}", text)
 
 
@@ -209,7 +209,7 @@ Dangling = Callable[[str, str], str]
 """From a line's start and the name in a link that leads nowhere, to what replaces it, or ""."""
 
 
-class Rewiring:
+class LinkRewriter:
     """`places` has each source note's path in our vault, or "" for one that became a memory."""
 
     def __init__(self, places: Mapping[str, str]) -> None:
@@ -223,7 +223,7 @@ class Rewiring:
         found = (self._resolved(target, source) for target in link_targets(text))
         return filter(None, (self._places[path] for path in found if path))
 
-    def rewired(self, source: str, text: str, dangling: Dangling = lambda lead, name: "") -> str:
+    def rewritten(self, source: str, text: str, dangling: Dangling = lambda lead, name: "") -> str:
         """Return the text with links that still resolve, and show the same words."""
         pieces, position, line = [], 0, 0
         for link in outside_code(text, re.finditer(_WIKILINK, text)):
@@ -264,7 +264,7 @@ _MAX_NAMED = 10
 _NO_PROJECT = "no-project--00000000"
 
 
-class Owners:
+class KnownProjects:
     """The projects that this machine has seen, by name. The caller's own wins over a namesake."""
 
     def __init__(self, space: Workspace) -> None:

@@ -23,7 +23,7 @@ ItemOutcome = Revision | Skipped | None
 """None stands for an item that is here already."""
 
 
-class Reconciler:
+class MemoryImport:
     """Plans the revisions of one import, and refuses two items that would be one memory."""
 
     def __init__(self, space: Workspace, tool: str) -> None:

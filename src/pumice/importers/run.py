@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidInput
 from pumice.importers.departures import departures
-from pumice.importers.into_memory import Reconciler
+from pumice.importers.into_memory import MemoryImport
 from pumice.importers.items import Family, ImportedHandoff, ImportedMemory, ImportItem, JournalItem
 from pumice.memory.export import Skipped
 from pumice.memory.handoff_drafts import request_from
@@ -22,7 +22,7 @@ from pumice.workspace.outbox import BLOCKED, QUEUED
 from pumice.workspace.workspace import Workspace
 
 Progress = Callable[[int, int], None]
-"""Hears how many findings are done, and how many there are: 0 while the source is being read."""
+"""Hears how many items are done, and how many there are: 0 while the source is being read."""
 
 _BATCH = 250
 
@@ -43,15 +43,15 @@ def import_from(space: Workspace, tool: str, path: Path, progress: Progress) -> 
     reader = import_module(f"pumice.importers.sources.{tool.replace('-', '_')}")
 
     def read(_: Workspace) -> list[ImportItem]:
-        findings: list[ImportItem] = []
-        for finding in reader.read(space, path):
-            findings.append(finding)
-            progress(len(findings), 0)
-        return findings
+        items: list[ImportItem] = []
+        for item in reader.read(space, path):
+            items.append(item)
+            progress(len(items), 0)
+        return items
 
-    findings = space.read(read)
-    with departures(space, tool, path, findings) as gone:
-        run = _Run(space, tool, [*findings, *gone], progress)
+    items = space.read(read)
+    with departures(space, tool, path, items) as gone:
+        run = _Run(space, tool, [*items, *gone], progress)
         run.save_memories()
     run.save_journal()
     return run.result()
@@ -59,46 +59,42 @@ def import_from(space: Workspace, tool: str, path: Path, progress: Progress) -> 
 
 class _Run:
     def __init__(
-        self, space: Workspace, tool: str, findings: Sequence[ImportItem], progress: Progress
+        self, space: Workspace, tool: str, items: Sequence[ImportItem], progress: Progress
     ) -> None:
         self._space = space
         self._tool = tool
-        self._findings = findings
+        self._items = items
         self._progress = progress
         self._done = self._unchanged = 0
-        self._skipped = [finding for finding in findings if isinstance(finding, Skipped)]
-        self._total = len(findings) - len(self._skipped)
+        self._skipped = [item for item in items if isinstance(item, Skipped)]
+        self._total = len(items) - len(self._skipped)
         self._titles: list[str] = []
         self._redactions: list[str] = []
         self._publications: list[str] = []
 
     def save_memories(self) -> None:
-        memories = [
-            finding for finding in self._findings if isinstance(finding, ImportedMemory | Family)
-        ]
-        handoffs = [finding for finding in self._findings if isinstance(finding, ImportedHandoff)]
+        memories = [item for item in self._items if isinstance(item, ImportedMemory | Family)]
+        handoffs = [item for item in self._items if isinstance(item, ImportedHandoff)]
 
         def save_all(space: Workspace) -> None:
-            reconciler = Reconciler(space, self._tool)
+            planner = MemoryImport(space, self._tool)
             # The workspace starts again if its index fails, and so resumes after the last batch.
             while batch := memories[self._done : self._done + _BATCH]:
-                self._save_batch(reconciler, batch)
-            self._redactions += reconciler.redactions
-            self._leave(handoffs)
+                self._save_batch(planner, batch)
+            self._redactions += planner.redactions
+            self._save_handoffs(handoffs)
 
         write(self._space, save_all)
 
     def save_journal(self) -> None:
-        if not (
-            entries := [finding for finding in self._findings if isinstance(finding, JournalItem)]
-        ):
+        if not (entries := [item for item in self._items if isinstance(item, JournalItem)]):
             return
-        from pumice.importers.into_journal import file_entries
+        from pumice.importers.into_journal import import_journal
 
         memories = {
-            f.source.partition("#")[0] for f in self._findings if isinstance(f, ImportedMemory)
+            f.source.partition("#")[0] for f in self._items if isinstance(f, ImportedMemory)
         }
-        filed = file_entries(self._space, self._tool, entries, memories, self._redactions)
+        filed = import_journal(self._space, self._tool, entries, memories, self._redactions)
         for entry, outcome in filed:
             if isinstance(outcome, Skipped):
                 self._skipped.append(outcome)
@@ -117,8 +113,8 @@ class _Run:
         counts = len(self._titles), self._unchanged
         return Imported(*counts, skipped, self._titles, redactions, self._space.diagnostics())
 
-    def _save_batch(self, reconciler: Reconciler, batch: Sequence[ImportedMemory | Family]) -> None:
-        outcomes = [outcome for finding in batch for outcome in reconciler.outcomes(finding)]
+    def _save_batch(self, planner: MemoryImport, batch: Sequence[ImportedMemory | Family]) -> None:
+        outcomes = [outcome for item in batch for outcome in planner.outcomes(item)]
         revisions = [outcome for outcome in outcomes if isinstance(outcome, Revision)]
         receipts = save(self._space, revisions) if revisions else {}
         self._publications += (receipt.publication for receipt in receipts.values())
@@ -127,7 +123,7 @@ class _Run:
         self._unchanged += outcomes.count(None)
         self._advance(len(batch))
 
-    def _leave(self, handoffs: Iterable[ImportedHandoff]) -> None:
+    def _save_handoffs(self, handoffs: Iterable[ImportedHandoff]) -> None:
         space, keys = self._space, self._space.project.keys
         filed = [found for mount in space.mounts for found in filed_in(space, mount)]
         known = {found.note.id for found in filed} | ever_closed(space, filed)
@@ -136,12 +132,12 @@ class _Run:
                 self._unchanged += 1
             else:
                 try:
-                    known.add(self._send(handoff))
+                    known.add(self._save_handoff(handoff))
                 except InvalidInput as error:
                     self._skipped.append(Skipped(handoff.source, error.message))
             self._advance(1)
 
-    def _send(self, handoff: ImportedHandoff) -> str:
+    def _save_handoff(self, handoff: ImportedHandoff) -> str:
         request, key = request_from(self._space, handoff.request), self._space.project.key
         id, agent = derived_id(self._tool, key, handoff.identity), f"{self._tool} import"
         note = HandoffNote(id, key, handoff.created, "", agent, handoff.commit)._replace(
