@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pumice.memory.marks import Kept
     from pumice.pages.home import HomePage
     from pumice.records.drafts import Draft
-    from pumice.sharing.results import BankConnected, Disconnected, Published
+    from pumice.sharing.results import Published
 
 T = TypeVar("T")
 Operation = Callable[[Workspace], T]
@@ -266,22 +266,23 @@ class Memory:
         retain_tool: str = "retain",
         recall_tool: str = "recall",
         forget_tool: str = "forget",
-    ) -> BankConnected:
+    ) -> results.BankConnected:
         """Use an outside bank: a Hindsight server's URL, or the command of an MCP server."""
-        from pumice.sharing.bank.connection import HINDSIGHT, MCP, Link, connect_bank
+        from pumice.memory.bank import connect_bank
+        from pumice.workspace.bank_connection import HINDSIGHT, MCP, BankConnection
 
         if (hindsight is None) == (mcp is None):
             raise InvalidInput("One bank is needed", hint="Give either `hindsight` or `mcp`.")
         kind, target = (MCP, mcp or "") if hindsight is None else (HINDSIGHT, hindsight)
-        link = Link(kind, target, bank, retain_tool, recall_tool, forget_tool)
+        connection = BankConnection(kind, target, bank, retain_tool, recall_tool, forget_tool)
         space = self.workspace()
         with space.locked():
-            return connect_bank(space, link, key)
+            return connect_bank(space, connection, key)
 
-    def disconnect(self, *, default: bool = False, bank: bool = False) -> Disconnected:
+    def disconnect(self, *, default: bool = False, bank: bool = False) -> results.Disconnected:
         """Stop sharing through the vault, or the bank if there is no vault. Every note stays."""
+        from pumice.memory.bank import disconnect_bank, has_only_a_bank
         from pumice.memory.connect import disconnect
-        from pumice.sharing.bank.connection import disconnect_bank, has_only_a_bank
 
         if default and bank:
             raise InvalidInput("A bank belongs to one project", hint="Leave out `default`.")

@@ -14,7 +14,7 @@ from pumice.privacy.fence import cost, fence, overhead
 from pumice.records.eligibility import Verdict
 from pumice.records.model import PERSONAL
 from pumice.records.reasons import AGENT_CAN_SETTLE
-from pumice.workspace.outbox import bank_table
+from pumice.workspace.connections import bank_table
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
 

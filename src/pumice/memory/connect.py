@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from pumice.code.identity.project import key_of, valid_id
 from pumice.errors import Conflict, InvalidConfig, InvalidInput, NotFound
-from pumice.memory.results import Connected
+from pumice.memory.results import Connected, Disconnected
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, write_marker
 from pumice.records.model import new_id
-from pumice.sharing.results import Disconnected
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store, checked_path
 from pumice.stores.server import NotPermitted

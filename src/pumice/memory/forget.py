@@ -55,11 +55,13 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     )
     if bank := bank_delivery(space):
         if clear_bank or any(map(bank.may_hold, histories)):
-            result.shared.append(f"{'all of ' * clear_bank}the {bank.link.label}")
+            result.shared.append(f"{'all of ' * clear_bank}the {bank.connection.label}")
         bank.expect_erasure(histories, copies, clear=clear_bank)
         if not histories:
             bank.run()
-    if not held_by_other_banks(space, bank.link.id if bank else "").isdisjoint(result.forgotten):
+    if not held_by_other_banks(space, bank.connection.id if bank else "").isdisjoint(
+        result.forgotten
+    ):
         space.notice("A bank that this project used before may still have the text.")
     former: set[str] = set()
     if result.forgotten and not space.dry_run:
@@ -76,7 +78,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         space.notice(f"{label} still has the text. Run `pumice retry` when it is back.")
     bank = None if space.dry_run else bank_delivery(space)
     if bank and any(owed.stale for owed in bank.all_owed().values()):
-        space.notice(f"The {bank.link.label} still has text to erase. Run `pumice retry`.")
+        space.notice(f"The {bank.connection.label} still has text to erase. Run `pumice retry`.")
     if former or any(_is_beyond_reach(space, history) for history in histories):
         space.notice("A vault that this project was connected to before may still have the text.")
     return result._replace(diagnostics=space.diagnostics())

@@ -8,7 +8,7 @@ from pumice.memory.handoffs import may_be_shared
 from pumice.records.handoff_format import folder_of, id_in_name
 from pumice.records.history import History, Knowledge
 from pumice.records.model import Mark
-from pumice.sharing.own_vault_marks import echoes
+from pumice.sharing.own_vault_marks import own_vault_entries
 from pumice.sharing.save import addressed, store_locally
 from pumice.workspace.handoffs import all_filed
 from pumice.workspace.workspace import Workspace
@@ -58,7 +58,7 @@ def queue_marks(space: Workspace, marks: Sequence[Mark], ids: Collection[str]) -
         if mount and (not copies or may_be_shared(space, copies)):
             entries.append(addressed(space, mark, mount.id))
     shared = {entry.id for entry in entries}
-    entries += echoes(space, [mark for mark in marks if mark.id in shared], shared)
+    entries += own_vault_entries(space, [mark for mark in marks if mark.id in shared], shared)
     store_locally(space, {}, entries)
     if unsent := [entry for entry in space.waiting() if entry.id in ids]:
         space.outbox.update(remove=unsent)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.sharing.results import (
-    BankInfo,
     OutboxState,
 )
 
@@ -229,6 +228,28 @@ class Connected(NamedTuple):
     projects: list[str]
     """The keys of the projects that the vault already holds."""
     diagnostics: list[str]
+
+
+class Disconnected(NamedTuple):
+    target: str
+    default: bool
+
+
+class BankConnected(NamedTuple):
+    target: str
+    kind: str
+    bank: str
+    state: str
+    diagnostics: list[str]
+
+
+class BankInfo(NamedTuple):
+    target: str
+    kind: str
+    """`hindsight` or `mcp`."""
+    bank: str
+    state: str
+    """`connected` or `unavailable`."""
 
 
 class ConnectionInfo(NamedTuple):

@@ -64,9 +64,9 @@ def status(space: Workspace) -> Status:
     unpublished = sum(verdict.publishable for verdict in verdicts)
     outbox, info = describe.outbox_state(space), None
     if bank := bank_delivery(space):
-        from pumice.sharing.bank.connection import bank_info
+        from pumice.memory.bank import bank_info
 
-        outbox, info = bank.outbox_state(outbox), bank_info(space, bank.link)
+        outbox, info = bank.outbox_state(outbox), bank_info(space, bank.connection)
     return Status(
         project=project_info(space),
         vault=str(space.home.vault),

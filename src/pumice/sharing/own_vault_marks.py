@@ -21,10 +21,10 @@ from pumice.workspace.workspace import Workspace
 _PREFIX = "echo of "
 
 
-def echoes(
+def own_vault_entries(
     space: Workspace, records: Sequence[Revision | Mark], shared: Collection[str]
 ) -> Iterator[Entry]:
-    """Yield the entries for new records, of which those in `shared` go to the project's vault."""
+    """Yield the ECHO entries for new records. Those in `shared` go to the project's vault."""
     if (own := space.second_vault) is None:
         return
     for record in records:

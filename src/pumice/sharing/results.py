@@ -1,4 +1,4 @@
-"""What publishing and connecting return. Attribute names are the keys of the JSON output."""
+"""What publishing returns. Attribute names are the keys of the JSON output."""
 
 from typing import NamedTuple
 
@@ -24,25 +24,3 @@ class Published(NamedTuple):
     results: list[Publication]
     outbox: OutboxState
     diagnostics: list[str]
-
-
-class Disconnected(NamedTuple):
-    target: str
-    default: bool
-
-
-class BankConnected(NamedTuple):
-    target: str
-    kind: str
-    bank: str
-    state: str
-    diagnostics: list[str]
-
-
-class BankInfo(NamedTuple):
-    target: str
-    kind: str
-    """`hindsight` or `mcp`."""
-    bank: str
-    state: str
-    """`connected` or `unavailable`."""

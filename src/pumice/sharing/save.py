@@ -11,10 +11,11 @@ from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
 from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
-from pumice.sharing.own_vault_marks import echoes
+from pumice.sharing.own_vault_marks import own_vault_entries
 from pumice.sharing.policy import bare, tells_more
 from pumice.sharing.results import Publication
 from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
+from pumice.workspace.connections import bank_table
 from pumice.workspace.outbox import (
     LOCAL,
     MARK,
@@ -23,7 +24,6 @@ from pumice.workspace.outbox import (
     REVISION,
     WITHDRAWAL,
     Entry,
-    bank_table,
 )
 from pumice.workspace.workspace import Workspace
 
@@ -52,7 +52,7 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         for r in records
     }
     entries = [entry for _, entry in planned if entry]
-    entries += echoes(space, records, {entry.id for entry in entries})
+    entries += own_vault_entries(space, records, {entry.id for entry in entries})
     replaced = [old for record in records for old in _earlier(space, record)]
     if bank := bank_delivery(space):
         bank.follow(records)
@@ -108,11 +108,11 @@ def bank_delivery(space: Workspace) -> "BankDelivery | None":
     """Return the way to the project's outside bank, if it has one."""
     if bank_table(space.config, space.project.ids) is None:
         return None
-    from pumice.sharing.bank.connection import linked_bank
     from pumice.sharing.bank.deliver import BankDelivery
+    from pumice.workspace.bank_connection import connected_bank
 
-    link = linked_bank(space)
-    return BankDelivery(space, link) if link else None
+    connection = connected_bank(space)
+    return BankDelivery(space, connection) if connection else None
 
 
 def store_locally(space: Workspace, notes: Mapping[str, bytes], entries: Sequence[Entry]) -> None:

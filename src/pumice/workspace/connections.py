@@ -122,6 +122,15 @@ def project_table(config: Config, project_id: str) -> tuple[str, ...]:
     return "projects", project_id, "connection"
 
 
+def bank_table(config: Config, project_ids: Sequence[str]) -> tuple[str, ...] | None:
+    """Return where the settings hold a project's bank, without importing any bank module."""
+    with suppress(InvalidConfig):
+        for id in project_ids:
+            if config.lookup("projects", id, "bank") is not None:
+                return "projects", id, "bank"
+    return None
+
+
 def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
     """Return the connection in this table of the settings, if there is one."""
     fields = config.lookup(*table)

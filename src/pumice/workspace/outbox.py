@@ -1,12 +1,9 @@
 """What is still to reach a connection: the exact bytes, and the connection they were meant for."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pumice.errors import InvalidConfig
-from pumice.system.config import Config
 from pumice.system.database import irreplaceable, open_database, transaction
 
 LOCAL, QUEUED, PUBLISHED, BLOCKED = "local", "queued", "published", "blocked"
@@ -43,15 +40,6 @@ class Entry(NamedTuple):
     reason: str = ""
     waived: str = ""
     """The checks that a person has overruled, between spaces."""
-
-
-def bank_table(config: Config, project_ids: Sequence[str]) -> tuple[str, ...] | None:
-    """Return where a project's outside bank stands. With none, no bank module is imported."""
-    with suppress(InvalidConfig):
-        for id in project_ids:
-            if config.lookup("projects", id, "bank") is not None:
-                return "projects", id, "bank"
-    return None
 
 
 class Outbox:

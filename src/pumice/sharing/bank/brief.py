@@ -9,10 +9,11 @@ from pumice.errors import StorageError
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.records.model import Revision
-from pumice.sharing.bank.connection import linked_bank, reaching
+from pumice.sharing.bank.client import reaching
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, repeats, traces_of
 from pumice.sharing.bank.outbox import EVERYTHING, BankOutbox
 from pumice.system import http
+from pumice.workspace.bank_connection import connected_bank
 from pumice.workspace.workspace import Workspace
 
 # tsforge's own question, which servers made for it know how to answer.
@@ -23,19 +24,19 @@ _MAX_CHARACTERS = 16_000
 
 def recalled_items(space: Workspace) -> list[str]:
     """Return the bank's texts, less every one that is or ever was a memory here."""
-    if (link := linked_bank(space)) is None:
+    if (connection := connected_bank(space)) is None:
         return []
     try:
-        with closing(BankOutbox(space, link.id)) as outbox:
+        with closing(BankOutbox(space, connection.id)) as outbox:
             clearing, traces = outbox.deposits().get(EVERYTHING), outbox.traces()
     except (sqlite3.Error, StorageError) as error:
         space.notice(f"The outside bank is left out, as its outbox cannot be read: {error}")
         return []
     if clearing and clearing.sent:
-        space.notice(f"The {link.label} is still to be cleared. Run `pumice retry`.")
+        space.notice(f"The {connection.label} is still to be cleared. Run `pumice retry`.")
         return []
     found: list[BankDocument] = []
-    with http.deadline(http.CALL_SECONDS), reaching(space, link) as bank:
+    with http.deadline(http.CALL_SECONDS), reaching(space, connection) as bank:
         found = bank.recall(_QUERY)
     texts = [text for id, text in found if not _is_ours(space, id)]
     if texts:

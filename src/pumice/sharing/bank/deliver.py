@@ -14,7 +14,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy, Mark, Revision, reference
-from pumice.sharing.bank.connection import Link, reaching, warning
+from pumice.sharing.bank.client import reaching, warning
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.sharing.bank.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
 from pumice.sharing.bank.owed import Owed, judged, previewed, vanished
@@ -22,6 +22,7 @@ from pumice.sharing.bank.settled import Settled
 from pumice.sharing.results import OutboxState, Publication
 from pumice.system import http
 from pumice.system.files import UNWRITABLE_HINT
+from pumice.workspace.bank_connection import BankConnection
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
 from pumice.workspace.workspace import Workspace
 
@@ -34,9 +35,9 @@ _SETTLING_SECONDS = 300
 class BankDelivery:
     """Compares what the bank should hold with what it was sent, and sends the difference."""
 
-    def __init__(self, space: Workspace, link: Link) -> None:
+    def __init__(self, space: Workspace, connection: BankConnection) -> None:
         self._space = space
-        self.link = link
+        self.connection = connection
         self._saving: dict[str, Revision] = {}
         with self._outbox() as outbox:
             self._deposits = outbox.deposits()
@@ -78,7 +79,7 @@ class BankDelivery:
 
     def all_owed(self) -> dict[str, Owed]:
         """Return what is owed of the memories being saved, and of all that are not settled."""
-        settled = Settled(self._space.index, self.link.id, self._deposits)
+        settled = Settled(self._space.index, self.connection.id, self._deposits)
         found = {memory: self.owed(memory) for memory in (*settled.doubtful(), *self._saving)}
         settled.all_but({m for m, s in found.items() if not s.lasting or _is_settling(s)})
         return found
@@ -119,7 +120,7 @@ class BankDelivery:
             return states | {item.deposit.memory: item for item in sent}
         if owed or settling:
             limit = nullcontext() if patient else http.deadline(http.CALL_SECONDS)
-            with limit, reaching(self._space, self.link) as bank:
+            with limit, reaching(self._space, self.connection) as bank:
                 self._send(bank, owed)
                 for deposit in settling[: None if patient else _REPEATS_PER_WRITE]:
                     self._withdraw(bank, deposit)
@@ -174,7 +175,7 @@ class BankDelivery:
             bank.retain([BankDocument("", retraction)])
         elif deposit.revision:
             self._space.notice(
-                f"The {self.link.label} cannot delete one text, so it still has {deposit.revision}."
+                f"The {self.connection.label} cannot delete one text, so it still has {deposit.revision}."
                 " Briefs here leave that out. Only `pumice forget --all` clears the bank."
             )
         self._put([_emptied(deposit)])
@@ -205,7 +206,7 @@ class BankDelivery:
     @contextmanager
     def _outbox(self) -> Iterator[BankOutbox]:
         try:
-            with closing(BankOutbox(self._space, self.link.id)) as outbox:
+            with closing(BankOutbox(self._space, self.connection.id)) as outbox:
                 yield outbox
         except sqlite3.Error as error:
             raise StorageError(

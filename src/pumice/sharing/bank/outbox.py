@@ -41,9 +41,9 @@ class Deposit(NamedTuple):
 class BankOutbox:
     """Durable, in `state/`. Only the holder of the write lock changes it."""
 
-    def __init__(self, space: Workspace, link: str) -> None:
+    def __init__(self, space: Workspace, connection: str) -> None:
         self._file = space.home.state / _FILE
-        self._link = link
+        self._connection = connection
         self._keys = space.project.keys
         self._is_ours = f"project IN ({', '.join('?' * len(self._keys))})"
         with irreplaceable(self._file, _RECOVERY):
@@ -56,14 +56,14 @@ class BankOutbox:
         """Return this project's deposits by memory."""
         query = f"SELECT * FROM deposits WHERE link = ? AND {self._is_ours} ORDER BY rowid"
         with irreplaceable(self._file, _RECOVERY):
-            rows = self._db.execute(query, [self._link, *self._keys])
+            rows = self._db.execute(query, [self._connection, *self._keys])
             return {row[2]: Deposit(*row[1:]) for row in rows}
 
     def sent_elsewhere(self) -> set[str]:
         """Return the memories that some other bank of this project was sent, and still has."""
         query = f"SELECT memory FROM deposits WHERE link != ? AND sent != '' AND {self._is_ours}"
         with irreplaceable(self._file, _RECOVERY):
-            return {row[0] for row in self._db.execute(query, [self._link, *self._keys])}
+            return {row[0] for row in self._db.execute(query, [self._connection, *self._keys])}
 
     def traces(self) -> set[str]:
         """Return the traces of texts that no note may hold any longer."""
@@ -75,7 +75,7 @@ class BankOutbox:
         with irreplaceable(self._file, _RECOVERY), transaction(self._db):
             self._db.executemany(
                 "REPLACE INTO deposits VALUES (?, ?, ?, ?, ?, ?, ?)",
-                ((self._link, *deposit) for deposit in deposits),
+                ((self._connection, *deposit) for deposit in deposits),
             )
             self._db.executemany(
                 "INSERT OR IGNORE INTO traces VALUES (?, ?)",
@@ -83,9 +83,9 @@ class BankOutbox:
             )
 
 
-def held_by_other_banks(space: Workspace, link: str) -> set[str]:
+def held_by_other_banks(space: Workspace, connection: str) -> set[str]:
     """Return the memories that any bank but this one still has."""
     if not (space.home.state / _FILE).exists():
         return set()
-    with closing(BankOutbox(space, link)) as outbox:
+    with closing(BankOutbox(space, connection)) as outbox:
         return outbox.sent_elsewhere()

@@ -13,12 +13,14 @@ from pumice.workspace.index.memories import MemoryIndex
 class Settled:
     """A deposit stays settled while it and its memory's history are as they were. Only a cache."""
 
-    def __init__(self, catalog: MemoryIndex, link: str, deposits: Mapping[str, Deposit]) -> None:
-        self._catalog = catalog
+    def __init__(
+        self, index: MemoryIndex, connection: str, deposits: Mapping[str, Deposit]
+    ) -> None:
+        self._index = index
         # Another release may have other rules for what a bank is owed.
-        self._name = f"settled with {link} by {__version__}"
-        self._known = catalog.bookmark(self._name, {})
-        editions = dict(catalog.editions())
+        self._name = f"settled with {connection} by {__version__}"
+        self._known = index.bookmark(self._name, {})
+        editions = dict(index.editions())
         self._states = {
             memory: (editions.get(reference(deposit)), deposit.sent, deposit.retained_at)
             for memory, deposit in deposits.items()
@@ -34,4 +36,4 @@ class Settled:
         if settled != self._known:
             # This follows a write that is already durable, so it may not fail.
             with suppress(sqlite3.Error):
-                self._catalog.set_bookmark(self._name, settled)
+                self._index.set_bookmark(self._name, settled)
