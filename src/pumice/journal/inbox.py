@@ -24,9 +24,9 @@ from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
 from pumice.pages.owned_notes import Replaceable
 from pumice.pages.project_pages import page_bytes, page_to_edit, read_page
+from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
-from pumice.records.drafts import checked_text
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, ID_PATTERN, MAX_BODY, derived_id, digest_of, new_id
 from pumice.stores.port import MAX_NOTE_BYTES
