@@ -16,7 +16,7 @@ test-e2e: $(VENV)/.dev .hosts/.installed
 
 # Needs Linux and micromamba, and installs about 3 GB into HINDSIGHT_DIR (build/hindsight).
 test-hindsight: $(VENV)/.dev
-	PYTHON=$(PYTHON) tests/hindsight/install.sh
+	tests/hindsight/install.sh
 	tests/hindsight/with-hindsight.sh -- $(BIN)/python -m pytest -q tests/hindsight/real_bank.py
 
 lint: $(VENV)/.dev

@@ -77,7 +77,7 @@ def under_load(url, questions, seconds):
             while time.perf_counter() < start + seconds:
                 try:
                     times.append(client.recall(*chance.choice(questions))[0])
-                except (OSError, http.client.HTTPException):
+                except OSError, http.client.HTTPException:
                     errors += 1
                     client.close()
         return times, errors

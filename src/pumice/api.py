@@ -1,30 +1,45 @@
 """`pumice.Memory`: the functions that the command line, the MCP server and programs all call."""
 
-from __future__ import annotations
-
 import builtins
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+lazy from datetime import date
 
 from pumice.errors import InvalidInput
 from pumice.memory.worktrees import at_worktree_of
 from pumice.memory.write import write
 from pumice.workspace.workspace import Workspace
+lazy from pumice.journal.brief import brief
+lazy from pumice.journal.retry import retry_all
+lazy from pumice.memory import results
+lazy from pumice.memory.bank import connect_bank, disconnect_bank, has_only_a_bank
+lazy from pumice.memory.connect import ConnectRequest, connect, disconnect, is_url
+lazy from pumice.memory.forget import forget
+lazy from pumice.memory.handoffs import (
+    HandedOver,
+    OpenHandoffs,
+    finish,
+    leave,
+    leave_many,
+    open_handoffs,
+)
+lazy from pumice.memory.marks import Kept, confirm, confirm_file, keep, set_pinned
+lazy from pumice.memory.project import adopt
+lazy from pumice.memory.publish import publish
+lazy from pumice.memory.recall import Question, list_memories, make_filter, recall
+lazy from pumice.memory.remember import record_verified, remember, retire
+lazy from pumice.memory.review import review, review_learned
+lazy from pumice.memory.status import show, status
+lazy from pumice.pages.home import HomePage, refresh_home
+lazy from pumice.records.drafts import Draft
+lazy from pumice.records.json_drafts import drafts_from
+lazy from pumice.sharing.results import Published
+lazy from pumice.workspace.bank_connection import HINDSIGHT, MCP, BankConnection
+lazy from pumice.workspace.connections import FOLDER, OBSIDIAN, SERVER
 
-if TYPE_CHECKING:
-    from datetime import date
-
-    from pumice.memory import results
-    from pumice.memory.handoffs import HandedOver, OpenHandoffs
-    from pumice.memory.marks import Kept
-    from pumice.pages.home import HomePage
-    from pumice.records.drafts import Draft
-    from pumice.sharing.results import Published
-
-T = TypeVar("T")
-Operation = Callable[[Workspace], T]
+type Operation[T] = Callable[[Workspace], T]
 Texts = str | Iterable[str]
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -49,11 +64,13 @@ class Memory:
     def workspace(self) -> Workspace:
         return Workspace.for_folder(self.path, agent=self.agent, dry_run=self.dry_run)
 
-    def read(self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()) -> T:
+    def read[T](
+        self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()
+    ) -> T:
         """Run a function of `pumice.memory`, in the worktree that the paths in `at` lie in."""
         return self._at(at).read(operation, thorough=thorough)
 
-    def write(
+    def write[T](
         self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()
     ) -> T:
         """Like `read`, for one that changes something."""
@@ -82,14 +99,10 @@ class Memory:
         self, items: Iterable[Mapping[str, Any]], **defaults: Any
     ) -> builtins.list[results.Saved]:
         """Save objects with the keys of `remember --input`: all of them, or none."""
-        from pumice.records.json_drafts import drafts_from
-
         return self._save(drafts_from(_listed(items), _draft(**defaults)))
 
     def verified(self, feature: str, text: str, **fields: Any) -> results.Saved:
         """Record that a feature works, with the options of `remember`. One memory a feature."""
-        from pumice.memory.remember import record_verified
-
         draft = _draft(body=text, **fields)
         return self.write(lambda space: record_verified(space, feature, draft), at=[draft.anchors])
 
@@ -120,8 +133,6 @@ class Memory:
 
     def retire_many(self, ids: Texts, reason: str | None = None) -> builtins.list[results.Saved]:
         """Retire each of the memories that the ids name."""
-        from pumice.memory.remember import retire
-
         named = _listed(ids)
         return self.write(lambda space: retire(space, named, reason))
 
@@ -129,8 +140,6 @@ class Memory:
         self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None
     ) -> results.Confirmed:
         """Say that memories, or those anchored to a file, are still true of today's code."""
-        from pumice.memory.marks import confirm, confirm_file
-
         if ids and file is not None:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
         if file is not None:
@@ -140,21 +149,15 @@ class Memory:
 
     def keep(self, ids: Texts) -> Kept:
         """Accept, as a person, what an agent learned."""
-        from pumice.memory.marks import keep
-
         named = _listed(ids)
         return self.write(lambda space: keep(space, named))
 
     def pin(self, id: str) -> results.Pinned:
         """Keep a memory in the brief."""
-        from pumice.memory.marks import set_pinned
-
         return self.write(lambda space: set_pinned(space, id, pinned=True))
 
     def unpin(self, id: str) -> results.Pinned:
         """Undo `pin`."""
-        from pumice.memory.marks import set_pinned
-
         return self.write(lambda space: set_pinned(space, id, pinned=False))
 
     def forget(
@@ -164,8 +167,6 @@ class Memory:
 
         `all`, like `clear_bank`, also asks the project's outside bank to drop all that it holds.
         """
-        from pumice.memory.forget import forget
-
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
@@ -187,46 +188,32 @@ class Memory:
         explain: bool = False,
     ) -> results.Recalled:
         """Return the memories that answer a question or concern a file, and still hold."""
-        from pumice.memory.recall import Question, make_filter, recall
-
         where = make_filter(kind or "", _listed(tags or ()), str(since or ""), str(until or ""))
         question = Question(query or "", os.fspath(file or ""), where, limit, budget, explain)
         return self.read(lambda space: recall(space, question), at=[file])
 
     def brief(self, budget: int | None = None) -> results.Brief:
         """Return what an agent is told when it starts."""
-        from pumice.journal.brief import brief
-
         return self.read(lambda space: brief(space, budget)).brief
 
     def list(self, *, all: bool = False) -> results.Recalled:
         """Return every memory of the project and the personal ones. `all` adds the retired."""
-        from pumice.memory.recall import list_memories
-
         return self.read(lambda space: list_memories(space, retired=all), thorough=True)
 
     def show(self, id: str) -> results.Shown:
         """Return a memory's text, anchors and history."""
-        from pumice.memory.status import show
-
         return self.read(lambda space: show(space, id))
 
     def review(self, *, learned: bool = False) -> results.Review:
         """Return what needs a decision, or with `learned` what no person has kept yet."""
-        from pumice.memory.review import review, review_learned
-
         return self.read(review_learned if learned else review, thorough=True)
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""
-        from pumice.memory.status import status
-
         return self.read(status, thorough=True)
 
     def adopt(self, id: str) -> results.Adopted:
         """Take over the memories of an earlier id, but not its connection, bank or settings."""
-        from pumice.memory.project import adopt
-
         space = self.workspace()
         with space.locked():
             return adopt(space, id)
@@ -244,9 +231,6 @@ class Memory:
         root: str | None = None,
     ) -> results.Connected:
         """Share new memories through a vault: a folder, a server's URL, or Obsidian's REST API."""
-        from pumice.memory.connect import ConnectRequest, connect, is_url
-        from pumice.workspace.connections import FOLDER, OBSIDIAN, SERVER
-
         if bool(folder) == bool(obsidian):
             raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
         kind, target = (OBSIDIAN, obsidian) if obsidian else (FOLDER, os.fspath(folder or ""))
@@ -268,9 +252,6 @@ class Memory:
         forget_tool: str = "forget",
     ) -> results.BankConnected:
         """Use an outside bank: a Hindsight server's URL, or the command of an MCP server."""
-        from pumice.memory.bank import connect_bank
-        from pumice.workspace.bank_connection import HINDSIGHT, MCP, BankConnection
-
         if (hindsight is None) == (mcp is None):
             raise InvalidInput("One bank is needed", hint="Give either `hindsight` or `mcp`.")
         kind, target = (MCP, mcp or "") if hindsight is None else (HINDSIGHT, hindsight)
@@ -281,9 +262,6 @@ class Memory:
 
     def disconnect(self, *, default: bool = False, bank: bool = False) -> results.Disconnected:
         """Stop sharing through the vault, or the bank if there is no vault. Every note stays."""
-        from pumice.memory.bank import disconnect_bank, has_only_a_bank
-        from pumice.memory.connect import disconnect
-
         if default and bank:
             raise InvalidInput("A bank belongs to one project", hint="Leave out `default`.")
         space = self.workspace()
@@ -296,8 +274,6 @@ class Memory:
         self, ids: Texts = (), *, all: bool = False, allow_private: bool = False
     ) -> Published:
         """Share memories or handoffs that are local or blocked, or were deleted from the vault."""
-        from pumice.memory.publish import publish
-
         if ids and all:
             raise InvalidInput("Both ids and `all` were given", hint="Give one or the other.")
         named = None if all else _listed(ids)
@@ -307,8 +283,6 @@ class Memory:
 
     def retry(self) -> Published:
         """Try again to publish what waits in the outbox."""
-        from pumice.journal.retry import retry_all
-
         return retry_all(self.workspace())
 
     def handoff(
@@ -321,8 +295,6 @@ class Memory:
         request_id: str | None = None,
     ) -> HandedOver:
         """Leave word for the next session, on this machine or another."""
-        from pumice.memory.handoffs import leave
-
         steps, obstacles, anchors = map(_listed, (next_steps, blockers, sources))
         return self.write(
             lambda space: leave(space, title, summary, steps, obstacles, anchors, request_id),
@@ -331,33 +303,23 @@ class Memory:
 
     def handoff_many(self, items: Iterable[Mapping[str, Any]]) -> builtins.list[HandedOver]:
         """Leave handoffs given as objects with the keys of `handoff --input`."""
-        from pumice.memory.handoffs import leave_many
-
         listed = _listed(items)
         sources = [item.get("sources") for item in listed if isinstance(item, Mapping)]
         return self.write(lambda space: leave_many(space, listed), at=sources)
 
     def finish_handoff(self, id: str) -> HandedOver:
         """Close a handoff."""
-        from pumice.memory.handoffs import finish
-
         return self.write(lambda space: finish(space, id))
 
     def handoffs(self) -> OpenHandoffs:
         """Return the open handoffs, newest first."""
-        from pumice.memory.handoffs import open_handoffs
-
         return self.read(open_handoffs)
 
     def home(self) -> HomePage:
         """Refresh the project's page in its vault."""
-        from pumice.pages.home import refresh_home
-
         return self.write(refresh_home, thorough=True)
 
     def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
-        from pumice.memory.remember import remember
-
         anchors = [draft.anchors for draft in drafts]
         return self.write(lambda space: remember(space, drafts), at=anchors)
 
@@ -368,8 +330,6 @@ class Memory:
 
 
 def _draft(*values: Any, **fields: Any) -> Draft:
-    from pumice.records.drafts import Draft
-
     draft = Draft(*values, **fields)
     expires = None if draft.expires is None else str(draft.expires)
     return draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags), expires=expires)

@@ -1,24 +1,28 @@
 """`pumice.Vault`: notes of every kind, for the command line, the MCP server and programs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+lazy from datetime import date
 
 from pumice.errors import InvalidInput
 from pumice.search.index import Progress
 from pumice.search.reach import Reach, in_folder, in_project
 from pumice.search.results import Found, NoteText
+lazy from pumice.journal.open_vault import own_vault
+lazy from pumice.journal.reports import log_days, report
+lazy from pumice.journal.session_input import log_sessions
+lazy from pumice.journal.subjects import ensure
+lazy from pumice.journal.synthesis import log_syntheses
+lazy from pumice.journal.tasks import log_tasks
+lazy from pumice.journal.vault import Written
+lazy from pumice.memory.recall import make_filter
+lazy from pumice.ranking.index import Filter
+lazy from pumice.search.find import search
+lazy from pumice.search.read import read
+lazy from pumice.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from datetime import date
-
-    from pumice.journal.vault import Written
-    from pumice.workspace.workspace import Workspace
-
-T = TypeVar("T")
 SEARCH_LIMIT = 10
 READ_BUDGET = 16_000
 
@@ -57,17 +61,12 @@ class Vault:
         explain: bool = False,
     ) -> Found:
         """Return the notes and memories that best match the query."""
-        from pumice.ranking.index import Filter
-        from pumice.search.find import search
-
         most = SEARCH_LIMIT if limit is None else limit
         if most < 1:
             raise InvalidInput(f"A limit of {most} leaves room for nothing", hint="Give 1 or more.")
         tags = [tags] if isinstance(tags, str) else tags
         where = Filter(tags=tuple(tags))
         if since or until:
-            from pumice.memory.recall import make_filter
-
             where = make_filter("", tags, str(since or ""), str(until or ""))
         return self._open(lambda scope: search(scope, query, where, most, explain), all_projects)
 
@@ -81,21 +80,15 @@ class Vault:
         all_projects: bool = False,
     ) -> NoteText:
         """Return up to `budget` bytes of a note or one section, with its links and backlinks."""
-        from pumice.search.read import read
-
         name, heading = os.fspath(path), section or ""
         return self._open(lambda scope: read(scope, name, heading, offset, budget), all_projects)
 
     def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Create a session's note, or update the one that has its `agent_type` and `session_id`."""
-        from pumice.journal.session_input import log_sessions
-
         return log_sessions(self._space(dry_run), [session], self.path)[0]
 
     def write_task(self, row: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Write a finished row of a task queue as a session's note."""
-        from pumice.journal.tasks import log_tasks
-
         return log_tasks(self._space(dry_run), [row], self.path)[0]
 
     def write_synthesis(
@@ -107,8 +100,6 @@ class Vault:
         dry_run: bool = False,
     ) -> Written:
         """File a model's reading of a message, with its pages and the memories that it teaches."""
-        from pumice.journal.synthesis import log_syntheses
-
         item = {"synthesis": synthesis, "message": message, "channel": channel}
         return log_syntheses(self._space(dry_run), [item], self.path)[0]
 
@@ -116,8 +107,6 @@ class Vault:
         self, summary: Mapping[str, Any] | date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Refresh a day's page, given its date or an object with `date` and anything to add."""
-        from pumice.journal.reports import log_days
-
         item = summary if isinstance(summary, Mapping) else {"date": summary}
         return log_days(self._space(dry_run), [item], self.path)[0]
 
@@ -125,8 +114,6 @@ class Vault:
         self, period: str, day: date | str | None = None, *, dry_run: bool = False
     ) -> Written:
         """Write the daily, weekly, monthly, quarterly or annual page that covers a day."""
-        from pumice.journal.reports import report
-
         return report(self._space(dry_run), period, day, self.path)
 
     def ensure_entity(self, name: str, *, dry_run: bool = False) -> Written:
@@ -142,18 +129,13 @@ class Vault:
         return self._ensure("concept", name, dry_run)
 
     def _ensure(self, kind: str, name: str, dry_run: bool) -> Written:
-        from pumice.journal.open_vault import own_vault
-        from pumice.journal.subjects import ensure
-
         with own_vault(self._space(dry_run), self.path) as vault:
             return ensure(vault, kind, name)
 
     def _space(self, dry_run: bool) -> Workspace:
-        from pumice.workspace.workspace import Workspace
-
         return Workspace.for_folder(self.project, dry_run=dry_run)
 
-    def _open(self, operation: Callable[[Reach], T], all_projects: bool) -> T:
+    def _open[T](self, operation: Callable[[Reach], T], all_projects: bool) -> T:
         if self.path is not None:
             return in_folder(self.path, operation, self.progress)
         return in_project(

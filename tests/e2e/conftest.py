@@ -106,7 +106,7 @@ def devices(tmp_path):
         message = "Syncthing is not installed. Install it, as with `apt-get install syncthing`."
         pytest.fail(message, pytrace=False)
     folders = (tmp_path / "desktop", tmp_path / "laptop")
-    pair = list(map(Syncthing, folders, free_ports()))
+    pair = list(map(Syncthing, folders, free_ports(), strict=False))
     with ExitStack() as stack:
         for device, other in (pair, pair[::-1]):
             device.pair_with(other)

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the real Hindsight, its embedding model and PostgreSQL (about 3 GB) into
-# HINDSIGHT_DIR, by default build/hindsight. Needs Linux, Python 3.11 and micromamba.
+# HINDSIGHT_DIR, by default build/hindsight. Needs Linux, micromamba, and in HINDSIGHT_PYTHON a
+# Python that PyTorch has a build for (by default python3.11).
 set -eu
 dir=${HINDSIGHT_DIR:-build/hindsight}
 [ -e "$dir/installed" ] && exit 0
@@ -12,7 +13,7 @@ mkdir -p "$dir"
 dir=$(cd "$dir" && pwd)
 
 micromamba create -y -q -p "$dir/postgres" -c conda-forge postgresql pgvector
-"${PYTHON:-python3}" -m venv "$dir/venv"
+"${HINDSIGHT_PYTHON:-python3.11}" -m venv "$dir/venv"
 # On its own and first, or sentence-transformers picks the newest and far larger build.
 "$dir/venv/bin/pip" install -q torch==2.13.0
 "$dir/venv/bin/pip" install -q hindsight-api-slim==1.1.0 sentence-transformers

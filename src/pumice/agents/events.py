@@ -1,12 +1,7 @@
 """What a host tells a hook and what it is answered, in terms that all hosts share."""
 
-from __future__ import annotations
-
-# Hooks that have nothing to say load no module that they can do without, `typing` included.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+lazy from collections.abc import Mapping
+lazy from typing import Any
 
 START, PROMPT, TOOL, TURN_END, SESSION_END = "start", "prompt", "tool", "turn-end", "session-end"
 CALL = "call"

@@ -1,22 +1,19 @@
 """`pumice-hook HOST`: it exits 0 whatever happens, within one deadline for all its work."""
 
-from __future__ import annotations
-
 import _thread
 import gc
 import json
 import os
 import sys
 import time
+lazy from typing import Any, NoReturn
 
 from pumice.agents.events import SESSION_END, START, Event
 from pumice.agents.hooks import log
 from pumice.system.folders import user_places
 from pumice.system.startup import prepare_process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
+lazy from pumice.agents.hooks.dispatch import react
+lazy from pumice.privacy.credentials import redact
 
 HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
 # The promise is 4, 1 and 2 seconds, and starting Python is part of it.
@@ -48,7 +45,7 @@ class _Run:
             self.end(error=f"The input is larger than {_MAX_INPUT >> 20} MiB")
         try:
             payload = json.loads(data.decode("utf-8-sig", "replace"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             payload = None
         if not isinstance(payload, dict):
             self.end(error="The input is not a JSON object")
@@ -56,8 +53,6 @@ class _Run:
         if not event.kind:
             # Pumice does not handle this event, so it is not logged either.
             os._exit(0)
-        from pumice.agents.hooks.dispatch import react
-
         reaction = react(event, self._deadline())
         self.end(reaction.context, reaction.notice, injected=reaction.injected)
 
@@ -111,8 +106,6 @@ def main() -> None:
 
 def _described(error: BaseException) -> str:
     try:
-        from pumice.privacy.credentials import redact
-
         return redact(f"{type(error).__name__}: {error}").text[:300]
     except Exception:
         return type(error).__name__

@@ -45,7 +45,7 @@ def parsed(data: bytes | str) -> Any:
     """Return the JSON value, or None for anything else."""
     try:
         return json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

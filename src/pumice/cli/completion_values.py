@@ -1,21 +1,23 @@
 """What the Tab key offers. Each function takes the starting folder and what is typed so far."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from click.shell_completion import CompletionItem
 
 from pumice.records.reasons import Reason
 from pumice.system.config import SETTINGS
-
-if TYPE_CHECKING:
-    from pumice.records.eligibility import Verdict
-    from pumice.workspace.workspace import Workspace
+lazy from pumice.code.source_file import language_of
+lazy from pumice.code.syntax.outline import Outline
+lazy from pumice.memory.describe import title
+lazy from pumice.memory.earlier_projects import adoptable
+lazy from pumice.memory.handoffs import open_handoffs
+lazy from pumice.pages.project_pages import STATES
+lazy from pumice.records.eligibility import Verdict
+lazy from pumice.records.model import KINDS
+lazy from pumice.workspace.workspace import Workspace
 
 Items = list[CompletionItem]
 _MAX_MEMORIES = 200
@@ -35,8 +37,6 @@ def pinned_memories(folder: Path, typed: str) -> Items:
 
 
 def handoffs(folder: Path, typed: str) -> Items:
-    from pumice.memory.handoffs import open_handoffs
-
     found = _workspace(folder).read(open_handoffs).results
     return [CompletionItem(each.id, help=each.title) for each in found if each.id.startswith(typed)]
 
@@ -47,8 +47,6 @@ def settings(_: Path, typed: str) -> Items:
 
 
 def kinds(_: Path, typed: str) -> Items:
-    from pumice.records.model import KINDS
-
     return _starting(KINDS, typed)
 
 
@@ -59,14 +57,10 @@ def note_kinds(_: Path, typed: str) -> Items:
 
 
 def adoptable_ids(folder: Path, typed: str) -> Items:
-    from pumice.memory.earlier_projects import adoptable
-
     return _starting(adoptable(_workspace(folder)), typed)
 
 
 def project_states(_: Path, typed: str) -> Items:
-    from pumice.pages.project_pages import STATES
-
     return _starting(STATES, typed)
 
 
@@ -80,8 +74,6 @@ def folders(folder: Path, typed: str) -> Items:
 
 def anchors(folder: Path, typed: str) -> Items:
     """Offer paths, and after `path::` the file's symbols."""
-    from pumice.code.source_file import language_of
-
     path, separator, _ = typed.partition("::")
     if not separator:
         paths = _paths(folder, typed)
@@ -89,8 +81,6 @@ def anchors(folder: Path, typed: str) -> Items:
     file = folder / os.path.expanduser(path)
     if not (language_of(path) and file.is_file() and file.stat().st_size <= _MAX_SOURCE_BYTES):
         return []
-    from pumice.code.syntax.outline import Outline
-
     symbols = Outline(language_of(path), file.read_bytes()).symbols()
     return _starting((f"{path}::{name}" for name in sorted(symbols)), typed)
 
@@ -109,15 +99,11 @@ def _paths(folder: Path, typed: str) -> list[str]:
 
 
 def _workspace(folder: Path) -> Workspace:
-    from pumice.workspace.workspace import Workspace
-
     # A key press neither writes nor waits for a remote vault that has answered before.
     return Workspace.for_folder(folder, dry_run=True, trust_remote=float("inf"))
 
 
 def _memories(folder: Path, typed: str, fits: Callable[[Verdict], bool]) -> Items:
-    from pumice.memory.describe import title
-
     def offer(space: Workspace) -> Items:
         named = dict.fromkeys(ref for _, ref in space.index.handles("id", typed)) if typed else ()
         verdicts = filter(None, map(space.verdict, named)) if typed else space.verdicts()

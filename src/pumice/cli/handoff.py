@@ -1,15 +1,15 @@
 """Commands that pass work on to the next session."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pumice.cli.invocation import Invocation, command, input_option, offering
 from pumice.cli.output import print_json, say, say_preview, warn
-
-if TYPE_CHECKING:
-    from pumice.memory.handoffs import HandedOver, OpenHandoffs
-    from pumice.pages.home import HomePage
+lazy from pumice.cli.json_input import read_input
+lazy from pumice.memory.handoff_text import handoff_lines, open_text
+lazy from pumice.memory.handoffs import HandedOver, OpenHandoffs
+lazy from pumice.pages.home import HomePage
 
 
 @command(writes=True)
@@ -63,7 +63,7 @@ def handoff(call: Invocation, file: str | None, done: str | None, **fields: Any)
 def home(call: Invocation) -> None:
     """Refresh the project's page in its vault. What you wrote around the generated part stays."""
 
-    def present(page: "HomePage") -> None:
+    def present(page: HomePage) -> None:
         verb = call.verb("Refreshed", "refresh") if page.changed else "Up to date:"
         say(f"{verb} {page.file}")
         say_preview(page.preview)
@@ -72,8 +72,6 @@ def home(call: Invocation) -> None:
 
 
 def _leave_input(call: Invocation, file: str) -> None:
-    from pumice.cli.json_input import read_input
-
     items, is_list = read_input(file, call)
     results = call.memory.handoff_many(items)
     if call.as_json:
@@ -84,15 +82,11 @@ def _leave_input(call: Invocation, file: str) -> None:
     warn(results[-1].diagnostics if results else ())
 
 
-def _print_outcome(result: "HandedOver", *, closing: bool = False) -> None:
-    from pumice.memory.handoff_text import handoff_lines
-
+def _print_outcome(result: HandedOver, *, closing: bool = False) -> None:
     say("\n".join(handoff_lines(result, closing=closing)))
     say(result.file, style="dim")
     say_preview(result.preview)
 
 
-def _print_open(handoffs: "OpenHandoffs") -> None:
-    from pumice.memory.handoff_text import open_text
-
+def _print_open(handoffs: OpenHandoffs) -> None:
     say("\n\n".join(map(open_text, handoffs.results)) or "No handoff is open.")

@@ -1,22 +1,17 @@
 """Commands that bring memories in from other tools, and take them out as a vault."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
 from pumice.cli.invocation import Invocation, command, offering
 from pumice.cli.output import say
 from pumice.memory.outcome import redaction_lines
-
-if TYPE_CHECKING:
-    from pumice.importers.run import Imported, Progress
-    from pumice.memory.export import Exported
+lazy from pumice.importers.run import Imported, Progress, import_from
+lazy from pumice.memory.export import Exported
 
 _TOOLS = (
     "forgeflow",
@@ -39,8 +34,6 @@ def import_(call: Invocation, tool: str, path: str) -> None:
     TOOL is forgeflow, quicksilver, vault-writer, kimi, claude-memory, basic-memory, or adr for a
     repository's decision records. Importing again adds only what is new.
     """
-    from pumice.importers.run import import_from
-
     with _progress() as progress:
         result = import_from(call.memory.workspace(), tool, call.located(path), progress)
 

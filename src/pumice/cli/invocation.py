@@ -1,22 +1,17 @@
 """The options that every command takes, and the one way in which it answers."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import click
 
 from pumice.cli.output import print_json, warn
+lazy from pumice.api import Memory
 
-if TYPE_CHECKING:
-    from pumice.api import Memory
-
-T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
 _MAX_DIGITS = 15
 
@@ -28,8 +23,6 @@ class Invocation(NamedTuple):
 
     @property
     def memory(self) -> Memory:
-        from pumice.api import Memory
-
         return Memory(self.folder, dry_run=self.dry_run)
 
     def located(self, path: str) -> Path:
@@ -40,7 +33,7 @@ class Invocation(NamedTuple):
         """Say what was done, or in a dry run what would be."""
         return f"Would {planned}" if self.dry_run else done
 
-    def answer(self, result: T, present: Callable[[T], None]) -> None:
+    def answer[T](self, result: T, present: Callable[[T], None]) -> None:
         """Print the result as JSON, or for a person."""
         if self.as_json:
             print_json(result)

@@ -1,20 +1,29 @@
 """Commands that write the journal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pumice.cli.invocation import Invocation, command, command_group, input_option, offering
 from pumice.cli.output import is_interactive, say, say_preview, warn
 from pumice.memory.outcome import Outcome, outcome_lines
-
-if TYPE_CHECKING:
-    from pumice.journal.init import Initialised
-    from pumice.journal.vault import Written
-    from pumice.workspace.workspace import Workspace
+lazy from pumice.cli.json_input import Input, read_input
+lazy from pumice.journal import reports, routing
+lazy from pumice.journal.focus import read_scope, set_scope
+lazy from pumice.journal.health import TOPICS, Health, check_health
+lazy from pumice.journal.inbox import Inbox, capture, list_inbox
+lazy from pumice.journal.init import Initialised, initialise
+lazy from pumice.journal.notes import append_note, new_note
+lazy from pumice.journal.open_vault import own_vault
+lazy from pumice.journal.queued_edits import make_or_queue
+lazy from pumice.journal.reports import log_days
+lazy from pumice.journal.scaffold import operator
+lazy from pumice.journal.session_input import log_sessions
+lazy from pumice.journal.synthesis import log_syntheses
+lazy from pumice.journal.tasks import log_tasks
+lazy from pumice.journal.vault import Written, own_mounts
+lazy from pumice.workspace.workspace import Workspace
 
 _input = input_option(required=True)
 
@@ -24,9 +33,6 @@ _input = input_option(required=True)
 @click.option("--role", default="", help="What you do.")
 def init(call: Invocation, name: str, role: str) -> None:
     """Create, repair or migrate your own vault."""
-    from pumice.journal.init import initialise
-    from pumice.journal.scaffold import operator
-
     space = call.memory.workspace()
     if is_interactive() and not call.as_json:
         known = operator(space)
@@ -51,8 +57,6 @@ def log() -> None:
 @_input
 def session(call: Invocation, file: str) -> None:
     """Write the note of an agent's session, or update it."""
-    from pumice.journal.session_input import log_sessions
-
     _log(call, file, log_sessions)
 
 
@@ -60,8 +64,6 @@ def session(call: Invocation, file: str) -> None:
 @_input
 def synthesis(call: Invocation, file: str) -> None:
     """File a message's ideas, connections and learnings."""
-    from pumice.journal.synthesis import log_syntheses
-
     _log(call, file, log_syntheses)
 
 
@@ -69,8 +71,6 @@ def synthesis(call: Invocation, file: str) -> None:
 @_input
 def task(call: Invocation, file: str) -> None:
     """Write a finished row of a task queue as a session's note."""
-    from pumice.journal.tasks import log_tasks
-
     _log(call, file, log_tasks)
 
 
@@ -78,8 +78,6 @@ def task(call: Invocation, file: str) -> None:
 @input_option("JSON: a date, and anything to add.")
 def daily(call: Invocation, file: str | None) -> None:
     """Refresh a day's page, and add to it."""
-    from pumice.journal.reports import log_days
-
     _log(call, file, log_days)
 
 
@@ -95,16 +93,12 @@ def report(call: Invocation, period: str, day: str | None) -> None:
 
     PERIOD is daily, weekly, monthly, quarterly or annual.
     """
-    from pumice.journal import reports
-
     _answer(call, [reports.report(call.memory.workspace(), period, day)], is_list=False)
 
 
 def _log(
     call: Invocation, file: str | None, write: Callable[[Workspace, Sequence[Any]], list[Written]]
 ) -> None:
-    from pumice.cli.json_input import Input, read_input
-
     items, is_list = Input([{}], False) if file is None else read_input(file, call)
     _answer(call, write(call.memory.workspace(), items), is_list=is_list)
 
@@ -147,9 +141,6 @@ def inbox() -> None:
 @click.argument("text")
 def add(call: Invocation, text: str) -> None:
     """Put a thought in the inbox."""
-    from pumice.journal.inbox import capture
-    from pumice.journal.open_vault import own_vault
-
     with own_vault(call.memory.workspace()) as vault:
         item = capture(vault, text)
     verb = "Already in the inbox as" if item.duplicate else call.verb("Captured", "capture")
@@ -159,7 +150,6 @@ def add(call: Invocation, text: str) -> None:
 @command("list", group=inbox)
 def list_items(call: Invocation) -> None:
     """List captures and the lines of Inbox.md, oldest first."""
-    from pumice.journal.inbox import Inbox, list_inbox
 
     def present(waiting: Inbox) -> None:
         for item in waiting.items:
@@ -185,10 +175,6 @@ def route(call: Invocation, id: str, destination: str) -> None:
       KIND[:TITLE]         a person, area, meeting, reference, entity or concept
       archive
     """
-    from pumice.journal import routing
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.queued_edits import make_or_queue
-
     with own_vault(call.memory.workspace()) as vault:
         routed = make_or_queue(vault, routing.route, id, destination)
     verb = call.verb("Routed", "route") if routed.changed else "Already routed"
@@ -209,10 +195,6 @@ def new(call: Invocation, kind: str, title: str, text: str) -> None:
 
     KIND is person, area, meeting, reference, entity or concept.
     """
-    from pumice.journal.notes import new_note
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.queued_edits import make_or_queue
-
     with own_vault(call.memory.workspace()) as vault:
         edited = make_or_queue(vault, new_note, kind, title, text)
     verb = call.verb("Wrote", "write") if edited.changed else "Already there:"
@@ -225,10 +207,6 @@ def new(call: Invocation, kind: str, title: str, text: str) -> None:
 @click.option("--heading", default="", help="Add it under this heading, or Parent#Heading.")
 def append(call: Invocation, path: str, text: str, heading: str) -> None:
     """Add text to a note, given by its path or its name. A repeat adds nothing."""
-    from pumice.journal.notes import append_note
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.queued_edits import make_or_queue
-
     with own_vault(call.memory.workspace()) as vault:
         edited = make_or_queue(vault, append_note, path, text, heading)
     verb = call.verb("Added to", "add to") if edited.changed else "Already in"
@@ -239,11 +217,6 @@ def append(call: Invocation, path: str, text: str, heading: str) -> None:
 @click.argument("text", required=False)
 def scope(call: Invocation, text: str | None) -> None:
     """Show what you are working on, or set it. The last ten are kept."""
-    from pumice.journal.focus import read_scope, set_scope
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.queued_edits import make_or_queue
-    from pumice.journal.vault import own_mounts
-
     space = call.memory.workspace()
     if text is None:
         found = read_scope(own_mounts(space)[-1])
@@ -258,7 +231,6 @@ def scope(call: Invocation, text: str | None) -> None:
 @command(writes=True)
 def health(call: Invocation) -> None:
     """Check the vault, and write the month's report to Reviews."""
-    from pumice.journal.health import TOPICS, Health, check_health
 
     def present(report: Health) -> None:
         for check, (heading, advice) in TOPICS.items():

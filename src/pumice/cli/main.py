@@ -17,6 +17,8 @@ from pumice.cli.invocation import common_options
 from pumice.cli.output import print_json, say
 from pumice.errors import PumiceError
 from pumice.system.startup import prepare_process
+lazy from pumice.cli.usage import unknown_command, usage_hint
+lazy from pumice.privacy.credentials import redact
 
 # Each section of the help, with its modules and their commands. A run imports only one module.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -66,8 +68,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from pumice.cli.usage import unknown_command
-
             ctx.fail(unknown_command(args[0], self.list_commands(ctx)))
         return super().resolve_command(ctx, args)
 
@@ -112,8 +112,6 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return 2
     except click.UsageError as error:
-        from pumice.cli.usage import usage_hint
-
         message = error.format_message().removesuffix(".")
         return _fail(arguments, "usage", message, usage_hint(error, arguments), status=2)
     except click.Abort:
@@ -158,8 +156,6 @@ def main() -> None:
 
 
 def _fail(arguments: Sequence[str], code: str, message: str, hint: str, status: int = 1) -> int:
-    from pumice.privacy.credentials import redact
-
     # An error may quote its input, which may hold a credential.
     message, hint = (" ".join(redact(text).text.split()) for text in (message, hint))
     if "--json" in takewhile(lambda argument: argument != "--", arguments):

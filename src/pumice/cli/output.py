@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 import click
 
+lazy from pumice.privacy.fence import printable
+
 
 def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(_plain(value), ensure_ascii=False) + "\n")
@@ -19,8 +21,6 @@ def print_fenced(text: str, budget: int | None) -> None:
 
 def say(text: str = "", *, error: bool = False, style: str = "") -> None:
     """Print a line in `style`: bold, dim or a colour."""
-    from pumice.privacy.fence import printable
-
     text = printable(text)
     if style in ("bold", "dim"):
         text = click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)

@@ -7,6 +7,12 @@ from pumice.cli.journal import answer_edit
 from pumice.cli.output import say
 from pumice.memory.earlier_projects import advice
 from pumice.memory.results import Adopted, ProjectInfo
+lazy from pumice.journal.open_vault import own_vault
+lazy from pumice.journal.projects import list_projects, move_project, track_project
+lazy from pumice.journal.queued_edits import make_or_queue
+lazy from pumice.journal.text import counted
+lazy from pumice.memory.project import set_project_id
+lazy from pumice.memory.status import project_info
 
 _SOURCES = {
     "explicit": "it was set with `pumice project set-id`",
@@ -24,8 +30,6 @@ def project() -> None:
 @command(group=project)
 def show(call: Invocation) -> None:
     """Say which project this is, and why."""
-    from pumice.memory.status import project_info
-
     call.answer(project_info(call.memory.workspace()), _print_project)
 
 
@@ -33,8 +37,6 @@ def show(call: Invocation) -> None:
 @click.argument("id")
 def set_id(call: Invocation, id: str) -> None:
     """Name this folder's project. In a subfolder, this splits a monorepo."""
-    from pumice.memory.project import set_project_id
-
     space = call.memory.workspace()
     with space.locked():
         info = set_project_id(space, id)
@@ -61,9 +63,6 @@ def adopt(call: Invocation, id: str) -> None:
 @command("list", writes=True, group=project)
 def list_tracked(call: Invocation) -> None:
     """List projects by state. A folder and a status that disagree are repaired."""
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.projects import list_projects
-
     with own_vault(call.memory.workspace(), unattended=True) as vault:
         found = list_projects(vault)
 
@@ -88,10 +87,6 @@ def list_tracked(call: Invocation) -> None:
 )
 def track(call: Invocation, name: str, state: str) -> None:
     """Give a project a page, unless it has one."""
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.projects import track_project
-    from pumice.journal.queued_edits import make_or_queue
-
     with own_vault(call.memory.workspace()) as vault:
         page = make_or_queue(vault, track_project, name, state)
     verb = call.verb("Tracking", "track") if page.changed else "Already tracking"
@@ -103,11 +98,6 @@ def track(call: Invocation, name: str, state: str) -> None:
 @click.argument("state", shell_complete=offering("project_states"))
 def move(call: Invocation, name: str, state: str) -> None:
     """Make a project incubating, active, on-hold or archived."""
-    from pumice.journal.open_vault import own_vault
-    from pumice.journal.projects import move_project
-    from pumice.journal.queued_edits import make_or_queue
-    from pumice.journal.text import counted
-
     with own_vault(call.memory.workspace()) as vault:
         page = make_or_queue(vault, move_project, name, state)
     line = f"{call.verb('Moved', 'move')} {page.name} to {page.file}"

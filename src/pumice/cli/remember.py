@@ -11,6 +11,7 @@ from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.results import Confirmed, Forgotten, Hit, Pinned, Saved, Withheld
 from pumice.memory.text import saved_lines
 from pumice.records.model import KINDS
+lazy from pumice.cli.json_input import read_input, read_piped_text
 
 _MAX_TITLES = 10
 _ids = click.argument(
@@ -74,8 +75,6 @@ def remember(
     if file is None:
         call.answer(call.memory.remember(_text(text) or "", **_given(fields)), print_saved)
         return
-    from pumice.cli.json_input import read_input
-
     items, is_list = read_input(file, call)
     _answer_saved(call, call.memory.remember_many(items, **_given(fields)), is_list=is_list)
 
@@ -223,8 +222,6 @@ def _require_ids(ids: list[str], option: str) -> None:
 def _text(text: str | None) -> str | None:
     if text != "-":
         return text
-    from pumice.cli.json_input import read_piped_text
-
     return read_piped_text()
 
 

@@ -3,6 +3,9 @@
 import sys
 from contextlib import closing, suppress
 from functools import partial
+lazy import logging
+lazy import webbrowser
+lazy from threading import Thread
 
 import click
 
@@ -10,6 +13,12 @@ from pumice.cli.invocation import Count, Invocation, command, command_group
 from pumice.cli.output import say, warn
 from pumice.server import tokens
 from pumice.server.backends.selection import open_backend
+lazy from pumice.mcp.hindsight_tools import build_bank_server
+lazy from pumice.mcp.server import build_server, serve_stdio
+lazy from pumice.server.access import LOOPBACK, Policy, log
+lazy from pumice.server.http.app import listen, run, serve_backend
+lazy from pumice.server.http.workers import deal, worker_count
+lazy from pumice.server.ui.standalone import build_ui
 
 _database = click.option(
     "--database",
@@ -38,10 +47,6 @@ def serve(
     workers: int | None,
 ) -> None:
     """Serve memory to a team over HTTP. The first start prints a token."""
-    from pumice.server.access import LOOPBACK, Policy
-    from pumice.server.http.app import listen, serve_backend
-    from pumice.server.http.workers import deal, worker_count
-
     with listen(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         secret = None
@@ -125,14 +130,6 @@ def _line(token: tokens.Token) -> str:
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def ui(call: Invocation, no_browser: bool) -> None:
     """Search and review this project's memory in a browser."""
-    import logging
-    import webbrowser
-    from threading import Thread
-
-    from pumice.server.access import log
-    from pumice.server.http.app import listen, run
-    from pumice.server.ui.standalone import build_ui
-
     app, secret = build_ui(call.memory.workspace().start)
     log.addFilter(lambda record: record.levelno > logging.INFO)
     with listen("127.0.0.1", 0) as listener, suppress(KeyboardInterrupt):
@@ -154,8 +151,5 @@ def mcp(call: Invocation, hindsight_tools: bool) -> None:
 
     It speaks on standard input and output. `pumice setup` registers it with your agents.
     """
-    from pumice.mcp.hindsight_tools import build_bank_server
-    from pumice.mcp.server import build_server, serve_stdio
-
     folder = call.memory.workspace().start
     serve_stdio(folder, (build_bank_server if hindsight_tools else build_server)(folder))

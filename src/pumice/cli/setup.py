@@ -2,7 +2,7 @@
 
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,8 @@ from pumice.agents.install import HOSTS, FileChange, Setup, set_up
 from pumice.agents.setup.receipt import portable
 from pumice.cli.invocation import Invocation, command
 from pumice.cli.output import say
-
-if TYPE_CHECKING:
-    from pumice.agents.doctor import Report
+lazy from pumice.agents.doctor import Report, examine
+lazy from pumice.journal.text import counted
 
 
 @command(writes=True)
@@ -43,8 +42,6 @@ def doctor(call: Invocation) -> None:
 
     It also shows what the hooks did lately, and exits with 1 if there is a problem.
     """
-    from pumice.agents.doctor import examine
-
     report = examine(call.folder)
     call.answer(report, _print_report)
     if not report.ok:
@@ -89,9 +86,7 @@ def _by_place(changes: list[FileChange]) -> dict[tuple[str, Path], list[str]]:
     return places
 
 
-def _print_report(report: "Report") -> None:
-    from pumice.journal.text import counted
-
+def _print_report(report: Report) -> None:
     for check in report.checks:
         mark, style = ("problem", "red") if check.fix else ("ok", "")
         say(f"{mark:8}{check.name:13}{check.detail}", style=style)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+lazy import subprocess
 
 _GIT_SECONDS = 30
 # A git hook that runs Pumice passes these down, and they would point git at another tree.
@@ -33,11 +34,11 @@ class Checkout(NamedTuple):
             return target
         return self.answer("rev-parse", "--quiet", "--verify", "HEAD")
 
-    def holding(self, path: Path) -> "Checkout":
+    def holding(self, path: Path) -> Checkout:
         """Return the linked worktree of this repository that holds the path, else this checkout."""
         try:
             other = find_checkout(path)
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             return self
         is_linked = other.git_dir != other.common_dir == self.common_dir
         return other if is_linked else self
@@ -57,8 +58,6 @@ class Checkout(NamedTuple):
 
     def git(self, *arguments: str, stdin: bytes | None = None) -> bytes | None:
         """Run a command that only reads, and return its output, or None when it fails."""
-        import subprocess
-
         environment = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
         command, pipe = [_git_program(), *_SETTINGS, *arguments], subprocess.PIPE
@@ -66,13 +65,13 @@ class Checkout(NamedTuple):
             process = subprocess.Popen(
                 command, cwd=self.root, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
             )
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         with process:
             _running.add(process.kill)
             try:
                 output = process.communicate(stdin, _GIT_SECONDS)[0]
-            except (OSError, subprocess.TimeoutExpired):
+            except OSError, subprocess.TimeoutExpired:
                 return None
             finally:
                 _running.discard(process.kill)

@@ -83,7 +83,7 @@ class GitHistory:
         try:
             folder = self._checkout.common_dir
             return set((folder / "shallow").read_bytes().decode().split()) if folder else set()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return set()
 
     def left_out(self, path: str) -> bytes | None:

@@ -52,7 +52,7 @@ class Lines:
         length, sums = like[1] - like[0] + 1, self._sums
         digits = re.match(SCHEME + "([0-9a-f]{4})", identity)
         wanted = int(digits[1], 16) if digits else None
-        for before, total in enumerate(map(sub, sums[length:], sums)):
+        for before, total in enumerate(map(sub, sums[length:], sums, strict=False)):
             if total & 0xFFFF == wanted:
                 yield before + 1, before + length
 

@@ -4,15 +4,12 @@ from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
-from typing import TYPE_CHECKING
 
 from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
-
-if TYPE_CHECKING:
-    from pumice.code.syntax.outline import Outline
+lazy from pumice.code.syntax.outline import Outline
 
 _SUFFIXES = {
     "python": ("py", "pyi", "pyw"),
@@ -51,7 +48,7 @@ class SourceFile:
         return Lines(self.content)
 
     @property
-    def outline(self) -> "Outline":
+    def outline(self) -> Outline:
         if self._outline is None:
             raise TooIntricate
         return self._outline
@@ -96,9 +93,7 @@ class SourceFile:
         return lines
 
     @cached_property
-    def _outline(self) -> "Outline | None":
-        from pumice.code.syntax.outline import Outline
-
+    def _outline(self) -> Outline | None:
         with suppress(TooIntricate):
             return Outline(self.language, self.content)
         return None

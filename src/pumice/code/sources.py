@@ -17,6 +17,7 @@ from pumice.code.renames import Renames
 from pumice.code.source_file import SourceFile
 from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
+lazy from pumice.code.diffs import map_span, unified
 
 _MAX_SUGGESTIONS = 5
 _KEPT_VERSIONS = 16
@@ -110,8 +111,6 @@ class Sources:
 
     def diff(self, anchor: Anchor, commit: str) -> str:
         """Return a unified diff of the anchored code, or "" if git lacks its old text."""
-        from pumice.code.diffs import unified
-
         state, now = self.check(anchor, commit)
         then = None if state == "match" else self._original(anchor, commit, now.path)
         file = self._file(now.path)
@@ -186,8 +185,6 @@ def _successor(then: _Version, file: SourceFile) -> Anchor | None:
     anchor = then.anchor._replace(path=file.path)
     if anchor.lines is None:
         return anchor
-    from pumice.code.diffs import map_span
-
     span = map_span(then.file.lines, anchor.lines, file.lines)
     return span and anchor._replace(lines=span)
 

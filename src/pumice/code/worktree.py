@@ -118,7 +118,7 @@ class Worktree:
     def _inside(self, path: str) -> str | None:
         try:
             return Path(os.path.realpath(path)).relative_to(self._root).as_posix()
-        except (ValueError, OSError):
+        except ValueError, OSError:
             return None
 
     @staticmethod

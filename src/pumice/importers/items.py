@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pumice.errors import InvalidInput, PumiceError
 from pumice.journal.text import shortened
@@ -12,8 +12,6 @@ from pumice.notes.property_edits import Property
 from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft
 from pumice.records.model import MAX_TITLE
-
-T = TypeVar("T")
 
 
 class ImportedMemory(NamedTuple):
@@ -98,7 +96,7 @@ JournalItem = Page | DatedNote | Synthesis | Capture | ImportedFocus
 ImportItem = ImportedMemory | Family | ImportedHandoff | JournalItem | Skipped
 
 
-def attempt(source: str, read: Callable[..., Iterable[T]], *of: object) -> Iterator[T | Skipped]:
+def attempt[T](source: str, read: Callable[..., Iterable[T]], *of: object) -> Iterator[T | Skipped]:
     """Yield all that one part of a source comes to, or why it cannot be read."""
     try:
         yield from list(read(*of))

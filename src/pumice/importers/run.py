@@ -20,6 +20,7 @@ from pumice.sharing.save import save, save_handoff
 from pumice.workspace.handoffs import ever_closed, filed_in
 from pumice.workspace.outbox import BLOCKED, QUEUED
 from pumice.workspace.workspace import Workspace
+lazy from pumice.importers.into_journal import import_journal
 
 Progress = Callable[[int, int], None]
 """Hears how many items are done, and how many there are: 0 while the source is being read."""
@@ -89,8 +90,6 @@ class _Run:
     def save_journal(self) -> None:
         if not (entries := [item for item in self._items if isinstance(item, JournalItem)]):
             return
-        from pumice.importers.into_journal import import_journal
-
         memories = {
             f.source.partition("#")[0] for f in self._items if isinstance(f, ImportedMemory)
         }

@@ -57,7 +57,7 @@ class InboxItem(NamedTuple):
         """On this machine's calendar."""
         try:
             return datetime.fromisoformat(self.created).astimezone().date()
-        except (ValueError, OverflowError, OSError):
+        except ValueError, OverflowError, OSError:
             return date.today()
 
     @property

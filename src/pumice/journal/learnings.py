@@ -16,6 +16,8 @@ from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL
 from pumice.records.reasons import Reason
 from pumice.workspace.authorship import sign
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.next_revision import first_revision, next_revision
+lazy from pumice.memory.remember import remember
 
 _KINDS = {"facts": "fact", "preferences": "preference", "patterns": "pattern"}
 
@@ -53,8 +55,6 @@ def learn(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
 
 
 def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
-    from pumice.memory.remember import remember
-
     def revising(draft: Draft) -> Draft:
         refs = space.index.find("key", draft.key or "")
         verdicts = filter(None, map(space.verdict, refs))
@@ -67,8 +67,6 @@ def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
 
 def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
     """A vault that is not connected has no catalog and no outbox, so its own files decide."""
-    from pumice.memory.next_revision import first_revision, next_revision
-
     space, mount, signature = vault.space, vault.local, sign(vault.space)
     check_format(mount)
     holdings = Holdings(mount, vault.seen)

@@ -15,6 +15,9 @@ from pumice.stores.folder import FolderStore
 from pumice.system.files import UNWRITABLE_HINT
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.workspace import Workspace
+lazy from pumice.journal.derived.refresh import Gatherer
+lazy from pumice.journal.project_links import finish_moves
+lazy from pumice.journal.queued_edits import make_queued
 
 # How many pages one write may bring up to date. A longer backlog is left to later ones.
 _PAGES = 200
@@ -52,11 +55,7 @@ def _catch_up(vault: OwnVault) -> None:
         if vault.unattended and is_remote:
             refresh(vault.local)
         elif len(vault.in_each(refresh)) == len(vault.mounts) and not vault.unattended:
-            from pumice.journal.project_links import finish_moves
-
             if vault.queued():
-                from pumice.journal.queued_edits import make_queued
-
                 make_queued(vault)
             finish_moves(vault)
     except PumiceError as error:
@@ -69,8 +68,6 @@ def _refresh_pages(vault: OwnVault, mount: Mount) -> None:
         if vault.unattended:
             return
         vault.diagnostics += scaffold(mount).diagnostics
-    from pumice.journal.derived.refresh import Gatherer
-
     limit = _PAGES * (1 + vault.records_written)
     vault.diagnostics += Gatherer(mount, vault.seen).catch_up(limit)
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pumice.errors import PumiceError, Unavailable
 from pumice.journal import focus, inbox, notes, projects, routing
@@ -19,7 +19,6 @@ from pumice.records.model import PERSONAL, new_id
 from pumice.workspace.outbox import LOCAL, PUBLISHED, QUEUED, Entry
 from pumice.workspace.workspace import Workspace
 
-R = TypeVar("R")
 EDIT = "edit"
 _WAITING = "Nothing has changed yet: the edit is queued, and is made when the vault is back."
 
@@ -44,7 +43,7 @@ _QUEUED_ANSWERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def make_or_queue(vault: OwnVault, edit: Callable[..., R], *arguments: str) -> R:
+def make_or_queue[R](vault: OwnVault, edit: Callable[..., R], *arguments: str) -> R:
     """Make the edit, after those that wait before it. If its vault is away, queue it too."""
     try:
         make_queued(vault)

@@ -31,6 +31,7 @@ from pumice.records.ids import resolve_prefix
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, KINDS
 from pumice.stores.port import NoSuchNote
+lazy from pumice.memory.remember import remember
 
 DESTINATIONS = "memory[:KIND], personal[:KIND], project[:NAME], note:PATH, KIND:TITLE or archive"
 _ARCHIVE = "Archive/Inbox"
@@ -166,8 +167,6 @@ def _placed(
         path = item.path if item.typed else _archived(mount, item, kind)
         return Edited(path, file_of(mount, path), True), "the archive"
     if _is_memory(kind):
-        from pumice.memory.remember import remember
-
         personal = kind == "personal"
         draft = Draft(
             _unmasked(vault, item), kind=name or ("fact" if personal else None), personal=personal

@@ -68,7 +68,7 @@ def log_sessions(
     space: Workspace, items: Sequence[Any], folder: Path | None = None
 ) -> list[Written]:
     """Write a note for each JSON object, once all of them have been found valid."""
-    sessions = list(map(_session, items, item_names(items)))
+    sessions = list(map(_session, items, item_names(items), strict=True))
     from_hook = {session.source for session in sessions} == {"hook"}
     with own_vault(space, folder, unattended=from_hook) as vault:
         results = [write_session(vault, session) for session in sessions]

@@ -44,7 +44,7 @@ def log_syntheses(
 ) -> list[Written]:
     """File each JSON object: a synthesis, by itself or beside its `message` and `channel`."""
     redactions: list[list[str]] = [[] for _ in items]
-    syntheses = list(map(_flattened, items, item_names(items), redactions))
+    syntheses = list(map(_flattened, items, item_names(items), redactions, strict=True))
     with own_vault(space, folder) as vault:
         results = [
             write_synthesis(vault, fields)._replace(redactions=removed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Final, NamedTuple, TypeVar
+from typing import Final, NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.pages.edit import edit_page, preview_of
@@ -17,8 +17,8 @@ from pumice.system.files import explained, make_folders
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.outbox import LOCAL, PUBLISHED, QUEUED, REPLACEABLE, Entry, Outbox
 from pumice.workspace.workspace import Workspace
+lazy from pumice.sharing.deliver import Delivery, is_due
 
-T = TypeVar("T")
 _UNSHARED = "The settings cannot be used, so no connected vault has this note. Run `pumice status`."
 
 
@@ -60,7 +60,7 @@ class OwnVault:
     def mounts(self) -> list[Mount]:
         return [self.local, *([self.connection] if self.connection else [])]
 
-    def in_each(self, operation: Callable[[Mount], T]) -> list[tuple[Mount, T]]:
+    def in_each[T](self, operation: Callable[[Mount], T]) -> list[tuple[Mount, T]]:
         """Run the operation on each vault. One that is away is passed over, with a diagnostic."""
         self.make_built_in()
         results = [(self.local, operation(self.local))]
@@ -146,8 +146,6 @@ class OwnVault:
         )
 
     def _deliver(self, outbox: Outbox, entry: Entry) -> Entry:
-        from pumice.sharing.deliver import Delivery
-
         # A hook never runs `send_backlog`, so this is its only chance to deliver earlier notes.
         delivery = Delivery(self.space)
         return delivery.run_without_scan(entry, outbox, self.seen, with_backlog=self.unattended)
@@ -156,8 +154,6 @@ class OwnVault:
         """Deliver what waited for the vault, memories too. A hook has no time to scan those."""
         if self.unattended or self.space.dry_run or self.connection is None or not self.queued():
             return
-        from pumice.sharing.deliver import Delivery, is_due
-
         self.space.read(lambda s: Delivery(s).run([e for e in s.waiting() if is_due(s, e)]))
 
 

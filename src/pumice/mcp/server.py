@@ -28,6 +28,7 @@ from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 from pumice.system.database import keep_open
 from pumice.system.startup import settle_in
+lazy from pumice.journal.health import check_monthly
 
 TOOLS = by_name(
     RecallTool,
@@ -120,8 +121,6 @@ def _finish_index(folder: Path) -> None:
     time.sleep(_HANDSHAKE_SECONDS)
     with suppress(PumiceError, OSError):
         Memory(folder).workspace().read(lambda _: None)
-        from pumice.journal.health import check_monthly
-
         check_monthly(Memory(folder).workspace())
 
 

@@ -19,6 +19,7 @@ from pumice.workspace.bank_connection import (
 )
 from pumice.workspace.connections import bank_table, project_table, without_token
 from pumice.workspace.workspace import Workspace
+lazy from pumice.system.sockets import Endpoint
 
 
 def connect_bank(space: Workspace, connection: BankConnection, key: str) -> BankConnected:
@@ -82,8 +83,6 @@ def bank_info(space: Workspace, connection: BankConnection) -> BankInfo:
 
 
 def _plain_url(url: str) -> str:
-    from pumice.system.sockets import Endpoint
-
     try:
         Endpoint(url, "", "")
     except Unavailable as error:

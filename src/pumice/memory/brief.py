@@ -17,6 +17,7 @@ from pumice.records.reasons import AGENT_CAN_SETTLE
 from pumice.workspace.connections import bank_table
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
+lazy from pumice.sharing.bank.brief import recalled_items
 
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
@@ -116,8 +117,6 @@ def _shortlist(
 def _from_bank(space: Workspace) -> list[str]:
     if bank_table(space.config, space.project.ids) is None:
         return []
-    from pumice.sharing.bank.brief import recalled_items
-
     return recalled_items(space)
 
 

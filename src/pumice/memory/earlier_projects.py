@@ -1,19 +1,15 @@
 """Telling of the memories that a rename or a move left under another id, never of their text."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy from shlex import quote
 
 from pumice.code.identity.project import key_of
 from pumice.errors import InvalidConfig
 from pumice.records.model import PERSONAL
 from pumice.workspace.connections import project_table
-
-if TYPE_CHECKING:
-    from pumice.workspace.workspace import Workspace
+lazy from pumice.workspace.workspace import Workspace
 
 _REMINDER_SECONDS = 14 * 24 * 3600
 
@@ -31,8 +27,6 @@ def reminders(space: Workspace) -> list[str]:
 
 
 def advice(id: str) -> str:
-    from shlex import quote
-
     return (
         f"Earlier memories are under {id}, which this folder was before."
         f" If that is the same project, run `pumice project adopt {quote(id)}`."

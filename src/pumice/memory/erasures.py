@@ -71,7 +71,7 @@ class Erasures:
     def _made_here(self) -> set[str]:
         try:
             return set(self._file.read_text(encoding="ascii").split())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return set()
 
 

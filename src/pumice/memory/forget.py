@@ -29,6 +29,7 @@ from pumice.workspace.handoffs import drop_readings, erased_ids
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.workspace import Workspace
+lazy from pumice.pages.purge import purge
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
@@ -182,8 +183,6 @@ def _purge(
     if busy or space.index.scratch:
         _discard_index(space, space.index_file)
     _discard_other_catalogs(space, refs)
-    from pumice.pages.purge import purge
-
     try:
         purge(space, ids)
     except (PumiceError, sqlite3.Error) as error:
@@ -211,7 +210,7 @@ def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
         try:
             with closing(MemoryIndex(file, scratch=False)) as other:
                 holds = file.name.startswith(space.project.keys) or any(map(other.history, refs))
-        except (sqlite3.Error, PumiceError):
+        except sqlite3.Error, PumiceError:
             holds = True
         if holds:
             _discard_index(space, file)

@@ -1,10 +1,8 @@
 """Handoffs: what one session leaves for the next, on this machine or another."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import Conflict, NotFound
@@ -18,9 +16,10 @@ from pumice.stores.port import NoteExists
 from pumice.workspace.handoffs import Filed, all_filed, erased_ids, ever_closed, still_open
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED
 from pumice.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pumice.memory.handoff_drafts import HandoffDraft
+lazy from pumice.memory.handoff_drafts import KEYS, HandoffDraft, request_from
+lazy from pumice.memory.next_revision import new_anchors
+lazy from pumice.sharing.save import handoff_entry, save_handoff
+lazy from pumice.workspace.authorship import sign
 
 
 class HandedOver(NamedTuple):
@@ -80,16 +79,12 @@ def leave(
     request_id: str | None = None,
 ) -> HandedOver:
     """Leave a handoff. Asking again leaves one."""
-    from pumice.memory.handoff_drafts import KEYS
-
     values = (title, summary, next_steps, blockers, sources, request_id)
     return leave_many(space, [dict(zip(KEYS, values, strict=True))])[0]
 
 
 def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
     """Leave a handoff for each object of `handoff --input`, once all of them are found valid."""
-    from pumice.memory.handoff_drafts import request_from
-
     filed = all_filed(space)
     closed = ever_closed(space, filed)
     known = [found.note for found in filed if not found.note.closes]
@@ -109,8 +104,6 @@ def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
 
 def finish(space: Workspace, prefix: str) -> HandedOver:
     """Close the handoff whose id has this unique prefix, with a record of its own."""
-    from pumice.workspace.authorship import sign
-
     filed = all_filed(space)
     copies = _named(filed, prefix)
     handoff = copies[0].note
@@ -210,9 +203,6 @@ def _written(
     space: Workspace, request: HandoffDraft, known: list[HandoffNote], closed: set[str]
 ) -> HandoffNote:
     """Return a new handoff, or without a request id an open one that is just the same."""
-    from pumice.memory.next_revision import new_anchors
-    from pumice.workspace.authorship import sign
-
     anchors = tuple(dict.fromkeys(map(str, new_anchors(space, request.sources))))
     for note in () if request.request_id else known:
         if (note.request, note.anchors) == (request.digest, anchors) and note.id not in closed:
@@ -232,8 +222,6 @@ def _saved(
     space: Workspace, note: HandoffNote, filed: Sequence[Filed], *, share: bool = True
 ) -> HandedOver:
     """Send a note, unless it already lies where it would go."""
-    from pumice.sharing.save import handoff_entry, save_handoff
-
     copies = [f for f in filed if (f.note.id, f.note.request) == (note.id, note.request)]
     destination = space.destination(space.project.key) if share else None
     there = next((f for f in copies if f.mount.id == (destination or space.built_in).id), None)

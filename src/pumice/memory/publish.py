@@ -1,7 +1,6 @@
 """`publish` and `retry`: sharing what was not shared when it was saved."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pumice.errors import Conflict, NotFound
 from pumice.memory import describe
@@ -23,15 +22,12 @@ from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.outbox import ECHO, LOCAL, MARK, WITHDRAWAL, Entry
 from pumice.workspace.verdict_cache import is_publishable
 from pumice.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pumice.sharing.bank.deliver import BankDelivery
+lazy from pumice.memory.handoffs import publishable_handoffs
+lazy from pumice.sharing.bank.deliver import BankDelivery
 
 
 def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool) -> Published:
     """Share the named memories and handoffs, or with None all that may be shared."""
-    from pumice.memory.handoffs import publishable_handoffs
-
     be_patient(space.mounts)
     handoffs, mount = publishable_handoffs(space), space.destination(space.project.key)
     bank = bank_delivery(space)
@@ -190,7 +186,7 @@ def _destination(space: Workspace, project: str) -> Mount:
     raise NotFound("This project has no connection", hint="Run `pumice connect FOLDER` first.")
 
 
-def _report(space: Workspace, entries: Sequence[Entry], bank: "BankDelivery | None") -> Published:
+def _report(space: Workspace, entries: Sequence[Entry], bank: BankDelivery | None) -> Published:
     """Send the bank what it is owed, and say what became of everything."""
     told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL, ECHO) and e.state != LOCAL]
     results = [describe.publication(space, entry) for entry in told]

@@ -29,6 +29,8 @@ from pumice.workspace.authorship import sign
 from pumice.workspace.lookup import find_all, require_current
 from pumice.workspace.outbox import LOCAL, QUEUED
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.marks import confirmation
+lazy from pumice.privacy.addresses import private_places
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
 _MAX_BATCH_WITH_ADVICE = 100
@@ -167,8 +169,6 @@ class _Batch:
             return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
         self._unchanged[ref] = old
         if stale:
-            from pumice.memory.marks import confirmation
-
             self.marks.append(confirmation(self._space, old, self._signature))
             return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
         retitled = not new.auto_title and wording(new.title) != wording(old.revision.title)
@@ -229,8 +229,6 @@ def _would_unshare(old: Verdict, new: Revision) -> bool:
     """Tell whether merging a local or private repeat would withdraw a shared memory."""
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
-    from pumice.privacy.addresses import private_places
-
     return new.local or bool(private_places(" ".join([new.body, new.key, new.value, *new.tags])))
 
 

@@ -15,6 +15,7 @@ from pumice.system.folders import split_vault_notices
 from pumice.workspace.lookup import find
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.bank import bank_info
 
 
 def show(space: Workspace, id: str) -> Shown:
@@ -64,8 +65,6 @@ def status(space: Workspace) -> Status:
     unpublished = sum(verdict.publishable for verdict in verdicts)
     outbox, info = describe.outbox_state(space), None
     if bank := bank_delivery(space):
-        from pumice.memory.bank import bank_info
-
         outbox, info = bank.outbox_state(outbox), bank_info(space, bank.connection)
     return Status(
         project=project_info(space),

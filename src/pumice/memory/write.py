@@ -3,15 +3,13 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from pumice.errors import StorageError
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.forget import finish_erasing
 
-T = TypeVar("T")
 
-
-def write(space: Workspace, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
+def write[T](space: Workspace, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
     """Like `Workspace.read`, while no other Pumice process on this machine writes."""
 
     def then_erase(space: Workspace) -> T:
@@ -21,8 +19,6 @@ def write(space: Workspace, operation: Callable[[Workspace], T], *, thorough: bo
             erased = space.index.find("state", "erased")
             is_due = erased or space.index.unscrubbed() or space.index.handles("erased")
             if is_due and not space.dry_run:
-                from pumice.memory.forget import finish_erasing
-
                 finish_erasing(space, erased)
         return result
 

@@ -1,16 +1,11 @@
 """A note's properties: finding the block, reading it as text, and writing it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from pumice.errors import InvalidInput, InvalidNote
 from pumice.notes.dates import parse_day
-
-if TYPE_CHECKING:
-    from pumice.notes.yaml_tree import Properties, Value
+lazy from pumice.notes.yaml_tree import Properties, Value, read_mapping
 
 _OPENING_FENCE = r"---[ \t]*\r?\n"
 _CLOSING_FENCE = r"\n---[ \t]*\r?(?:\n|\Z)"
@@ -39,8 +34,6 @@ def read_properties(block: str) -> Properties | None:
     Raises:
         InvalidNote: with the cause, and its line counted from the note's opening fence.
     """
-    from pumice.notes.yaml_tree import read_mapping
-
     return read_mapping(block)
 
 

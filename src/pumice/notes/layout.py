@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+lazy import pyromark
+
 
 class Span(NamedTuple):
     """A stretch of text, in characters."""
@@ -28,8 +30,6 @@ class Layout(NamedTuple):
 @lru_cache(2)
 def layout_of(markdown: str) -> Layout:
     """Parse the text as CommonMark with tables."""
-    import pyromark
-
     # The parser counts bytes. A comma is one byte, and means as little as any non-ASCII character.
     source = re.sub(r"[^\x01-\x7f]", ",", markdown)
     events: Any = pyromark.events_with_range(source, options=pyromark.Options.ENABLE_TABLES)

@@ -4,6 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+lazy from urllib.parse import quote, unquote
 
 from pumice.notes.layout import Span, layout_of, outside_code, without_spans
 
@@ -36,8 +37,6 @@ def linked_headings(markdown: str) -> list[tuple[str, str]]:
 
 def retargeted(markdown: str, new_target: Callable[[str], str]) -> str:
     """Return the text with each link's target changed, and every other byte as it was."""
-    from urllib.parse import quote
-
     edits = [(link, _wiki_target(link[1]), False) for link in _wikilinks(markdown)]
     edits += [(link, _markdown_target(link[1]), True) for link in _markdown_links(markdown)]
     pieces, position = [], 0
@@ -102,6 +101,4 @@ def _wiki_target(written: str) -> str:
 
 
 def _markdown_target(written: str) -> str:
-    from urllib.parse import unquote
-
     return unquote(written.strip("<>").partition("#")[0]).strip()

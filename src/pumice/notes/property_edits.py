@@ -1,11 +1,8 @@
 """Setting some of a note's properties, and keeping every other byte."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeAlias
 
 from pumice.errors import InvalidNote
 from pumice.notes.frontmatter import (
@@ -14,11 +11,9 @@ from pumice.notes.frontmatter import (
     split_note,
     write_properties,
 )
+lazy from pumice.notes.yaml_tree import Properties, comments_after_scalars
 
-if TYPE_CHECKING:
-    from pumice.notes.yaml_tree import Properties
-
-Property: TypeAlias = str | int | float | bool | Sequence[str]
+type Property = str | int | float | bool | Sequence[str]
 
 # A name, then its indented or listed lines, which blank lines and comments may interrupt.
 _ENTRY = (
@@ -85,8 +80,6 @@ def _spliced(block: str, name: str, lines: str, newline: str) -> str:
 
 def _with_comments(rows: list[str], old: str) -> list[str]:
     """Put each comment of the old lines after its item, or else after the property's first row."""
-    from pumice.notes.yaml_tree import comments_after_scalars
-
     items = [value for value, _ in comments_after_scalars("\n".join(rows))[1:]]
     places = {item: row for row, item in enumerate(items, 1)} if rows[1:] else {}
     commented = list(rows)

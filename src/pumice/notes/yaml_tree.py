@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import yaml
 
 from pumice.errors import InvalidNote
 
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
-Properties: TypeAlias = dict[str, Value]
+type Value = "str | list[Value] | dict[str, Value]"
+type Properties = dict[str, Value]
 
 _MAX_DEPTH = 20
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader

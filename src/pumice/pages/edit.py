@@ -43,7 +43,7 @@ def edit_page(
                 with index.writing(mount, [path]) if index else nullcontext():
                     _write(mount, path, old, new)
             return PageEdit(new, True)
-        except (NoteChanged, NoteExists):
+        except NoteChanged, NoteExists:
             if not (attempts_left := attempts_left - 1):
                 raise
         old = read_page(mount, path)

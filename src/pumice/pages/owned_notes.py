@@ -37,7 +37,7 @@ class Replaceable(NamedTuple):
         return json.dumps(self, ensure_ascii=False).encode()
 
     @classmethod
-    def unpacked(cls, data: bytes) -> "Replaceable":
+    def unpacked(cls, data: bytes) -> Replaceable:
         id, path, properties, text, links = json.loads(data)
         targets = [(heading, lead, Target(*target)) for heading, lead, target in links]
         return cls(id, path, properties, text, targets)

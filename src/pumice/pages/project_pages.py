@@ -20,7 +20,7 @@ def read_page(mount: Mount, path: str) -> str | None:
     """Return a note, if it is there. Bytes that are not UTF-8 pass through unchanged."""
     try:
         return _decoded(mount.store.read(path))
-    except (NoSuchNote, NoteTooLarge):
+    except NoSuchNote, NoteTooLarge:
         return None
 
 

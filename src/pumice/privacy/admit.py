@@ -6,6 +6,7 @@ from pumice.errors import InvalidInput, LimitExceeded
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.privacy.private_tags import without_private
+lazy from pumice.privacy.addresses import mask_places
 
 
 def admit(
@@ -25,8 +26,6 @@ def admit(
     text, kinds = redact(text)
     removed += kinds
     if mask:
-        from pumice.privacy.addresses import mask_places
-
         text = mask_places(text)
     if line:
         # Filtered again, as a credential that was split over two lines is whole once they join.

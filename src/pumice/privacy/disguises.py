@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+lazy from html import unescape
 
 from pumice.privacy.spans import pattern, spliced
 
@@ -66,8 +67,6 @@ def _reading(character: str) -> str:
 def _escape_reading(escape: re.Match[str]) -> str:
     written = escape[0]
     if written.startswith("&"):
-        from html import unescape
-
         character = unescape(written.replace("amp;", ""))[:1] or " "
     elif len(written) == 2:
         character = " "

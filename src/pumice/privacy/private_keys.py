@@ -1,6 +1,7 @@
 """Private keys, in the many ways that they get pasted."""
 
 from collections.abc import Iterator
+lazy from binascii import a2b_base64
 
 from pumice.privacy.spans import Span, pattern
 from pumice.privacy.values import is_random
@@ -40,8 +41,6 @@ def private_keys(text: str, lower: str) -> Iterator[Span]:
     if "private-lines:" in lower:
         yield from ((*key.span(1), "private-key") for key in pattern(_PUTTY_KEY).finditer(text))
     if _ENCODED_HEADER in text:
-        from binascii import a2b_base64
-
         for encoded in pattern(_ENCODED).finditer(text):
             if b"PRIVATE KEY" in a2b_base64(encoded[0][:60]):
                 yield *encoded.span(), "private-key"

@@ -7,6 +7,7 @@ from itertools import pairwise
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from pumice.ranking.english import ACRONYMS, IRREGULAR_FORMS, STOP_WORDS
+lazy from pumice.ranking import scripts
 
 # No term is longer than this, so a pasted blob costs the index little.
 _LONGEST_TERM = 80
@@ -66,8 +67,6 @@ def _chunk_terms(chunk: str, *, singles: bool = True) -> str:
         if (word := chunk.strip(_PUNCTUATION)).isalnum():
             return _name_terms(word)
         return _spaced_terms(chunk) or _operator_term(chunk)
-    from pumice.ranking import scripts
-
     return "".join(
         "".join(f"{term} " for term in scripts.unspaced_terms(script, run, singles=singles))
         if script

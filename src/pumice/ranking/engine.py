@@ -1,18 +1,14 @@
 """The one ranking behind `recall` and `search`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import TYPE_CHECKING
 
 from pumice.ranking.gate import Gate, has_substance, relevance
 from pumice.ranking.index import Document, Filter, Match, SearchIndex, analyse
 from pumice.ranking.keywords import overlap
-
-if TYPE_CHECKING:
-    from pumice.ranking.periods import Period
-    from pumice.ranking.query import Query, Signals
+lazy from pumice.ranking.fusion import fused
+lazy from pumice.ranking.periods import Period, named_period
+lazy from pumice.ranking.query import Query, Signals
 
 __all__ = ["Gate", "ranked", "similar"]
 
@@ -34,10 +30,6 @@ def ranked(
         i.totals().documents for i in indexes
     ):
         return
-    # numpy is loaded only now that there is work for it.
-    from pumice.ranking.periods import named_period
-    from pumice.ranking.query import Query
-
     query = Query(indexes, text)
     entry_bar, bar = gate.value
     yielded: set[tuple[int, str]] = set()
@@ -71,8 +63,6 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
     """Return other documents that say nearly the same, or its opposite, nearest first."""
     if not index.totals().documents:
         return []
-    from pumice.ranking.query import Query
-
     ours, query = analyse(document), Query([index], f"{document.title} {document.body}")
     near = []
     for candidate in query.gather(Filter(), 2 * limit, 2 * limit):
@@ -106,8 +96,6 @@ def _gathered(query: Query, where: Filter, period: Period | None, depth: int) ->
 def _scored(
     query: Query, found: Sequence[Signals], period: Period | None
 ) -> list[tuple[Signals, dict[str, float]]]:
-    from pumice.ranking.fusion import fused
-
     if not found:
         return []
     scored = zip(found, fused(found, query, period), strict=True)

@@ -1,17 +1,12 @@
 """Whether a match is relevant at all. Ranking cannot say: something always comes first."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
 from math import log
-from typing import TYPE_CHECKING
 
 from pumice.ranking.analysis import query_terms
 from pumice.ranking.english import FILLER
-
-if TYPE_CHECKING:
-    from pumice.ranking.query import Query, Signals
+lazy from pumice.ranking.query import Query, Signals
 
 # A logistic model's log-odds, fitted by `bench/fit.py`, in the order of `features`.
 # The size of the index counts for a little more than fitted, so that every size is 98% silent.

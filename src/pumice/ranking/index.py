@@ -14,8 +14,9 @@ from pumice.ranking.candidates import candidates
 from pumice.ranking.checksums import Damaged, required_row
 from pumice.ranking.keywords import Fields
 from pumice.ranking.passages import headings, passages
+lazy from pumice.ranking import vector_store
 
-VERSION = 11
+VERSION = 12
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -122,8 +123,6 @@ class SearchIndex:
         rows = sorted({row for key in keys for (row,) in self.db.execute(lookup, [_encode(key)])})
         if not rows:
             return
-        from pumice.ranking import vector_store
-
         terms = self._count((self.entry(row).fields for row in rows), -1)
         self.db.executemany("DELETE FROM search_terms WHERE term = ? AND holders = 0", zip(terms))
         self.db.executemany("DELETE FROM search_documents WHERE id = ?", zip(rows))
@@ -175,8 +174,6 @@ class SearchIndex:
         return (_decode(key) for (key,) in rows.fetchall())
 
     def _insert(self, documents: list[Document]) -> None:
-        from pumice.ranking import vector_store
-
         (last,) = self.db.execute("SELECT ifnull(max(id), 0) FROM search_documents").fetchone()
         rows = list(enumerate(documents, last + 1))
         analysed = list(map(analyse, documents))

@@ -57,7 +57,7 @@ def named_period(query: str, today: date) -> Period | None:
             try:
                 relative = "unit" in parts or "named" in parts
                 return _relative(parts, today) if relative else _calendar(parts, today)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 continue
     return None
 

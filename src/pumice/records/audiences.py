@@ -7,6 +7,7 @@ from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.model import ACTIVE, Damage, Revision
 from pumice.records.reasons import ENDED, TEXT_IS_LOST, Reason
+lazy from pumice.privacy.addresses import private_places
 
 
 class Refusal(Enum):
@@ -158,6 +159,4 @@ def _applies_to_revision(refusal: Refusal, revision: Revision, history: History 
 def _names_private_place(text: str) -> bool:
     if not text:
         return False
-    from pumice.privacy.addresses import private_places
-
     return bool(private_places(text))

@@ -1,10 +1,7 @@
 """Markdown as records: what we wrote, what a person made of it, and what a person typed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
@@ -42,9 +39,7 @@ from pumice.records.model import (
     Revision,
     derived_id,
 )
-
-if TYPE_CHECKING:
-    from pumice.notes.yaml_tree import Properties
+lazy from pumice.notes.yaml_tree import Properties
 
 
 def read_record(path: str, data: bytes, project: str, last: Record | None = None) -> Record | None:

@@ -13,6 +13,7 @@ from pumice.notes.marked import read_marked, write_marked
 from pumice.notes.names import slug
 from pumice.privacy.credentials import redact
 from pumice.records.model import FORMAT_VERSION, ID_PATTERN, MAX_TITLE, digest_of
+lazy from pumice.records import format
 
 MAX_HANDOFF_BYTES = 128 * 1024
 HANDOFF, DONE = "handoff", "handoff-done"
@@ -109,8 +110,6 @@ def render_handoff(note: HandoffNote) -> bytes:
 
 def read_handoff(path: str, data: bytes) -> HandoffNote | None:
     """Return what a file says, or None for a person's own note. Raises a PumiceError if damaged."""
-    from pumice.records import format
-
     if not re.search(rf"--{ID_PATTERN}\b[^/]*$", path) and not re.search(rb"(?m)^pumice:", data):
         return None
     properties, body = format.properties_and_body(format.decoded(data))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import Copy, Damage, Mark, Record, Revision, derived_id, digest_of
+lazy from pumice.records.format import typed_memory_id
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -86,8 +87,6 @@ class History(NamedTuple):
         known = self.knowledge
         if known.replaced or known.held or self.versions or self.memory in self.heads:
             return []
-        from pumice.records.format import typed_memory_id
-
         paths = (copy.path for copy in self.copies if _is_revision(copy))
         has_past = any(typed_memory_id(path) != self.memory for path in paths)
         return [stand_in(self.memory)] if has_past else []

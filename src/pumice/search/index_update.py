@@ -5,6 +5,8 @@ import sys
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
+lazy import pickle
+lazy from subprocess import DEVNULL, PIPE, Popen
 
 from pumice.notes.links import linked_names
 from pumice.notes.names import original_name
@@ -26,7 +28,7 @@ _WORTH_A_PROCESS = 1000
 
 def batches(
     folders: IndexedFolders, changed: Changes, indexed: Mapping[str, bytes]
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """Yield an entry for each change, or None for a file that is gone. `indexed` has digests."""
     done: set[str] = set()
     if len(changed) >= _WORTH_A_PROCESS and isinstance(folders.store, FolderStore):
@@ -45,9 +47,6 @@ def _from_another_process(
     folders: IndexedFolders, changed: Changes, indexed: Mapping[str, bytes]
 ) -> Iterator[Batch]:
     """Yield as many batches as the process delivers, which is none if it cannot be started."""
-    import pickle
-    from subprocess import DEVNULL, PIPE, Popen
-
     # In an application that embeds Python, the executable is that application.
     if os.cpu_count() == 1 or not os.path.basename(sys.executable).lower().startswith("python"):
         return
@@ -68,8 +67,6 @@ def _from_another_process(
 
 def serve() -> None:
     """Be the second process. A full pipe keeps it one batch ahead, and a closed one ends it."""
-    import pickle
-
     for batch in _read_in_batches(*pickle.load(sys.stdin.buffer)):
         sys.stdout.buffer.write(pickle.dumps(batch))
         sys.stdout.buffer.flush()

@@ -1,22 +1,18 @@
 """Memories as search and read see them: only through a workspace's verdicts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pumice.errors import PumiceError, Unavailable
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
 from pumice.search.note import PROJECT_KEY
-
-if TYPE_CHECKING:
-    from pumice.records.eligibility import Verdict
-    from pumice.workspace.workspace import Workspace
-
-T = TypeVar("T")
+lazy from pumice.code.identity.project import Projects
+lazy from pumice.records.eligibility import Verdict
+lazy from pumice.records.format import read_record
+lazy from pumice.workspace.workspace import Workspace
 
 
 class VisibleNote(NamedTuple):
@@ -71,8 +67,6 @@ class Memories:
 
     def is_replaced_note(self, mount: Mount, path: str) -> bool:
         """Tell whether a note is a typed memory that was replaced, and then moved elsewhere."""
-        from pumice.records.format import read_record
-
         try:
             record = read_record(path, mount.store.read(path, MAX_FILE_BYTES), project="")
         except PumiceError:
@@ -93,9 +87,6 @@ def other_projects(space: Workspace) -> list[Workspace]:
 
     They work on copies in memory, so nothing of a project is saved by looking at it from outside.
     """
-    from pumice.code.identity.project import Projects
-    from pumice.workspace.workspace import Workspace
-
     others, covered = [], set(space.project.keys)
     for folder in map(Path, Projects(space.home.state).folders()):
         other = Workspace.for_folder(folder, dry_run=True) if folder.is_dir() else None
@@ -110,7 +101,7 @@ def other_projects(space: Workspace) -> list[Workspace]:
     return others
 
 
-def with_open(spaces: Sequence[Workspace], operation: Callable[[], T]) -> T:
+def with_open[T](spaces: Sequence[Workspace], operation: Callable[[], T]) -> T:
     """Run the operation while every workspace is open and current."""
     if not spaces:
         return operation()

@@ -1,10 +1,8 @@
 """A file's bytes as a note that is fit to be indexed and shown. Pure."""
 
-from __future__ import annotations
-
 import json
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pumice.errors import InvalidNote
 from pumice.notes.annotations import without_annotations
@@ -20,9 +18,7 @@ from pumice.ranking.checksums import Damaged
 from pumice.ranking.index import Document
 from pumice.records.layout import ids_in_name
 from pumice.records.model import ID_PATTERN, PERSONAL
-
-if TYPE_CHECKING:
-    from pumice.notes.yaml_tree import Properties
+lazy from pumice.notes.yaml_tree import Properties
 
 PROJECT_KEY = r"[^/]+--[0-9a-f]{8}"
 _MAX_TITLE = 200

@@ -1,12 +1,10 @@
 """What is in reach of a search or a read. Nothing else is indexed, found or opened."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pumice.errors import InvalidInput, NotFound, PumiceError, StorageError
 from pumice.ranking.index import unchanging
@@ -21,11 +19,8 @@ from pumice.stores.folder import FolderStore
 from pumice.stores.port import checked_path
 from pumice.system.config import find_home
 from pumice.system.database import is_corruption
+lazy from pumice.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from pumice.workspace.workspace import Workspace
-
-T = TypeVar("T")
 _MAX_NAMED_FILES = 50
 
 
@@ -85,7 +80,7 @@ class Reach:
                     yield f"{place.prefix}{path}: {card.problem}."
 
 
-def in_folder(folder: Path, operation: Callable[[Reach], T], progress: Progress | None) -> T:
+def in_folder[T](folder: Path, operation: Callable[[Reach], T], progress: Progress | None) -> T:
     """Run the operation on any folder of Markdown."""
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}", hint="Name a folder of Markdown notes.")
@@ -94,7 +89,7 @@ def in_folder(folder: Path, operation: Callable[[Reach], T], progress: Progress 
         return _run(Reach([place], Memories([]), None), operation, progress)
 
 
-def in_project(
+def in_project[T](
     start: Path,
     operation: Callable[[Reach], T],
     progress: Progress | None,
@@ -106,8 +101,6 @@ def in_project(
 
     A watched folder is not asked for new notes again within `lag` seconds.
     """
-    from pumice.workspace.workspace import Workspace
-
     space = Workspace.for_folder(start)
     spaces = [space, *(other_projects(space) if all_projects else ())]
     with IN_USE:
@@ -125,7 +118,7 @@ def in_project(
             release_files()
 
 
-def _run(reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
+def _run[T](reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
     _refresh(reach, progress)
     try:
         return _answer(reach, operation, progress)
@@ -133,7 +126,7 @@ def _run(reach: Reach, operation: Callable[[Reach], T], progress: Progress | Non
         raise StorageError(f"Cannot use the index: {error}", hint="Try again.") from error
 
 
-def _answer(reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
+def _answer[T](reach: Reach, operation: Callable[[Reach], T], progress: Progress | None) -> T:
     """Run the operation, and once more if it found an index damaged or behind its files."""
     try:
         result = _on_one_state(reach, operation)
@@ -148,7 +141,7 @@ def _answer(reach: Reach, operation: Callable[[Reach], T], progress: Progress | 
     return _on_one_state(reach, operation)
 
 
-def _on_one_state(reach: Reach, operation: Callable[[Reach], T]) -> T:
+def _on_one_state[T](reach: Reach, operation: Callable[[Reach], T]) -> T:
     with unchanging(place.notes.rows.search for place in reach.places):
         return operation(reach)
 

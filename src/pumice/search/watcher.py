@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+lazy import watchfiles
+
 # The system drops events without a word once some thousands are waiting.
 _MAX_TRUSTED = 1000
 
@@ -11,8 +13,6 @@ class Watcher:
     """Events gather in native code until they are asked for, so no Python thread runs."""
 
     def __init__(self, folder: Path) -> None:
-        import watchfiles
-
         self._prefix = os.path.join(folder, "")
         self._identity = self._identify()
         self._batches = watchfiles.watch(
@@ -33,7 +33,7 @@ class Watcher:
         """
         try:
             events = next(self._batches)
-        except (OSError, RuntimeError, StopIteration):
+        except OSError, RuntimeError, StopIteration:
             return None
         if len(events) > _MAX_TRUSTED or self._identify() != self._identity:
             return None

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from pumice.errors import Conflict, InvalidInput, PumiceError, StorageError
 from pumice.records.audiences import Audience, Refusal, why_not_share
@@ -30,10 +29,12 @@ from pumice.workspace.outbox import (
     Outbox,
 )
 from pumice.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pumice.records.handoff_format import HandoffNote
-    from pumice.workspace.index.notes import NoteIndex
+lazy from pumice.pages.owned_notes import Replaceable, upsert
+lazy from pumice.privacy.addresses import mask_places
+lazy from pumice.records.format import read_record
+lazy from pumice.records.handoff_format import HandoffNote, read_handoff
+lazy from pumice.workspace.handoffs import ever_closed, filed_in, precedence
+lazy from pumice.workspace.index.notes import NoteIndex
 
 _NOTES_TAKEN_ALONG = 20
 
@@ -67,7 +68,7 @@ class Delivery:
         self.index()
 
     def run_without_scan(
-        self, entry: Entry, outbox: Outbox, notes: "NoteIndex", *, with_backlog: bool
+        self, entry: Entry, outbox: Outbox, notes: NoteIndex, *, with_backlog: bool
     ) -> Entry:
         """Deliver one session note or capture, for a caller that has no time to scan the memories.
 
@@ -131,24 +132,18 @@ class Delivery:
         is_away = mount is not None and not space.is_reachable(mount.id)
         if not entries or is_away or not space.connections_known:
             return
-        from pumice.workspace.index.notes import NoteIndex
-
         # A session note links only to memories that the index shows to be in its vault.
         self.index()
         with closing(NoteIndex(space.home.state, scratch=space.dry_run)) as notes:
             self._outcomes.update({entry.id: self._replace_note(entry, notes) for entry in entries})
 
-    def _replace_note(self, entry: Entry, notes: "NoteIndex") -> Entry:
+    def _replace_note(self, entry: Entry, notes: NoteIndex) -> Entry:
         """Return the entry in its new state. It goes to the vault it was meant for, or nowhere."""
-        from pumice.pages.owned_notes import Replaceable, upsert
-
         mount = self._space.destination(PERSONAL)
         if mount is None or mount.id != entry.connection:
             return entry._replace(state=LOCAL, reason="")
         record = Replaceable.unpacked(entry.note)
         if record.properties.get("type") == "capture":
-            from pumice.privacy.addresses import mask_places
-
             record = record._replace(text=mask_places(record.text))
         try:
             check_present(mount)
@@ -298,10 +293,8 @@ class Delivery:
         return entry.id in self._newly_replaced
 
     @cached_property
-    def _handoffs(self) -> dict[str, "HandoffNote"]:
+    def _handoffs(self) -> dict[str, HandoffNote]:
         """Return this machine's open handoffs and closing records as they now stand, by id."""
-        from pumice.workspace.handoffs import ever_closed, filed_in, precedence
-
         filed = sorted(filed_in(self._space, self._space.built_in), key=precedence, reverse=True)
         closed = ever_closed(self._space, filed)
         return {found.note.id: found.note for found in filed if found.note.id not in closed}
@@ -326,15 +319,11 @@ def present_key(space: Workspace, project: str) -> str:
 
 def _as_queued(entry: Entry, path: str) -> Record | None:
     """Read an entry's own bytes, since its note in the built-in vault may have been edited."""
-    from pumice.records.format import read_record
-
     return read_record(path, entry.note, entry.project)
 
 
-def _differs(entry: Entry, handoff: "HandoffNote") -> bool:
+def _differs(entry: Entry, handoff: HandoffNote) -> bool:
     """Tell whether a person has edited a handoff since it was queued."""
-    from pumice.records.handoff_format import read_handoff
-
     queued = read_handoff(entry.path, entry.note) if handoff.edited else None
     return queued is not None and (queued.title, queued.text) != (handoff.title, handoff.text)
 

@@ -8,6 +8,8 @@ from pumice.records.guidance import sealed
 from pumice.records.layout import Mount
 from pumice.records.model import Record, Revision
 from pumice.workspace.outbox import REVISION, Entry
+lazy from pumice.privacy.addresses import private_places
+lazy from pumice.records.format import read_record
 
 PRIVACY, HISTORY, MIRRORING = "privacy", "history", "mirroring"
 """What a person can overrule with `publish`, as `Entry.waived` stores it."""
@@ -52,8 +54,6 @@ def obstacle(
 
 
 def names_private_places(id: str, text: str, *, can_revise: bool = True) -> str:
-    from pumice.privacy.addresses import private_places
-
     named = ", ".join(private_places(text)[:_MAX_NAMED_PLACES])
     mend = "Revise it, or" if can_revise else "If that may be shared,"
     return (
@@ -70,8 +70,6 @@ def _is_overtaken(entry: Entry, verdict: Verdict) -> bool:
     """Tell whether a person has edited away the text that the entry holds."""
     if not (outdated := verdict.history.knowledge.outdated):
         return False
-    from pumice.records.format import read_record
-
     queued = read_record(entry.path, entry.note, entry.project, None)
     return isinstance(queued, Revision) and (queued.id, queued.digest) in outdated
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pumice.errors import StorageError
 from pumice.records.audiences import Audience, Refusal, may_share
@@ -26,10 +26,10 @@ from pumice.workspace.outbox import (
     Entry,
 )
 from pumice.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pumice.sharing.bank.deliver import BankDelivery
-    from pumice.sharing.bank.owed import Owed
+lazy from pumice.pages.purge import drop_replaced
+lazy from pumice.sharing.bank.deliver import BankDelivery
+lazy from pumice.sharing.bank.owed import Owed
+lazy from pumice.workspace.bank_connection import connected_bank
 
 
 class Receipt(NamedTuple):
@@ -65,8 +65,6 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         delivery.index()
     delivery.run([*again, *entries])
     if replaced:
-        from pumice.pages.purge import drop_replaced
-
         drop_replaced(space, replaced)
     intended = {entry.id: delivery.outcome(entry) for entry in (*again, *entries)}
     receipts = {
@@ -104,13 +102,10 @@ def handoff_entry(space: Workspace, note: HandoffNote, connection: str) -> Entry
     return Entry(note.id, NOTE, note.project, "", connection, path_of(note), render_handoff(note))
 
 
-def bank_delivery(space: Workspace) -> "BankDelivery | None":
+def bank_delivery(space: Workspace) -> BankDelivery | None:
     """Return the way to the project's outside bank, if it has one."""
     if bank_table(space.config, space.project.ids) is None:
         return None
-    from pumice.sharing.bank.deliver import BankDelivery
-    from pumice.workspace.bank_connection import connected_bank
-
     connection = connected_bank(space)
     return BankDelivery(space, connection) if connection else None
 
@@ -249,7 +244,7 @@ def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
     return Receipt(copy, entry.state, entry.reason)
 
 
-def _with_bank(receipt: Receipt, owed: "Owed | None") -> Receipt:
+def _with_bank(receipt: Receipt, owed: Owed | None) -> Receipt:
     """Report the bank's state for a revision that goes to no vault."""
     record = receipt.copy.record
     stays = not isinstance(record, Revision) or record.local or record.learned

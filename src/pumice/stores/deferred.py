@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pumice.stores.port import MAX_NOTE_BYTES, Stamp, Store
+lazy from pumice.system.http import CALL_SECONDS, deadline
 
 # Each note adds to the time allowed, or a large vault or a long queue would never get through.
 _SECONDS_FOR_A_NOTE = 0.05
@@ -61,8 +62,6 @@ class DeferredStore:
 
     @contextmanager
     def _timed(self, notes: int = 0) -> Iterator[Store]:
-        from pumice.system.http import CALL_SECONDS, deadline
-
         self._extra_seconds += notes * _SECONDS_FOR_A_NOTE
         store, start = self._store, time.monotonic()
         try:

@@ -19,7 +19,7 @@ class Changes(NamedTuple):
     whole: bool
     stamps: dict[str, Stamp]
 
-    def then(self, later: "Changes") -> "Changes":
+    def then(self, later: Changes) -> Changes:
         """Return this whole listing, brought up to date."""
         if later.whole:
             return later

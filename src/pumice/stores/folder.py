@@ -70,7 +70,7 @@ class FolderStore:
                 raise NoteTooLarge(path, limit)
             with open(location, "rb", buffering=0) as file:
                 return file.readall()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise self._absent(path) from None
         except OSError:
             with explained("read", Path(location)):
@@ -80,7 +80,7 @@ class FolderStore:
         """Return one note's stamp, as `list` would."""
         try:
             return _stamp(os.stat(self._locate(path)), time.time_ns())
-        except (OSError, InvalidInput):
+        except OSError, InvalidInput:
             return UNSETTLED
 
     def read_ahead(self, paths: Collection[str]) -> None:
@@ -163,7 +163,7 @@ class FolderStore:
     def _holds(self, path: str, data: bytes) -> bool:
         try:
             return self.read(path, len(data)) == data
-        except (NoSuchNote, NoteTooLarge):
+        except NoSuchNote, NoteTooLarge:
             return False
 
     def _absent(self, path: str) -> NoSuchNote | NotDownloaded:
@@ -207,7 +207,7 @@ class FolderStore:
     def _scan(self, folder: str, notes: dict[str, Stamp], now: int) -> None:
         try:
             subfolders = self._scan_level(folder, notes, now)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return
         for subfolder in subfolders:
             # One folder that is closed to us must not hide the others.

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote
+lazy from email.utils import parsedate_to_datetime
 
 from pumice.errors import TimedOut, Unavailable
 from pumice.stores.port import UNSETTLED, NoteExists, NoteTooLarge, Stamp, checked_path
@@ -151,7 +152,7 @@ class Plugin:
                     for row in rows
                     if _is_visible_note(row["filename"])
                 }
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        except ArithmeticError, AttributeError, LookupError, TypeError, ValueError:
             pass
         raise _unreadable_list()
 
@@ -194,7 +195,7 @@ def _encoded(path: str) -> str:
 def _parsed(reply: Reply) -> object:
     try:
         return json.loads(reply.body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -224,11 +225,9 @@ def _is_visible_note(path: str) -> bool:
 
 def _on_the_servers_clock(start: float, end: float, reply: Reply) -> tuple[float, float]:
     """Return the period of a call, by the reply's date if that shows the clocks to differ."""
-    from email.utils import parsedate_to_datetime
-
     try:
         second = parsedate_to_datetime(reply.headers.get("date", "")).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return start, end
     return (start, end) if start - 1 <= second <= end else (second - (end - start), second + 1)
 

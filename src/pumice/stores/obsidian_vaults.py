@@ -23,5 +23,5 @@ def _listed(folder: Path) -> list[tuple[float, Path]]:
     try:
         vaults = json.loads((folder / "obsidian.json").read_bytes())["vaults"].values()
         return [(float(vault.get("ts", 0)), Path(vault["path"])) for vault in vaults]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return []

@@ -66,7 +66,7 @@ class Pool:
             else:
                 with self._lent() as link:
                     yield link
-        except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeEncodeError):
+        except psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeEncodeError:
             raise InvalidInput(
                 "A name cannot be stored", hint="Use a shorter one, of printable characters."
             ) from None

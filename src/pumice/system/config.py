@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import tomllib
+lazy from difflib import get_close_matches
+
+lazy import tomlkit
 
 from pumice.errors import InvalidConfig
 from pumice.system.files import explained, write_file
@@ -84,13 +88,11 @@ class Config:
         self._tables = tables
 
     @classmethod
-    def load(cls, file: Path) -> "Config":
+    def load(cls, file: Path) -> Config:
         """Read the file, which need not exist."""
         text = _read(file).removeprefix(_BOM)
         if not text:
             return cls(file, {})
-        import tomllib
-
         try:
             return cls(file, tomllib.loads(text))
         except (ValueError, RecursionError) as error:
@@ -134,8 +136,6 @@ class Config:
 
         The caller holds the write lock.
         """
-        import tomlkit
-
         if self.lookup(*keys) is None and value is None:
             return
         before = _read(self.file)
@@ -189,8 +189,6 @@ def parse_setting(name: str, text: str) -> Value:
 def setting_named(name: str) -> Setting:
     """Return a setting's default and meaning, or refuse the name."""
     if name not in SETTINGS:
-        from difflib import get_close_matches
-
         near = [known for known in SETTINGS if name and name in known]
         choices = ", ".join(near or get_close_matches(name, SETTINGS) or SETTINGS)
         raise InvalidConfig(f"There is no setting {name!r}", hint=f"Use {choices}.")
@@ -229,7 +227,7 @@ def _read(file: Path) -> str:
             if len(data) > _MAX_BYTES:
                 raise _unusable(file, "is over the limit of 1 MiB")
             return data.decode()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return ""
         except UnicodeDecodeError as error:
             raise _unusable(file, "is not saved as UTF-8") from error

@@ -6,11 +6,10 @@ from _thread import allocate_lock
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pumice.errors import StorageError
 
-T = TypeVar("T")
 BUSY_SECONDS = 120.0
 _FORMAT = 1
 _OLDEST_SQLITE = (3, 31)
@@ -79,7 +78,7 @@ def open_database(
                 f"{path} is in format {version}, which is newer than this Pumice's {_FORMAT}",
                 hint="Upgrade Pumice on this machine.",
             )
-    except (sqlite3.Error, StorageError):
+    except sqlite3.Error, StorageError:
         sqlite3.Connection.close(db)
         raise
     if isinstance(db, _Reusable):
@@ -153,7 +152,7 @@ class StateDatabase:
         return irreplaceable(self._file, self._recovery)
 
 
-def with_recovery(
+def with_recovery[T](
     attempt: Callable[[], T],
     *,
     discard: Callable[[], object],

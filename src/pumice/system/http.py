@@ -4,12 +4,10 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pumice.errors import Unavailable
-
-if TYPE_CHECKING:
-    from pumice.system.sockets import Endpoint
+lazy from pumice.system.sockets import Endpoint
 
 CALL_SECONDS = 3.0
 MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -71,9 +69,6 @@ class Remote:
     ) -> Reply:
         """Ask for a percent-encoded target beneath the URL. Any failure is Unavailable."""
         end = call_end()
-        # Imported late, as every hook sets a deadline and few make a call.
-        from pumice.system.sockets import Endpoint
-
         sent = dict(headers or {})
         if token:
             # http.client would quote the whole header in its own refusal.

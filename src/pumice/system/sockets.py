@@ -86,7 +86,7 @@ class Endpoint:
                 hint = "Use http:// if it is on this machine, or else the address of its TLS proxy."
                 raise Unavailable(f"{self.name} does not speak HTTPS", hint=hint) from None
             problem = f"did not keep up an encrypted connection ({error.reason})"
-        except (HTTPException, ValueError):
+        except HTTPException, ValueError:
             # Their messages quote the server's reply, which may hold the key.
             problem = "did not send a whole HTTP reply"
         except OSError as error:
@@ -213,7 +213,7 @@ def _pin(certificate: str) -> tuple[bytes, ssl.SSLContext]:
             text = file.read(_MAX_CERTIFICATE_BYTES)
         pinned = b64decode(text.partition(b"-----BEGIN CERTIFICATE-----")[2].partition(b"-")[0])
         context.load_verify_locations(cadata=pinned)
-    except (ssl.SSLError, ValueError):
+    except ssl.SSLError, ValueError:
         problem = "it is not a PEM certificate"
     except OSError as error:
         problem = str(error.strerror)

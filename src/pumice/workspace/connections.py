@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pumice.code.identity.project import Project, key_of
 from pumice.errors import InvalidConfig, InvalidInput, Unavailable
@@ -15,10 +15,8 @@ from pumice.stores.connected import ConnectedFolder
 from pumice.stores.deferred import DeferredStore
 from pumice.stores.port import Store, checked_path
 from pumice.system.config import Config, Home
-
-if TYPE_CHECKING:
-    from pumice.stores.obsidian import ObsidianStore
-    from pumice.stores.server import ServerStore
+lazy from pumice.stores.obsidian import ObsidianStore
+lazy from pumice.stores.server import ServerStore
 
 FOLDER, OBSIDIAN, SERVER = "folder", "obsidian", "server"
 DEFAULT_TABLE = ("connection",)
@@ -53,14 +51,10 @@ class Connection(NamedTuple):
             self.id, store, self.root, tuple(projects), self.target, self.publish_learnings
         )
 
-    def remote_store(self, key: str) -> "ObsidianStore":
-        from pumice.stores.obsidian import ObsidianStore
-
+    def remote_store(self, key: str) -> ObsidianStore:
         return ObsidianStore(self.target, key, self.root, self.certificate)
 
-    def server_store(self, token: str, project: str, cache: Path | None = None) -> "ServerStore":
-        from pumice.stores.server import ServerStore
-
+    def server_store(self, token: str, project: str, cache: Path | None = None) -> ServerStore:
         return ServerStore(self.target, token, project, self.certificate, cache)
 
     def feed_file(self, home: Home) -> Path:
@@ -140,7 +134,7 @@ def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
         connection = Connection(**{"id": digest_of(fields["target"]), "kind": FOLDER, **fields})
         if _is_usable(connection) and (connection.kind, tuple(table)) != (SERVER, DEFAULT_TABLE):
             return connection
-    except (TypeError, LookupError, InvalidInput):
+    except TypeError, LookupError, InvalidInput:
         pass
     raise InvalidConfig(
         f"The connection in {config.file} cannot be used", hint="Run `pumice connect` again."

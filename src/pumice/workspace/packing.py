@@ -3,12 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from pumice.records.history import History, Knowledge
 from pumice.records.model import Copy, Damage, Mark, Record, Revision
 
-T = TypeVar("T")
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (Revision, Mark, Damage)}
 
 
@@ -66,7 +65,7 @@ def _dump(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), default=sorted)
 
 
-def _load(text: str, build: Callable[[Any], T]) -> T:
+def _load[T](text: str, build: Callable[[Any], T]) -> T:
     try:
         return build(json.loads(text))
     except (ValueError, TypeError, LookupError, AttributeError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pumice.code.anchors import Anchor
 from pumice.code.checkout import Checkout
@@ -27,7 +27,6 @@ from pumice.workspace.index.scan import Scan
 from pumice.workspace.ledger import Ledger
 from pumice.workspace.outbox import Entry, Outbox
 
-T = TypeVar("T")
 Lock = Callable[[], AbstractContextManager[object]]
 _MAX_NAMED_FILES = 20
 
@@ -146,7 +145,7 @@ class Workspace:
         if text not in self._notices:
             self._notices.append(text)
 
-    def read(self, operation: Callable[["Workspace"], T], *, thorough: bool = False) -> T:
+    def read[T](self, operation: Callable[[Workspace], T], *, thorough: bool = False) -> T:
         """Run the operation on an index that holds every change made before now."""
         in_memory = {"index", "ledger"} if self.dry_run else set()
         index_file = self.index_file

@@ -1,9 +1,8 @@
 """What each event calls for. The memory itself is opened only once there is work for it."""
 
-from __future__ import annotations
-
 import os
 import time
+lazy from typing import Any
 
 from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event, Reaction
 from pumice.agents.hooks.mcp_calls import note_folder
@@ -12,12 +11,11 @@ from pumice.agents.hooks.progress import note_changes_by_others, note_edits, pro
 from pumice.agents.hooks.session_log import Interval, SessionLog
 from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from pumice.agents.hooks.inject import Needs
+lazy from pumice.agents.hooks import session_notes
+lazy from pumice.agents.hooks.background import start_learning
+lazy from pumice.agents.hooks.inject import Needs, inject, settings_in, workspace_for
+lazy from pumice.privacy.private_tags import without_private
+lazy from pumice.ranking.gate import has_substance
 
 _LEARNING = (
     "Checks have passed after edits. If this work settled a lasting decision, convention or"
@@ -52,8 +50,6 @@ def react(event: Event, deadline: float) -> Reaction:
         session.note("turn")
     note_edits(event, interval, session, precheck)
     if (needs := _needs(event, session, precheck, interval)) is not None:
-        from pumice.agents.hooks.inject import inject
-
         inject(event, needs, session, reaction, deadline)
     if event.kind == START:
         if event.resumes:
@@ -77,8 +73,6 @@ def _invite_learning(
 
 
 def _settings(event: Event) -> dict[str, Any]:
-    from pumice.agents.hooks.inject import settings_in, workspace_for
-
     return settings_in(workspace_for(event))
 
 
@@ -90,9 +84,6 @@ def _needs(
     owed = session.since("owed", "paid") if can_pay else []
     prompt = event.prompt if event.prompt and not (precheck and precheck.is_empty) else ""
     if prompt:
-        from pumice.privacy.private_tags import without_private
-        from pumice.ranking.gate import has_substance
-
         # The prompt may be sent to a bank as a query, so its private parts are cut first.
         prompt = without_private(prompt)
         prompt = prompt if has_substance(prompt) else ""
@@ -109,8 +100,6 @@ def _needs(
     changed = precheck and since and precheck.changed_after(since)
     if precheck and not (owed or prompt or failure or files or changed):
         return None
-    from pumice.agents.hooks.inject import Needs
-
     return Needs(owed, prompt, failure, files, since, precheck)
 
 
@@ -119,11 +108,7 @@ def _wrap_up(event: Event, session: SessionLog, settings: dict[str, Any], deadli
         return
     proved = session.since("proved", "extracted")
     if event.kind == TURN_END and proved and settings["learning"] == "model":
-        from pumice.agents.hooks.background import start_learning
-
         session.note("extracted")
         start_learning(event, proved)
     if settings["session_notes"]:
-        from pumice.agents.hooks import session_notes
-
         session_notes.update(event, deadline - time.monotonic())

@@ -22,6 +22,9 @@ from pumice.records.reasons import AGENT_CAN_SETTLE, Reason
 from pumice.system import http
 from pumice.workspace.lookup import find
 from pumice.workspace.workspace import Workspace
+lazy from pumice.agents.hooks.broken_memories import broken_by, is_stale
+lazy from pumice.journal.brief import brief
+lazy from pumice.workspace.verdict_cache import in_review
 
 # With the invitation to save what was learned, an answer stays under 9,000 bytes.
 BUDGET = 8500
@@ -128,10 +131,6 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: R
 def _brief(
     space: Workspace, event: Event, session: SessionLog, reaction: Reaction
 ) -> BriefContents:
-    from pumice.agents.hooks.broken_memories import is_stale
-    from pumice.journal.brief import brief
-    from pumice.workspace.verdict_cache import in_review
-
     told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
     if told.withheld:
         # Note every stale memory, named in the brief or not, so no later edit is blamed for it.
@@ -153,8 +152,6 @@ def _about_files(
     edits |= {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
     broken = set()
     for path, edit in edits.items():
-        from pumice.agents.hooks.broken_memories import broken_by
-
         for id, text in broken_by(space, path, edit, session):
             broken.add(id)
             yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")

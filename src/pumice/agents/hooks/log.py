@@ -1,14 +1,9 @@
 """What hooks injected and why, and what went wrong. It holds ids, never a prompt or a memory."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+lazy from typing import Any
 
 _NAME = "hooks.log"
 _MAX_BYTES = 512 * 1024
@@ -44,6 +39,6 @@ def recent(state_folder: str, limit: int) -> list[dict[str, Any]]:
     for line in lines[-limit:]:
         try:
             entries.append({**_BLANK, **json.loads(line)})
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             continue
     return entries

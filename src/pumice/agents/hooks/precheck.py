@@ -4,20 +4,16 @@ Most hooks have nothing to say, and must cost little more than starting Python. 
 saves work: whatever is injected has been through the same recall as everything else.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time
 import zlib
+lazy from collections.abc import Iterable
+lazy from typing import Any
+lazy from unicodedata import normalize
 
 from pumice import __version__
 from pumice.agents.hooks.session_log import last_change
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
 
 
 class Precheck:
@@ -44,7 +40,7 @@ class Precheck:
                 and time.time() < facts["until"]
             )
             return cls(facts) if is_current else None
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return None
 
     def save(self, cache_folder: str, cwd: str) -> None:
@@ -82,8 +78,6 @@ class Precheck:
 def checksum(path: str) -> int:
     """Hash a path, so that `forget` finds no file name here. Ignore case, as macOS does."""
     if not path.isascii():
-        from unicodedata import normalize
-
         path = normalize("NFC", path)
     return _checksum(path.lower())
 

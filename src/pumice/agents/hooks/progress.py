@@ -1,16 +1,14 @@
 """Following who edits what in a session, up to the check that passes on those edits."""
 
-from __future__ import annotations
-
 import os
+lazy from collections.abc import Sequence
+lazy from pathlib import Path
 
 from pumice.agents.events import Event
 from pumice.agents.hooks.precheck import Precheck
 from pumice.agents.hooks.session_log import Interval, SessionLog, last_change
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+lazy from pumice.agents.shell.checks import proves_edits
+lazy from pumice.code.checkout import find_checkout
 
 
 def note_edits(
@@ -44,8 +42,6 @@ def proves_work(event: Event, session: SessionLog, check_commands: Sequence[str]
     edited, runs = session.since("edited", "checked"), session.since("ran", "checked")
     if not (edited or runs):
         return False
-    from pumice.agents.shell.checks import proves_edits
-
     if not proves_edits(event.command, check_commands):
         return False
     session.note("checked")
@@ -56,10 +52,6 @@ def proves_work(event: Event, session: SessionLog, check_commands: Sequence[str]
 
 def _changed_during(runs: list[str], cwd: str) -> list[str]:
     """Return the files that differ from the last commit, and were last changed in these runs."""
-    from pathlib import Path
-
-    from pumice.code.checkout import find_checkout
-
     checkout = find_checkout(Path(cwd))
     listing = checkout.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     spans = [(int(start), int(end)) for start, end in map(str.split, runs)]

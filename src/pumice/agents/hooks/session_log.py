@@ -1,18 +1,11 @@
 """What one agent's context has been given so far, shared by hooks that may run side by side."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
+lazy from collections.abc import Iterable
 
 from pumice.agents.events import START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from pumice.agents.events import Event
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _RESET = "reset"
@@ -85,7 +78,7 @@ class SessionLog:
             ]
         except OSError:
             return []
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             # A full disk cut a line short. Starting over costs at most one repeat of each memory.
             os.unlink(self.file)
             return []

@@ -7,6 +7,7 @@ import time
 from contextlib import nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
+lazy import threading
 
 from pumice.agents.events import SESSION_END, Event
 from pumice.agents.hosts.transcripts import HOSTS, reader_for
@@ -19,6 +20,7 @@ from pumice.records.model import PERSONAL, digest_of
 from pumice.system.database import exclusive
 from pumice.workspace.outbox import QUEUED
 from pumice.workspace.workspace import Workspace
+lazy from pumice.agents.hooks.background import detach
 
 _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
 _READING_SHARE, _SENDING_SHARE = 0.6, 0.85
@@ -119,15 +121,11 @@ def _discard_old_bookmarks(space: Workspace) -> None:
 
 
 def _hand_over(event: Event) -> None:
-    from pumice.agents.hooks.background import detach
-
     payload = {"session_id": event.session, "cwd": event.cwd, "transcript_path": event.transcript}
     detach(__name__, payload | {"model": event.model, "host": event.host})
 
 
 def _finish(payload: dict[str, str]) -> None:
-    import threading
-
     watchdog = threading.Timer(_CHILD_SECONDS, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()

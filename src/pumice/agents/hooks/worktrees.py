@@ -1,8 +1,10 @@
 """An agent may stay in one worktree while it reads and edits the files of another."""
 
 import os
+lazy from pathlib import Path
 
 from pumice.agents.events import Event
+lazy from pumice.code.checkout import find_checkout
 
 
 def follow_files(event: Event) -> None:
@@ -11,10 +13,6 @@ def follow_files(event: Event) -> None:
     links = {_git_link(path) for path in paths.values()} - {""}
     if not links or links == {_git_link(event.cwd)}:
         return
-    from pathlib import Path
-
-    from pumice.code.checkout import find_checkout
-
     here = find_checkout(cwd := Path(event.cwd))
     owners = {file: here.holding(Path(path)) for file, path in paths.items()}
     there = next(iter(owners.values()))

@@ -1,14 +1,10 @@
 """What the hosts' payloads and answers have in common."""
 
-from __future__ import annotations
-
 import os
+lazy from typing import Any
 
 from pumice.agents.events import Edit, Event, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+lazy from pumice.agents.shell.effects import files_read, may_edit
 
 _MAX_READ = 100
 
@@ -33,8 +29,6 @@ def edit_of(arguments: Any, original: Any) -> Edit:
 
 def ran(event: Event, command: str, output: str, passed: bool | None, folder: str = "") -> None:
     """Fill in a shell command that ran in `folder`, and the files that it shows the model."""
-    from pumice.agents.shell.effects import files_read, may_edit
-
     event.command, event.output, event.passed = command, output, passed
     event.read = tuple(os.path.join(folder, file) for file in files_read(command)[:_MAX_READ])
     event.may_edit = bool(command) and may_edit(command)

@@ -17,7 +17,7 @@ class _Node(NamedTuple):
     """Where the key starts, or in a list the value."""
     start: int
     end: int
-    members: list[tuple[str | int, "_Node"]]
+    members: list[tuple[str | int, _Node]]
 
 
 def load(text: str) -> Any:

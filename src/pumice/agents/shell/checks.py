@@ -1,5 +1,7 @@
 """Whether a command line's success means that a test or check passed."""
 
+lazy from collections.abc import Sequence
+
 from pumice.agents.shell.programs import (
     CHECKERS,
     MAX_NESTING,
@@ -12,10 +14,6 @@ from pumice.agents.shell.programs import (
     unwrapped,
 )
 from pumice.agents.shell.syntax import Command, commands
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 _SCRIPT_TYPES = ("py", "sh", "js", "mjs", "cjs", "ts", "rb", "php", "pl")
 _CHECKS_BY_FIRST_WORD = {
@@ -50,7 +48,7 @@ _CHECKS_NOTHING_IN = {
 }
 
 
-def proves_edits(command: str, extra: "Sequence[str]" = ()) -> bool:
+def proves_edits(command: str, extra: Sequence[str] = ()) -> bool:
     """Tell whether a test or check passed, given that this command line exited with 0."""
     prefixes = [parsed[0].words for prefix in extra if (parsed := commands(prefix))]
     return _proves(command, prefixes, "", MAX_NESTING)

@@ -1,8 +1,6 @@
 """Which program a command runs, behind any wrappers, and with which operands."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+lazy from collections.abc import Sequence
 
 MAX_NESTING = 4
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "pwsh", "powershell")
@@ -81,6 +79,6 @@ def past_options(words: list[str]) -> list[str]:
     return words[at:]
 
 
-def operands(words: list[str], valued: "Sequence[str]") -> list[str]:
+def operands(words: list[str], valued: Sequence[str]) -> list[str]:
     pairs = zip(["", *words], words, strict=False)
     return [word for before, word in pairs if before not in valued and word[:1] not in ("-", "+")]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pumice.agents.events import text
 from pumice.privacy.private_tags import without_private
 
-Record: TypeAlias = Mapping[str, Any]
+type Record = Mapping[str, Any]
 INTERRUPTED, FAILED, COMPLETE = "interrupted", "failed", "complete"
 
 _INJECTED = (
@@ -68,8 +68,8 @@ class Replay(NamedTuple):
     is_on: bool
 
 
-Fact: TypeAlias = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | TurnEnd | Replay
-Reader: TypeAlias = Callable[[Record], Iterator[Fact]]
+type Fact = Prompt | AgentReply | ToolCall | ToolResult | Usage | Model | TurnEnd | Replay
+type Reader = Callable[[Record], Iterator[Fact]]
 
 
 def prompt(id: str, said: str) -> Iterator[Prompt]:

@@ -28,7 +28,7 @@ def records(file: BinaryIO, deadline: float = float("inf")) -> Iterator[tuple[Re
 def _parsed(line: bytes) -> Record:
     try:
         value = json.loads(line.decode("utf-8", "replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return value if isinstance(value, dict) else {}
 

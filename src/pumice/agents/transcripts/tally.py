@@ -87,7 +87,7 @@ class Tally:
         """Count the time up to a record, unless the session had been left alone."""
         try:
             moment = datetime.fromisoformat(timestamp).timestamp()
-        except (ValueError, OverflowError, OSError):
+        except ValueError, OverflowError, OSError:
             return
         self.started = self.started or moment
         if self.latest and 0 < moment - self.latest <= _PAUSE_SECONDS:

@@ -3,6 +3,8 @@
 import os
 import sys
 from pathlib import Path
+lazy import ctypes
+lazy import struct
 
 _AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80
 
@@ -17,15 +19,12 @@ def birth_of(folder: Path) -> int:
             return int(getattr(status, "st_birthtime_ns", status.st_ctime_ns))
         else:
             return int(os.stat(folder).st_birthtime * 1e9)
-    except (OSError, AttributeError, ImportError):
+    except OSError, AttributeError, ImportError:
         return 0
 
 
 def _linux_birth(folder: Path) -> int:
     # Python has no call for statx, and an inode's number is reused as soon as it is free.
-    import ctypes
-    import struct
-
     answer = ctypes.create_string_buffer(_STATX_BYTES)
     failed = ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer)
     if failed or not struct.unpack_from("I", answer)[0] & _STATX_BTIME:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pumice.system.files import write_file
+lazy from pumice.code.identity.remotes import repository_id
 
 LOCAL = "local:"
 ADOPTED_FILE = "adopted.json"
@@ -76,7 +77,6 @@ def store_adopted(state: Path, adopted: dict[str, list[str]]) -> None:
 
 def _upgraded(folder: str, fields: dict[str, Any]) -> Iterator[Sighting]:
     """Split the first release's list of every id that a folder had into projects, oldest first."""
-    from pumice.code.identity.remotes import repository_id
 
     def shared_id(id: str) -> str:
         is_address = "/" in id and not id.startswith(LOCAL)

@@ -18,6 +18,7 @@ from pumice.code.identity.folders import LOCAL, Sighting
 from pumice.errors import InvalidInput
 from pumice.notes.names import slug
 from pumice.system.files import explained, make_folders
+lazy from pumice.code.identity.remotes import normalise_remote, origin_id, repository_id
 
 _MAX_ID = 200
 _MAX_CLONE_HOPS = 3
@@ -69,8 +70,6 @@ def valid_id(text: str) -> str:
     """Return an id that a user typed; a repository's URL becomes the id that it implies."""
     project_id = text.strip()
     if "://" in project_id or re.match(r"[\w.-]+@[\w.-]+:", project_id):
-        from pumice.code.identity.remotes import repository_id
-
         project_id = repository_id(project_id)
     if not project_id or len(project_id) > _MAX_ID or not project_id.isprintable():
         raise InvalidInput(
@@ -257,8 +256,6 @@ class Projects:
         url = checkout.answer("remote", "get-url", "origin") if checkout.git_dir else ""
         if not url:
             return "", "", ""
-        from pumice.code.identity.remotes import normalise_remote, origin_id
-
         written = checkout.answer("config", "--get-all", "remote.origin.url").partition("\n")[0]
         origin, contacted = origin_id(written, url), normalise_remote(url)
         if not contacted:

@@ -25,7 +25,7 @@ def _host_names(file: Path, alias: str, including: tuple[Path, ...]) -> Iterator
         return
     try:
         lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return
     applies = True
     for line in lines:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from tree_sitter import Node
+lazy import tree_sitter_javascript
+lazy import tree_sitter_typescript
 
 from pumice.code.syntax import javascript_repairs, jsx, literals
 from pumice.code.syntax.language import (
@@ -63,8 +65,6 @@ class JavaScript(Language):
     order_matters = True
 
     def grammar(self) -> object:
-        import tree_sitter_javascript
-
         return tree_sitter_javascript.language()
 
     def repaired(self, source: bytes, root: Node) -> bytes:
@@ -164,15 +164,11 @@ class JavaScript(Language):
 
 class TypeScript(JavaScript):
     def grammar(self) -> object:
-        import tree_sitter_typescript
-
         return tree_sitter_typescript.language_typescript()
 
 
 class Tsx(JavaScript):
     def grammar(self) -> object:
-        import tree_sitter_typescript
-
         return tree_sitter_typescript.language_tsx()
 
 

@@ -2,6 +2,7 @@
 
 from functools import cache, cached_property
 from importlib import import_module
+lazy from difflib import SequenceMatcher
 
 from pumice.code.anchors import fingerprint_of
 from pumice.code.budget import Budget
@@ -57,7 +58,6 @@ class Outline:
 
     def nearest(self, name: str, limit: int) -> list[str]:
         """Return the symbols that are spelled most like the name."""
-        from difflib import SequenceMatcher
 
         def likeness(symbol: str) -> float:
             budget.step()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pumice.errors import InvalidNote
 from pumice.importers.items import attempt, short_title
@@ -24,7 +24,6 @@ from pumice.stores.folder import FolderStore
 from pumice.stores.port import MAX_NOTE_BYTES, NoSuchNote, NoteTooLarge
 from pumice.system.files import explained
 
-T = TypeVar("T")
 _NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "vendor")
 # Text pasted from a web page has no-break spaces where Markdown and YAML need plain ones.
 _PASTED_GAP = r"(?m)^([ \t]*+(?:#++|[-*+]|\d++[.)]|[\w-]++:))\xa0"
@@ -87,7 +86,7 @@ def markdown_files(root: Path) -> list[str]:
     return sorted(paths)
 
 
-def each_document(
+def each_document[T](
     root: Path, paths: Iterable[str], convert: Callable[[SourceNote], Iterable[T]]
 ) -> Iterator[T | Skipped]:
     """Convert each file. One that cannot be read is reported, and stops nothing."""

@@ -99,7 +99,7 @@ def read_learning(source: str, line: bytes, fallback_date: str) -> ImportedMemor
     """Return a learning with the title and the text that ForgeFlow gives its mirror."""
     try:
         fields = json.loads(line.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise unusable("It is not a line of JSON") from None
 
     def text(name: str) -> str:
@@ -154,7 +154,7 @@ def _anchor(space: Workspace, path: str, digest: str) -> Anchor:
     try:
         today = space.sources.anchor(path, root)
         is_same = sha256((root / today.path).read_bytes()).hexdigest() == digest
-    except (InvalidAnchor, OSError):
+    except InvalidAnchor, OSError:
         return recorded
     return today if is_same else recorded
 

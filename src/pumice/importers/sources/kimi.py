@@ -118,5 +118,5 @@ def _decoded(value: Any) -> Any:
     """Return a JSON column's value. SQLite has already turned a bare number into one."""
     try:
         return json.loads(value) if isinstance(value, str | bytes) else value
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return value

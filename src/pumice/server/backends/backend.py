@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TypeVar
 
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import key_of, valid_id
@@ -18,8 +17,7 @@ from pumice.system.config import Home, find_home
 from pumice.system.database import discard_database
 from pumice.system.files import write_file
 from pumice.workspace.workspace import Workspace
-
-T = TypeVar("T")
+lazy from pumice.bank_api.recall import storable_id
 
 
 class Backend(ABC):
@@ -43,8 +41,6 @@ class Backend(ABC):
             and (known := self.registry.get("project", key)) in (None, key)
             and known != project_id
         ):
-            from pumice.bank_api.recall import storable_id
-
             self.registry.put("project", {key: storable_id(project_id)})
         return Guard(self._store(key, token.id), key, writable=write)
 
@@ -87,11 +83,11 @@ class Backend(ABC):
         token.require(valid_id(project_id))
         return self._changes(key_of(valid_id(project_id)), cursor)
 
-    def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
+    def read[T](self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
         """Run one of the functions in `pumice.memory` on a project."""
         return self._workspace(token, project_id, self.store(token, project_id)).read(operation)
 
-    def write(
+    def write[T](
         self, token: Token, project_id: str, operation: Callable[[Workspace], T], agent: str = ""
     ) -> T:
         store = self.store(token, project_id, write=True)

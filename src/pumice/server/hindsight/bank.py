@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from pumice.bank_api.recall import project_of
 from pumice.code.identity.project import key_of
@@ -11,8 +11,6 @@ from pumice.server.tokens import Token
 from pumice.stores.folder import FolderStore
 from pumice.system.config import Home, find_home
 from pumice.workspace.workspace import Workspace
-
-T = TypeVar("T")
 
 
 class ServedBank:
@@ -28,15 +26,15 @@ class ServedBank:
     def exists(self) -> bool:
         return self._backend.has(self._token, self.project)
 
-    def read(self, operation: Callable[[Workspace], T]) -> T:
+    def read[T](self, operation: Callable[[Workspace], T]) -> T:
         if self.exists:
             return self._backend.read(self._token, self.project, operation)
         return self.nothing().read(operation)
 
-    def write(self, operation: Callable[[Workspace], T]) -> T:
+    def write[T](self, operation: Callable[[Workspace], T]) -> T:
         return self._backend.write(self._token, self.project, operation, self._agent)
 
-    def change(self, operation: Callable[[Workspace], T]) -> T:
+    def change[T](self, operation: Callable[[Workspace], T]) -> T:
         """Like `write`, for what has nothing to do in an unknown bank."""
         self._token.require(self.project, write=True)
         return self.write(operation) if self.exists else self.read(operation)

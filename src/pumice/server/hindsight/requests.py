@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -14,7 +14,6 @@ from pumice.bank_api.retain import RetainedItem
 from pumice.privacy.credentials import redact
 from pumice.server.access import MAX_BATCH
 
-T = TypeVar("T")
 _MOST_TAGS = _MOST_GROUPS = 100
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Trait = Annotated[int, Meta(ge=1, le=5)]
@@ -81,9 +80,9 @@ class TagGroup(Struct):
 
     tags: Tags = ()
     match: TagsMatch = "any_strict"
-    every: list["TagGroup"] = field(default=[], name="and")
-    some: list["TagGroup"] = field(default=[], name="or")
-    negated: "TagGroup | None" = field(default=None, name="not")
+    every: list[TagGroup] = field(default=[], name="and")
+    some: list[TagGroup] = field(default=[], name="or")
+    negated: TagGroup | None = field(default=None, name="not")
 
     def test(self) -> TagTest:
         every = [tag_test(self.tags, self.match), *(group.test() for group in self.every)]
@@ -146,7 +145,7 @@ class Profile(Struct):
     disposition: Disposition | None = None
 
 
-def from_body(body: bytes, shape: type[T]) -> T:
+def from_body[T](body: bytes, shape: type[T]) -> T:
     try:
         fields = json.loads(body or b"{}", object_hook=_without_nulls)
     except (ValueError, RecursionError) as error:

@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+lazy import resource
 
 import uvicorn
 from starlette.applications import Starlette
@@ -105,8 +106,6 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
 def _most_open_files() -> int:
     if sys.platform == "win32":
         return sys.maxsize
-    import resource
-
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     return sys.maxsize if limit == resource.RLIM_INFINITY else limit
 

@@ -4,11 +4,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
+lazy from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from pumice.server.access import MAX_BODY_BYTES, token_of
 from pumice.server.backends.backend import Backend
 from pumice.server.hindsight.bank import ServedBank
 from pumice.server.hindsight.calls import RawRoute
+lazy from pumice.server.http.mcp_tools import build_hosted_server
 
 
 def mcp_routes(backend: Backend) -> list[Route]:
@@ -23,10 +25,6 @@ class _Exchange(Response):
     """Hands one request to the SDK, whose import takes a second and so waits for the first."""
 
     def __init__(self, backend: Backend, request: Request) -> None:
-        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-
-        from pumice.server.http.mcp_tools import build_hosted_server
-
         token = token_of(request)
         named = request.path_params.get("bank_id", "").rstrip("/") or request.headers.get(
             "x-bank-id", ""

@@ -1,7 +1,7 @@
 """The tools of a server: a project's memory through the backend, and nothing of its user's."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from mcp import types
 from mcp.server import Server
@@ -18,7 +18,6 @@ from pumice.server.hindsight.bank import ServedBank
 from pumice.server.tokens import Token
 from pumice.workspace.workspace import Workspace
 
-T = TypeVar("T")
 _TOOLS = BANK_TOOLS | by_name(RecallTool, RememberTool, ReviseTool, ReviewTool)
 _HINDSIGHT_NAMES = {"sync_retain": "retain", "list_memories": "list", "clear_memories": "forget"}
 _HINDSIGHT_ARGUMENTS = {"bank_id", "max_tokens", "tags_match"}
@@ -70,8 +69,8 @@ class _Hosted(Memory):
     def workspace(self) -> Workspace:
         return self._bank.nothing()
 
-    def read(self, operation: Operation[T], **_: Any) -> T:
+    def read[T](self, operation: Operation[T], **_: Any) -> T:
         return self._bank.read(operation)
 
-    def write(self, operation: Operation[T], **_: Any) -> T:
+    def write[T](self, operation: Operation[T], **_: Any) -> T:
         return self._bank.write(operation) if self._creates else self._bank.change(operation)

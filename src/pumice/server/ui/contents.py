@@ -1,7 +1,7 @@
 """What each page shows. Nothing here knows of HTTP."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pumice.memory import describe
 from pumice.memory.handoffs import described, open_files
@@ -17,7 +17,6 @@ from pumice.workspace.lookup import find
 from pumice.workspace.verdict_cache import cached_verdicts, in_review
 from pumice.workspace.workspace import Workspace
 
-T = TypeVar("T")
 Content = dict[str, Any]
 PAGE_SIZE = 25
 # Ranking depends on how many are asked for, so every page of a search asks for the same number.
@@ -41,7 +40,7 @@ class Paging(NamedTuple):
     last: int
     total: int
 
-    def of(self, items: Sequence[T]) -> Sequence[T]:
+    def of[T](self, items: Sequence[T]) -> Sequence[T]:
         return items[(self.number - 1) * PAGE_SIZE : self.number * PAGE_SIZE]
 
 

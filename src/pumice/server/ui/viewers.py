@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from pumice.errors import NotFound
 from pumice.memory.write import write
@@ -10,8 +10,7 @@ from pumice.server.backends.backend import Backend
 from pumice.server.tokens import Token
 from pumice.workspace.workspace import Workspace
 
-T = TypeVar("T")
-Operation = Callable[[Workspace], T]
+type Operation[T] = Callable[[Workspace], T]
 
 
 class Viewer(Protocol):
@@ -25,9 +24,9 @@ class Viewer(Protocol):
     def projects(self) -> list[str]:
         """Return the projects that the viewer can choose from."""
 
-    def read(self, operation: Operation[T]) -> T: ...
+    def read[T](self, operation: Operation[T]) -> T: ...
 
-    def write(self, operation: Operation[T]) -> T: ...
+    def write[T](self, operation: Operation[T]) -> T: ...
 
 
 class Owner:
@@ -39,10 +38,10 @@ class Owner:
     def projects(self) -> list[str]:
         return []
 
-    def read(self, operation: Operation[T]) -> T:
+    def read[T](self, operation: Operation[T]) -> T:
         return Workspace.for_folder(self._folder).read(operation)
 
-    def write(self, operation: Operation[T]) -> T:
+    def write[T](self, operation: Operation[T]) -> T:
         return write(Workspace.for_folder(self._folder), operation)
 
 
@@ -55,10 +54,10 @@ class TokenHolder:
     def projects(self) -> list[str]:
         return self._backend.projects(self._token)
 
-    def read(self, operation: Operation[T]) -> T:
+    def read[T](self, operation: Operation[T]) -> T:
         return self._backend.read(self._token, self._existing(), operation)
 
-    def write(self, operation: Operation[T]) -> T:
+    def write[T](self, operation: Operation[T]) -> T:
         return self._backend.write(self._token, self._existing(), operation)
 
     def _existing(self) -> str:

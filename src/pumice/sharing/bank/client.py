@@ -15,17 +15,15 @@ from pumice.workspace.bank_connection import (
     stored_secrets,
 )
 from pumice.workspace.workspace import Workspace
+lazy from pumice.banks.hindsight import HindsightBank
+lazy from pumice.banks.mcp import McpBank, Tools
 
 
 def open_bank(connection: BankConnection, secrets: BankSecrets) -> Bank:
     if connection.kind == HINDSIGHT:
-        from pumice.banks.hindsight import HindsightBank
-
         return HindsightBank(
             secrets.url or connection.target, connection.bank, secrets.key, connection.place
         )
-    from pumice.banks.mcp import McpBank, Tools
-
     tools = Tools(connection.retain_tool, connection.recall_tool, connection.forget_tool)
     folder = connection.folder if os.path.isdir(connection.folder) else str(Path.home())
     return McpBank(

@@ -175,7 +175,8 @@ class BankDelivery:
             bank.retain([BankDocument("", retraction)])
         elif deposit.revision:
             self._space.notice(
-                f"The {self.connection.label} cannot delete one text, so it still has {deposit.revision}."
+                f"The {self.connection.label} cannot delete one text,"
+                f" so it still has {deposit.revision}."
                 " Briefs here leave that out. Only `pumice forget --all` clears the bank."
             )
         self._put([_emptied(deposit)])

@@ -14,6 +14,7 @@ from pumice.records.model import ACTIVE, Copy, Damage, Owned, Record, Revision, 
 from pumice.stores.port import Stamp
 from pumice.system.database import open_database
 from pumice.workspace.packing import pack_history, pack_record, unpack_history, unpack_record
+lazy from pumice.workspace.index.terms import document_of, handles_of
 
 VERSION = f"6.{index.VERSION}"
 _RECENT_STAMPS = 200
@@ -165,8 +166,6 @@ class MemoryIndex:
 
     def put_histories(self, histories: Mapping[str, History]) -> None:
         """Store settled histories, with their handles and their searchable text."""
-        from pumice.workspace.index.terms import document_of, handles_of
-
         documents: list[Document] = []
         unsearchable = []
         for ref, history in histories.items():

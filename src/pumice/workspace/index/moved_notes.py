@@ -8,6 +8,7 @@ from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import MAX_FILE_BYTES
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.index.memories import MemoryIndex
+lazy from pumice.records.format import read_record
 
 
 def moved_notes(
@@ -58,7 +59,5 @@ def _is_ours(mount: Mount, path: str) -> bool:
     may_be_a_record = ids_in_name(path) or re.search(rb"(?i)\b(?:memory|mark)\b", data)
     if not (may_be_a_record and b"pumice" in data):
         return False
-    from pumice.records.format import read_record
-
     record = read_record(path, data, project="")
     return record is not None and record.project in mount.projects

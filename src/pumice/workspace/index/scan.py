@@ -11,6 +11,8 @@ from pumice.stores.deferred import DeferredStore
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.ledger import Ledger
+lazy from pumice.workspace.index.moved_notes import moved_notes
+lazy from pumice.workspace.index.update import Update
 
 
 class Scan:
@@ -79,8 +81,6 @@ class Scan:
         self._update({}, {**written, **dict.fromkeys(deleted)})
 
     def _update(self, found: Mapping[str, Changes], own: Mapping[Copy, bytes | None]) -> None:
-        from pumice.workspace.index.update import Update
-
         update = Update(self._index, self._ledger, self._mounts)
         for mount in self._mounts:
             if written := {copy: data for copy, data in own.items() if copy.vault == mount.id}:
@@ -102,6 +102,4 @@ class Scan:
         searching = thorough or bool(self._index.find("missing from", mount.id))
         if known is not None and not searching and known.keys() <= listing.keys():
             return listing
-        from pumice.workspace.index.moved_notes import moved_notes
-
         return listing | moved_notes(mount, listing, known or {}, self._index, searching=searching)

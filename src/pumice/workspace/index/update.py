@@ -15,6 +15,7 @@ from pumice.stores.port import UNSETTLED
 from pumice.system.database import transaction
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.ledger import Ledger
+lazy from pumice.records.format import damage, read_record
 
 # A hook may be killed at any moment, and keeps what it has committed.
 _SLICE_SECONDS = 0.25
@@ -124,12 +125,8 @@ class Update:
         if stamp is None:
             self._put(mount, path, None, b"")
         elif error:
-            from pumice.records.format import damage
-
             self._put(mount, path, damage(path, error.message, project, last), b"?")
         elif content_digest(data) != content:
-            from pumice.records.format import read_record
-
             record = read_record(path, data, project, last)
             if record is not None and record.project not in mount.projects:
                 problem = "It belongs to another project, so it is ignored here"

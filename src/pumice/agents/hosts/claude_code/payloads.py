@@ -1,15 +1,10 @@
 """Claude Code's hook payloads, and the answers that it takes."""
 
-from __future__ import annotations
-
 import os
+lazy from typing import Any
 
 from pumice.agents.events import CALL, PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
 from pumice.agents.hosts.payloads import answer, edit_of, ran
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 __all__ = ["answer", "event"]
 

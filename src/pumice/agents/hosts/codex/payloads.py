@@ -1,17 +1,12 @@
 """Codex's hook payloads, and the answers that it takes."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
+lazy from typing import Any
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Edit, Event, text
 from pumice.agents.hosts.payloads import answer, native_path, ran
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 __all__ = ["answer", "event", "folder_of"]
 
@@ -71,7 +66,7 @@ def _execution(transcript: str, call: str) -> dict[str, Any]:
             item = json.loads(tail[end:].partition(b"\n")[0])["payload"]["item"]
             if item["id"] == call and isinstance(item["exit_code"], int):
                 return dict(item)
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             continue
     return {}
 

@@ -1,16 +1,11 @@
 """Cursor's hook payloads and the answers that it takes, from its documentation."""
 
-from __future__ import annotations
-
 import json
 import os
+lazy from typing import Any
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
 from pumice.agents.hosts.payloads import edit_of, native_path, ran
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _KINDS = {
     "sessionStart": START,
@@ -56,7 +51,7 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
     elif tool == "Shell":
         try:
             result = dict(json.loads(text(payload, "tool_output")))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             result = {}
         output = "\n".join(text(result, key) for key in ("output", "stdout", "stderr"))
         passed = result["exitCode"] == 0 if "exitCode" in result else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from pumice.code.checkout import Checkout, find_checkout
 from pumice.code.identity.project import Projects, key_of, valid_id
 from pumice.records.layout import DEFAULT_ROOT
-from pumice.server.backends.backend import Backend, T
+from pumice.server.backends.backend import Backend
 from pumice.server.backends.guard import Guard
 from pumice.server.backends.local.exposure import Exposure
 from pumice.server.backends.local.listings import Listings, WatchedStore
@@ -31,7 +31,7 @@ class LocalBackend(Backend):
         self.registry = FileRegistry(self._own.state / "server.sqlite")
         self._listings = Listings()
 
-    def read(self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
+    def read[T](self, token: Token, project_id: str, operation: Callable[[Workspace], T]) -> T:
         """Answer from a kept listing, unless a memory that was looked at has been edited since."""
         token.require(valid_id(project_id))
         key, vault = key_of(valid_id(project_id)), WatchedStore(self._own.vault, self._listings)
