@@ -9,7 +9,10 @@ CALL = "call"
 
 
 class Event:
-    """A plain class, as building a NamedTuple would cost a silent hook a twentieth of its time."""
+    """One event of a host.
+
+    It is a plain class, as building a NamedTuple would cost a silent hook a twentieth of its time.
+    """
 
     kind = ""
     prompt = ""

@@ -16,7 +16,7 @@ lazy from pumice.agents.hooks.dispatch import react
 lazy from pumice.privacy.credentials import redact
 
 HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")
-# The promise is 4, 1 and 2 seconds, and starting Python is part of it.
+# A session's start may take 4 s, its end 1 s and other events 2 s, including Python's start.
 _SECONDS = {START: 3.7, SESSION_END: 0.8}
 _OTHER_SECONDS = 1.75
 OUT_OF_TIME = "It ran out of time"
@@ -65,7 +65,7 @@ class _Run:
     def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
         self._ending.acquire()
         try:
-            # Importing it would slow every hook, and the other thread may be halfway through it.
+            # Git can be running only if this module is loaded. Importing it would slow every hook.
             if stop_git := getattr(sys.modules.get("pumice.code.checkout"), "stop_git", None):
                 stop_git()
             event = self._event

@@ -13,7 +13,7 @@ from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places
 lazy from pumice.agents.hooks import session_notes
 lazy from pumice.agents.hooks.background import start_learning
-lazy from pumice.agents.hooks.inject import Needs, inject, settings_in, workspace_for
+lazy from pumice.agents.hooks.inject import Triggers, inject, settings_in, workspace_for
 lazy from pumice.privacy.private_tags import without_private
 lazy from pumice.ranking.gate import has_substance
 
@@ -31,26 +31,27 @@ def react(event: Event, deadline: float) -> Reaction:
         note_folder(event.call, event.cwd)
         return Reaction()
     follow_files(event)
-    session, reaction = SessionLog(state, event), Reaction()
+    session = SessionLog(state, event)
     precheck = None if event.kind == START else Precheck.load(cache, event.cwd)
     if event.kind not in (START, PROMPT, TOOL):
-        _wrap_up(event, session, precheck.settings if precheck else _settings(event), deadline)
-        return reaction
-    interval = Interval(session.file, event)
+        _wrap_up(event, session, _settings(event, precheck), deadline)
+        return Reaction()
+    interval, reaction = Interval(session.file, event), Reaction()
+    # Codex may report a resume and a compaction together, and only the first gets the brief.
     is_briefed = event.starts_late and not event.resumes and session.since("resumed", "turn")
     if event.kind == START or interval.was_compacted:
         # A resumed conversation still holds what it was given.
         if not event.resumes:
             session.reset()
         session.note("owed", ["brief"])
-    settings = precheck.settings if precheck else _settings(event)
+    settings = _settings(event, precheck)
     if not settings["enabled"]:
         return reaction
     if event.kind == PROMPT:
         session.note("turn")
     note_edits(event, interval, session, precheck)
-    if (needs := _needs(event, session, precheck, interval)) is not None:
-        inject(event, needs, session, reaction, deadline)
+    if (triggers := _triggers(event, session, precheck, interval)) is not None:
+        inject(event, triggers, session, reaction, deadline)
     if event.kind == START:
         if event.resumes:
             session.note("resumed")
@@ -65,23 +66,23 @@ def _invite_learning(
     event: Event, session: SessionLog, settings: dict[str, Any], reaction: Reaction
 ) -> None:
     learning = settings["learning"]
-    is_green = learning != "off" and proves_work(event, session, settings["check_commands"])
-    if is_green and learning == "agent" and not session.since("told", "turn"):
+    has_passed = learning != "off" and proves_work(event, session, settings["check_commands"])
+    if has_passed and learning == "agent" and not session.since("told", "turn"):
         session.note("told")
         reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
         reaction.injected.append({"id": "", "why": "checks passed after edits"})
 
 
-def _settings(event: Event) -> dict[str, Any]:
-    return settings_in(workspace_for(event))
+def _settings(event: Event, precheck: Precheck | None) -> dict[str, Any]:
+    return precheck.settings if precheck else settings_in(workspace_for(event))
 
 
-def _needs(
+def _triggers(
     event: Event, session: SessionLog, precheck: Precheck | None, interval: Interval
-) -> Needs | None:
+) -> Triggers | None:
     """Return what to look up, or None if it is already plain that there is nothing to say."""
-    can_pay = (event.takes_context or event.kind == START) and not event.subagent
-    owed = session.since("owed", "paid") if can_pay else []
+    can_inject = (event.takes_context or event.kind == START) and not event.subagent
+    pending = session.since("owed", "paid") if can_inject else []
     prompt = event.prompt if event.prompt and not (precheck and precheck.is_empty) else ""
     if prompt:
         # The prompt may be sent to a bank as a query, so its private parts are cut first.
@@ -98,9 +99,9 @@ def _needs(
     ]
     since = interval.start if event.may_edit else 0
     changed = precheck and since and precheck.changed_after(since)
-    if precheck and not (owed or prompt or failure or files or changed):
+    if precheck and not (pending or prompt or failure or files or changed):
         return None
-    return Needs(owed, prompt, failure, files, since, precheck)
+    return Triggers(pending, prompt, failure, files, since, precheck)
 
 
 def _wrap_up(event: Event, session: SessionLog, settings: dict[str, Any], deadline: float) -> None:

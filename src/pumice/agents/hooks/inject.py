@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pumice.agents.events import START, Edit, Event, Reaction
-from pumice.agents.hooks.precheck import Precheck, checksum, stamps_of
+from pumice.agents.hooks.precheck import Precheck, path_checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
 from pumice.memory import describe
@@ -32,16 +32,18 @@ _TRUSTED_SECONDS = 30
 _PRECHECK_SECONDS = 3600
 _PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
 _MAX_FILES, _MAX_EDITS = 20, 200
-# A command that changes more is a formatter or a generator, and the agent has read none of them.
+# A command that changes more files is a formatter or a generator, so they bring no memories.
 _FEW_FILES = 3
 _ERROR_LINES = 3
 _HOOK_SETTINGS = ("enabled", "learning", "check_commands", "session_notes")
 _SIGN_OF_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|not found|cannot|could not"
 
 
-class Needs(NamedTuple):
-    owed: Sequence[str]
-    """"brief", and the ids of memories found at an event that could take no context."""
+class Triggers(NamedTuple):
+    """What an event gives reason to look up."""
+
+    pending: Sequence[str]
+    """"brief", and the ids of memories found at an event that could take no text for the model."""
     prompt: str
     failure: str
     files: Sequence[str]
@@ -53,7 +55,7 @@ class Needs(NamedTuple):
 class _Item(NamedTuple):
     id: str
     key: str
-    """What is shown once: a memory's text, or its name as withheld."""
+    """Each key is shown once a session: the id, alone or followed by "withheld" or "broken"."""
     text: str
     why: str
 
@@ -68,41 +70,45 @@ def settings_in(space: Workspace) -> dict[str, Any]:
 
 
 def inject(
-    event: Event, needs: Needs, session: SessionLog, reaction: Reaction, deadline: float
+    event: Event, triggers: Triggers, session: SessionLog, reaction: Reaction, deadline: float
 ) -> None:
-    """Fill in the reaction with whatever this context has not been given yet."""
+    """Fill in the reaction with whatever the session has not been shown yet."""
     space = workspace_for(event)
     # Stamps are taken before reading, so that a change made meanwhile outdates the precheck.
     stamps = stamps_of(_watched(space))
 
     def look(space: Workspace) -> tuple[BriefContents | None, list[_Item]]:
-        precheck = needs.precheck
+        precheck = triggers.precheck
         if precheck is None or precheck.edition != _edition(space):
             precheck = _new_precheck(space, stamps)
             precheck.save(str(space.home.cache), event.cwd)
-        told = _brief(space, event, session, reaction) if "brief" in needs.owed else None
-        changed = (needs.precheck or precheck).changed_after(needs.since) if needs.since else []
-        about_files = _about_files(space, event, needs.files, changed, session)
-        return told, [*about_files, *_matches(space, event, needs)]
+        contents = _brief(space, event, session, reaction) if "brief" in triggers.pending else None
+        changed = (
+            (triggers.precheck or precheck).changed_after(triggers.since) if triggers.since else []
+        )
+        about_files = _about_files(space, event, triggers.files, changed, session)
+        return contents, [*about_files, *_matches(space, event, triggers)]
 
     # A remote vault gets half the time, which leaves the rest for local memory.
     with http.deadline((deadline - time.monotonic()) / 2):
-        told, items = space.read(look)
+        contents, items = space.read(look)
     if not event.takes_context:
         session.note("owed", [item.id for item in items if item.key == item.id])
         return
-    if needs.owed:
+    if triggers.pending:
         session.note("paid")
-    opening = _claimed_brief(told, session, reaction) if told else ""
+    opening = _claimed_brief(contents, session, reaction) if contents else ""
     found = _claimed(_unshown(items, session), BUDGET - len(opening.encode()), session, reaction)
     reaction.context = "\n\n".join(filter(None, [opening, found]))
 
 
-def _claimed_brief(told: BriefContents, session: SessionLog, reaction: Reaction) -> str:
+def _claimed_brief(contents: BriefContents, session: SessionLog, reaction: Reaction) -> str:
     """Return the brief's text, and note its memories so that none is injected a second time."""
-    session.claim([*told.ids, *(f"{id} withheld" for id in told.withheld)])
-    reaction.injected += [{"id": id, "why": "in the brief"} for id in (*told.ids, *told.withheld)]
-    return "" if told.brief.is_empty else told.brief.text
+    session.claim([*contents.ids, *(f"{id} withheld" for id in contents.withheld)])
+    reaction.injected += [
+        {"id": id, "why": "in the brief"} for id in (*contents.ids, *contents.withheld)
+    ]
+    return "" if contents.brief.is_empty else contents.brief.text
 
 
 def _unshown(items: Sequence[_Item], session: SessionLog) -> list[_Item]:
@@ -131,12 +137,12 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: R
 def _brief(
     space: Workspace, event: Event, session: SessionLog, reaction: Reaction
 ) -> BriefContents:
-    told = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
-    if told.withheld:
+    contents = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
+    if contents.withheld:
         # Note every stale memory, named in the brief or not, so no later edit is blamed for it.
         session.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
-    reaction.notice = f"Pumice: {told.brief.summary}"
-    return told
+    reaction.notice = f"Pumice: {contents.brief.summary}"
+    return contents
 
 
 def _about_files(
@@ -164,14 +170,14 @@ def _about_files(
         yield from (item for item in concerning if item.id not in broken)
 
 
-def _matches(space: Workspace, event: Event, needs: Needs) -> Iterator[_Item]:
-    if needs.prompt:
-        question = Question(needs.prompt, limit=_PROMPT_LIMIT, gate=Gate.PROMPT)
+def _matches(space: Workspace, event: Event, triggers: Triggers) -> Iterator[_Item]:
+    if triggers.prompt:
+        question = Question(triggers.prompt, limit=_PROMPT_LIMIT, gate=Gate.PROMPT)
         yield from _recalled(space, question, "it matches the prompt")
-    for query in _error_queries(event.command, needs.failure) if needs.failure else ():
+    for query in _error_queries(event.command, triggers.failure) if triggers.failure else ():
         question = Question(query, where=Filter("pitfall"), limit=_FAILURE_LIMIT, gate=Gate.PROMPT)
         yield from _recalled(space, question, "it matches the error")
-    for id in needs.owed:
+    for id in triggers.pending:
         if id != "brief" and space.index.find("id", id):
             verdict = find(space, id).verdict
             for hit in [] if verdict.reason else describe.hits(space, [verdict]):
@@ -191,12 +197,12 @@ def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]
 
 
 def _error_queries(command: str, output: str) -> list[str]:
-    """Ask about each telling line by itself, as the rest of a log would drown it."""
+    """Make a query of each error line, as a whole log has too many words to match a memory."""
     lines = [line.strip()[:300] for line in output[-20_000:].splitlines()]
     lines = list(dict.fromkeys(line for line in lines if re.search(r"[^\W\d]{3}", line)))
     errors = [line for line in lines if re.search(_SIGN_OF_ERROR, line)] or lines
-    telling = dict.fromkeys([*errors[:1], *errors[-_ERROR_LINES:]])
-    return [*telling, " ".join([command[:200], *lines[-_ERROR_LINES:]])]
+    chosen = dict.fromkeys([*errors[:1], *errors[-_ERROR_LINES:]])
+    return [*chosen, " ".join([command[:200], *lines[-_ERROR_LINES:]])]
 
 
 def _edition(space: Workspace) -> str:
@@ -231,7 +237,7 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
         "settings": settings_in(space),
         "is_empty": not index.search.totals()[0],
         "has_pitfalls": any(True for _ in index.search.newest(Filter("pitfall"))),
-        "names": sorted(map(checksum, names)),
+        "names": sorted(map(path_checksum, names)),
         "anchored": sorted(present),
         "stamps": stamps,
         "until": time.time() + (_TRUSTED_SECONDS if unwatched else _PRECHECK_SECONDS),

@@ -5,6 +5,7 @@ Claude Code tells a subagent's worktree to hooks only. The server's roots stay t
 
 import os
 
+from pumice.agents.hooks import session_log
 from pumice.system.folders import user_places
 
 
@@ -27,6 +28,6 @@ def take_folder(call: str) -> str:
 
 
 def _file(call: str) -> str:
-    # A refused call never takes its file, so it lies with the session logs, which are pruned.
+    # A call that the user refuses leaves its file behind. Among the session logs, it gets pruned.
     name = "".join(c for c in call[:100] if c.isascii() and c.isalnum())
-    return name and os.path.join(user_places()[2], "contexts", f"call-{name}")
+    return name and os.path.join(user_places()[2], session_log.FOLDER, f"call-{name}")

@@ -15,9 +15,12 @@ lazy from unicodedata import normalize
 from pumice import __version__
 from pumice.agents.hooks.session_log import last_change
 
+# The name on disk, which earlier releases also wrote to.
+_FOLDER = "glances"
+
 
 class Precheck:
-    """A digest of one folder's project, which holds until a file or folder behind it changes."""
+    """A summary of one folder's project, valid until a setting or a memory folder changes."""
 
     def __init__(self, facts: dict[str, Any]) -> None:
         self.facts = facts
@@ -61,7 +64,7 @@ class Precheck:
     def may_concern(self, path: str) -> bool:
         """Tell whether a memory names the file, or its anchor may just have moved there."""
         parts, names = path.split("/"), set(self.facts["names"])
-        if any(checksum("/".join(parts[start:])) in names for start in range(len(parts))):
+        if any(path_checksum("/".join(parts[start:])) in names for start in range(len(parts))):
             return True
         return not all(exists for _, exists in self._last_changes().values())
 
@@ -75,7 +78,7 @@ class Precheck:
         return self._changes
 
 
-def checksum(path: str) -> int:
+def path_checksum(path: str) -> int:
     """Hash a path, so that `forget` finds no file name here. Ignore case, as macOS does."""
     if not path.isascii():
         path = normalize("NFC", path)
@@ -98,4 +101,4 @@ def stamps_of(paths: Iterable[str]) -> dict[str, int]:
 
 
 def _file(cache_folder: str, cwd: str) -> str:
-    return os.path.join(cache_folder, "glances", f"{_checksum(cwd):08x}.json")
+    return os.path.join(cache_folder, _FOLDER, f"{_checksum(cwd):08x}.json")

@@ -1,4 +1,15 @@
-"""What one agent's context has been given so far, shared by hooks that may run side by side."""
+"""The log of one agent session, shared by hooks that may run side by side.
+
+These kinds of fact are noted. Their names are stored, so they stay as they are:
+
+- `shown AGENT`: a memory that the agent was given. `reset` clears these, as after a compaction.
+- `owed`, `paid`: what was found at an event that takes no text, and that it was since injected.
+- `edited`, `ran`: a file that the agent edited, and the time span of a command that may edit.
+- `checked`, `proved`: a check passed, and the edited files that it passed on.
+- `doubted`: a memory that was stale already, or a file that someone else changed.
+- `told`, `extracted`: the agent was invited to save what it learned, or a model was asked to.
+- `turn`, `resumed`: the user sent a prompt, or resumed the session.
+"""
 
 import json
 import os
@@ -7,7 +18,10 @@ lazy from collections.abc import Iterable
 
 from pumice.agents.events import START, Event
 
+FOLDER = "contexts"
+"""In the state folder."""
 _KEPT_SECONDS = 30 * 24 * 3600
+_MAX_SCANNED = 16 * 1024 * 1024
 _RESET = "reset"
 
 
@@ -15,7 +29,7 @@ class SessionLog:
     """An append-only list of facts. Of two hooks that claim one, the first to write it wins."""
 
     def __init__(self, state_folder: str, event: Event) -> None:
-        self._folder = os.path.join(state_folder, "contexts")
+        self._folder = os.path.join(state_folder, FOLDER)
         name = "".join(c for c in event.session[:100] if c.isascii() and (c.isalnum() or c == "-"))
         self.file = name and os.path.join(self._folder, f"{event.host}-{name}")
         """Empty if the host names no session."""
@@ -23,7 +37,7 @@ class SessionLog:
         self._facts = self._read()
 
     def reset(self) -> None:
-        """Start afresh, as the model has lost what it was given, and clear out old sessions."""
+        """Forget what was shown, as the model no longer has it, and delete old sessions' logs."""
         self.note(_RESET)
         try:
             for entry in os.scandir(self._folder):
@@ -82,9 +96,6 @@ class SessionLog:
             # A full disk cut a line short. Starting over costs at most one repeat of each memory.
             os.unlink(self.file)
             return []
-
-
-_MAX_SCANNED = 16 * 1024 * 1024
 
 
 class Interval:

@@ -21,9 +21,10 @@ from pumice.system.database import exclusive
 from pumice.workspace.outbox import QUEUED
 from pumice.workspace.workspace import Workspace
 lazy from pumice.agents.hooks.background import detach
+lazy from pumice.system.http import deadline
 
 _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
-_READING_SHARE, _SENDING_SHARE = 0.6, 0.85
+_READING_SHARE, _PUBLISHING_SHARE = 0.6, 0.85
 _CHILD_SECONDS = 60.0
 _BOOKMARK_DAYS = 60
 
@@ -39,19 +40,20 @@ def update(event: Event, seconds: float) -> None:
     if not space.setting("session_notes"):
         return
     done = _catch_up(
-        space, event, start + seconds * _READING_SHARE, start + seconds * _SENDING_SHARE
+        space, event, start + seconds * _READING_SHARE, start + seconds * _PUBLISHING_SHARE
     )
     if event.kind == SESSION_END and not done:
-        _hand_over(event)
+        payload = {"session_id": event.session, "transcript_path": event.transcript}
+        detach(__name__, payload | {"cwd": event.cwd, "model": event.model, "host": event.host})
 
 
-def _catch_up(space: Workspace, event: Event, read_by: float, send_by: float) -> bool:
+def _catch_up(space: Workspace, event: Event, read_by: float, publish_by: float) -> bool:
     """Bring the note up to date, and return False if it needs more time."""
     root = str(space.project.checkout.root)
-    place = _bookmarks(space) / f"{digest_of(event.host, event.session, root)}.json"
+    file = _bookmarks(space) / f"{digest_of(event.host, event.session, root)}.json"
     with open(event.transcript, "rb") as transcript:
-        bookmark = Bookmark(place, transcript, reader_for(event.host), Tally(root, event.cwd))
-        is_new, finished = not place.exists(), bookmark.advance(read_by)
+        bookmark = Bookmark(file, transcript, reader_for(event.host), Tally(root, event.cwd))
+        is_new, finished = not file.exists(), bookmark.advance(read_by)
         bookmark.save()
         if not finished or not bookmark.tally.prompts:
             return finished
@@ -60,7 +62,7 @@ def _catch_up(space: Workspace, event: Event, read_by: float, send_by: float) ->
             return True
         if event.kind == SESSION_END and time.monotonic() > read_by:
             return False
-        if not _write(space, session, send_by):
+        if not _write(space, session, publish_by):
             return False
         bookmark.written = digest
         bookmark.save()
@@ -69,13 +71,11 @@ def _catch_up(space: Workspace, event: Event, read_by: float, send_by: float) ->
     return True
 
 
-def _write(space: Workspace, session: Session, send_by: float) -> bool:
+def _write(space: Workspace, session: Session, publish_by: float) -> bool:
     """Return False if a server did not take the note in the time that there was."""
     connection = space.destination(PERSONAL)
     is_remote = connection is not None and not connection.is_local
-    if is_remote:
-        from pumice.system.http import deadline
-    limit = deadline(send_by - time.monotonic()) if is_remote else nullcontext()
+    limit = deadline(publish_by - time.monotonic()) if is_remote else nullcontext()
     with limit, own_vault(space, unattended=True) as vault:
         return write_session(vault, session).publication != QUEUED or not is_remote
 
@@ -87,7 +87,7 @@ def _session(event: Event, bookmark: Bookmark) -> Session:
     # A transcript may lag behind the hook that says a turn has ended.
     unfinished = facts.INTERRUPTED if event.kind == SESSION_END else facts.COMPLETE
     started = datetime.fromtimestamp(round(tally.started)).astimezone() if tally.started else None
-    taken, given, cached = tally.tokens if any(tally.tokens) else (None, None, None)
+    input_tokens, output_tokens, cached = tally.tokens if any(tally.tokens) else (None, None, None)
     return Session(
         agent_type=event.host,
         session_id=event.session,
@@ -100,8 +100,8 @@ def _session(event: Event, bookmark: Bookmark) -> Session:
         duration_minutes=round(tally.seconds / 60, 1) if started else None,
         prompt_count=tally.prompts,
         tool_call_count=tally.tool_calls,
-        input_tokens=taken,
-        output_tokens=given,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
         cached_tokens=cached,
         files_modified=sorted(tally.modified),
         files_read=sorted(tally.read),
@@ -120,16 +120,11 @@ def _discard_old_bookmarks(space: Workspace) -> None:
                 file.unlink()
 
 
-def _hand_over(event: Event) -> None:
-    payload = {"session_id": event.session, "cwd": event.cwd, "transcript_path": event.transcript}
-    detach(__name__, payload | {"model": event.model, "host": event.host})
-
-
 def _finish(payload: dict[str, str]) -> None:
     watchdog = threading.Timer(_CHILD_SECONDS, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()
-    end = time.monotonic() + _CHILD_SECONDS * _SENDING_SHARE
+    end = time.monotonic() + _CHILD_SECONDS * _PUBLISHING_SHARE
     event = Event(payload["host"], payload)
     event.kind = SESSION_END
     space = Workspace.for_folder(Path(event.cwd))
