@@ -65,9 +65,6 @@ class _Run:
     def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
         self._ending.acquire()
         try:
-            # Git can be running only if this module is loaded. Importing it would slow every hook.
-            if stop_git := getattr(sys.modules.get("pumice.code.checkout"), "stop_git", None):
-                stop_git()
             event = self._event
             notice = notice if event and event.kind == START else ""
             if event and (answer := self._host.answer(event, context, notice)):
@@ -78,11 +75,21 @@ class _Run:
             elapsed = round((time.monotonic() - self._started) * 1000)
             log.append(user_places()[2], entry | {"ms": elapsed} | outcome)
         finally:
-            os._exit(0)
+            _exit_without_git()
 
     def _deadline(self) -> float:
         kind = self._event.kind if self._event else ""
         return self._started + _SECONDS.get(kind, _OTHER_SECONDS)
+
+
+def _exit_without_git() -> NoReturn:
+    """Stop git last of all: once one git dies, the working thread goes on to start the next."""
+    try:
+        # Git can be running only if this module is loaded. Importing it would slow every hook.
+        if stop_git := getattr(sys.modules.get("pumice.code.checkout"), "stop_git", None):
+            stop_git()
+    finally:
+        os._exit(0)
 
 
 def is_turned_off() -> bool:
