@@ -53,7 +53,7 @@ def project_of(bank: str, known: Callable[[], Collection[str]]) -> str:
     if (name := bank.strip().removeprefix("tsforge:")) == bank.strip():
         return valid_id(name)
     if name.startswith("path:") and name not in (ids := known()):
-        # Both tools hash the root's real path, and Pumice keeps less of the hash.
+        # tsforge hashes the root's real path as Pumice does, but keeps more digits.
         start = f"local:{name.removeprefix('path:')[:12]}/"
         name = next((id for id in ids if id.startswith(start)), name)
     elif "/" in name:
@@ -184,7 +184,7 @@ def _as_data(text: str) -> str:
 
 
 def _kept_apart(units: list[Unit]) -> list[Unit]:
-    """A client joins the texts, and one could begin a tag that the next one finishes."""
+    """Guard against one text beginning a tag that the next finishes, once they are joined."""
     whole = "\n".join(unit.text for unit in units)
     if _as_data(whole) == whole:
         return units

@@ -12,6 +12,7 @@ from pumice.cli.output import say
 from pumice.memory.outcome import redaction_lines
 lazy from pumice.importers.run import Imported, Progress, import_from
 lazy from pumice.memory.export import Exported
+lazy from pumice.memory.export import export as export_to
 
 _TOOLS = (
     "forgeflow",
@@ -40,7 +41,7 @@ def import_(call: Invocation, tool: str, path: str) -> None:
     def present(result: Imported) -> None:
         for title in result.titles if call.dry_run else ():
             say(f"+ {title}")
-        _account(f"{call.verb('Imported', 'import')} {result.imported:,}", result)
+        _print_counts(f"{call.verb('Imported', 'import')} {result.imported:,}", result)
         for line in redaction_lines(result.redactions):
             say(line)
 
@@ -51,17 +52,16 @@ def import_(call: Invocation, tool: str, path: str) -> None:
 @click.argument("vault", metavar="DIR", shell_complete=offering("folders"))
 def export(call: Invocation, vault: str) -> None:
     """Write the project's memories and handoffs to DIR, as a vault."""
-    from pumice.memory import export
 
     def present(result: Exported) -> None:
-        _account(f"{call.verb('Exported', 'export')} {result.exported:,}", result)
+        _print_counts(f"{call.verb('Exported', 'export')} {result.exported:,}", result)
         connect = shlex.join(["pumice", "connect", result.vault, "--project-id", result.project])
         say(f"To use it elsewhere: {connect}", style="dim")
 
-    call.answer(export.export(call.memory.workspace(), call.located(vault)), present)
+    call.answer(export_to(call.memory.workspace(), call.located(vault)), present)
 
 
-def _account(done: str, result: Imported | Exported) -> None:
+def _print_counts(done: str, result: Imported | Exported) -> None:
     for source, reason in result.skipped:
         say(f"Skipped {source}: {reason}.", style="yellow")
     say(f"{done}, {result.unchanged:,} unchanged, {len(result.skipped):,} skipped.")

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import click
 
 from pumice.cli.output import print_json, warn
 lazy from pumice.api import Memory
+lazy from pumice.cli import completion_values
 
 Decorator = Callable[[Callable[..., Any]], Any]
 _MAX_DIGITS = 15
@@ -97,10 +97,8 @@ def start_folder(context: click.Context) -> Path:
 
 
 def offering(name: str) -> Callable[[click.Context, click.Parameter, str], Any]:
-    """Complete a value with this function of `candidates`, which only a Tab key imports."""
-    return lambda context, _, typed: getattr(import_module("pumice.cli.completion_values"), name)(
-        start_folder(context), typed
-    )
+    """Complete a value with this function of `completion_values`, which only Tab imports."""
+    return lambda context, _, typed: getattr(completion_values, name)(start_folder(context), typed)
 
 
 def _move(context: click.Context, _: click.Parameter, folders: Sequence[str]) -> None:

@@ -160,7 +160,7 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
     asks = not (yes or call.dry_run)
     result = Memory(call.folder, dry_run=asks or call.dry_run).forget(ids, all=everything)
     if asks and (result.forgotten or result.shared):
-        question = f"This erases {_extent(result)}"
+        question = f"This erases {_what_is_erased(result)}"
         if not is_interactive():
             raise InvalidInput(question, hint="Add --yes to go ahead, or retire it instead.")
         _name_memories(call, result.forgotten)
@@ -168,7 +168,7 @@ def forget(call: Invocation, ids: list[str], everything: bool, yes: bool) -> Non
             raise PumiceError("Nothing was erased", hint="To keep the history, retire it instead.")
         # An agent may have saved more while the question was open.
         result = call.memory.forget(result.forgotten, clear_bank=everything)
-    call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_extent(result)}."))
+    call.answer(result, lambda _: say(f"{call.verb('Erased', 'erase')} {_what_is_erased(result)}."))
 
 
 def print_saved(saved: Saved, done: str = "") -> None:
@@ -205,7 +205,7 @@ def _name_memories(call: Invocation, memories: list[str]) -> None:
         say(f"and {len(lines) - _MAX_TITLES:,} more", error=True)
 
 
-def _extent(result: Forgotten) -> str:
+def _what_is_erased(result: Forgotten) -> str:
     handoffs, files = len(result.handoffs), len(result.files)
     count = len(result.forgotten) - handoffs
     shared = f", also for everyone who uses {' and '.join(result.shared)}" if result.shared else ""

@@ -99,7 +99,7 @@ def _walk(call: Invocation, items: list[ReviewItem]) -> None:
 
 
 def _numbered_sides(item: ReviewItem) -> dict[str, Side]:
-    """Return the texts of a fork that can stand as they are."""
+    """Return the sides of a fork that can be chosen without editing."""
     sides = enumerate(item.sides if item.reason == Reason.FORKED else (), 1)
     return {str(number): side for number, side in sides if side.status == "active"}
 

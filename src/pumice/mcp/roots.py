@@ -41,7 +41,7 @@ class Roots:
                     listed = await session.send_request(question, types.ListRootsResult)
                     self._roots = listed.roots
             elif call.input_responses is None:
-                # Since MCP 2026-07-28 a server sends no requests, so the question is its answer.
+                # Since MCP 2026-07-28 a server sends no requests, so it asks in the call's result.
                 return types.InputRequiredResult(input_requests={"roots": question})
             elif isinstance(given := call.input_responses.get("roots"), types.ListRootsResult):
                 self._roots = given.roots

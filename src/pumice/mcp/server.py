@@ -27,7 +27,7 @@ from pumice.mcp.tool import Tool, by_name
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 from pumice.system.database import keep_open
-from pumice.system.startup import settle_in
+from pumice.system.startup import tune_collector
 lazy from pumice.journal.health import check_monthly
 
 TOOLS = by_name(
@@ -112,12 +112,12 @@ def serve_stdio(folder: Path, server: Server[Any]) -> None:
 
     # Windows cannot delete an open file, and `forget` in another process must be able to.
     keep_open(0 if sys.platform == "win32" else 8)
-    settle_in()
+    tune_collector()
     anyio.run(serve)
 
 
 def _finish_index(folder: Path) -> None:
-    """Do what is too much for a hook, once the handshake has had the processor to itself."""
+    """Do the work that is too slow for a hook, after a pause so as not to slow the handshake."""
     time.sleep(_HANDSHAKE_SECONDS)
     with suppress(PumiceError, OSError):
         Memory(folder).workspace().read(lambda _: None)

@@ -133,7 +133,7 @@ def _addresses(text: str) -> Iterator[Span]:
 
 
 def _is_code_name(text: str, name: str, mentions: list[tuple[int, int]]) -> bool:
-    """Judge by all its mentions, as a title may be cut before the word that tells."""
+    """Judge by all its mentions, as a shortened title may lack the deciding word."""
     if not name.lower().endswith((".internal", ".local")) or pattern(_MACHINE).search(name.lower()):
         return False
     if any(_is_addressed(text, *mention) for mention in mentions):
@@ -145,7 +145,7 @@ def _is_code_name(text: str, name: str, mentions: list[tuple[int, int]]) -> bool
     is_moved = pattern(r"(?i)import|\b(?:move|rename|extract)").search(near)
     if pattern(_NETWORK_WORDS).search(near) or (is_a_site and not is_moved):
         return False
-    # Things are in a package, but on a host.
+    # "in billing.internal" suggests a package, and "on billing.internal" a host.
     is_a_container = any(_follows(_PACKAGE_LEAD, text, start) for start, _ in mentions)
     return is_a_container or bool(pattern(_CODE_WORDS).search(near))
 

@@ -1,4 +1,4 @@
-"""The one door for text on its way into a vault: limits first, then the privacy filter."""
+"""Admitting text to a vault: it is checked against its limits, then redacted."""
 
 import re
 

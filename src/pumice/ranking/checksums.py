@@ -1,4 +1,4 @@
-"""Damage that SQLite cannot see. It is raised as SQLite's own, so the owner rebuilds the index."""
+"""Checks for damage that SQLite cannot see. They raise its error, so the index gets rebuilt."""
 
 import sqlite3
 from typing import Any

@@ -86,7 +86,7 @@ def probe(words: Sequence[tuple[bytes, float]], rarity_of: Callable[[int], float
     norms = _norms(vectors)
     totals = np.bincount(rows, emphases) * [rarity_of(id) for id in ids.tolist()]
     direction = totals.astype(np.float32) @ vectors
-    # A vector's length says how much its token tells.
+    # The model gives longer vectors to tokens that carry more meaning.
     weights = totals / np.sqrt(np.bincount(rows)) * np.sqrt(norms)
     shares, worth = (weights / weights.sum()).astype(np.float32), np.zeros(TOKEN_COUNT, np.float32)
     worth[ids] = shares
@@ -154,7 +154,7 @@ def abridged(
 class _UnitVectors:
     """The vectors that this process has compared so far, widened once and packed together.
 
-    Widening them again for each query makes a warm search 7% slower.
+    Widening them again for each query makes a warm search 2 to 4% slower.
     """
 
     def __init__(self) -> None:

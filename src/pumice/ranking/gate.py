@@ -28,7 +28,7 @@ class Gate(Enum):
 
 
 def features(query: Query, match: Signals) -> tuple[float, ...]:
-    """Among more or longer documents, something is more likely to look near by chance."""
+    """Include the sizes: among more or longer documents, one looks near by chance more often."""
     return (
         match.nearness.cosine,
         match.nearness.window_match,

@@ -94,7 +94,7 @@ class Totals(NamedTuple):
     documents: int
     terms: int
     edition: int
-    """Drawn anew by every write."""
+    """A random number, replaced at every write."""
 
 
 _EVERYTHING = Filter()

@@ -24,7 +24,7 @@ class Candidate(NamedTuple):
 
 
 class Snapshot:
-    """Long notes are candidates for many queries, so a resident process reads them once."""
+    """Caches documents in a long-running process, as long notes come up for many queries."""
 
     def __init__(self, index: SearchIndex, totals: Totals) -> None:
         self.totals = totals

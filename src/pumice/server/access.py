@@ -62,7 +62,7 @@ def status_of(error: Exception) -> int | None:
 
 
 def concealed(error: Exception) -> str:
-    """Log a fault that is not the caller's, and return what the caller may be told of it."""
+    """Log a fault of the server, and return a message that is safe to give the caller."""
     # Its message may name files or hosts, which are the operator's business.
     log.error("%s: %s", type(error).__name__, redact(str(error)).text)
     if isinstance(error, PumiceError | OSError):

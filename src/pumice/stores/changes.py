@@ -1,6 +1,7 @@
 """How an index follows its files: it compares a listing with its own, and reads what differs."""
 
 from collections.abc import Iterator, Mapping
+from itertools import batched
 from typing import NamedTuple
 
 from pumice.errors import PumiceError, Unavailable
@@ -42,8 +43,7 @@ def read_changes(
 
 
 def in_batches(changed: Mapping[str, Stamp | None], size: int) -> Iterator[Changes]:
-    pairs = list(changed.items())
-    return (dict(pairs[start : start + size]) for start in range(0, len(pairs), size))
+    return map(dict, batched(list(changed.items()), size, strict=False))
 
 
 def _read(store: Store, path: str, stamp: Stamp, limit: int) -> ChangedFile:

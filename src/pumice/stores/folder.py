@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pumice.errors import InvalidInput, StorageError
-from pumice.stores.platforms import evicted_name, is_junction, placeholder_of, system_path
+from pumice.errors import InvalidInput, StorageError, Unavailable
+from pumice.stores.platforms import evicted_name, placeholder_of, system_path
 from pumice.stores.port import (
     MAX_NOTE_BYTES,
     UNSETTLED,
@@ -229,7 +229,8 @@ class FolderStore:
                         if evicted := evicted_name(name):
                             notes.setdefault(folder + evicted, UNSETTLED)
                     elif entry.is_dir(follow_symlinks=False):
-                        if not is_junction(entry):
+                        # A junction is a link that Windows passes off as a folder.
+                        if not entry.is_junction():
                             subfolders.append(f"{folder}{name}/")
                     elif name.endswith((".md", ".MD")) and entry.is_file(follow_symlinks=False):
                         try:
@@ -240,6 +241,41 @@ class FolderStore:
             if isinstance(handle, int):
                 os.close(handle)
         return tuple(subfolders)
+
+
+class ConnectedFolder(FolderStore):
+    """Unavailable unless its root folder is there: an empty mount point is not an empty vault."""
+
+    def __init__(self, vault: Path, root: str) -> None:
+        super().__init__(vault)
+        self._root_folder = self.root / root
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        notes = super().list(folder)
+        self._require_present()
+        return notes
+
+    def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
+        try:
+            return super().read(path, limit)
+        except NoSuchNote:
+            self._require_present()
+            raise
+
+    def create(self, notes: Mapping[str, bytes]) -> None:
+        self._require_present()
+        super().create(notes)
+
+    def delete(self, path: str) -> None:
+        self._require_present()
+        super().delete(path)
+
+    def _require_present(self) -> None:
+        if not os.path.isdir(self._root_folder):
+            raise Unavailable(
+                f"The vault is unavailable: there is no {self._root_folder}",
+                hint="Mount its drive, or run `pumice connect` with its new path.",
+            )
 
 
 def _stamp(status: os.stat_result, now: int) -> Stamp:

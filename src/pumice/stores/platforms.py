@@ -3,7 +3,6 @@
 import os
 
 _UNLIMITED = "\\\\?\\"
-_JUNCTION_TAG = 0xA0000003
 _PLACEHOLDER = ".icloud"
 
 
@@ -13,12 +12,6 @@ def system_path(path: str) -> str:
         return path
     is_on_a_share = path.startswith("\\\\")
     return f"{_UNLIMITED}UNC{path[1:]}" if is_on_a_share else _UNLIMITED + path
-
-
-def is_junction(folder: os.DirEntry[str]) -> bool:
-    """Tell a link that Windows passes off as a folder. OneDrive's folders have other tags."""
-    status = os.name == "nt" and folder.stat(follow_symlinks=False)
-    return getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def placeholder_of(location: str) -> str:

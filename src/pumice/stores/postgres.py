@@ -57,7 +57,7 @@ _CREATE = """
 
 
 class Tree:
-    """What a node last saw of one project. Any thread's view is as good as another's."""
+    """What a node last saw of one project. Threads share it, and any one may update it."""
 
     listing = NOTHING
 

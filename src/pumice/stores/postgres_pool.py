@@ -46,7 +46,7 @@ class Pool:
     def __init__(self, url: str) -> None:
         self._settings = _DEFAULTS | _parsed(url)
         self._idle: list[Link] = []
-        self._places = threading.BoundedSemaphore(_SIZE)
+        self._slots = threading.BoundedSemaphore(_SIZE)
         self._thread = threading.local()
 
     def rows(self, query: str, values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[Any, ...]]:
@@ -85,7 +85,7 @@ class Pool:
 
     @contextmanager
     def _lent(self) -> Iterator[Link]:
-        if not self._places.acquire(timeout=WAIT_SECONDS):
+        if not self._slots.acquire(timeout=WAIT_SECONDS):
             raise Unavailable("Every connection to the database is busy", hint="Try again.")
         link = None
         try:
@@ -97,7 +97,7 @@ class Pool:
                 self._idle.append(link)
             elif link is not None:
                 link.close()
-            self._places.release()
+            self._slots.release()
 
     def _reusable(self) -> Link | None:
         with suppress(IndexError):

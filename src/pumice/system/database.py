@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from _thread import allocate_lock
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ _NOT_THE_FILES_FAULT = (
 
 
 class _Reusable(sqlite3.Connection):
-    """Closing hands it back, in a process that has asked to `keep_open`."""
+    """In a process that has called `keep_open`, closing keeps the connection for reuse."""
 
     path: Path
     identity: tuple[int, int] | None
@@ -60,7 +60,7 @@ def open_database(
     With `scratch`, the result is a private copy in memory, and the disk is left as it is.
     """
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-        # Its syntax errors would pass for damage, and the advice for that is to delete the file.
+        # An old SQLite's syntax errors would be reported as damage, with advice to delete the file.
         raise StorageError(
             f"This Python has SQLite {sqlite3.sqlite_version}, and Pumice needs 3.31 or later",
             hint="Install Pumice with a Python that brings its own, as uv's and conda's do.",
@@ -136,10 +136,6 @@ class StateDatabase:
     def query(self, statement: str, *values: object) -> list[Any]:
         with self.reporting_damage():
             return self._db.execute(statement, values).fetchall()
-
-    def for_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self.reporting_damage():
-            self._db.executemany(statement, rows)
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)

@@ -32,10 +32,7 @@ def explained(action: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         hint = _HINTS.get(error.errno or 0, "Check the path and its permissions, then try again.")
-        if error.errno in _REFUSALS and action not in (
-            "read",
-            "list",
-        ):
+        if error.errno in _REFUSALS and action not in ("read", "list"):
             hint = UNWRITABLE_HINT
         cause = error.strerror or str(error)
         raise StorageError(f"Cannot {action} {path}: {cause}", hint=hint) from error

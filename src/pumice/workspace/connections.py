@@ -11,8 +11,8 @@ from pumice.code.identity.project import Project, key_of
 from pumice.errors import InvalidConfig, InvalidInput, Unavailable
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import PERSONAL, digest_of
-from pumice.stores.connected import ConnectedFolder
 from pumice.stores.deferred import DeferredStore
+from pumice.stores.folder import ConnectedFolder
 from pumice.stores.port import Store, checked_path
 from pumice.system.config import Config, Home
 lazy from pumice.stores.obsidian import ObsidianStore

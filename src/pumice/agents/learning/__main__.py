@@ -1,4 +1,4 @@
-"""The detached child: it does one job, logs the outcome, and takes its own children with it."""
+"""The detached child: it does one job, logs the outcome, and ends the processes it started."""
 
 import json
 import os

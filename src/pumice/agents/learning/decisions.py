@@ -67,8 +67,8 @@ def learn(job: Job) -> list[str]:
     texts = [redact(text).text for text in (prompt, answer, *files)]
     # The model sees a placeholder for each private address, and the memory gets it back.
     places = dict.fromkeys(place for text in texts for place in private_places(text))
-    labels = {place: f"[private place {number}]" for number, place in enumerate(places, 1)}
-    prompt, answer, *names = (_swapped(text, labels) for text in texts)
+    placeholders = {place: f"[private place {number}]" for number, place in enumerate(places, 1)}
+    prompt, answer, *names = (_swapped(text, placeholders) for text in texts)
     turn = {
         "user": prompt[:_MAX_PROMPT],
         "assistant": answer[:_MAX_ANSWER],
@@ -81,7 +81,7 @@ def learn(job: Job) -> list[str]:
         reply = ask_endpoint(url, model, question, job.seconds)
     else:
         reply = ask_host(job.host, model, question, space.home.state / "learning")
-    back = {label: place for place, label in labels.items()}
+    back = {label: place for place, label in placeholders.items()}
     decisions = [_Decision(_swapped(d.text, back), d.anchor) for d in _decisions(reply)]
     return write(space, lambda _: _save(space, decisions, files)) if decisions else []
 

@@ -1,4 +1,4 @@
-"""How far a transcript has been read, and what it came to so far."""
+"""How far a transcript has been read, and the totals so far."""
 
 import json
 import time
@@ -24,7 +24,7 @@ class Bookmark:
         self._offset = self._first_prompt = 0
         self.tally = empty
         self.written = ""
-        """A digest of what the session's note was last told."""
+        """A digest of what was last written to the session's note."""
         with suppress(OSError, ValueError, TypeError):
             offset, seal, first_prompt, written, totals = json.loads(place.read_bytes())
             if seal == self._seal(offset) and set(totals) == set(vars(empty)):

@@ -36,7 +36,7 @@ def _parsed(line: bytes) -> Record:
 def _abridged(chunk: bytes, file: BinaryIO, deadline: float) -> tuple[bytes, bool]:
     """Return a long line with its strings cut short, and whether to move on past it.
 
-    A line that is given up on leaves a rest that is no record, and is passed over in its turn.
+    If reading stops within a line, its rest does not parse, and the next read skips it.
     """
     kept, string, inside, size = bytearray(), b"", False, 0
     while chunk:

@@ -1,4 +1,4 @@
-"""Where a server's truth lies, and the one gate between a token and a project."""
+"""Where a server keeps its projects, and the one check that a token may reach a project."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -46,7 +46,7 @@ class Backend(ABC):
 
     @contextmanager
     def writing(self, token: Token, project_id: str) -> Iterator[Store]:
-        """Lend the project's vault, while every other writer waits."""
+        """Yield the project's vault, holding its write lock."""
         store = self.store(token, project_id, write=True)
         with self._lock(key_of(valid_id(project_id))):
             yield store
@@ -54,7 +54,7 @@ class Backend(ABC):
     def delete(self, token: Token, project_id: str, path: str) -> None:
         """Remove a note, and have every node `scrub` what it holds of it."""
         with self.writing(token, project_id) as store:
-            # Recorded first, so a crash cannot skip the scrub. The lock holds that back for now.
+            # Recorded first, so a crash cannot skip the scrub, which waits for this lock.
             self.registry.put("deletion", {key_of(valid_id(project_id)): new_id()})
             store.delete(path)
 

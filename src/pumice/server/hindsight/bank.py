@@ -35,7 +35,7 @@ class ServedBank:
         return self._backend.write(self._token, self.project, operation, self._agent)
 
     def change[T](self, operation: Callable[[Workspace], T]) -> T:
-        """Like `write`, for what has nothing to do in an unknown bank."""
+        """Like `write`, but an unknown bank is not created."""
         self._token.require(self.project, write=True)
         return self.write(operation) if self.exists else self.read(operation)
 

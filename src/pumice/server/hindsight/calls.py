@@ -54,7 +54,7 @@ def router(backend: Backend) -> Callable[[str, str, Answer], Route]:
     turn = asyncio.Lock()
 
     async def in_turn(answer: Answer, call: Call, body: bytes) -> Json:
-        """Threads that compute side by side spend most of their time passing the GIL around."""
+        """Run requests one at a time, as parallel threads would mostly contend for the GIL."""
         ARRIVED.set(time.monotonic())
         async with turn:
             work = asyncio.ensure_future(anyio.to_thread.run_sync(_answered, answer, call, body))

@@ -29,7 +29,7 @@ from pumice.server.http.stalled_clients import ACCEPTED_AT_ONCE, Listener, impat
 from pumice.server.http.upkeep import kept_up
 from pumice.server.ui.pages import server_routes
 from pumice.system.database import keep_open
-from pumice.system.startup import settle_in
+from pumice.system.startup import tune_collector
 
 _GRACE_SECONDS = 10
 _KEPT_OPEN = 400
@@ -99,7 +99,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     )
     # uvicorn raises the signal again once it has stopped, which must not skip the cleaning up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    settle_in()
+    tune_collector()
     uvicorn.Server(config).run([listener])
 
 

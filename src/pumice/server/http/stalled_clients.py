@@ -1,4 +1,4 @@
-"""A client that never finishes a request's headers may not keep others out.
+"""Dropping clients that never finish a request's headers, so that they keep nobody out.
 
 uvicorn times a connection only while it is silent after an answer, and each one holds an open file.
 """

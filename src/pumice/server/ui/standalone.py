@@ -13,7 +13,7 @@ from pumice.server.ui.pages import page_routes
 from pumice.server.ui.viewers import Owner
 
 
-class _PassingRegistry:
+class _InMemoryRegistry:
     """A registry that ends with the process."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class _PassingRegistry:
 
 def build_ui(folder: Path) -> tuple[ASGIApp, str]:
     """Return the application, and the one secret that it accepts."""
-    registry = _PassingRegistry()
+    registry = _InMemoryRegistry()
     secret, token = tokens.new_token("", (), read_only=False)
     tokens.grant(registry, secret, token)
     app = Starlette(routes=page_routes(lambda _: Owner(folder)))

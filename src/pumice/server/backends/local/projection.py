@@ -73,7 +73,7 @@ class Projection:
                 vault = self._owner.home.vault
                 with explained("write", vault):
                     make_folders(vault, 0o700)
-                # The receipt goes first: after a crash, a note without one could stay hidden.
+                # The writer is recorded first, or after a crash its note could stay hidden.
                 self._exposure.receive(records, self._writer)
                 self._owner.built_in.store.create(records)
             self._forget_views()
