@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from support import Repo, edit, snapshot
 
 import pumice
 from pumice.errors import Conflict, StorageError
+from pumice.stores.folder import FolderStore
 
 OLD, NEW = "The timeout is 30 seconds.", "The timeout is 60 seconds."
 
@@ -290,3 +292,20 @@ def test_taking_one_side_of_a_fork_vouches_for_no_code(memory, repo):
     memory.revise(saved.id, NEW)
 
     assert reasons(memory) == ["source-changed"]
+
+
+def test_a_recall_opens_no_memory_that_has_not_changed(memory, monkeypatch):
+    saved = memory.remember("Money is kept in cents.")
+    opened, read = [], FolderStore.read
+
+    def recording(store, path, *limit):
+        opened.append(path)
+        return read(store, path, *limit)
+
+    # A file that was changed within the clock's last tick is read again.
+    time.sleep(2.1)
+    memory.recall("money")
+    monkeypatch.setattr(FolderStore, "read", recording)
+
+    assert [hit.id for hit in memory.recall("money").results] == [saved.id]
+    assert not [path for path in opened if saved.id in path]

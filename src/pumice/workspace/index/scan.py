@@ -53,7 +53,7 @@ class Scan:
                 self.unreachable[mount.id] = error
                 continue
             if listing != known or UNSETTLED in listing.values():
-                found[mount.id] = changes(known or {}, listing)
+                found[mount.id] = changes(listing, known or {})
         # Checked after the listings: another process may have stored a changed file meanwhile, so
         # that it looks unchanged here, and not yet have settled its memory.
         current = (self._ledger.serial(), [mount.id for mount in self._mounts])
