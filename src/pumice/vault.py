@@ -68,7 +68,7 @@ class Vault:
         where = Filter(tags=tuple(tags))
         if since or until:
             where = make_filter("", tags, str(since or ""), str(until or ""))
-        return self._open(lambda scope: search(scope, query, where, most, explain), all_projects)
+        return self._open(lambda reach: search(reach, query, where, most, explain), all_projects)
 
     def read(
         self,
@@ -81,7 +81,7 @@ class Vault:
     ) -> NoteText:
         """Return up to `budget` bytes of a note or one section, with its links and backlinks."""
         name, heading = os.fspath(path), section or ""
-        return self._open(lambda scope: read(scope, name, heading, offset, budget), all_projects)
+        return self._open(lambda reach: read(reach, name, heading, offset, budget), all_projects)
 
     def write_agent_session(self, session: Mapping[str, Any], *, dry_run: bool = False) -> Written:
         """Create a session's note, or update the one that has its `agent_type` and `session_id`."""

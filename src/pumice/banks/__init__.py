@@ -1,1 +1,1 @@
-"""Outside memory banks that a project may use."""
+"""Clients for banks: other programs' memory stores, which a project may use."""

@@ -49,9 +49,9 @@ class McpBank:
         self._require("recall", self._tools.recall)
 
     def keeps_documents(self) -> bool:
-        offered = self._offered()
+        listed = self._listed_tools()
         tools = (self._tools.retain, _DELETE_TOOL)
-        return all("document_id" in offered.get(tool, ()) for tool in tools)
+        return all("document_id" in listed.get(tool, ()) for tool in tools)
 
     def retain(self, documents: Sequence[BankDocument]) -> None:
         self._require("retain", self._tools.retain)
@@ -88,13 +88,13 @@ class McpBank:
             self._child = None
 
     def _require(self, role: str, tool: str) -> None:
-        if tool not in self._offered():
+        if tool not in self._listed_tools():
             raise Refused(
                 f"{self._name} has no tool named {tool!r}",
                 hint=f"Run `pumice connect --mcp COMMAND --{role}-tool NAME`.",
             )
 
-    def _offered(self) -> dict[str, Any]:
+    def _listed_tools(self) -> dict[str, Any]:
         """Start the server if need be, and return the arguments of each of its tools."""
         if self._child is not None:
             return self._arguments

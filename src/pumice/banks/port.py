@@ -1,4 +1,4 @@
-"""What Pumice asks of an outside bank. Every failure is Unavailable."""
+"""What Pumice asks of a bank. Every failure is Unavailable."""
 
 import json
 from collections.abc import Sequence

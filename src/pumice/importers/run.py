@@ -11,7 +11,7 @@ from pumice.importers.departures import departures
 from pumice.importers.into_memory import MemoryImport
 from pumice.importers.items import Family, ImportedHandoff, ImportedMemory, ImportItem, JournalItem
 from pumice.memory.export import Skipped
-from pumice.memory.handoff_drafts import request_from
+from pumice.memory.handoff_drafts import admit_handoff
 from pumice.memory.write import write
 from pumice.privacy.credentials import redact
 from pumice.records.handoff_format import HandoffNote
@@ -137,19 +137,19 @@ class _Run:
             self._advance(1)
 
     def _save_handoff(self, handoff: ImportedHandoff) -> str:
-        request, key = request_from(self._space, handoff.request), self._space.project.key
+        draft, key = admit_handoff(self._space, handoff.request), self._space.project.key
         id, agent = derived_id(self._tool, key, handoff.identity), f"{self._tool} import"
         note = HandoffNote(id, key, handoff.created, "", agent, handoff.commit)._replace(
-            title=request.title,
-            text=request.text,
+            title=draft.title,
+            text=draft.text,
             anchors=handoff.anchors,
             order=int(datetime.fromisoformat(handoff.created).timestamp() * 1000),
-            request=request.digest,
+            request=draft.digest,
         )
         placed = save_handoff(self._space, note)
         self._publications.append(placed.publication)
         self._titles.append(note.title)
-        self._redactions += request.redactions
+        self._redactions += draft.redactions
         return id
 
     def _advance(self, count: int) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from pumice.errors import InvalidInput, NotFound, Unavailable
 from pumice.memory.results import BankConnected, BankInfo, Disconnected
-from pumice.sharing.bank.client import open_bank, reaching, warning
+from pumice.sharing.bank.client import open_bank, using_bank, warning
 from pumice.system.config import Config
 from pumice.system.files import discard, write_file
 from pumice.workspace.bank_connection import (
@@ -76,7 +76,7 @@ def has_only_a_bank(space: Workspace) -> bool:
 
 def bank_info(space: Workspace, connection: BankConnection) -> BankInfo:
     state = "unavailable"
-    with reaching(space, connection) as bank:
+    with using_bank(space, connection) as bank:
         bank.check()
         state = "connected"
     return BankInfo(connection.place, connection.kind, connection.bank, state)

@@ -43,21 +43,21 @@ class ConnectRequest(NamedTuple):
 def connect(space: Workspace, request: ConnectRequest) -> Connected:
     """Connect this project, or with `default` the user, to a vault."""
     if request.kind == SERVER:
-        request = _for_server(request)
+        request = _server_request(request)
     config = Config.load(space.home.config)
     project_id = _project_id(space, config, request)
     table = DEFAULT_TABLE if request.default else project_table(config, project_id)
-    earlier = _existing(config, table)
+    earlier = _stored_connection(config, table)
     connection = _connection(space, request, earlier)
     is_new = earlier is None or earlier.id != connection.id
-    may_respell = earlier is None and not request.default and request.project_id is None
-    ids = [project_id, space.project.alias] if may_respell else [project_id]
+    may_use_alias = earlier is None and not request.default and request.project_id is None
+    ids = [project_id, space.project.alias] if may_use_alias else [project_id]
     if connection.kind == SERVER:
         projects, warnings = _join_server(space, connection, request.key, ids)
     else:
         projects, warnings = _join_vault(space, connection, request.key, is_new=is_new)
     if not request.default:
-        project_id = _as_held(ids, projects)
+        project_id = _known_id(ids, projects)
         table = project_table(config, project_id)
     if not space.dry_run:
         if connection.kind != FOLDER:
@@ -97,7 +97,7 @@ def disconnect(space: Workspace, *, default: bool) -> Disconnected:
             if has_default
             else "Run `pumice status` to see where its memories are.",
         )
-    connection = _existing(config, table)
+    connection = _stored_connection(config, table)
     if not space.dry_run:
         config.store(table, None)
         if connection is not None:
@@ -124,7 +124,7 @@ def require_unconnected(space: Workspace, config: Config, new_id: str) -> None:
         )
 
 
-def _for_server(request: ConnectRequest) -> ConnectRequest:
+def _server_request(request: ConnectRequest) -> ConnectRequest:
     if request.default:
         raise InvalidInput(
             "A server holds no personal memories, so it cannot be your default vault",
@@ -147,7 +147,7 @@ def _join_server(
 ) -> tuple[list[str], list[str]]:
     """Check the token, and return the projects in its reach and any warnings."""
     projects, read_only = connection.server_store(token, key_of(ids[0])).reach()
-    project_id = _as_held(ids, projects)
+    project_id = _known_id(ids, projects)
     store = connection.server_store(token, key_of(project_id))
     try:
         check_format(Mount(connection.id, store, connection.root, (), connection.target))
@@ -168,7 +168,7 @@ def _join_vault(
     space: Workspace, connection: Connection, key: str, *, is_new: bool
 ) -> tuple[list[str], list[str]]:
     """Mark the vault as Pumice's, and return the projects that it holds and any warnings."""
-    store, warnings = _opened(connection, key)
+    store, warnings = _open_store(connection, key)
     mount = Mount(connection.id, store, connection.root, (), connection.target)
     marked = check_format(mount)
     notes = store.list(connection.root)
@@ -182,8 +182,8 @@ def _join_vault(
     return _projects_among(list(notes), connection.root), warnings
 
 
-def _as_held(ids: list[str], projects: list[str]) -> str:
-    """Return the first id that the vault knows, as a team may use this clone's spelling."""
+def _known_id(ids: list[str], projects: list[str]) -> str:
+    """Return the first id that the vault knows: a team may have the project under its alias."""
     keys = set(map(key_of, projects))
     return next((id for id in ids if id and key_of(id) in keys), ids[0])
 
@@ -201,7 +201,7 @@ def _project_id(space: Workspace, config: Config, request: ConnectRequest) -> st
     return space.project.id if key_of(wanted) == space.project.key else wanted
 
 
-def _existing(config: Config, table: tuple[str, ...]) -> Connection | None:
+def _stored_connection(config: Config, table: tuple[str, ...]) -> Connection | None:
     """Return the connection unless it is broken, which replacing or dropping it will mend."""
     with suppress(InvalidConfig):
         return read_connection(config, table)
@@ -249,7 +249,7 @@ def _vault_folder(space: Workspace, target: str, root: str) -> Path:
     return folder
 
 
-def _opened(connection: Connection, key: str) -> tuple[Store, list[str]]:
+def _open_store(connection: Connection, key: str) -> tuple[Store, list[str]]:
     if connection.kind == FOLDER:
         return FolderStore(Path(connection.target)), []
     if not key:

@@ -15,8 +15,7 @@ from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, place_of, write_marker
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision, reference
 from pumice.records.reasons import Reason
-from pumice.sharing.own_vault_marks import withdrawal
-from pumice.sharing.policy import bare, tells_more
+from pumice.sharing.policy import bare_retirement, tells_more, withdrawal
 from pumice.stores.folder import FolderStore
 from pumice.workspace.connections import be_patient
 from pumice.workspace.handoffs import filed_in, precedence
@@ -128,7 +127,7 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
             # Without this mark, the text that it replaces would pass for current.
             yield from [withdrawal(revision, history.project)] if revision.replaces else ()
         elif revision.status != ACTIVE and tells_more(revision, guidance):
-            yield bare(revision)
+            yield bare_retirement(revision)
         else:
             yield revision
     yield from (record for record in records if isinstance(record, Mark))

@@ -9,7 +9,7 @@ from pumice.records.handoff_format import folder_of, id_in_name
 from pumice.records.history import History, Knowledge
 from pumice.records.model import Mark
 from pumice.sharing.own_vault_marks import own_vault_entries
-from pumice.sharing.save import addressed, store_locally
+from pumice.sharing.save import record_entry, store_locally
 from pumice.workspace.handoffs import all_filed
 from pumice.workspace.workspace import Workspace
 
@@ -56,7 +56,7 @@ def queue_marks(space: Workspace, marks: Sequence[Mark], ids: Collection[str]) -
     for mark in (mark for mark in marks if mark.memory in ids):
         copies = [found for found in filed if found.note.id == mark.memory]
         if mount and (not copies or may_be_shared(space, copies)):
-            entries.append(addressed(space, mark, mount.id))
+            entries.append(record_entry(space, mark, mount.id))
     shared = {entry.id for entry in entries}
     entries += own_vault_entries(space, [mark for mark in marks if mark.id in shared], shared)
     store_locally(space, {}, entries)

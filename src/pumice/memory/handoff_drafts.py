@@ -1,4 +1,4 @@
-"""What a caller asks to hand over, checked against the limits and cleared of credentials."""
+"""A handoff as its caller gave it, checked against the limits and cleared of credentials."""
 
 import json
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class HandoffDraft(NamedTuple):
     redactions: list[str]
 
 
-def request_from(space: Workspace, item: Any) -> HandoffDraft:
+def admit_handoff(space: Workspace, item: Any) -> HandoffDraft:
     """Check an object with the keys of `handoff --input`."""
     shape = f"Give an object with the keys {', '.join(KEYS)}."
     if not isinstance(item, Mapping):

@@ -16,7 +16,7 @@ from pumice.stores.port import NoteExists
 from pumice.workspace.handoffs import Filed, all_filed, erased_ids, ever_closed, still_open
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED
 from pumice.workspace.workspace import Workspace
-lazy from pumice.memory.handoff_drafts import KEYS, HandoffDraft, request_from
+lazy from pumice.memory.handoff_drafts import KEYS, HandoffDraft, admit_handoff
 lazy from pumice.memory.next_revision import new_anchors
 lazy from pumice.sharing.save import handoff_entry, save_handoff
 lazy from pumice.workspace.authorship import sign
@@ -48,7 +48,7 @@ class Source(NamedTuple):
 
 
 class OpenHandoff(NamedTuple):
-    """A handoff that nothing has closed, as this checkout answers to it."""
+    """A handoff that nothing has closed, with the state of its sources in this checkout."""
 
     id: str
     title: str
@@ -78,7 +78,7 @@ def leave(
     sources: Sequence[str] = (),
     request_id: str | None = None,
 ) -> HandedOver:
-    """Leave a handoff. Asking again leaves one."""
+    """Leave a handoff. Repeating the call does not leave a second one."""
     values = (title, summary, next_steps, blockers, sources, request_id)
     return leave_many(space, [dict(zip(KEYS, values, strict=True))])[0]
 
@@ -91,10 +91,10 @@ def leave_many(space: Workspace, items: Sequence[Any]) -> list[HandedOver]:
     planned = []
     for number, item in enumerate(items, 1):
         with naming_item(number, len(items)):
-            request = request_from(space, item)
-            note = _replayed(space, request, known) or _written(space, request, known, closed)
+            draft = admit_handoff(space, item)
+            note = _same_request(space, draft, known) or _new_handoff(space, draft, known, closed)
             render_handoff(note)
-        planned.append((note, note in known, request.redactions))
+        planned.append((note, note in known, draft.redactions))
         known.append(note)
     return [
         _saved(space, note, filed)._replace(duplicate=duplicate, redactions=redactions)
@@ -131,11 +131,11 @@ def open_files(space: Workspace) -> list[Filed]:
     """Return a file for each open handoff, newest first."""
     filed = all_filed(space)
     handoffs = still_open(filed, ever_closed(space, filed))
-    seen = set()
+    ids = set()
     for found in handoffs:
-        if (id := found.note.id) in seen:
+        if (id := found.note.id) in ids:
             space.notice(f"Different handoffs were left under the request id of {id}.")
-        seen.add(id)
+        ids.add(id)
     return handoffs
 
 
@@ -180,17 +180,18 @@ def may_be_shared(space: Workspace, copies: Sequence[Filed]) -> bool:
     return destination is not None and destination.id not in space.world.reachable
 
 
-def _replayed(
-    space: Workspace, request: HandoffDraft, known: list[HandoffNote]
+def _same_request(
+    space: Workspace, draft: HandoffDraft, known: list[HandoffNote]
 ) -> HandoffNote | None:
-    ids = [_id_for(key, request.request_id) for key in space.project.keys]
-    if request.request_id and (erased := erased_ids(space).intersection(ids)):
+    """Return the handoff that was left under this request id, if the caller is repeating it."""
+    ids = [_id_for(key, draft.request_id) for key in space.project.keys]
+    if draft.request_id and (erased := erased_ids(space).intersection(ids)):
         raise Conflict(
             f"The request id was used for the handoff {min(erased)}, which was forgotten",
             hint="Give this one a new request id.",
         )
-    earlier = [note for note in known if request.request_id and note.id in ids]
-    same = next((note for note in earlier if note.request == request.digest), None)
+    earlier = [note for note in known if draft.request_id and note.id in ids]
+    same = next((note for note in earlier if note.request == draft.digest), None)
     if earlier and same is None:
         raise Conflict(
             f"The request id was used for the handoff {earlier[0].id}, which says something else",
@@ -199,29 +200,29 @@ def _replayed(
     return same
 
 
-def _written(
-    space: Workspace, request: HandoffDraft, known: list[HandoffNote], closed: set[str]
+def _new_handoff(
+    space: Workspace, draft: HandoffDraft, known: list[HandoffNote], closed: set[str]
 ) -> HandoffNote:
     """Return a new handoff, or without a request id an open one that is just the same."""
-    anchors = tuple(dict.fromkeys(map(str, new_anchors(space, request.sources))))
-    for note in () if request.request_id else known:
-        if (note.request, note.anchors) == (request.digest, anchors) and note.id not in closed:
+    anchors = tuple(dict.fromkeys(map(str, new_anchors(space, draft.sources))))
+    for note in () if draft.request_id else known:
+        if (note.request, note.anchors) == (draft.digest, anchors) and note.id not in closed:
             return note
     by, key = sign(space), space.project.key
-    id = _id_for(key, request.request_id) if request.request_id else new_id()
+    id = _id_for(key, draft.request_id) if draft.request_id else new_id()
     return HandoffNote(id, key, by.created, by.author, by.agent, by.commit)._replace(
-        title=request.title,
-        text=request.text,
+        title=draft.title,
+        text=draft.text,
         anchors=anchors,
         order=max([_now(), *(note.order + 1 for note in known)]),
-        request=request.digest,
+        request=draft.digest,
     )
 
 
 def _saved(
     space: Workspace, note: HandoffNote, filed: Sequence[Filed], *, share: bool = True
 ) -> HandedOver:
-    """Send a note, unless it already lies where it would go."""
+    """Save and publish a note, unless it is already where it would go."""
     copies = [f for f in filed if (f.note.id, f.note.request) == (note.id, note.request)]
     destination = space.destination(space.project.key) if share else None
     there = next((f for f in copies if f.mount.id == (destination or space.built_in).id), None)

@@ -13,13 +13,13 @@ from pumice.records.handoff_format import HandoffNote
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery
-from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare, tells_more
+from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare_retirement, tells_more
 from pumice.sharing.results import Published
-from pumice.sharing.save import addressed, bank_delivery, handoff_entry, store_locally
+from pumice.sharing.save import bank_delivery, handoff_entry, record_entry, store_locally
 from pumice.workspace.authorship import sign
 from pumice.workspace.connections import be_patient
 from pumice.workspace.lookup import find_all, split_prefixes
-from pumice.workspace.outbox import ECHO, LOCAL, MARK, WITHDRAWAL, Entry
+from pumice.workspace.outbox import LOCAL, MARK, OWN_MARK, WITHDRAWAL, Entry
 from pumice.workspace.verdict_cache import is_publishable
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.handoffs import publishable_handoffs
@@ -47,7 +47,7 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
     batch.entries += [handoff_entry(space, note, mount.id) for note in handoffs if mount]
     for_bank = [verdict for verdict in chosen if verdict.history.project != PERSONAL]
     for verdict in for_bank if bank and ids is not None else ():
-        _require_shareable(verdict, _current_texts(verdict))
+        _require_shareable(verdict)
         if verdict.history.awaits_keeping:
             id = describe.current_id(verdict)
             space.notice(f"The bank gets {id} once it is kept. Run `pumice review --learned`.")
@@ -76,36 +76,19 @@ class _Batch:
     def add(self, verdict: Verdict, *, named: bool) -> None:
         space, history = self._space, verdict.history
         mount = _destination(space, history.project)
-        revisions = _current_texts(verdict)
         if named:
-            _require_shareable(verdict, revisions)
-        there = {
-            (copy.record.id, copy.record.digest if isinstance(copy.record, Revision) else "")
-            for copy in history.copies
-            if copy.vault == mount.id
-        }
-        lacking = [r for r in revisions if (r.id, r.digest) not in there]
-        if all(r.status != ACTIVE for r in revisions) and self._gives_away(lacking, mount):
-            draft = Draft(anchors=[], status=revisions[0].status)
-            revisions = [bare(next_revision(space, verdict, draft, sign(space)))]
-        elif len(revisions) == 1 and any(r.typed or r.id in dict(there) for r in lacking):
-            # A typed note has no ids yet, and an edit cannot overwrite the vault's copy.
-            anchors = revisions[0].anchors
-            draft = Draft(revisions[0].body, anchors=[], status=revisions[0].status)
-            revisions = [
-                next_revision(space, verdict, draft, sign(space))._replace(anchors=anchors)
-            ]
+            _require_shareable(verdict)
+        revisions = self._revisions_for(verdict, mount)
         marks = [m for kind in ("confirm", "pin", "unpin", "keep") for m in history.marks(kind)]
         here = {copy.record.id for copy in history.copies if copy.vault == BUILT_IN}
         records: list[Revision | Mark] = [*revisions, *(m for m in marks if m.id in here)]
         for record in records:
             if isinstance(record, Revision) and record.typed:
                 continue
-            self.entries.append(addressed(space, record, mount.id, self._links(record, mount)))
+            self.entries.append(record_entry(space, record, mount.id, self._links(record, mount)))
             if record.id not in here:
-                self.restored[Copy(BUILT_IN, space.built_in.path_for(record), record)] = render(
-                    record
-                )
+                copy = Copy(BUILT_IN, space.built_in.path_for(record), record)
+                self.restored[copy] = render(record)
 
     def deliver(self, waived: Sequence[str], *, allow_private: bool) -> list[Entry]:
         """Queue the entries in place of earlier ones, drain the outbox, and return their states."""
@@ -124,11 +107,33 @@ class _Batch:
         delivery.run([*waiting.values(), *entries])
         return list(map(delivery.outcome, entries))
 
+    def _revisions_for(self, verdict: Verdict, mount: Mount) -> list[Revision]:
+        """Return the current revisions, or a new one in their place if they cannot go unchanged."""
+        space, revisions = self._space, _current_texts(verdict)
+        there = {
+            (copy.record.id, copy.record.digest if isinstance(copy.record, Revision) else "")
+            for copy in verdict.history.copies
+            if copy.vault == mount.id
+        }
+        lacking = [r for r in revisions if (r.id, r.digest) not in there]
+        if all(r.status != ACTIVE for r in revisions) and self._gives_away(lacking, mount):
+            draft = Draft(anchors=[], status=revisions[0].status)
+            return [bare_retirement(next_revision(space, verdict, draft, sign(space)))]
+        if len(revisions) == 1 and any(r.typed or r.id in dict(there) for r in lacking):
+            # A typed note has no ids yet, and an edit cannot overwrite the vault's copy.
+            old = revisions[0]
+            draft = Draft(old.body, anchors=[], status=old.status)
+            return [next_revision(space, verdict, draft, sign(space))._replace(anchors=old.anchors)]
+        return revisions
+
     def _gives_away(self, retirements: Sequence[Revision], mount: Mount) -> bool:
         """Tell whether they hold words that the vault lacks, as one retired by hand does."""
         for retirement in retirements:
             copies = self._space.index.copies(reference(retirement))
-            told = [bare(retirement), *(copy.record for copy in copies if copy.vault == mount.id)]
+            told = [
+                bare_retirement(retirement),
+                *(copy.record for copy in copies if copy.vault == mount.id),
+            ]
             is_by_hand = retirement.typed or retirement.digest != retirement.written_digest
             if is_by_hand or tells_more(retirement, told):
                 return True
@@ -160,7 +165,7 @@ def _current_texts(verdict: Verdict) -> list[Revision]:
     return [revision for revision, _ in verdict.versions] or [*filter(None, [verdict.history.last])]
 
 
-def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
+def _require_shareable(verdict: Verdict) -> None:
     id, refusal = describe.current_id(verdict), why_not_share(Audience.PUBLISH_BY_ID, verdict)
     if refusal is Refusal.LOCAL_MEMORY:
         raise Conflict(
@@ -168,7 +173,7 @@ def _require_shareable(verdict: Verdict, revisions: Sequence[Revision]) -> None:
             hint="Retire it, and remember the text again without --local.",
         )
     outdated = verdict.history.knowledge.outdated
-    if refusal or all((r.id, r.digest) in outdated for r in revisions):
+    if refusal or all((r.id, r.digest) in outdated for r in _current_texts(verdict)):
         raise Conflict(
             f"The current text of {id} cannot be read on this machine",
             hint="Publish it from a machine that has it, or revise it.",
@@ -187,8 +192,8 @@ def _destination(space: Workspace, project: str) -> Mount:
 
 
 def _report(space: Workspace, entries: Sequence[Entry], bank: BankDelivery | None) -> Published:
-    """Send the bank what it is owed, and say what became of everything."""
-    told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL, ECHO) and e.state != LOCAL]
+    """Deliver what the bank is owed, and say what became of everything."""
+    told = [e for e in entries if e.kind not in (MARK, WITHDRAWAL, OWN_MARK) and e.state != LOCAL]
     results = [describe.publication(space, entry) for entry in told]
     outbox = describe.outbox_state(space)
     if bank:

@@ -11,15 +11,15 @@ from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount, check_present, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
-from pumice.sharing.own_vault_marks import origin_of, relay, withdrawal
-from pumice.sharing.policy import edited_while_waiting, obstacle
+from pumice.sharing.own_vault_marks import origin_of, relay
+from pumice.sharing.policy import block_reason, edited_while_waiting, withdrawal
 from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.outbox import (
     BLOCKED,
-    ECHO,
     LOCAL,
     MARK,
     NOTE,
+    OWN_MARK,
     PUBLISHED,
     QUEUED,
     REPLACEABLE,
@@ -47,7 +47,7 @@ class Delivery:
         self._space = space
         self._new = {copy.record.id: copy.record for copy in unindexed or ()}
         self._newly_replaced = _replaced_by(self._new.values())
-        self._sent: dict[str, list[Record]] = {}
+        self._published: dict[str, list[Record]] = {}
         self._written: dict[Copy, bytes] = dict(unindexed or {})
         self._outcomes: dict[str, Entry] = {}
 
@@ -60,7 +60,7 @@ class Delivery:
             for entry in self._space.waiting():
                 self._deliver_withdrawal(entry)
             self._deliver_records([e for e in entries if e.kind == MARK])
-            self._deliver_echoes([e for e in entries if e.kind == ECHO])
+            self._deliver_own_marks([e for e in entries if e.kind == OWN_MARK])
             self._deliver_owned_notes([e for e in entries if e.kind == REPLACEABLE])
             if changed := [self.outcome(e) for e in entries if self.outcome(e) != e]:
                 _store_outcomes(self._space.outbox, changed)
@@ -97,7 +97,7 @@ class Delivery:
         ready: list[tuple[Mount, Entry]] = []
         for entry in entries:
             mount = self._space.destination(entry.project)
-            state, reason = self._clearance(entry, mount)
+            state, reason = self._held_back(entry, mount)
             self._outcomes[entry.id] = entry._replace(state=state or QUEUED, reason=reason)
             if mount is not None and not state:
                 ready.append((mount, entry))
@@ -105,7 +105,7 @@ class Delivery:
             mounts, batch = zip(*pairs, strict=True)
             self._publish(mounts[0], batch)
 
-    def _deliver_echoes(self, entries: Sequence[Entry]) -> None:
+    def _deliver_own_marks(self, entries: Sequence[Entry]) -> None:
         """Repeat marks in the user's own vault, unless what gave rise to them was never saved."""
         space, mount = self._space, self._space.destination(PERSONAL)
         if not space.connections_known or not space.is_reachable(BUILT_IN):
@@ -123,9 +123,9 @@ class Delivery:
         """Tell the user's own vault of corrections that others made in the project's."""
         space, own = self._space, self._space.second_vault
         # A pass over session notes alone should stay quick, and this reads the whole vault.
-        is_upkeep = entries and all(entry.kind == REPLACEABLE for entry in entries)
-        if own and space.is_reachable(own.id) and not (space.dry_run or is_upkeep):
-            relay(space, own, {entry.memory for entry in entries if entry.kind == ECHO})
+        is_journal_only = entries and all(entry.kind == REPLACEABLE for entry in entries)
+        if own and space.is_reachable(own.id) and not (space.dry_run or is_journal_only):
+            relay(space, own, {entry.memory for entry in entries if entry.kind == OWN_MARK})
 
     def _deliver_owned_notes(self, entries: Sequence[Entry]) -> None:
         space, mount = self._space, self._space.destination(PERSONAL)
@@ -153,8 +153,8 @@ class Delivery:
             return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))
         return entry._replace(state=PUBLISHED, reason="", path=path.removeprefix(f"{mount.root}/"))
 
-    def _clearance(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
-        """Return the state in which the entry rests and why, or no state if it may go now."""
+    def _held_back(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
+        """Return the state that the entry is left in and why, or ("", "") if it may go now."""
         space, record = self._space, self._record(entry)
         if not space.is_reachable(BUILT_IN) and entry.id not in self._new:
             return entry.state, entry.reason
@@ -164,7 +164,7 @@ class Delivery:
             return LOCAL, ""
         if mount is None and not space.connections_known:
             return entry.state, entry.reason
-        there = self._held(entry, mount)
+        there = self._in_vault(entry, mount)
         if any(held.id == entry.id for held in there):
             return PUBLISHED, ""
         match record:
@@ -177,7 +177,7 @@ class Delivery:
         return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
 
     def _handoff_state(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:
-        reason, handoff = obstacle(entry, mount, None, None), self._handoffs.get(entry.id)
+        reason, handoff = block_reason(entry, mount, None, None), self._handoffs.get(entry.id)
         if not reason and handoff is not None and _differs(entry, handoff):
             reason = edited_while_waiting(entry.id)
         return (BLOCKED if reason else "" if self._is_reachable(mount) else QUEUED), reason
@@ -188,9 +188,13 @@ class Delivery:
         if why_not_share(Audience.VAULT, revision=revision) is Refusal.LOCAL:
             return LOCAL, ""
         verdict = None if entry.id in self._new else self._space.verdict(reference(entry))
-        reason, is_reachable = obstacle(entry, mount, revision, verdict), self._is_reachable(mount)
+        reason, is_reachable = (
+            block_reason(entry, mount, revision, verdict),
+            self._is_reachable(mount),
+        )
         if self._is_replaced(entry):
-            # It is never sent. While the vault is away, its entry proves that it has not left.
+            # A replaced text is never published. Its entry stays while the vault is away, as
+            # that is how a later retirement can tell that the vault never had the memory.
             return (LOCAL if reason or is_reachable else QUEUED), ""
         return (BLOCKED if reason else "" if is_reachable else QUEUED), reason
 
@@ -200,7 +204,7 @@ class Delivery:
     def _mark_state(
         self, entry: Entry, mark: Mark, mount: Mount | None, there: Sequence[Record]
     ) -> str:
-        """A mark holds no guidance, so it goes to whichever vault has what it is about."""
+        """Like `_held_back`. A mark has no text, so it goes to any vault that has its memory."""
         if mount is None:
             return QUEUED if mark.mark == "erase" else LOCAL
         if not self._space.is_reachable(mount.id):
@@ -230,9 +234,9 @@ class Delivery:
         if entry.kind != WITHDRAWAL and (entry.kind != REVISION or outcome.state != BLOCKED):
             return
         mount = space.destination(entry.project)
-        if mount is None or space.scan.unreachable.keys() & {mount.id, BUILT_IN}:
+        if mount is None or not (space.is_reachable(mount.id) and space.is_reachable(BUILT_IN)):
             return
-        there, revision = self._held(entry, mount), self._record(entry)
+        there, revision = self._in_vault(entry, mount), self._record(entry)
         live = {r.id for r in there if not isinstance(r, Mark)} - _replaced_by(there)
         if isinstance(revision, Revision) and live.intersection(revision.replaces):
             mark = withdrawal(revision, present_key(space, entry.project))
@@ -249,12 +253,12 @@ class Delivery:
             if not self._space.dry_run and self._space.is_reachable(mount.id):
                 mount.store.create({f"{mount.root}/{e.path}": e.note for e in entries})
         except (Conflict, InvalidInput) as error:
-            if len(entries) == 1:
-                self._outcomes[entries[0].id] = entries[0]._replace(
-                    state=BLOCKED, reason=str(error)
-                )
-            for entry in entries if len(entries) > 1 else ():
-                self._publish(mount, [entry])
+            for entry in entries:
+                if len(entries) == 1:
+                    self._outcomes[entry.id] = entry._replace(state=BLOCKED, reason=str(error))
+                else:
+                    # A batch fails as a whole, so try each alone to find the one at fault.
+                    self._publish(mount, [entry])
             return
         except PumiceError as error:
             self._space.give_up_on(mount.id, error)
@@ -263,7 +267,7 @@ class Delivery:
         for entry in entries:
             self._outcomes[entry.id] = entry._replace(state=PUBLISHED, reason="")
             if (record := self._record(entry)) is not None:
-                self._sent.setdefault(reference(entry), []).append(record)
+                self._published.setdefault(reference(entry), []).append(record)
                 path = f"{mount.root}/{entry.path}"
                 # The ledger must know at once what the vault has, or a correction made offline
                 # would be taken for one of a memory that was never shared.
@@ -271,18 +275,18 @@ class Delivery:
                     self._written[Copy(mount.id, path, sent)] = entry.note
 
     def _record(self, entry: Entry) -> Record | None:
-        if entry.kind in (NOTE, ECHO) or entry.id in self._new:
+        if entry.kind in (NOTE, OWN_MARK) or entry.id in self._new:
             return self._new.get(entry.id)
         copies = self._space.index.copies(reference(entry))
         return next((r for vault, _, r in copies if vault == BUILT_IN and r.id == entry.id), None)
 
-    def _held(self, entry: Entry, mount: Mount | None) -> list[Record]:
+    def _in_vault(self, entry: Entry, mount: Mount | None) -> list[Record]:
         """Return the records of the entry's memory that the vault has."""
         if mount is None or entry.kind == NOTE:
             return []
         copies = self._space.index.copies(reference(entry))
         records = [record for vault, _, record in copies if vault == mount.id]
-        return records + self._sent.get(reference(entry), [])
+        return records + self._published.get(reference(entry), [])
 
     def _is_replaced(self, entry: Entry) -> bool:
         if entry.kind != REVISION or entry.id in self._new:

@@ -14,17 +14,19 @@ from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import Mount, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Revision, derived_id, reference
+from pumice.sharing.policy import withdrawal
 from pumice.workspace.handoffs import filed_in, still_open
-from pumice.workspace.outbox import ECHO, MARK, Entry
+from pumice.workspace.outbox import MARK, OWN_MARK, Entry
 from pumice.workspace.workspace import Workspace
 
+# Outboxes hold ids with this prefix, so it cannot change.
 _PREFIX = "echo of "
 
 
 def own_vault_entries(
     space: Workspace, records: Sequence[Revision | Mark], shared: Collection[str]
 ) -> Iterator[Entry]:
-    """Yield the ECHO entries for new records. Those in `shared` go to the project's vault."""
+    """Yield the entries that repeat new records. Those in `shared` go to the project's vault."""
     if (own := space.second_vault) is None:
         return
     for record in records:
@@ -41,24 +43,17 @@ def own_vault_entries(
             mark = withdrawal(record, space.project.key)
         if is_owed:
             id, path = _PREFIX + record.id, place_of(mark)
-            yield Entry(id, ECHO, mark.project, mark.memory, own.id, path, render(mark))
+            yield Entry(id, OWN_MARK, mark.project, mark.memory, own.id, path, render(mark))
 
 
-def origin_of(echo: Entry) -> Entry:
-    """Return an entry that stands for the record which gave rise to an echo."""
-    return echo._replace(id=echo.id.removeprefix(_PREFIX), kind=MARK)
+def origin_of(entry: Entry) -> Entry:
+    """Return an entry that stands for the record that an OWN_MARK entry repeats."""
+    return entry._replace(id=entry.id.removeprefix(_PREFIX), kind=MARK)
 
 
-def withdrawal(revision: Revision, project: str) -> Mark:
-    """Return the mark that tells what a revision replaces, and nothing of its text."""
-    id = derived_id("withdraw", revision.id)
-    mark = Mark(id, revision.memory, project, "withdraw", revision.created)
-    return mark._replace(revisions=revision.replaces, author=revision.author)
-
-
-def relay(space: Workspace, own: Mount, echoed: Collection[str]) -> None:
-    """Write what the own vault is owed, except about memories whose echo is on its way."""
-    marks = (mark for mark in _withdrawals(space, own) if mark.memory not in echoed)
+def relay(space: Workspace, own: Mount, queued: Collection[str]) -> None:
+    """Write what the own vault is owed, except about memories that have a mark queued."""
+    marks = (mark for mark in _withdrawals(space, own) if mark.memory not in queued)
     # A vault that cannot be written now is tried again at the next write.
     with suppress(PumiceError):
         notes = {own.path_for(mark): render(mark) for mark in marks} | _closings(space, own)
@@ -67,7 +62,10 @@ def relay(space: Workspace, own: Mount, echoed: Collection[str]) -> None:
 
 
 def _withdrawals(space: Workspace, own: Mount) -> Iterator[Mark]:
-    """Another's `erase` is passed on as a withdrawal, since here it would count as the user's."""
+    """Yield a mark for each memory that has ended elsewhere, but looks current in the own vault.
+
+    A teammate's `erase` becomes a withdrawal too, since here it would count as the user's.
+    """
     memories: dict[str, list[Copy]] = {}
     for copy in space.index.copies_in(own.id):
         if copy.record.memory and copy.record.project != PERSONAL:
@@ -89,6 +87,7 @@ def _withdrawals(space: Workspace, own: Mount) -> Iterator[Mark]:
 
 
 def _closings(space: Workspace, own: Mount) -> dict[str, bytes]:
+    """Return the records that close handoffs which still look open in the own vault."""
     if not (seem_open := {found.note.id for found in still_open(filed_in(space, own))}):
         return {}
     notes = (found.note for mount in space.mounts for found in filed_in(space, mount))

@@ -1,4 +1,8 @@
-"""Why a queued record may not be published, in words that say how to go on. Pure."""
+"""What follows when `audiences.why_not_share` refuses a text. Pure.
+
+The user is told why its entry is blocked. The vault is told that the old text has ended, by a
+withdrawal or a bare retirement, neither of which holds any of the refused words.
+"""
 
 from collections.abc import Iterable
 
@@ -6,7 +10,7 @@ from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.eligibility import Verdict
 from pumice.records.guidance import sealed
 from pumice.records.layout import Mount
-from pumice.records.model import Record, Revision
+from pumice.records.model import Mark, Record, Revision, derived_id
 from pumice.workspace.outbox import REVISION, Entry
 lazy from pumice.privacy.addresses import private_places
 lazy from pumice.records.format import read_record
@@ -19,9 +23,10 @@ _WAIVES = {
     MIRRORING: [Refusal.LEARNED],
 }
 _MAX_NAMED_PLACES = 3
+_BARE_TITLE = "Retired memory"
 
 
-def obstacle(
+def block_reason(
     entry: Entry, mount: Mount | None, revision: Revision | None, verdict: Verdict | None
 ) -> str:
     """Return the reason to block an entry, or "". Without a verdict, the entry is brand new."""
@@ -38,7 +43,7 @@ def obstacle(
             return (
                 f"Learned memories are no longer mirrored. To share it, run `pumice publish {id}`."
             )
-        case _ if verdict and _is_overtaken(entry, verdict):
+        case _ if verdict and _is_edited_away(entry, verdict):
             return edited_while_waiting(id)
         case None:
             return ""
@@ -66,7 +71,7 @@ def edited_while_waiting(id: str) -> str:
     return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
 
 
-def _is_overtaken(entry: Entry, verdict: Verdict) -> bool:
+def _is_edited_away(entry: Entry, verdict: Verdict) -> bool:
     """Tell whether a person has edited away the text that the entry holds."""
     if not (outdated := verdict.history.knowledge.outdated):
         return False
@@ -81,7 +86,11 @@ def lost_connection(entry: Entry, mount: Mount | None) -> str:
     return f"The connection that it was meant for is gone. {send} `pumice publish {entry.id}`."
 
 
-_TITLE = "Retired memory"
+def withdrawal(revision: Revision, project: str) -> Mark:
+    """Return the mark that tells what a revision replaces, and nothing of its text."""
+    id = derived_id("withdraw", revision.id)
+    mark = Mark(id, revision.memory, project, "withdraw", revision.created)
+    return mark._replace(revisions=revision.replaces, author=revision.author)
 
 
 def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
@@ -89,10 +98,10 @@ def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
     return all(_inherited(r) != _inherited(retirement) for r in told if isinstance(r, Revision))
 
 
-def bare(retirement: Revision) -> Revision:
+def bare_retirement(retirement: Revision) -> Revision:
     """Return the retirement with its reason, and none of the words that it inherited."""
     blank = retirement._replace(key="", value="", tags=(), anchors=(), context="", metadata=())
-    return sealed(blank._replace(title=_TITLE, auto_title=True))
+    return sealed(blank._replace(title=_BARE_TITLE, auto_title=True))
 
 
 def _inherited(r: Revision) -> tuple[object, ...]:

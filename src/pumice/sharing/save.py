@@ -12,7 +12,7 @@ from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
 from pumice.sharing.own_vault_marks import own_vault_entries
-from pumice.sharing.policy import bare, tells_more
+from pumice.sharing.policy import bare_retirement, tells_more
 from pumice.sharing.results import Publication
 from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
 from pumice.workspace.connections import bank_table
@@ -45,37 +45,42 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     """Write all of the records or none, and return a receipt for each id."""
     waiting = space.waiting()
     pending = {entry.id: entry for entry in waiting if entry.kind == REVISION}
-    planned = [_planned(space, record, pending) for record in records]
+    planned = [_plan(space, record, pending) for record in records]
     records = [record for record, _ in planned]
     notes = {
-        Copy(BUILT_IN, space.built_in.path_for(r), r): render(r, _replaced(space, r))
+        Copy(BUILT_IN, space.built_in.path_for(r), r): render(r, _replaced_paths(space, r))
         for r in records
     }
     entries = [entry for _, entry in planned if entry]
     entries += own_vault_entries(space, records, {entry.id for entry in entries})
-    replaced = [old for record in records for old in _earlier(space, record)]
+    replaced = [old for record in records for old in _replaced_revisions(space, record)]
     if bank := bank_delivery(space):
         bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
-    # A confirm or a revision may unblock an earlier entry of the same memory.
-    touched = set(map(reference, records))
-    again = [e for e in waiting if is_due(space, e) or reference(e) in touched]
-    delivery = Delivery(space, notes)
-    if any(isinstance(record, Mark) for record in records) and again:
-        delivery.index()
-    delivery.run([*again, *entries])
+    outcomes = _deliver(space, notes, entries, waiting)
     if replaced:
         drop_replaced(space, replaced)
-    intended = {entry.id: delivery.outcome(entry) for entry in (*again, *entries)}
-    receipts = {
-        copy.record.id: _receipt(space, copy, intended.get(copy.record.id))._replace(note=note)
-        for copy, note in notes.items()
-    }
     owed = bank.run() if bank else {}
     return {
-        id: _with_bank(receipt, owed.get(receipt.copy.record.memory))
-        for id, receipt in receipts.items()
+        copy.record.id: _receipt(
+            space, copy, outcomes.get(copy.record.id), owed.get(copy.record.memory)
+        )._replace(note=note)
+        for copy, note in notes.items()
     }
+
+
+def _deliver(
+    space: Workspace, notes: Mapping[Copy, bytes], new: Sequence[Entry], waiting: Sequence[Entry]
+) -> dict[str, Entry]:
+    """Deliver the entries of notes that were just saved, and the waiting ones that are due."""
+    # A confirm or a revision may unblock an earlier entry of the same memory.
+    touched = {reference(copy.record) for copy in notes}
+    again = [e for e in waiting if is_due(space, e) or reference(e) in touched]
+    delivery = Delivery(space, notes)
+    if again and any(isinstance(copy.record, Mark) for copy in notes):
+        delivery.index()
+    delivery.run([*again, *new])
+    return {entry.id: delivery.outcome(entry) for entry in (*again, *new)}
 
 
 def save_handoff(space: Workspace, note: HandoffNote, *, share: bool = True) -> Publication:
@@ -103,7 +108,7 @@ def handoff_entry(space: Workspace, note: HandoffNote, connection: str) -> Entry
 
 
 def bank_delivery(space: Workspace) -> BankDelivery | None:
-    """Return the way to the project's outside bank, if it has one."""
+    """Return what keeps the project's bank up to date, if it has a bank."""
     if bank_table(space.config, space.project.ids) is None:
         return None
     connection = connected_bank(space)
@@ -132,11 +137,11 @@ def receipt_for(space: Workspace, copies: Sequence[Copy]) -> Receipt:
     if copies[0].vault != BUILT_IN:
         return Receipt(copies[0], PUBLISHED)
     record, bank = copies[0].record, bank_delivery(space)
-    receipt = _receipt(space, copies[0], space.waiting_entry(record.id))
-    return _with_bank(receipt, bank.owed(record.memory) if bank else None)
+    owed = bank.owed(record.memory) if bank else None
+    return _receipt(space, copies[0], space.waiting_entry(record.id), owed)
 
 
-def addressed(
+def record_entry(
     space: Workspace, record: Revision | Mark, connection: str, links: Sequence[str] = ()
 ) -> Entry:
     """Return the entry that takes a record to a connection, under the project's present key."""
@@ -158,7 +163,7 @@ class _Route(NamedTuple):
     mount: Mount | None
     heads: list[str]
     held: set[str]
-    """The current revisions that the vault was ever seen to have."""
+    """The current revisions that the vault has, or once had."""
     copies: list[Copy]
     """The memory's notes that are in the vault now."""
     unsent: list[Entry]
@@ -188,14 +193,14 @@ def _route(
     return _Route(connection, mount, heads, ids, there, unsent)
 
 
-def _planned(
+def _plan(
     space: Workspace, record: Revision | Mark, pending: Mapping[str, Entry]
 ) -> tuple[Revision | Mark, Entry | None]:
     """Return a new record as it is saved, and its outbox entry if any of it is to be shared."""
     if (route := _route(space, record, pending)) is None:
         return record, None
     if isinstance(record, Mark):
-        return record, addressed(space, record, route.connection) if route.is_shared else None
+        return record, record_entry(space, record, route.connection) if route.is_shared else None
     waived = [Refusal.LEARNED] if route.mount and route.mount.mirrors_learnings else []
     is_disconnected = route.mount is None and space.connections_known
     stays = is_disconnected or not may_share(Audience.VAULT, revision=record, waived=waived)
@@ -203,20 +208,21 @@ def _planned(
         if _never_left(record, route, pending):
             stays = True
         elif _repeats_unshared_words(record, route):
-            record = bare(record)
+            record = bare_retirement(record)
     if stays:
-        entry = addressed(space, record, route.connection)
+        entry = record_entry(space, record, route.connection)
         entry = entry._replace(kind=WITHDRAWAL, path="", note=b"")
         return record, entry if route.is_shared else None
     # A link gives away a title, so it leads only to a revision that the vault has.
     paths = {copy.record.id: copy.path for copy in route.copies}
     links = [paths[id] for id in route.heads if id in paths]
-    return record, addressed(space, record, route.connection, links)
+    return record, record_entry(space, record, route.connection, links)
 
 
 def _never_left(retirement: Revision, route: _Route, pending: Mapping[str, Entry]) -> bool:
     """Tell whether it is certain that the vault has nothing of the memory that is retired."""
-    # With the vault away and the index lost, an earlier revision may be there unseen.
+    # If the vault is away and the index was lost, it may hold an earlier revision that we do not
+    # know of. So a queued correction proves nothing, unless all before it are queued too.
     is_all_queued = pending.keys() >= set(retirement.replaces)
     return not (route.copies or route.held) and (not route.unsent or is_all_queued)
 
@@ -228,7 +234,7 @@ def _repeats_unshared_words(retirement: Revision, route: _Route) -> bool:
     return tells_more(retirement, (copy.record for copy in route.copies))
 
 
-def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:
+def _replaced_revisions(space: Workspace, record: Revision | Mark) -> list[Revision]:
     """Return every revision at hand that this one replaces."""
     if isinstance(record, Mark) or not (ids := set(record.replaces)):
         return []
@@ -236,24 +242,20 @@ def _earlier(space: Workspace, record: Revision | Mark) -> list[Revision]:
     return [old for old in records if isinstance(old, Revision) and old.id in ids]
 
 
-def _receipt(space: Workspace, copy: Copy, entry: Entry | None) -> Receipt:
-    if entry is None or entry.kind == WITHDRAWAL:
-        return Receipt(copy, LOCAL)
-    if entry.state == PUBLISHED and (mount := space.destination(entry.project)):
-        copy = Copy(mount.id, f"{mount.root}/{entry.path}", copy.record)
-    return Receipt(copy, entry.state, entry.reason)
+def _receipt(space: Workspace, copy: Copy, entry: Entry | None, owed: Owed | None) -> Receipt:
+    """Report the vault's state, or the bank's for a revision that goes to no vault."""
+    record, receipt = copy.record, Receipt(copy, LOCAL)
+    if entry is not None and entry.kind != WITHDRAWAL:
+        if entry.state == PUBLISHED and (mount := space.destination(entry.project)):
+            copy = Copy(mount.id, f"{mount.root}/{entry.path}", record)
+        receipt = Receipt(copy, entry.state, entry.reason)
+    may_leave = isinstance(record, Revision) and may_share(Audience.VAULT, revision=record)
+    if owed is not None and may_leave and receipt.publication == LOCAL:
+        return Receipt(copy, owed.state, owed.reason)
+    return receipt
 
 
-def _with_bank(receipt: Receipt, owed: Owed | None) -> Receipt:
-    """Report the bank's state for a revision that goes to no vault."""
-    record = receipt.copy.record
-    stays = not isinstance(record, Revision) or record.local or record.learned
-    if owed is None or stays or receipt.publication != LOCAL:
-        return receipt
-    return receipt._replace(publication=owed.state, reason=owed.reason)
-
-
-def _replaced(space: Workspace, record: Revision | Mark) -> list[str]:
+def _replaced_paths(space: Workspace, record: Revision | Mark) -> list[str]:
     """Return the notes of the revisions that this one directly replaces."""
     if isinstance(record, Mark) or not record.replaces:
         return []

@@ -10,7 +10,7 @@ LOCAL, QUEUED, PUBLISHED, BLOCKED = "local", "queued", "published", "blocked"
 REVISION, MARK, NOTE, WITHDRAWAL = "revision", "mark", "note", "withdrawal"
 REPLACEABLE = "replaceable"
 """Its entry holds a packed record, and a later state of that record takes its place."""
-ECHO = "echo"
+OWN_MARK = "echo"
 """A mark on its way to the user's own vault, which is not the project's."""
 
 _RECOVERY = "Delete it, then run `pumice publish --all` to share what was waiting."

@@ -1,1 +1,1 @@
-"""Keeping a project's outside bank up to date."""
+"""Keeping a project's bank up to date."""

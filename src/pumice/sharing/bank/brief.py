@@ -9,7 +9,7 @@ from pumice.errors import StorageError
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.records.model import Revision
-from pumice.sharing.bank.client import reaching
+from pumice.sharing.bank.client import using_bank
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, repeats, traces_of
 from pumice.sharing.bank.outbox import EVERYTHING, BankOutbox
 from pumice.system import http
@@ -36,7 +36,7 @@ def recalled_items(space: Workspace) -> list[str]:
         space.notice(f"The {connection.label} is still to be cleared. Run `pumice retry`.")
         return []
     found: list[BankDocument] = []
-    with http.deadline(http.CALL_SECONDS), reaching(space, connection) as bank:
+    with http.deadline(http.CALL_SECONDS), using_bank(space, connection) as bank:
         found = bank.recall(_QUERY)
     texts = [text for id, text in found if not _is_ours(space, id)]
     if texts:
@@ -47,7 +47,7 @@ def recalled_items(space: Workspace) -> list[str]:
 
 
 def _is_ours(space: Workspace, document: str) -> bool:
-    """A bank with a model rewords what it is sent, but keeps the document's id."""
+    """Tell by its id that a document is a memory here, as a bank may have reworded its text."""
     memory = document.removeprefix(DOCUMENT_PREFIX)
     is_id = memory != document and memory.isalnum()
     return is_id and space.index.history(f"project/{memory}") is not None

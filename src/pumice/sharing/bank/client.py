@@ -37,7 +37,7 @@ def open_bank(connection: BankConnection, secrets: BankSecrets) -> Bank:
 
 
 @contextmanager
-def reaching(space: Workspace, connection: BankConnection) -> Iterator[Bank]:
+def using_bank(space: Workspace, connection: BankConnection) -> Iterator[Bank]:
     """Open the bank. Should it fail, the block ends there, with one diagnostic."""
     try:
         with closing(open_bank(connection, stored_secrets(space))) as bank:

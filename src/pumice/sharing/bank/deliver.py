@@ -14,11 +14,11 @@ from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy, Mark, Revision, reference
-from pumice.sharing.bank.client import reaching, warning
+from pumice.sharing.bank.client import using_bank, warning
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.sharing.bank.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
-from pumice.sharing.bank.owed import Owed, judged, previewed, vanished
-from pumice.sharing.bank.settled import Settled
+from pumice.sharing.bank.owed import Owed, owed_for_deleted, owed_for_unsaved, owed_for_verdict
+from pumice.sharing.bank.settled import SettledCache
 from pumice.sharing.results import OutboxState, Publication
 from pumice.system import http
 from pumice.system.files import UNWRITABLE_HINT
@@ -28,7 +28,7 @@ from pumice.workspace.workspace import Workspace
 
 _BATCH = 25
 _REPEATS_PER_WRITE = 5
-_SETTLING_SECONDS = 300
+_STORING_SECONDS = 300
 """A bank stores in the background, so a deletion this soon after a retain is repeated."""
 
 
@@ -79,9 +79,10 @@ class BankDelivery:
 
     def all_owed(self) -> dict[str, Owed]:
         """Return what is owed of the memories being saved, and of all that are not settled."""
-        settled = Settled(self._space.index, self.connection.id, self._deposits)
-        found = {memory: self.owed(memory) for memory in (*settled.doubtful(), *self._saving)}
-        settled.all_but({m for m, s in found.items() if not s.lasting or _is_settling(s)})
+        settled = SettledCache(self._space.index, self.connection.id, self._deposits)
+        found = {memory: self.owed(memory) for memory in (*settled.changed(), *self._saving)}
+        unsettled = {m for m, s in found.items() if not s.lasting or _must_delete_again(s)}
+        settled.record_all_but(unsettled)
         return found
 
     def owed(self, memory: str) -> Owed:
@@ -89,11 +90,11 @@ class BankDelivery:
         if memory not in self._deposits:
             return Owed(deposit, memory, LOCAL)
         if self._space.dry_run and (unsaved := self._saving.get(memory)):
-            return previewed(deposit, unsaved)
+            return owed_for_unsaved(deposit, unsaved)
         verdict = self._space.verdict(reference(deposit))
         if verdict is not None:
-            return judged(deposit, verdict)
-        return vanished(deposit, self._space.index.history(reference(deposit)))
+            return owed_for_verdict(deposit, verdict)
+        return owed_for_deleted(deposit, self._space.index.history(reference(deposit)))
 
     def outbox_state(self, beside: OutboxState) -> OutboxState:
         """Add what the bank is owed to what the vaults are."""
@@ -114,15 +115,15 @@ class BankDelivery:
         """Send what is owed, within one deadline unless `patient`. Return what is left."""
         states = self.all_owed()
         owed = [s for s in states.values() if s.text or s.stale]
-        settling = [s.deposit for s in states.values() if _is_settling(s)]
+        to_delete_again = [s.deposit for s in states.values() if _must_delete_again(s)]
         if self._space.dry_run:
             sent = (s._replace(state=PUBLISHED) for s in owed if s.state == QUEUED)
             return states | {item.deposit.memory: item for item in sent}
-        if owed or settling:
+        if owed or to_delete_again:
             limit = nullcontext() if patient else http.deadline(http.CALL_SECONDS)
-            with limit, reaching(self._space, self.connection) as bank:
+            with limit, using_bank(self._space, self.connection) as bank:
                 self._send(bank, owed)
-                for deposit in settling[: None if patient else _REPEATS_PER_WRITE]:
+                for deposit in to_delete_again[: None if patient else _REPEATS_PER_WRITE]:
                     self._withdraw(bank, deposit)
         for before in owed:
             memory = before.deposit.memory
@@ -154,7 +155,7 @@ class BankDelivery:
                 text = "\n".join(filter(None, [self._retraction(item.deposit), text]))
             documents.append(BankDocument(DOCUMENT_PREFIX + item.deposit.memory, text))
         now = time.time() if bank.keeps_documents() else 0
-        # A call that times out may still have arrived, so the doubt is recorded before it.
+        # A call that times out may still have arrived, so first record that the bank may have it.
         pending = [s.deposit._replace(sent=DOUBTFUL, retained_at=now) for s in batch]
         self._put(pending, [item.text for item in batch])
         try:
@@ -230,11 +231,12 @@ def _delivered(before: Owed, after: Owed) -> Owed:
 
 
 def _emptied(deposit: Deposit) -> Deposit:
-    is_recent = time.time() < deposit.retained_at + _SETTLING_SECONDS
+    is_recent = time.time() < deposit.retained_at + _STORING_SECONDS
     return deposit._replace(sent="", revision="", retained_at=deposit.retained_at * is_recent)
 
 
-def _is_settling(item: Owed) -> bool:
+def _must_delete_again(item: Owed) -> bool:
+    """Tell whether its deletion may have overtaken a retain that the bank was still storing."""
     return not (item.text or item.deposit.sent) and bool(item.deposit.retained_at)
 
 

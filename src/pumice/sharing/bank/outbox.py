@@ -32,10 +32,10 @@ class Deposit(NamedTuple):
     sent: str = ""
     """The digest of the text that the bank holds."""
     revision: str = ""
-    """Whose text was last sent."""
+    """The id of the revision that was last sent."""
     retained_at: float = 0
     allowed: str = ""
-    """The digest of a text that a person let through with its private places."""
+    """The digest of the text for which a person gave --allow-private."""
 
 
 class BankOutbox:
@@ -66,7 +66,7 @@ class BankOutbox:
             return {row[0] for row in self._db.execute(query, [self._connection, *self._keys])}
 
     def traces(self) -> set[str]:
-        """Return the traces of texts that no note may hold any longer."""
+        """Return the digests by which the brief knows a sent text, even once its note is erased."""
         query = f"SELECT trace FROM traces WHERE {self._is_ours}"
         with irreplaceable(self._file, _RECOVERY):
             return {row[0] for row in self._db.execute(query, self._keys)}

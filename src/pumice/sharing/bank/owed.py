@@ -24,14 +24,14 @@ class Owed(NamedTuple):
     stamp: str = ""
     stale: bool = False
     lasting: bool = False
-    """It holds until the memory's history changes, whatever becomes of dates, vaults and code."""
+    """Only a change to the memory's history can alter this: no date, vault or edit to code can."""
 
     @property
     def publication(self) -> Publication:
         return Publication(self.id, self.deposit.memory, "", "", self.state, self.reason)
 
 
-def judged(deposit: Deposit, verdict: Verdict) -> Owed:
+def owed_for_verdict(deposit: Deposit, verdict: Verdict) -> Owed:
     """Return what the bank is owed of a memory that has a verdict."""
     history, id = verdict.history, next(iter(verdict.heads), deposit.memory)
     match why_not_share(Audience.BANK, verdict):
@@ -45,25 +45,27 @@ def judged(deposit: Deposit, verdict: Verdict) -> Owed:
     return _unwanted(deposit, id)._replace(lasting=not deposit.sent)
 
 
-def previewed(deposit: Deposit, revision: Revision) -> Owed:
+def owed_for_unsaved(deposit: Deposit, revision: Revision) -> Owed:
     """Return what the bank would be owed of a revision that a dry run does not save."""
     if may_share(Audience.BANK, revision=revision):
         return _wanted(deposit, revision, None)
     return _unwanted(deposit, revision.id)
 
 
-def vanished(deposit: Deposit, history: History | None) -> Owed:
+def owed_for_deleted(deposit: Deposit, history: History | None) -> Owed:
     """Return what the bank is owed of a memory of which no note is left."""
     if history and history.knowledge.erased:
         return _unwanted(deposit, deposit.memory)._replace(lasting=not deposit.sent)
-    # Deleting a typed note is the end of it. Any other may live on in a disconnected vault.
+    # A note typed by hand has no other copy, so deleting it ends the memory. Any other memory
+    # may still be in a vault that has been disconnected.
     if deposit.memory == EVERYTHING or (history and not history.knowledge.held):
         return _unwanted(deposit, deposit.memory)
     return Owed(deposit, deposit.memory, LOCAL)
 
 
 def _wanted(deposit: Deposit, revision: Revision, verdict: Verdict | None) -> Owed:
-    # Anchors are judged in one checkout, so they hold a text back but never take one back.
+    # Code that has changed in this checkout may not have in another. So it keeps a new text from
+    # the bank, but does not delete one that is there.
     if (stamp := text_stamp(revision)) == deposit.sent:
         return Owed(deposit, revision.id, PUBLISHED, lasting=not revision.expires)
     id, text = revision.id, bank_text(revision)

@@ -10,8 +10,8 @@ from pumice.sharing.bank.outbox import Deposit
 from pumice.workspace.index.memories import MemoryIndex
 
 
-class Settled:
-    """A deposit stays settled while it and its memory's history are as they were. Only a cache."""
+class SettledCache:
+    """A deposit stays settled while it and its memory's history are as they were."""
 
     def __init__(
         self, index: MemoryIndex, connection: str, deposits: Mapping[str, Deposit]
@@ -26,11 +26,11 @@ class Settled:
             for memory, deposit in deposits.items()
         }
 
-    def doubtful(self) -> list[str]:
+    def changed(self) -> list[str]:
         """Return the memories that must be judged again."""
         return [m for m, state in self._states.items() if self._known.get(m) != state]
 
-    def all_but(self, memories: Collection[str]) -> None:
+    def record_all_but(self, memories: Collection[str]) -> None:
         """Record that every deposit is settled, except those of these memories."""
         settled = {m: state for m, state in self._states.items() if m not in memories}
         if settled != self._known:

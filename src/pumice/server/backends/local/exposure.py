@@ -14,7 +14,7 @@ from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.server.registry import Registry
-from pumice.sharing.own_vault_marks import withdrawal
+from pumice.sharing.policy import withdrawal
 from pumice.stores.feed import stamp_of
 from pumice.stores.port import NoSuchNote, Stamp
 from pumice.system.database import transaction
