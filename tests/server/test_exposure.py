@@ -9,7 +9,6 @@ from pumice import Memory, PumiceError
 from pumice.memory.recall import list_memories
 from pumice.memory.remember import remember
 from pumice.pages.home import refresh_home
-from pumice.privacy import addresses
 from pumice.records.drafts import Draft
 from pumice.records.format import render
 from pumice.records.layout import place_of
@@ -112,7 +111,7 @@ def test_an_edit_in_place_is_honoured_before_the_system_reports_it(memory, backe
 def test_a_restart_works_out_what_is_visible_again_only_after_an_upgrade(memory, monkeypatch):
     memory.remember("Money is cents.")
     assert told(LocalBackend()) == ["Money is cents."]
-    monkeypatch.setattr(addresses, "private_places", lambda text: ["a stricter rule"])
+    monkeypatch.setattr("pumice.records.audiences.private_places", lambda text: ["a stricter rule"])
 
     assert told(LocalBackend()) == ["Money is cents."]
     monkeypatch.setattr(exposure, "__version__", "999")

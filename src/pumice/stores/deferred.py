@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pumice.stores.port import MAX_NOTE_BYTES, Stamp, Store
-lazy from pumice.system.http import CALL_SECONDS, deadline
+lazy from pumice.system import http
 
 # Each note adds to the time allowed, or a large vault or a long queue would never get through.
 _SECONDS_FOR_A_NOTE = 0.05
@@ -65,7 +65,7 @@ class DeferredStore:
         self._extra_seconds += notes * _SECONDS_FOR_A_NOTE
         store, start = self._store, time.monotonic()
         try:
-            with deadline(CALL_SECONDS + self._extra_seconds - self._waited):
+            with http.deadline(http.CALL_SECONDS + self._extra_seconds - self._waited):
                 yield store
         finally:
             self._waited += time.monotonic() - start
