@@ -56,7 +56,7 @@ class MemoryImport:
             with suppress(LimitExceeded):
                 return [self._import_text(item, "")]
         if whole is not None:
-            _require_untouched(whole, ())
+            _require_unchanged(whole, ())
             earlier.append(whole)
         return self._import_parts(item, blanks[0].memory, earlier)
 
@@ -83,7 +83,7 @@ class MemoryImport:
         new = self._revision(blank._replace(document=document), item)
         if history is not None:
             return self._successor(history, new, ())
-        return None if self._has_twin(new) else _with_id(new, ())
+        return None if self._is_said_elsewhere(new) else _with_id(new, ())
 
     def _import_family(self, family: Family) -> list[ItemOutcome]:
         """Import every revision that the source keeps of one memory, and its rival as a fork."""
@@ -106,7 +106,7 @@ class MemoryImport:
         if rival and rival.status == last.status and (rival.body == last.body or _retired(last)):
             rival = None
         if history is not None and ids - known:
-            _require_untouched(history, ids)
+            _require_unchanged(history, ids)
             if is_linear:
                 outcomes[-1] = last._replace(replaces=tuple(sorted({*last.replaces, *known})))
         elif history is not None and is_linear and not rival:
@@ -115,7 +115,7 @@ class MemoryImport:
         if rival and rival.id in known:
             rival = None
         if rival and history is not None:
-            _require_untouched(history, ids)
+            _require_unchanged(history, ids)
         return [*outcomes, rival] if family.rival else outcomes
 
     def _blanks(self, identity: str, item: ImportedMemory) -> list[Revision]:
@@ -171,12 +171,12 @@ class MemoryImport:
         )
         # A machine whose copy of the source is behind must not undo what another brought in.
         is_behind = any(new.created < revision.created for revision in current)
-        if was_imported and (is_behind or _is_touched(history, ours)):
+        if was_imported and (is_behind or _is_changed_by_hand(history, ours)):
             return None
-        _require_untouched(history, ours)
+        _require_unchanged(history, ours)
         return _with_id(new, _ids(history))
 
-    def _has_twin(self, new: Revision) -> bool:
+    def _is_said_elsewhere(self, new: Revision) -> bool:
         """Tell whether another memory says the same, as it does after a file was renamed."""
         index = self._space.index
         histories = map(index.history, index.find("wording", wording(new.body)))
@@ -192,7 +192,7 @@ class MemoryImport:
 
 def _retirements(histories: Iterable[History], item: ImportedMemory) -> Iterator[Revision]:
     """Retire what an import saved, unless a person changed it or it came from a newer source."""
-    for history in (history for history in histories if not _is_touched(history, ())):
+    for history in (history for history in histories if not _is_changed_by_hand(history, ())):
         old = history.versions[0].revision
         if not (_retired(old) or history.knowledge.erased or item.created < old.created):
             yield _with_id(
@@ -226,7 +226,7 @@ def _content(revision: Revision) -> tuple[object, ...]:
     return revision.written_digest, revision.kind, revision.tags, revision.key, revision.value
 
 
-def _is_touched(history: History, ours: Collection[str]) -> bool:
+def _is_changed_by_hand(history: History, ours: Collection[str]) -> bool:
     """Tell whether a person has revised, retired, edited or deleted the memory."""
     intact = {
         r.id
@@ -236,8 +236,8 @@ def _is_touched(history: History, ours: Collection[str]) -> bool:
     return not intact or intact != set(history.heads)
 
 
-def _require_untouched(history: History, ours: Collection[str]) -> None:
-    if _is_touched(history, ours):
+def _require_unchanged(history: History, ours: Collection[str]) -> None:
+    if _is_changed_by_hand(history, ours):
         raise Conflict(
             f"Its memory, {history.memory}, has been changed here, and that change stands",
             hint="Revise the memory by hand.",

@@ -29,7 +29,7 @@ def filtered_object(
 ) -> dict[str, Any]:
     """Return the object less its empty fields, with the privacy filter run on every text.
 
-    The field named by `unmasked` keeps its private places.
+    The field named by `unmasked` keeps its private addresses and home folders.
     """
     if not isinstance(item, Mapping):
         raise InvalidInput(f"{name} is not a JSON object", hint="Give its fields between braces.")

@@ -15,23 +15,11 @@ from pumice.notes.dates import parse_day
 from pumice.workspace.workspace import Workspace
 
 _KEYWORDS = ("agent_type", "outcome")
-
-
 _Name = Annotated[str, msgspec.Meta(max_length=160)]
-
-
 _Names = Annotated[list[_Name], msgspec.Meta(max_length=50)]
-
-
 _File = Annotated[str, msgspec.Meta(max_length=500)]
-
-
 _Files = Annotated[list[_File], msgspec.Meta(max_length=5000)]
-
-
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
-
-
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 

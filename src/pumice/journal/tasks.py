@@ -73,14 +73,11 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
     if status in _UNFINISHED:
         raise InvalidInput(f"{name} is still {status}", hint="Log a task once it has finished.")
     model, milliseconds = take("model_used"), number("duration_ms")
-    agent, provider = _runner(space, model, as_line(row.get("claimed_by")))
+    agent, provider = _agent_and_provider(space, model, as_line(row.get("claimed_by")))
     start, end = as_moment(row.get("started_at")), as_moment(row.get("completed_at"))
     if milliseconds is None and start and end:
         milliseconds = (end - start).total_seconds() * 1000
     project = re.split(r"[/\\]", as_line(row.get("project_path")).rstrip("/\\"))[-1]
-    outcome = _OUTCOMES.get(status, "")
-    if as_number(row.get("exit_code")) and outcome in ("", "complete"):
-        outcome = "failed"
     moment = start or end
     session = Session(
         agent_type=agent,
@@ -88,7 +85,7 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
         provider=provider,
         model=model,
         goal=take("task_content"),
-        outcome=outcome,
+        outcome=_outcome(status, row.get("exit_code")),
         date=moment.isoformat() if moment else "",
         source=f"task:{source}" if (source := take("source")) == "hook" else source or "task",
         duration_minutes=None if milliseconds is None else round(max(milliseconds, 0) / 60_000, 2),
@@ -103,17 +100,24 @@ def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], l
     return session, other_fields({"task": row, **texts}), redactions
 
 
+def _outcome(status: str, exit_code: Any) -> str:
+    """A task whose program failed has failed, even if its queue calls it complete."""
+    outcome = _OUTCOMES.get(status, "")
+    return "failed" if as_number(exit_code) and outcome in ("", "complete") else outcome
+
+
 def _project(space: Workspace, row: Any, session: Session) -> str:
     """Return the key of the project that the task ran in, or "" for the caller's."""
     folder = os.path.expanduser(as_line(row.get("project_path")))
     if os.path.isabs(folder) and os.path.isdir(folder):
         return Workspace.for_folder(Path(folder), dry_run=True).project.key
-    # A folder of another name may be another client's, so it gets a key that no checkout has.
+    # A folder that is not on this machine and has another name may be another customer's. It gets
+    # a key that no checkout has, so that this project's agents are not shown its task.
     ours = {name_of(key) for key in (*space.project.keys, key_of(space.project.checkout.root.name))}
     return next((key for key in map(key_of, session.project_refs) if name_of(key) not in ours), "")
 
 
-def _runner(space: Workspace, model: str, device: str) -> tuple[str, str]:
+def _agent_and_provider(space: Workspace, model: str, device: str) -> tuple[str, str]:
     """Return the agent type and the provider: by the model, else by the device, else unknown."""
     for pattern, agent, provider in _MODELS:
         if re.search(pattern, model.lower()):

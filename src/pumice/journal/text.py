@@ -1,4 +1,4 @@
-"""Text from outside, made safe to store and fit to read."""
+"""Admitting a caller's text to the journal, and small pieces of its notes' wording."""
 
 import re
 from collections.abc import Iterable

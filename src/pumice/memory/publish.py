@@ -46,11 +46,8 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
         batch.add(verdict, named=ids is not None)
     batch.entries += [handoff_entry(space, note, mount.id) for note in handoffs if mount]
     for_bank = [verdict for verdict in chosen if verdict.history.project != PERSONAL]
-    for verdict in for_bank if bank and ids is not None else ():
-        _require_shareable(verdict)
-        if verdict.history.awaits_keeping:
-            id = describe.current_id(verdict)
-            space.notice(f"The bank gets {id} once it is kept. Run `pumice review --learned`.")
+    if bank and ids is not None:
+        _check_for_bank(space, for_bank)
     outcomes = batch.deliver(waived, allow_private=allow_private)
     if bank:
         bank.include(for_bank, allow_private=allow_private, again=ids is not None)
@@ -127,7 +124,7 @@ class _Batch:
         return revisions
 
     def _gives_away(self, retirements: Sequence[Revision], mount: Mount) -> bool:
-        """Tell whether they hold words that the vault lacks, as one retired by hand does."""
+        """Tell whether they hold words that the vault lacks. One made in an editor always may."""
         for retirement in retirements:
             copies = self._space.index.copies(reference(retirement))
             told = [
@@ -178,6 +175,14 @@ def _require_shareable(verdict: Verdict) -> None:
             f"The current text of {id} cannot be read on this machine",
             hint="Publish it from a machine that has it, or revise it.",
         )
+
+
+def _check_for_bank(space: Workspace, named: Sequence[Verdict]) -> None:
+    for verdict in named:
+        _require_shareable(verdict)
+        if verdict.history.awaits_keeping:
+            id = describe.current_id(verdict)
+            space.notice(f"The bank gets {id} once it is kept. Run `pumice review --learned`.")
 
 
 def _destination(space: Workspace, project: str) -> Mount:

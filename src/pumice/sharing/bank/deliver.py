@@ -6,8 +6,9 @@ So a correction reaches it whoever made it: this machine, a teammate, or a perso
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 
+from pumice import __version__
 from pumice.banks.port import Bank, BankDocument, Refused
 from pumice.errors import StorageError
 from pumice.records.eligibility import Verdict
@@ -18,7 +19,6 @@ from pumice.sharing.bank.client import using_bank, warning
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.sharing.bank.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit
 from pumice.sharing.bank.owed import Owed, owed_for_deleted, owed_for_unsaved, owed_for_verdict
-from pumice.sharing.bank.settled import SettledCache
 from pumice.sharing.results import OutboxState, Publication
 from pumice.system import http
 from pumice.system.files import UNWRITABLE_HINT
@@ -78,11 +78,27 @@ class BankDelivery:
         return history.project != PERSONAL and (is_sent or _was_shared(history))
 
     def all_owed(self) -> dict[str, Owed]:
-        """Return what is owed of the memories being saved, and of all that are not settled."""
-        settled = SettledCache(self._space.index, self.connection.id, self._deposits)
-        found = {memory: self.owed(memory) for memory in (*settled.changed(), *self._saving)}
+        """Return what is owed of the memories being saved, and of all that are not settled.
+
+        A deposit that needs nothing stays settled while it and its memory's history are as they
+        were. Without this cache every write would judge every memory.
+        """
+        index = self._space.index
+        # Another release may have other rules for what a bank is owed.
+        bookmark = f"settled with {self.connection.id} by {__version__}"
+        before, editions = index.bookmark(bookmark, {}), dict(index.editions())
+        now = {
+            memory: (editions.get(reference(deposit)), deposit.sent, deposit.retained_at)
+            for memory, deposit in self._deposits.items()
+        }
+        changed = [memory for memory, state in now.items() if before.get(memory) != state]
+        found = {memory: self.owed(memory) for memory in (*changed, *self._saving)}
         unsettled = {m for m, s in found.items() if not s.lasting or _must_delete_again(s)}
-        settled.record_all_but(unsettled)
+        settled = {memory: state for memory, state in now.items() if memory not in unsettled}
+        if settled != before:
+            # This follows a write that is already durable, so it may not fail.
+            with suppress(sqlite3.Error):
+                index.set_bookmark(bookmark, settled)
         return found
 
     def owed(self, memory: str) -> Owed:
