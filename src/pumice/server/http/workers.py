@@ -1,7 +1,8 @@
 """Several serving processes behind one address, as one interpreter can use only one core.
 
 Connections are dealt out in turn. Left to accept from a shared socket, the first worker to wake
-would take a whole burst of them, and clients keep their connections.
+would take a whole burst of them, and clients keep their connections. uvicorn's own workers do
+that, and also go on serving after their parent is killed.
 """
 
 import multiprocessing
