@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from pumice.importers.items import ImportedMemory, ImportItem
 from pumice.memory.export import Skipped
 from pumice.records.drafts import Draft
 from pumice.records.model import digest_of
-from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.note_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 # Here a file is a memory, and deleting it is how one is taken back. A decision record that is
 # missing may only be on another branch.
 _TOOLS = ("claude-memory", "basic-memory")
-_ROLLS = "import rolls"
 
 
 @contextmanager
@@ -27,16 +27,16 @@ def departures(
         return
     # Another machine, or another folder, may have files that this source never had.
     name = digest_of(tool, space.project.key, str(space.project.checkout.root), str(path.resolve()))
-    roll = {
+    roll: dict[str, list[Any]] = {
         f.identity: [f.source, digest_of(f.draft.body or ""), f.created, f.draft.personal]
         for f in findings
         if isinstance(f, ImportedMemory)
     }
     texts = {digest for _, digest, _, _ in roll.values()}
     unreadable = {finding.source for finding in findings if isinstance(finding, Skipped)}
-    with closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen:
+    with closing(NoteState(space.home.state, scratch=space.dry_run)) as state:
         gone = []
-        for identity, row in (seen.get(_ROLLS, name) or {}).items():
+        for identity, row in (state.import_sources.get(name) or {}).items():
             source, digest, created, personal = row
             if source in unreadable or digest in texts:
                 # A renamed file's memory goes on under the old name.
@@ -45,4 +45,4 @@ def departures(
                 item = ImportedMemory(source, identity, Draft("", personal=personal), created)
                 gone.append(item._replace(doubt="It was deleted from the source"))
         yield gone
-        seen.put(_ROLLS, name, roll)
+        state.import_sources.put(roll, name)

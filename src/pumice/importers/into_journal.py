@@ -30,7 +30,6 @@ from pumice.pages.project_pages import name_of
 from pumice.records.model import FORMAT_VERSION, MAX_TITLE, derived_id, digest_of
 from pumice.workspace.workspace import Workspace
 
-_RECEIPTS = "imported"
 _PORTABLE = r"""(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[^][*"\\<>:|?#^]+(?<!\.)"""
 
 
@@ -92,7 +91,7 @@ class _JournalImport:
         name = f"{entry.source}\n{said}" if isinstance(entry, Capture) else entry.source
         project = self._project(entry) if isinstance(entry, DatedNote) else ""
         id, digest = derived_id(self._tool, name), digest_of(said, project)
-        if (receipt := vault.seen.get(_RECEIPTS, id)) == digest:
+        if (receipt := vault.state.imported.get(id)) == digest:
             return False
         if isinstance(entry, Page):
             changed = self._page(entry, is_known=bool(receipt))
@@ -107,7 +106,7 @@ class _JournalImport:
             changed = not captured.duplicate and captured.id not in self._ids
         else:
             changed = self._focus(entry)
-        vault.seen.put(_RECEIPTS, id, digest)
+        vault.state.imported.put(digest, id)
         return changed
 
     def _dated_note(self, note: DatedNote, id: str, project: str, *, is_known: bool) -> bool:

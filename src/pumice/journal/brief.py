@@ -9,7 +9,7 @@ from pumice.errors import PumiceError, StorageError
 from pumice.journal.derived.entries import session_topic
 from pumice.journal.focus import read_scope
 from pumice.journal.inbox import InboxItem, id_in_name, list_inbox
-from pumice.journal.labels import UNLIMITED, labels, shortlist, title_of, value_of
+from pumice.journal.note_types import UNLIMITED, note_types, shortlist, title_of, value_of
 from pumice.journal.scaffold import operator
 from pumice.journal.text import agent_name, counted, safe_line, shortened
 from pumice.journal.vault import own_mounts
@@ -19,7 +19,7 @@ from pumice.memory.results import BriefContents
 from pumice.notes.hidden import visible_text
 from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount
-from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.note_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 _SESSIONS = 5
@@ -69,10 +69,12 @@ def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list
             notes = shortlist(space, mount, "Sessions", limits)
             dated = sorted((p for p in notes if _name(p)[:4].isdecimal()), key=_name, reverse=True)
             count = 0
-            for path, label in labels(space, mount, {p: notes[p] for p in dated}, _READING_SECONDS):
+            for path, kind in note_types(
+                space, mount, {p: notes[p] for p in dated}, _READING_SECONDS
+            ):
                 if count > _SESSIONS and _name(path) < today:
                     break
-                if label.project in space.project.keys:
+                if kind.project in space.project.keys:
                     found[id_in_name(path) or _name(path)] = (mount, path)
                     count += 1
     newest = sorted(found.values(), key=lambda place: _name(place[1]), reverse=True)
@@ -115,11 +117,11 @@ def _unmentioned(
         return []
     with (
         suppress(sqlite3.Error, StorageError),
-        closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen,
+        closing(NoteState(space.home.state, scratch=space.dry_run)) as state,
     ):
-        items = [item for item in items if not seen.get("mentioned", item.id)]
+        items = [item for item in items if not state.reminded.get(item.id)]
         for item in items if mark else ():
-            seen.put("mentioned", item.id, True)
+            state.reminded.put(True, item.id)
     return items
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from pumice.journal.labels import unescaped
+from pumice.journal.note_types import unescaped
 from pumice.journal.vault import OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.hidden import visible_text
 from pumice.notes.pages import block_of, inline_text, new_page, refreshed

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.derived.note_facts import NAMED_FOLDERS
 from pumice.journal.inbox import list_inbox
-from pumice.journal.labels import value_of
+from pumice.journal.note_types import value_of
 from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import is_project_page, state_of
 from pumice.journal.text import safe_line
@@ -34,9 +34,9 @@ from pumice.notes.pages import (
 from pumice.notes.property_edits import frontmatter
 from pumice.notes.sections import Section, find_section
 from pumice.pages.links import comparable
-from pumice.pages.project_pages import ACTIVE, STATES, name_of, read_page
+from pumice.pages.project_pages import ACTIVE, name_of, read_page
 from pumice.privacy.credentials import redact
-from pumice.records.layout import Mount
+from pumice.records.layout import STATES, Mount
 from pumice.records.model import FORMAT_VERSION, PERSONAL
 from pumice.records.reasons import NEEDS_REVIEW
 from pumice.search.memories import other_projects

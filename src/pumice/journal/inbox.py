@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidNote, PumiceError, StorageError
 from pumice.journal.derived.entries import CAPTURE, INBOX
-from pumice.journal.labels import UNLIMITED, labels, shortlist, value_of
+from pumice.journal.note_types import UNLIMITED, note_types, shortlist, value_of
 from pumice.journal.text import shortened
 from pumice.journal.vault import OwnVault, admitted, file_of, own_mounts
 from pumice.notes.annotations import without_annotations
@@ -30,7 +30,7 @@ from pumice.privacy.fence import printable
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, ID_PATTERN, MAX_BODY, derived_id, digest_of, new_id
 from pumice.stores.port import MAX_NOTE_BYTES
-from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.note_state import NoteState
 from pumice.workspace.outbox import LOCAL
 from pumice.workspace.workspace import Workspace
 
@@ -110,9 +110,10 @@ def _capture(vault: OwnVault, given: str, limit: int, created: datetime | None) 
     text = _outbound(checked_text("text", given, limit, line=False)).strip()
     local, moment = vault.local, (created or datetime.now()).astimezone()
     stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
-    sameness = f"{CAPTURE} {digest_of(text, stamp if created else '')}"
-    if earlier := vault.seen.get(local.id, sameness):
-        path = vault.seen.get(local.id, earlier)[0]
+    sameness = digest_of(text, stamp if created else "")
+    captures, records = vault.state.captures(local.id), vault.state.records(local.id)
+    if (earlier := captures.get(sameness)) and (last := records.get(earlier)):
+        path = last[0]
         if (created or path.startswith(f"{local.root}/Inbox/")) and read_page(local, path):
             return Captured(earlier, path, file_of(local, path), LOCAL, True, redactions)
     id = derived_id(CAPTURE, masked, stamp) if created else new_id()
@@ -128,7 +129,7 @@ def _capture(vault: OwnVault, given: str, limit: int, created: datetime | None) 
     }
     path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(masked[:200])}--{id}.md"
     note = vault.replace(Replaceable(id, path, properties, write_marked(text), []))
-    vault.seen.put(local.id, sameness, id)
+    captures.put(id, sameness)
     return Captured(
         id,
         note.path,
@@ -154,10 +155,10 @@ def list_inbox(space: Workspace, mounts: Sequence[Mount] = (), seconds: float = 
             waiting = {
                 p: s for p, s in notes.items() if p not in logged and id_in_name(p) not in routed
             }
-            for path, label in labels(
+            for path, kind in note_types(
                 space, mount, dict(sorted(waiting.items(), reverse=True)), seconds
             ):
-                if label.type == CAPTURE and (item := read_capture(mount, path)):
+                if kind.type == CAPTURE and (item := read_capture(mount, path)):
                     items[item.id] = item
             lines = typed_in(mount)
             items |= {i.id: i for i in _dated(space, [t.item for t in lines if not t.routed])}
@@ -220,13 +221,13 @@ def _dated(space: Workspace, items: list[InboxItem]) -> list[InboxItem]:
     if first_seen:
         with (
             suppress(sqlite3.Error, StorageError),
-            closing(NoteIndex(space.home.state, scratch=space.dry_run)) as seen,
+            closing(NoteState(space.home.state, scratch=space.dry_run)) as state,
         ):
             for id in first_seen:
-                if day := seen.get("typed", id):
+                if day := state.typed_days.get(id):
                     first_seen[id] = day
                 else:
-                    seen.put("typed", id, today)
+                    state.typed_days.put(today, id)
     return [item._replace(created=item.created or first_seen[item.id]) for item in items]
 
 

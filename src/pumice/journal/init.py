@@ -37,7 +37,7 @@ def initialise(space: Workspace, name: str = "", role: str = "") -> Initialised:
         def repair(mount: Mount) -> Scaffolded:
             if not space.dry_run:
                 check_format(mount)
-                vault.diagnostics += Gatherer(mount, vault.seen).catch_up(thorough=True)
+                vault.diagnostics += Gatherer(mount, vault.index).catch_up(thorough=True)
             return scaffold(mount, who, dry_run=space.dry_run)
 
         mount, done = vault.in_each(repair)[-1]

@@ -69,8 +69,8 @@ def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
     """A vault that is not connected has no catalog and no outbox, so its own files decide."""
     space, mount, signature = vault.space, vault.local, sign(vault.space)
     check_format(mount)
-    holdings = Holdings(mount, vault.seen)
-    holdings.survey()
+    holdings = Holdings(mount, vault.index)
+    holdings.scan()
     revisions, notes = [], {}
     for draft, _ in map(admit_draft, drafts):
         new = first_revision(space, draft, signature)
@@ -86,8 +86,8 @@ def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
         revisions.append(new)
         notes[mount.path_for(new)] = render(new)
     if not space.dry_run:
-        Linker(mount, vault.seen, "").create(notes)
-        holdings.survey()
+        Linker(mount, vault.index, "").create(notes)
+        holdings.scan()
     return [Target(MEMORY, revision.id, (), revision.title) for revision in revisions]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.derived.entries import SESSION
 from pumice.journal.derived.note_facts import NAMED_FOLDERS, pages_named
-from pumice.journal.labels import value_of
+from pumice.journal.note_types import value_of
 from pumice.journal.scaffold import STARTERS
 from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
 from pumice.notes.appending import appended, leaves_open, outline
@@ -74,7 +74,7 @@ def append_note(
 
 def find_notes(vault: OwnVault, name: str, folders: Sequence[str]) -> list[str]:
     """Return the notes with this file name, else this alias, in any letter case."""
-    return pages_named(pages_of(vault), vault.seen, name, folders)
+    return pages_named(pages_of(vault), vault.index, name, folders)
 
 
 def kind_named(kind: str) -> str:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -36,8 +36,8 @@ def own_vault(
         local, connection = _in_folder(space, folder), None
     state = space.home.state
     try:
-        with space.locked(), closing(NoteIndex(state, scratch=space.dry_run)) as seen:
-            vault = OwnVault(space, local, connection, seen, unattended=unattended)
+        with space.locked(), NoteIndex(space.home, scratch=space.dry_run) as index:
+            vault = OwnVault(space, local, connection, index, unattended=unattended)
             yield vault
             _catch_up(vault)
     except sqlite3.Error as error:
@@ -69,7 +69,7 @@ def _refresh_pages(vault: OwnVault, mount: Mount) -> None:
             return
         vault.diagnostics += scaffold(mount).diagnostics
     limit = _PAGES * (1 + vault.records_written)
-    vault.diagnostics += Gatherer(mount, vault.seen).catch_up(limit)
+    vault.diagnostics += Gatherer(mount, vault.index).catch_up(limit)
 
 
 def _in_folder(space: Workspace, folder: Path) -> Mount:

@@ -5,24 +5,22 @@ from collections.abc import Collection
 from datetime import date
 from functools import partial
 
-from pumice.journal.derived.note_facts import survey, top_folder
+from pumice.journal.derived.note_facts import scan, top_folder
 from pumice.journal.vault import OwnVault, edit_note, pages_of
 from pumice.notes.links import note_name, resolve_link, retargeted
 from pumice.pages.links import comparable
-from pumice.pages.project_pages import STATES, in_state, read_page
-from pumice.records.layout import Mount
+from pumice.pages.project_pages import in_state, read_page
+from pumice.records.layout import STATES, Mount
 from pumice.stores.port import NoSuchNote
 from pumice.system.files import explained
-
-_MOVES = "moves"
 
 
 def relink(vault: OwnVault, source: str, target: str) -> list[str]:
     """Point links to a page at where it is going, and return the notes that changed."""
     mount = pages_of(vault)
-    moves = vault.seen.get(mount.id, _MOVES) or {}
+    moves = vault.state.moves(mount.id).get() or {}
     moves.pop(source, None)
-    vault.seen.put(mount.id, _MOVES, moves | {target: date.today().isoformat()})
+    vault.state.moves(mount.id).put(moves | {target: date.today().isoformat()})
     return _mend(vault, ({source} | _vacant(mount, target)) - {target}, target)
 
 
@@ -32,12 +30,12 @@ def finish_moves(vault: OwnVault, *, today_too: bool = False) -> None:
     A move does not list a large folder, so it misses a link that was typed there the same day.
     """
     mount, today = pages_of(vault), date.today().isoformat()
-    moves = vault.seen.get(mount.id, _MOVES) or {}
+    moves = vault.state.moves(mount.id).get() or {}
     for path in [path for path in moves if today_too or moves[path] != today]:
         if read_page(mount, path) is not None:
             _mend(vault, _vacant(mount, path), path)
         del moves[path]
-        vault.seen.put(mount.id, _MOVES, moves)
+        vault.state.moves(mount.id).put(moves)
 
 
 def _vacant(mount: Mount, page: str) -> set[str]:
@@ -47,10 +45,10 @@ def _vacant(mount: Mount, page: str) -> set[str]:
 
 
 def _mend(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[str]:
-    mount, seen = pages_of(vault), vault.seen
+    mount, index = pages_of(vault), vault.index
     folders, loose = _top_level(mount)
-    survey(mount, seen, folders)
-    namesakes = seen.facts(mount.id, f"name {comparable(note_name(new_path))}")
+    scan(mount, index, folders)
+    namesakes = index.facts(mount.id, f"name {comparable(note_name(new_path))}")
     candidates = {*old_paths, *namesakes}
 
     def rewritten(source: str, note: str | None) -> str:
@@ -70,7 +68,7 @@ def _mend(vault: OwnVault, old_paths: Collection[str], new_path: str) -> list[st
 
         return retargeted(note, new_target)
 
-    paths = sorted({*old_paths, *loose, *seen.may_link(mount, new_path)})
+    paths = sorted({*old_paths, *loose, *index.may_link(mount, new_path)})
     mount.store.read_ahead(paths)
     changed = []
     for path in paths:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
-from pumice.journal.labels import title_of, value_of
+from pumice.journal.note_types import title_of, value_of
 from pumice.journal.notes import blank_note, find_notes
 from pumice.journal.project_links import relink
 from pumice.journal.vault import Edited, OwnVault, admitted, edit_note, file_of, pages_of
@@ -16,9 +16,9 @@ from pumice.notes.names import original_name
 from pumice.notes.property_edits import with_properties
 from pumice.pages import project_pages
 from pumice.pages.links import comparable, file_name
-from pumice.pages.project_pages import ACTIVE, STATES, in_state, read_page
+from pumice.pages.project_pages import ACTIVE, in_state, read_page
 from pumice.privacy.credentials import redact
-from pumice.records.layout import Mount
+from pumice.records.layout import STATES, Mount
 from pumice.records.model import MAX_TITLE, digest_of
 from pumice.stores.port import NoSuchNote, NoteExists
 
@@ -130,7 +130,7 @@ def _repaired(vault: OwnVault, path: str) -> TrackedProject:
     mount = pages_of(vault)
     page = read_page(mount, path) or ""
     folder, status = state_of(mount, path), comparable(value_of(page, "status"))
-    last = vault.seen.get(mount.id, _seen_as(mount, path))
+    last = vault.state.project_states(mount.id).get(_state_key(mount, path))
     # A status in a person's own words, or none, is no mismatch.
     if status == folder or status not in STATES:
         if last != folder:
@@ -152,7 +152,7 @@ def _moved(vault: OwnVault, path: str, state: str) -> TrackedProject:
     relinked = relink(vault, path, target) if edited.changed or target != path else []
     page = edited.preview or read_page(mount, path) or ""
     if target != path and not vault.space.dry_run:
-        with vault.seen.writing(mount, [path, target]):
+        with vault.index.writing(mount, [path, target]):
             mount.store.move(path, target)
     _remember_state(vault, target)
     changed = edited.changed or target != path
@@ -194,8 +194,8 @@ def _state_named(word: str) -> str:
 
 def _remember_state(vault: OwnVault, path: str) -> None:
     mount = pages_of(vault)
-    vault.seen.put(mount.id, _seen_as(mount, path), state_of(mount, path))
+    vault.state.project_states(mount.id).put(state_of(mount, path), _state_key(mount, path))
 
 
-def _seen_as(mount: Mount, path: str) -> str:
-    return f"state {digest_of(in_state(mount, path, ACTIVE))}"
+def _state_key(mount: Mount, path: str) -> str:
+    return digest_of(in_state(mount, path, ACTIVE))

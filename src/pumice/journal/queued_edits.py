@@ -86,7 +86,7 @@ def _make(vault: OwnVault, entry: Entry) -> None:
         try:
             # The edit belongs to the project in which it was asked for.
             space = Workspace.for_folder(Path(start), agent=agent)
-            there = OwnVault(space, space.built_in, space.destination(PERSONAL), vault.seen)
+            there = OwnVault(space, space.built_in, space.destination(PERSONAL), vault.index)
             _EDITS[command](there, *arguments, **options)
             return
         except Unavailable:

@@ -54,8 +54,8 @@ def log_days(space: Workspace, items: Sequence[Any], folder: Path | None = None)
 def _write(vault: OwnVault, period: str, day: date) -> Written:
     def page(mount: Mount) -> Page:
         check_format(mount)
-        gatherer = Gatherer(mount, vault.seen, dry_run=vault.space.dry_run)
-        gatherer.survey()
+        gatherer = Gatherer(mount, vault.index, dry_run=vault.space.dry_run)
+        gatherer.scan()
         if period == "daily":
             return gatherer.day(day.isoformat())
         title, first, after = _span(period, day)
@@ -87,8 +87,8 @@ def _summary(vault: OwnVault, day: date, fields: dict[str, Any]) -> Replaceable:
     """A page is derived, so what a caller has to add to it is kept in a record."""
     id = derived_id(SUMMARY, day.isoformat(), json.dumps(fields, sort_keys=True))
     now = datetime.now().astimezone()
-    moment = vault.seen.get("", id) or datetime.combine(day, now.timetz()).isoformat()
-    vault.seen.put("", id, moment)
+    moment = vault.state.summaries.get(id) or datetime.combine(day, now.timetz()).isoformat()
+    vault.state.summaries.put(moment, id)
     properties = record_properties(SUMMARY, id, datetime.fromisoformat(moment), {})
     text = "\n\n".join([f"# Notes on {day}", *other_fields(fields)])
     return Replaceable(id, f"Daily/Summaries/{day}--{id}.md", properties, text, [])

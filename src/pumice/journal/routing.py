@@ -10,7 +10,7 @@ from pumice.errors import Conflict, InvalidInput, NotFound, Unavailable
 from pumice.journal import inbox
 from pumice.journal.derived.entries import INBOX_LOG
 from pumice.journal.inbox import LOG_FOLDER, TYPED_PAGE, InboxItem
-from pumice.journal.labels import value_of
+from pumice.journal.note_types import value_of
 from pumice.journal.notes import KINDS as NOTE_KINDS
 from pumice.journal.notes import append_note, new_note, usual_heading
 from pumice.journal.projects import track_project
@@ -130,7 +130,7 @@ def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
 def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[InboxItem, str]:
     """Return the item, routed or not, and the day under which its move is logged."""
     for mount in reversed(mounts):
-        last = vault.seen.get(mount.id, id) if id.isalnum() else None
+        last = vault.state.records(mount.id).get(id) if id.isalnum() else None
         if last and (item := inbox.read_capture(mount, last[0])):
             return item, item.created[:10]
     found = {
@@ -173,7 +173,7 @@ def _placed(
         )
         [saved] = space.read(lambda _: remember(space, [draft]))
         space.claim_folder()
-        note_mention(vault.local, vault.seen, saved.id, item.id)
+        note_mention(vault.local, vault.state, saved.id, item.id)
         edited = Edited(saved.path, saved.file, True, saved.redactions, saved.preview)
         return edited, f"memory `{saved.id}`"
     if kind == "project":
@@ -199,19 +199,19 @@ def _placed(
 
 def _unmasked(vault: OwnVault, item: InboxItem) -> str:
     """Return a capture's text as this machine has it, unless a person edited the vault's copy."""
-    here = vault.seen.get(vault.local.id, item.id)
+    here = vault.state.records(vault.local.id).get(item.id)
     own = here and inbox.read_capture(vault.local, here[0])
     return own.text if own and mask_places(own.text) == item.text else item.text
 
 
 def _bring_along(vault: OwnVault, item: InboxItem) -> None:
     """Copy a capture that the connected vault still lacks, as notes there will link to it."""
-    there, here = vault.connection, vault.seen.get(vault.local.id, item.id)
-    if there and here and not vault.seen.get(there.id, item.id):
+    there, here = vault.connection, vault.state.records(vault.local.id).get(item.id)
+    if there and here and not vault.state.records(there.id).get(item.id):
         path = f"{there.root}/{here[0].removeprefix(f'{vault.local.root}/')}"
         if (note := read_page(vault.local, here[0])) is not None:
             edit_note(vault, path, lambda old: old or _masked(note, path))
-            vault.seen.put(there.id, item.id, [path, []])
+            vault.state.records(there.id).put((path, []), item.id)
 
 
 def _masked(note: str, path: str) -> str:
@@ -227,14 +227,14 @@ def _clear(vault: OwnVault, item: InboxItem, day: str, log: str, destination: st
         if item.typed:
             _tick_off(vault, mount, item.id, day, log if mount is pages_of(vault) else "")
         elif not vault.space.dry_run:
-            last = vault.seen.get(mount.id, item.id)
+            last = vault.state.records(mount.id).get(item.id)
             path, target = last[0] if last else item.path, _archived(mount, item, destination)
             if read_page(mount, path) is not None and read_page(mount, target) is None:
                 if _is_memory(destination):
                     edit_note(vault, path, partial(_emptied, path), mount)
-                with vault.seen.writing(mount, [path, target]):
+                with vault.index.writing(mount, [path, target]):
                     mount.store.move(path, target)
-                vault.seen.put(mount.id, item.id, [target, last[1] if last else []])
+                vault.state.records(mount.id).put((target, last[1] if last else []), item.id)
 
 
 def _emptied(path: str, note: str | None) -> str:

@@ -9,8 +9,8 @@ from pumice.errors import InvalidInput, InvalidNote, PumiceError
 from pumice.notes.frontmatter import read_properties, split_note, text_of
 from pumice.notes.property_edits import with_properties
 from pumice.pages.edit import edit_page
-from pumice.pages.project_pages import STATES, page_bytes, read_page
-from pumice.records.layout import MARKER, Mount, check_format, marker_path, version_in
+from pumice.pages.project_pages import page_bytes, read_page
+from pumice.records.layout import MARKER, STATES, Mount, check_format, marker_path, version_in
 from pumice.records.model import FORMAT_VERSION, PERSONAL
 from pumice.stores.port import NoteExists
 from pumice.system.files import explained, make_folders

@@ -63,8 +63,10 @@ def write_session(
     identity = digest_of(
         session.agent_type, *([given.session_id] if given.session_id else anonymous)
     )
-    id, path, started = vault.seen.get("", identity) or _christened(vault.space, session, identity)
-    vault.seen.put("", identity, [id, path, started])
+    id, path, started = vault.state.sessions.get(identity) or _christened(
+        vault.space, session, identity
+    )
+    vault.state.sessions.put((id, path, started), identity)
     properties = _properties(session, id, project, started)
     text = "\n\n".join([_text(session), *more])
     record = Replaceable(id, path, properties, text, _links(vault.space, session))

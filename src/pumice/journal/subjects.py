@@ -29,7 +29,7 @@ def ensure(vault: OwnVault, kind: str, name: str) -> Written:
 
     def page(mount: Mount) -> tuple[str, str]:
         check_format(mount)
-        linker = Linker(mount, vault.seen, "")
+        linker = Linker(mount, vault.index, "")
         path = linker.page(target)
         if not space.dry_run:
             linker.create({})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pumice.journal.derived.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
-from pumice.journal.derived.note_facts import survey
+from pumice.journal.derived.note_facts import scan
 from pumice.journal.input import (
     as_line,
     as_list,
@@ -72,12 +72,12 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
     rest = fields | ({"learnings": unlearned} if unlearned else {})
     draft = _Draft(vault.space, filtered_object(rest, "The input", []))
     # A replay must neither file a second note nor bring back a value that was revised since.
-    if not (first := vault.seen.get("", id)):
+    if not (first := vault.state.syntheses.get(id)):
         if filed := [found for found in vault.in_each(partial(_filed, vault, id)) if found[1][0]]:
             return vault.written(filed)
         path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(draft.title)}--{id}.md"
-        first = [path, moment.isoformat(), learn(vault, lessons)]
-        vault.seen.put("", id, first)
+        first = (path, moment.isoformat(), learn(vault, lessons))
+        vault.state.syntheses.put(first, id)
     path, moment = first[0], datetime.fromisoformat(first[1])
     learned = [("Learned", "", Target(*target)) for target in first[2]]
     properties = record_properties(SYNTHESIS, id, moment, {"title": draft.title, **draft.facts})
@@ -86,8 +86,8 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
 
 def _filed(vault: OwnVault, id: str, mount: Mount) -> tuple[str, str]:
     """Return the path and text of the record, if another machine has put it in this vault."""
-    survey(mount, vault.seen, ["Inbox"])
-    path = min(vault.seen.facts(mount.id, f"record {id}"), key=len, default="")
+    scan(mount, vault.index, ["Inbox"])
+    path = min(vault.index.facts(mount.id, f"record {id}"), key=len, default="")
     return path, path and (read_page(mount, path) or "")
 
 

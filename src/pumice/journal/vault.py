@@ -42,11 +42,12 @@ class OwnVault:
         space: Workspace,
         local: Mount,
         connection: Mount | None,
-        seen: NoteIndex,
+        index: NoteIndex,
         *,
         unattended: bool = False,
     ) -> None:
-        self.space, self.local, self.connection, self.seen = space, local, connection, seen
+        self.space, self.local, self.connection, self.index = space, local, connection, index
+        self.state = index.state
         self.unattended: Final = unattended
         """Nobody asked to write, as in a hook: no scaffold is made and no queued edit is tried."""
         self.failed_edits: dict[str, str] = {}
@@ -138,7 +139,7 @@ class OwnVault:
     def _save_locally(self, record: Replaceable) -> Written:
         space = self.space
         self.make_built_in()
-        path, note = upsert(self.local, self.seen, record, dry_run=space.dry_run)
+        path, note = upsert(self.local, self.index, record, dry_run=space.dry_run)
         preview = self.preview(note)
         file = str(self.local.store.file(path))
         return Written(
@@ -148,7 +149,7 @@ class OwnVault:
     def _deliver(self, outbox: Outbox, entry: Entry) -> Entry:
         # A hook never runs `send_backlog`, so this is its only chance to deliver earlier notes.
         delivery = Delivery(self.space)
-        return delivery.run_without_scan(entry, outbox, self.seen, with_backlog=self.unattended)
+        return delivery.run_without_scan(entry, outbox, self.index, with_backlog=self.unattended)
 
     def send_backlog(self) -> None:
         """Deliver what waited for the vault, memories too. A hook has no time to scan those."""
@@ -204,7 +205,7 @@ def edit_note(
     old = page_to_edit(mount, path)
     if old is None:
         vault.make_built_in()
-    text, changed = edit_page(mount, path, old, change, vault.seen, dry_run=space.dry_run)
+    text, changed = edit_page(mount, path, old, change, vault.index, dry_run=space.dry_run)
     return Edited(path, file_of(mount, path), changed, preview=vault.preview(text))
 
 

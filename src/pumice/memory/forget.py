@@ -1,9 +1,8 @@
 """Erasing a memory or a handoff from everywhere in reach. Only ids are left, in an `erase` mark."""
 
-import os
 import sqlite3
 from collections.abc import Collection, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from pumice.errors import PumiceError, StorageError
@@ -22,11 +21,11 @@ from pumice.records.model import PERSONAL, Copy, Mark, digest_of, reference
 from pumice.sharing.bank.outbox import held_by_other_banks
 from pumice.sharing.deliver import present_key
 from pumice.sharing.save import bank_delivery, save
-from pumice.system.database import discard_database, transaction
+from pumice.system.database import transaction
 from pumice.system.files import discard_staged, write_file
 from pumice.workspace.connections import be_patient
 from pumice.workspace.handoffs import drop_readings, erased_ids
-from pumice.workspace.index.memories import MemoryIndex
+from pumice.workspace.index.scrub import scrub_memory_indexes, scrub_note_indexes
 from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.workspace import Workspace
 lazy from pumice.pages.purge import purge
@@ -166,7 +165,7 @@ def _purge(
     try:
         space.scan.record({}, copies)
         if notes:
-            # The catalog has the name of any copy that was filed outside its folder.
+            # The index has the name of any copy that was filed outside its folder.
             space.scan.refresh(thorough=True)
         drop_readings(space, ids)
         receipt = _receipt(space, _erased_handoffs(space))
@@ -180,16 +179,12 @@ def _purge(
         busy = space.index.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     except sqlite3.Error:
         busy = True
-    if busy or space.index.scratch:
-        _discard_index(space, space.index_file)
-    _discard_other_catalogs(space, refs)
+    scrub_memory_indexes(space, refs, discard_own=busy or space.index.scratch)
     try:
         purge(space, ids)
     except (PumiceError, sqlite3.Error) as error:
         space.notice(f"A page may still show the title: {error}")
-    # Any folder that search has read may hold a vault, or a part of one, whose pages named them.
-    for file in space.home.cache.glob("notes/*.sqlite"):
-        _discard_index(space, file)
+    scrub_note_indexes(space)
     with suppress(StorageError):
         write_file(_receipt_file(space), receipt)
 
@@ -200,24 +195,3 @@ def _erasable(space: Workspace, history: History) -> list[Copy]:
         for copy in space.index.copies(reference(history))
         if not (isinstance(copy.record, Mark) and copy.record.mark == "erase")
     ]
-
-
-def _discard_other_catalogs(space: Workspace, refs: Collection[str]) -> None:
-    """Every project's catalog holds the personal memories, and an older one may hold any."""
-    for file in space.index_file.parent.glob("*.sqlite"):
-        if file == space.index_file:
-            continue
-        try:
-            with closing(MemoryIndex(file, scratch=False)) as other:
-                holds = file.name.startswith(space.project.keys) or any(map(other.history, refs))
-        except sqlite3.Error, PumiceError:
-            holds = True
-        if holds:
-            _discard_index(space, file)
-
-
-def _discard_index(space: Workspace, file: Path) -> None:
-    discard_database(file)
-    # Windows does not delete a file that is open.
-    if os.path.exists(file):
-        space.notice(f"The index {file} may still hold the text. Delete it when no Pumice runs.")

@@ -47,8 +47,8 @@ class Target(NamedTuple):
 class Linker:
     """Makes the links of one note. `stubs` are the pages that must be created along with it."""
 
-    def __init__(self, mount: Mount, seen: NoteIndex, source: str) -> None:
-        self._mount, self._seen, self._source = mount, seen, source
+    def __init__(self, mount: Mount, index: NoteIndex, source: str) -> None:
+        self._mount, self._index, self._source = mount, index, source
         self._surveyed: set[str] = set()
         self._stubs_named: dict[str, list[str]] = {}
         self.stubs: dict[str, bytes] = {}
@@ -66,31 +66,31 @@ class Linker:
         """Return the page that has this name or alias, in any case or lifecycle folder, or ""."""
         if not target.keys:
             return self._named(target)
-        mount, name = self._mount, f"{target.kind} {target.keys[0]}"
-        path: str = self._seen.get(mount.id, name)
+        mount, paths = self._mount, self._index.state.pages(self._mount.id, target.kind)
+        path = paths.get(target.keys[0]) or ""
         page = read_page(mount, path) if path else None
         if page is None or not _may_be(target, page):
             own = project_pages.among(mount, project_pages.listed(mount), target.keys)
             path = next(iter(own), "") or self._named(target)
-            self._seen.put(mount.id, name, path)
+            paths.put(path, target.keys[0])
         return path
 
     def create(self, notes: Mapping[str, bytes]) -> None:
         """Write the stubs along with these notes: all of them, or none."""
         if new := {**self.stubs, **notes}:
-            with self._seen.writing(self._mount, new):
+            with self._index.writing(self._mount, new):
                 self._mount.store.create(new)
 
     def by_file_name(self, name: str) -> list[str]:
         """Return the pages that a link with this `note_name` may lead to."""
-        self._survey(ENTITY)
-        found = self._seen.facts(self._mount.id, f"name {comparable(name)}")
+        self._scan(ENTITY)
+        found = self._index.facts(self._mount.id, f"name {comparable(name)}")
         return [path for path in found if note_name(path) == name]
 
     def _memory(self, target: Target) -> str:
         """A vault that lacks the memory is told its id, and not its title."""
         if not target.keys:
-            paths = self._seen.facts(self._mount.id, f"revision {target.name}")
+            paths = self._index.facts(self._mount.id, f"revision {target.name}")
             return next((link(path, target.label) for path in paths), f"`{target.name}`")
         for file in _memory_indexes(target.keys[0]):
             with suppress(sqlite3.Error), closing(MemoryIndex(file, scratch=False)) as index:
@@ -102,12 +102,12 @@ class Linker:
         return f"`{target.name}`"
 
     def _named(self, target: Target) -> str:
-        self._survey(target.kind)
+        self._scan(target.kind)
         mount = self._mount
         names = dict.fromkeys((comparable(file_name(target.name)), comparable(target.name)))
         found = {path: False for name in names for path in self._stubs_named.get(name, ())}
         for name in names:
-            found |= self._seen.facts(mount.id, f"name {name}")
+            found |= self._index.facts(mount.id, f"name {name}")
         for folder in _FOLDERS[target.kind]:
             inside = (path for path in found if path.startswith(f"{mount.root}/{folder}/"))
             for path in sorted(inside, key=lambda path: (found[path], path)):
@@ -132,9 +132,9 @@ class Linker:
         self._stubs_named.setdefault(comparable(note_name(path)), []).append(path)
         return path
 
-    def _survey(self, kind: str) -> None:
+    def _scan(self, kind: str) -> None:
         for folder in set(_FOLDERS[kind]) - self._surveyed:
-            self._seen.survey(self._mount, folder, names_of)
+            self._index.scan(self._mount, folder, names_of)
             self._surveyed.add(folder)
 
 

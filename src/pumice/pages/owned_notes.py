@@ -14,6 +14,7 @@ from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import ID_PATTERN
 from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.note_state import NoteState
 
 # Nothing under this heading is indexed or shown to an agent.
 _ANNOTATIONS = "## Personal annotations"
@@ -48,13 +49,16 @@ def slot(position: int) -> str:
     return f"\0{position}\0"
 
 
-def upsert(mount: Mount, seen: NoteIndex, record: Replaceable, *, dry_run: bool) -> tuple[str, str]:
+def upsert(
+    mount: Mount, index: NoteIndex, record: Replaceable, *, dry_run: bool
+) -> tuple[str, str]:
     """Create the note, or replace our part of it. Return its path and its text."""
     check_format(mount)
-    last_path, last_names = seen.get(mount.id, record.id) or ("", [])
+    records = index.state.records(mount.id)
+    last_path, last_names = records.get(record.id) or ("", [])
     path = last_path or f"{mount.root}/{record.path}"
     path, old = locate(mount, record.id, path) if last_path else (path, read_page(mount, path))
-    linker = Linker(mount, seen, path)
+    linker = Linker(mount, index, path)
     content = _content(record, linker)
 
     def change(old: str | None) -> str:
@@ -68,18 +72,18 @@ def upsert(mount: Mount, seen: NoteIndex, record: Replaceable, *, dry_run: bool)
         # A new note and the stubs that it links to are created together, or not at all.
         linker.create({path: note.encode()} if old is None else {})
         if old is not None and note != old:
-            note = edit_page(mount, path, old, change, seen).text
+            note = edit_page(mount, path, old, change, index).text
         names = [name for name, value in record.properties.items() if not isinstance(value, list)]
-        seen.put(mount.id, record.id, [path, names])
+        records.put((path, names), record.id)
         for memory in (target.name for _, _, target in record.links if target.kind == MEMORY):
-            note_mention(mount, seen, memory, record.id)
+            note_mention(mount, index.state, memory, record.id)
     return path, note
 
 
-def note_mention(mount: Mount, seen: NoteIndex, revision: str, record: str) -> None:
+def note_mention(mount: Mount, state: NoteState, revision: str, record: str) -> None:
     """Remember that a record has held words of a revision, for when that is forgotten."""
-    known = seen.get(mount.id, f"{MEMORY} {revision}") or []
-    seen.put(mount.id, f"{MEMORY} {revision}", sorted({*known, record}))
+    mentions = state.mentions(mount.id)
+    mentions.put(sorted({*(mentions.get(revision) or ()), record}), revision)
 
 
 def _content(record: Replaceable, linker: Linker) -> str:

@@ -13,7 +13,6 @@ from pumice.records.model import FORMAT_VERSION
 from pumice.stores.port import NoSuchNote, NoteTooLarge
 
 ACTIVE = "active"
-STATES = ("incubating", ACTIVE, "on-hold", "archived")
 
 
 def read_page(mount: Mount, path: str) -> str | None:

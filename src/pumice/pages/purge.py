@@ -12,13 +12,12 @@ from pumice.notes.pages import GATHERED, PageEdited, block_of, has_block, refres
 from pumice.pages import project_pages
 from pumice.pages.edit import edit_page
 from pumice.pages.home import write_home
-from pumice.pages.links import MEMORY
 from pumice.pages.owned_notes import locate
 from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import PERSONAL, Revision
 from pumice.records.reasons import STALE
-from pumice.workspace.index.notes import NoteIndex
+from pumice.workspace.note_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 KNOWLEDGE_PAGES = {"fact": "Facts", "preference": "Preferences", "pattern": "Patterns"}
@@ -54,12 +53,12 @@ def purge(space: Workspace, ids: Collection[str]) -> None:
 
 
 def _unlink_from_own_notes(space: Workspace, ids: Collection[str]) -> None:
-    with closing(NoteIndex(space.home.state, scratch=True)) as seen:
+    with closing(NoteState(space.home.state, scratch=True)) as state:
         mentions = [
-            (mount, id, record, seen.get(mount.id, record))
+            (mount, id, record, state.records(mount.id).get(record))
             for mount in space.mounts
             for id in ids
-            for record in seen.get(mount.id, f"{MEMORY} {id}") or ()
+            for record in state.mentions(mount.id).get(id) or ()
         ]
     for mount, id, record, last in mentions:
         if last:
@@ -104,9 +103,6 @@ def _drop_erased(space: Workspace) -> None:
         with _noticed(space):
             paths = [path for name in _FOLDERS for path in mount.store.list(f"{mount.root}/{name}")]
             _drop(space, mount, paths)
-            if paths:
-                with closing(NoteIndex(space.home.state, scratch=False)) as seen:
-                    seen.scrub(mount, "Memories", mount.store.list(f"{mount.root}/Memories"))
 
 
 def _pages_listing(revision: Revision) -> Iterator[str]:

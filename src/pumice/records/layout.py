@@ -11,6 +11,8 @@ from pumice.stores.port import NoSuchNote, Store
 BUILT_IN = "built-in"
 DEFAULT_ROOT = "Pumice"
 MARKS_FOLDER = "Marks"
+STATES = ("incubating", "active", "on-hold", "archived")
+"""The stages of a project's life. Each has a folder in `Projects/`."""
 
 
 class Mount(NamedTuple):

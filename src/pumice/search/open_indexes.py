@@ -10,6 +10,7 @@ from pumice.records.model import digest_of
 from pumice.search.index import FolderIndex
 from pumice.search.index_rows import VERSION
 from pumice.search.indexed_folders import IndexedFolders
+from pumice.system.config import Home
 
 _KEPT_OPEN = 8
 
@@ -18,10 +19,10 @@ IN_USE = threading.RLock()
 _open: dict[Path, FolderIndex] = {}
 
 
-def index_for(folders: IndexedFolders, cache: Path) -> FolderIndex:
+def index_for(folders: IndexedFolders, home: Home) -> FolderIndex:
     """Return the index of these folders, which every process keeps in the same file."""
     name = digest_of(folders.name, folders.root, *folders.paths, "/", *folders.skipped)
-    file = cache / "notes" / f"{name}-v{VERSION}.sqlite"
+    file = home.search_indexes / f"{name}-v{VERSION}.sqlite"
     index = _open[file] = _open.pop(file) if file in _open else FolderIndex(folders, file)
     index.folders = folders
     return index

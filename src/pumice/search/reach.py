@@ -85,7 +85,7 @@ def in_folder[T](folder: Path, operation: Callable[[Reach], T], progress: Progre
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}", hint="Name a folder of Markdown notes.")
     with IN_USE:
-        place = Place(index_for(_whole(folder), find_home().cache))
+        place = Place(index_for(_whole(folder), find_home()))
         return _run(Reach([place], Memories([]), None), operation, progress)
 
 
@@ -171,7 +171,7 @@ def _places(space: Workspace) -> Iterator[Place]:
         inner = (root for root in roots if root and root.is_relative_to(folder))
         skipped = tuple(root.relative_to(folder).as_posix() for root in inner)
         folders = _whole(folder)._replace(skipped=skipped)
-        yield Place(index_for(folders, space.home.cache), None, f"{folder.as_posix().rstrip('/')}/")
+        yield Place(index_for(folders, space.home), None, f"{folder.as_posix().rstrip('/')}/")
 
 
 def _place(space: Workspace, mount: Mount, included: list[str]) -> Place:
@@ -182,7 +182,7 @@ def _place(space: Workspace, mount: Mount, included: list[str]) -> Place:
         paths = [f"{root}/Projects", *(f"{root}/Handoffs/{key}" for key in mount.projects)]
     name = str(mount.store.file("") or mount.id)
     folders = IndexedFolders(mount.store, name, outermost(paths), root)
-    return Place(index_for(folders, space.home.cache), mount)
+    return Place(index_for(folders, space.home), mount)
 
 
 def _included(space: Workspace, vault: Mount) -> tuple[list[str], list[Path]]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 
@@ -134,7 +134,7 @@ class Delivery:
             return
         # A session note links only to memories that the index shows to be in its vault.
         self.index()
-        with closing(NoteIndex(space.home.state, scratch=space.dry_run)) as notes:
+        with NoteIndex(space.home, scratch=space.dry_run) as notes:
             self._outcomes.update({entry.id: self._replace_note(entry, notes) for entry in entries})
 
     def _replace_note(self, entry: Entry, notes: NoteIndex) -> Entry:

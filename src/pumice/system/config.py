@@ -23,6 +23,15 @@ class Home(NamedTuple):
     state: Path
     cache: Path
 
+    @property
+    def journal_index(self) -> Path:
+        return self.cache / "journal-v1.sqlite"
+
+    @property
+    def search_indexes(self) -> Path:
+        """The folder that has one index for each set of folders that search has read."""
+        return self.cache / "notes"
+
 
 class Setting(NamedTuple):
     """A setting's default, which also gives its type."""

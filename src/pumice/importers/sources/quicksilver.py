@@ -15,8 +15,8 @@ from pumice.importers.sources.documents import (
     moment,
     unusable,
 )
-from pumice.pages.project_pages import STATES
 from pumice.records.drafts import Draft
+from pumice.records.layout import STATES
 from pumice.records.model import KINDS
 from pumice.workspace.workspace import Workspace
 

@@ -13,7 +13,8 @@ from pumice.importers.sources.documents import (
     markdown_files,
     unusable,
 )
-from pumice.pages.project_pages import ACTIVE, STATES
+from pumice.pages.project_pages import ACTIVE
+from pumice.records.layout import STATES
 from pumice.workspace.workspace import Workspace
 
 _PAGES = {"Entities": "entity", "Concepts": "concept", "Daily": "daily"}

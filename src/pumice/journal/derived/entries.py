@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pumice.errors import InvalidNote
 from pumice.journal.input import as_line, as_number
-from pumice.journal.labels import value_of
+from pumice.journal.note_types import value_of
 from pumice.notes.dates import parse_day
 from pumice.notes.frontmatter import read_properties, split_note
 from pumice.notes.links import note_name

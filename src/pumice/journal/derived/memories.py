@@ -20,26 +20,26 @@ KNOWLEDGE = "knowledge personal"
 class Holdings:
     """Only ids and dates are indexed, so text that has left the vault cannot reach a page."""
 
-    def __init__(self, mount: Mount, seen: NoteIndex) -> None:
-        self._mount, self._seen = mount, seen
+    def __init__(self, mount: Mount, index: NoteIndex) -> None:
+        self._mount, self._index = mount, index
         self._files: dict[str, list[Copy]] = {}
 
-    def survey(self, *, thorough: bool = False) -> None:
-        self._seen.survey(self._mount, "Memories", self._describe, thorough=thorough)
+    def scan(self, *, thorough: bool = False) -> None:
+        self._index.scan(self._mount, "Memories", self._describe, thorough=thorough)
         self._files.clear()
 
     def refs(self, topic: str) -> list[str]:
         """Return the memories that have a file on this topic."""
-        return sorted({fact["ref"] for fact in self._seen.facts(self._mount.id, topic).values()})
+        return sorted({fact["ref"] for fact in self._index.facts(self._mount.id, topic).values()})
 
     def days(self, ref: str) -> set[str]:
         """Return the days on which a memory, or one that shares its key, was saved or revised."""
-        facts = self._seen.facts(self._mount.id, f"memory {ref}").values()
+        facts = self._index.facts(self._mount.id, f"memory {ref}").values()
         rivals = {other for key in {fact["key"] for fact in facts} for other in self.refs(key)}
         return {
             fact["day"]
             for other in {ref, *rivals}
-            for fact in self._seen.facts(self._mount.id, f"memory {other}").values()
+            for fact in self._index.facts(self._mount.id, f"memory {other}").values()
             if fact["day"]
         }
 
@@ -64,7 +64,7 @@ class Holdings:
 
     def _copies(self, ref: str) -> Iterator[Copy]:
         """Yield a memory's files, newest first. What a newer one replaces need not be read."""
-        facts, replaced = self._seen.facts(self._mount.id, f"memory {ref}"), set[str]()
+        facts, replaced = self._index.facts(self._mount.id, f"memory {ref}"), set[str]()
         for path in sorted(facts, key=lambda path: facts[path]["order"], reverse=True):
             if facts[path]["order"].partition(" ")[2] in replaced:
                 continue

@@ -15,9 +15,7 @@ RECORD_FOLDERS = ("Sessions", "Inbox", "Daily", "Archive")
 NAMED_FOLDERS = ("Projects", "People", "Areas", "Resources", "Entities", "Concepts", "Archive")
 
 
-def survey(
-    mount: Mount, seen: NoteIndex, folders: Iterable[str], *, thorough: bool = False
-) -> None:
+def scan(mount: Mount, index: NoteIndex, folders: Iterable[str], *, thorough: bool = False) -> None:
     """Take in what has changed in these folders, which lie directly beneath the root."""
 
     def facts(path: str, note: str) -> dict[str, Any]:
@@ -27,9 +25,9 @@ def survey(
 
     for folder in folders:
         if folder == "Memories":
-            Holdings(mount, seen).survey(thorough=thorough)
+            Holdings(mount, index).scan(thorough=thorough)
         else:
-            seen.survey(mount, folder, facts, thorough=thorough)
+            index.scan(mount, folder, facts, thorough=thorough)
 
 
 def top_folder(mount: Mount, path: str) -> str:
@@ -38,14 +36,14 @@ def top_folder(mount: Mount, path: str) -> str:
     return folder if rest else ""
 
 
-def pages_named(mount: Mount, seen: NoteIndex, name: str, folders: Sequence[str]) -> list[str]:
+def pages_named(mount: Mount, index: NoteIndex, name: str, folders: Sequence[str]) -> list[str]:
     """Return the pages in these folders that have this file name, else those with this alias."""
-    survey(mount, seen, {folder.partition("/")[0] for folder in folders})
+    scan(mount, index, {folder.partition("/")[0] for folder in folders})
     inside = tuple(f"{mount.root}/{folder}/" for folder in folders)
     found = {
         path: is_alias
         for spelling in (file_name(name), name)
-        for path, is_alias in seen.facts(mount.id, f"name {comparable(spelling)}").items()
+        for path, is_alias in index.facts(mount.id, f"name {comparable(spelling)}").items()
         if path.startswith(inside)
         and original_name(path) == path
         and read_page(mount, path) is not None

@@ -10,7 +10,7 @@ from pumice.errors import Conflict
 from pumice.journal.derived import blocks
 from pumice.journal.derived.entries import LINK, PageEntry, entries_in
 from pumice.journal.derived.memories import KNOWLEDGE, Holdings
-from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, survey
+from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, scan
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
@@ -33,29 +33,29 @@ _MENTIONS_READ = blocks.MENTIONS + 10
 
 
 class Gatherer:
-    def __init__(self, mount: Mount, seen: NoteIndex, *, dry_run: bool = False) -> None:
-        self._mount, self._seen, self._dry_run = mount, seen, dry_run
-        self._holdings = Holdings(mount, seen)
-        self._linker = Linker(mount, seen, "")
+    def __init__(self, mount: Mount, index: NoteIndex, *, dry_run: bool = False) -> None:
+        self._mount, self._index, self._dry_run = mount, index, dry_run
+        self._holdings = Holdings(mount, index)
+        self._linker = Linker(mount, index, "")
 
-    def survey(self, *, thorough: bool = False) -> None:
+    def scan(self, *, thorough: bool = False) -> None:
         folders = {*RECORD_FOLDERS, *(NAMED_FOLDERS if thorough else ())}
-        survey(self._mount, self._seen, sorted(folders), thorough=thorough)
-        self._holdings.survey(thorough=thorough)
+        scan(self._mount, self._index, sorted(folders), thorough=thorough)
+        self._holdings.scan(thorough=thorough)
 
     def catch_up(self, limit: int | None = None, *, thorough: bool = False) -> list[str]:
         """Refresh the pages whose records have changed, and return what stood in the way."""
-        seen, vault, diagnostics = self._seen, self._mount.id, []
-        self.survey(thorough=thorough)
+        index, vault, diagnostics = self._index, self._mount.id, []
+        self.scan(thorough=thorough)
         facts = f"{self._mount.root}/Knowledge/Facts.md"
         if thorough or read_page(self._mount, facts) is None:
-            seen.unsettle(vault, KNOWLEDGE)
-        for topic in seen.stale(vault, "memory "):
+            index.mark_stale(vault, KNOWLEDGE)
+        for topic in index.stale(vault, "memory "):
             for day in self._holdings.days(topic.removeprefix("memory ")):
-                seen.unsettle(vault, f"day {day}")
-            seen.settle(vault, topic)
+                index.mark_stale(vault, f"day {day}")
+            index.mark_fresh(vault, topic)
         for kind in ("knowledge ", "day ", "page "):
-            for topic in seen.stale(vault, kind)[:limit]:
+            for topic in index.stale(vault, kind)[:limit]:
                 diagnostics += self._refresh(topic)
         return diagnostics
 
@@ -97,13 +97,13 @@ class Gatherer:
                 problems.append(str(error))
         # A page that a person has edited stays due, and catches up once it is mended.
         if not problems:
-            self._seen.settle(self._mount.id, topic)
+            self._index.mark_fresh(self._mount.id, topic)
         return problems
 
     def _happenings(self, days: Sequence[str], most: int) -> tuple[list[PageEntry], list[Verdict]]:
         """Return the entries, and the newest memories: one more than `most` if there are more."""
         facts = {
-            p: f for d in days for p, f in self._seen.facts(self._mount.id, f"day {d}").items()
+            p: f for d in days for p, f in self._index.facts(self._mount.id, f"day {d}").items()
         }
         newest = islice(self._holdings.standing(facts.values()), most + 1)
         return entries_in(facts), list(newest)[::-1]
@@ -120,10 +120,10 @@ class Gatherer:
         self._page(path, {"type": "knowledge"}, title, blocks.knowledge(memories), [])
 
     def _subject(self, name: str) -> None:
-        facts = self._seen.facts(self._mount.id, f"about {name}")
+        facts = self._index.facts(self._mount.id, f"about {name}")
         # Records' names sort by time, and a page draws on only the oldest and the newest.
         for folder in RECORD_FOLDERS:
-            facts |= self._seen.ends(self._mount, folder, f"page {name}", _MENTIONS_READ)
+            facts |= self._index.ends(self._mount, folder, f"page {name}", _MENTIONS_READ)
         entries = entries_in(facts)
 
         def change(path: str, old: str | None) -> str | None:
@@ -175,7 +175,7 @@ class Gatherer:
 
     def _edit(self, path: str, change: Callable[[str | None], str | None]) -> str:
         old = read_page(self._mount, path)
-        return edit_page(self._mount, path, old, change, self._seen, dry_run=self._dry_run).text
+        return edit_page(self._mount, path, old, change, self._index, dry_run=self._dry_run).text
 
 
 def _updated(path: str, old: str, content: str, sources: list[str]) -> str:

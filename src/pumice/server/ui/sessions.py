@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from pumice.journal.inbox import id_in_name
-from pumice.journal.labels import labels, title_of, value_of
+from pumice.journal.note_types import note_types, title_of, value_of
 from pumice.journal.text import agent_name
 from pumice.journal.vault import own_mounts
 from pumice.notes.annotations import without_annotations
@@ -32,8 +32,8 @@ def session_files(space: Workspace) -> list[tuple[Mount, str]]:
     for mount in own_mounts(space):
         if space.is_reachable(mount.id):
             notes = mount.store.list(f"{mount.root}/Sessions")
-            for path, label in labels(space, mount, notes, math.inf):
-                if label.project in space.project.keys:
+            for path, kind in note_types(space, mount, notes, math.inf):
+                if kind.project in space.project.keys:
                     found[id_in_name(path) or path] = (mount, path)
     return sorted(found.values(), key=lambda place: place[1].rpartition("/")[2], reverse=True)
 

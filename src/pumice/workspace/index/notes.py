@@ -1,29 +1,43 @@
-"""Where this machine last saw the notes that it writes and links, which spares it a listing."""
+"""The index of the journal's notes: what each says, by topic, so that few need be read."""
 
 import json
 import os
 import posixpath
 import re
+import sqlite3
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from pumice.pages.project_pages import STATES, read_page
-from pumice.records.layout import Mount
+from pumice.errors import StorageError
+from pumice.records.layout import STATES, Mount
 from pumice.records.model import digest_of
-from pumice.stores.port import UNSETTLED, Stamp
-from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.stores.changes import ChangedFile, Changes, changes, in_batches, read_changes
+from pumice.stores.port import UNSETTLED, NoteTooLarge, Stamp
+from pumice.system.config import Home
+from pumice.system.database import (
+    discard_database,
+    is_corruption,
+    open_database,
+    transaction,
+    with_recovery,
+)
+from pumice.workspace.note_state import NoteState
 
 Describe = Callable[[str, str], Mapping[str, Any]]
 """From a note's path and text to what it says, by topic."""
 
 _SCHEMA = (
-    """CREATE TABLE notes (
-        vault TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (vault, name)
+    """CREATE TABLE folders (
+        vault TEXT NOT NULL, name TEXT NOT NULL, listing TEXT NOT NULL, PRIMARY KEY (vault, name)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE types (
+        note TEXT PRIMARY KEY, stamp INTEGER NOT NULL, value TEXT NOT NULL
     ) WITHOUT ROWID""",
     """CREATE TABLE files (
         vault TEXT NOT NULL, path BLOB NOT NULL, stamp INTEGER NOT NULL, PRIMARY KEY (vault, path)
@@ -37,37 +51,46 @@ _SCHEMA = (
     "CREATE TABLE stale (vault TEXT NOT NULL, topic TEXT NOT NULL, UNIQUE (vault, topic))",
 )
 _BENEATH = "vault = ? AND path > ? AND path < ?"
-_RECOVERY = "Delete it. A session whose note was renamed then gets a second note."
 # Up to this size a listing costs less than one durable write, so a folder is always listed.
 _SMALL_FOLDER = 300
-_READ_AT_ONCE = 1000
+_NOTES_PER_COMMIT = 1000
+# No file has this stamp, so the next listing of its folder has the note read again.
 _READ_BUT_UNLISTED: Stamp = 1
 
 
 class NoteIndex:
-    """In `state/`. Only the holder of the write lock changes it."""
+    """A cache, which only the holder of the write lock scans. Any process may add to `types`."""
 
-    def __init__(self, state: Path, *, scratch: bool) -> None:
-        self._file = state / "whereabouts.sqlite"
-        with irreplaceable(self._file, _RECOVERY):
-            self._db = open_database(self._file, _SCHEMA, scratch=scratch)
+    def __init__(self, home: Home, *, scratch: bool) -> None:
+        self._home, self._scratch = home, scratch
+        self._db = _open(home.journal_index, scratch=scratch)
+
+    @cached_property
+    def state(self) -> NoteState:
+        """What is known of the same notes and outlasts this index. It is opened on first use."""
+        return NoteState(self._home.state, scratch=self._scratch)
 
     def close(self) -> None:
         self._db.close()
+        if "state" in vars(self):
+            self.state.close()
 
-    def get(self, vault: str, name: str) -> Any:
-        query = "SELECT value FROM notes WHERE vault = ? AND name = ?"
-        with irreplaceable(self._file, _RECOVERY):
-            row = self._db.execute(query, (vault, name)).fetchone()
-        return row and json.loads(row[0])
+    def __enter__(self) -> NoteIndex:
+        return self
 
-    def put(self, vault: str, name: str, value: Any) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?, ?)", (vault, name, json.dumps(value)))
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """Close, and discard an index that turned out damaged, so that the next try works."""
+        is_damaged = isinstance(error, sqlite3.Error) and not self._is_intact()
+        self.close()
+        if is_damaged and not self._scratch:
+            discard_database(self._home.journal_index)
+            raise StorageError(
+                f"The index {self._home.journal_index} was damaged, and has been deleted",
+                hint="Run the command again.",
+            ) from error
 
-    def survey(
-        self, mount: Mount, name: str, describe: Describe, *, thorough: bool = False
-    ) -> None:
-        """Take in what has changed in a folder beneath the root, and mark those topics stale.
+    def scan(self, mount: Mount, name: str, describe: Describe, *, thorough: bool = False) -> None:
+        """Read what has changed in a folder beneath the root, and mark those topics stale.
 
         A large folder on this machine is listed where files have come or gone, and whole once a
         day: only that finds a note which was edited in place.
@@ -77,23 +100,21 @@ class NoteIndex:
         now = {place: _changed(mount, place) for place in (folder, *times)}
         moved = [place for place in now if now[place] != times.get(place)]
         whole = thorough or listed_on != today or folder in moved
-        due = dict.fromkeys(self._files(mount, folder, unread=True), _READ_BUT_UNLISTED)
-        gone: set[str] = set()
+        due: Changes = dict.fromkeys(self._files(mount, folder, unread=True), _READ_BUT_UNLISTED)
         for place in [folder] if whole else moved:
-            known, listing = self._files(mount, place), mount.store.list(place)
-            due |= {p: s for p, s in listing.items() if s == UNSETTLED or known.get(p) != s}
-            gone |= known.keys() - listing.keys()
+            listing = mount.store.list(place)
+            due |= changes(listing, self._files(mount, place))
             for parent in {p for path in listing for p in _parents(path, folder)} - now.keys():
                 now[parent] = _changed(mount, parent)
             if whole:
                 is_large = len(listing) > _SMALL_FOLDER and mount.is_local
                 listed_on = today if is_large else ""
-        self._take_in(mount, {**due, **dict.fromkeys(gone)}, describe)
-        self.put(mount.id, f"folder {name}", [listed_on, now if listed_on else {}])
+        self._update(mount, due, describe)
+        self._set_listing(mount, name, listed_on, now if listed_on else {})
 
     @contextmanager
     def writing(self, mount: Mount, paths: Collection[str]) -> Iterator[None]:
-        """Have the next survey read these notes, and not list their folders on their account."""
+        """Have the next scan read these notes, and not list their folders on their account."""
         names = {path: path.removeprefix(f"{mount.root}/").partition("/")[0] for path in paths}
         places = {
             (name, place)
@@ -108,10 +129,10 @@ class NoteIndex:
             listed_on, times = self._listing(mount, name)
             if listed_on and times.get(place, 0) == before[place]:
                 times[place] = _changed(mount, place)
-                self.put(mount.id, f"folder {name}", [listed_on, times])
+                self._set_listing(mount, name, listed_on, times)
 
     def facts(self, vault: str, topic: str) -> dict[str, Any]:
-        """Return what each surveyed note says on a topic, in the order of their paths."""
+        """Return what each scanned note says on a topic, in the order of their paths."""
         query = "SELECT path, value FROM facts WHERE vault = ? AND topic = ? ORDER BY path"
         return _decoded(self._db.execute(query, (vault, _storable(topic))).fetchall())
 
@@ -148,33 +169,64 @@ class NoteIndex:
         return [*paths, *self._files(mount, folder, unread=True)]
 
     def may_link(self, mount: Mount, page: str) -> set[str]:
-        """Return the surveyed notes that may link to a project's page by its path."""
+        """Return the scanned notes that may link to a project's page by its path."""
         names = page.removeprefix(f"{mount.root}/Projects/").split("/")[1:]
         topics = _links(" ".join(f"./{name}" for name in names), near=True)
         return {path for topic in topics for path in self.facts(mount.id, topic)}
 
     def stale(self, vault: str, prefix: str) -> list[str]:
-        """Return such topics as have changed since they were settled, the latest first."""
+        """Return such topics as have changed since their pages were written, the latest first."""
         query = "SELECT topic FROM stale WHERE vault = ? AND topic > ? AND topic < ?"
         rows = self._db.execute(f"{query} ORDER BY rowid DESC", (vault, *_bounds(prefix)))
         return [topic for (topic,) in rows]
 
-    def unsettle(self, vault: str, topic: str) -> None:
+    def mark_stale(self, vault: str, topic: str) -> None:
         self._db.execute("REPLACE INTO stale VALUES (?, ?)", (vault, topic))
 
-    def settle(self, vault: str, topic: str) -> None:
+    def mark_fresh(self, vault: str, topic: str) -> None:
         self._db.execute("DELETE FROM stale WHERE vault = ? AND topic = ?", (vault, topic))
 
-    def scrub(self, mount: Mount, name: str, listed: Collection[str]) -> None:
-        """Leave no trace of the names of a folder's notes other than these."""
-        gone = self._files(mount, f"{mount.root}/{name}").keys() - set(listed)
-        self._take_in(mount, dict.fromkeys(gone), lambda path, text: {})
+    def types(self, vault: str, stamps: Mapping[str, Stamp]) -> dict[str, list[str]]:
+        """Return what `set_types` was told of those notes that have not changed since."""
+        paths = {digest_of(vault, path): path for path in stamps}
+        query = f"SELECT * FROM types WHERE note IN ({', '.join('?' * len(paths))})"
+        rows = []
+        with suppress(sqlite3.Error):
+            rows = self._db.execute(query, list(paths)).fetchall()
+        current = (row for row in rows if row[1] == stamps[paths[row[0]]])
+        return {paths[note]: json.loads(value) for note, _, value in current}
+
+    def set_types(self, vault: str, notes: Iterable[tuple[str, Stamp, Sequence[str]]]) -> None:
+        """Keep each note's type and project under a digest of its path, which may hold a title."""
+        rows = [(digest_of(vault, p), at, json.dumps(v)) for p, at, v in notes if at != UNSETTLED]
+        if rows:
+            with suppress(sqlite3.Error), transaction(self._db):
+                self._db.executemany("REPLACE INTO types VALUES (?, ?, ?)", rows)
+
+    def scrub(self, mount: Mount, name: str) -> None:
+        """Leave no trace of the notes that have left a folder."""
+        folder = f"{mount.root}/{name}"
+        if known := self._files(mount, folder):
+            gone = known.keys() - mount.store.list(folder).keys()
+            self._update(mount, dict.fromkeys(gone), lambda path, text: {})
         self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _is_intact(self) -> bool:
+        try:
+            return bool(self._db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+        except sqlite3.Error as error:
+            return not is_corruption(error)
 
     def _listing(self, mount: Mount, name: str) -> tuple[str, dict[str, int]]:
         """Return the day that a large folder was last listed whole, and its folders' times."""
-        listed_on, times = self.get(mount.id, f"folder {name}") or ["", None]
-        return listed_on, times or {}
+        query = "SELECT listing FROM folders WHERE vault = ? AND name = ?"
+        row = self._db.execute(query, (mount.id, name)).fetchone()
+        listed_on, times = json.loads(row[0]) if row else ("", {})
+        return listed_on, times
+
+    def _set_listing(self, mount: Mount, name: str, day: str, times: Mapping[str, int]) -> None:
+        row = (mount.id, name, json.dumps([day, times]))
+        self._db.execute("REPLACE INTO folders VALUES (?, ?, ?)", row)
 
     def _files(self, mount: Mount, folder: str, *, unread: bool = False) -> dict[str, Stamp]:
         source = "files INDEXED BY unread_files" if unread else "files"
@@ -183,17 +235,13 @@ class NoteIndex:
         rows = self._db.execute(query, _beneath(mount, folder))
         return {os.fsdecode(path): stamp for path, stamp in rows}
 
-    def _take_in(self, mount: Mount, stamps: Mapping[str, Stamp | None], read: Describe) -> None:
-        paths = sorted(stamps)
-        for start in range(0, len(paths), _READ_AT_ONCE):
-            batch = paths[start : start + _READ_AT_ONCE]
-            mount.store.read_ahead([path for path in batch if stamps[path] is not None])
+    def _update(self, mount: Mount, changed: Changes, describe: Describe) -> None:
+        for batch in in_batches(dict(sorted(changed.items())), _NOTES_PER_COMMIT):
+            # Read before the transaction, so that a slow store does not hold up a hook.
+            notes = [_described(mount, file, describe) for file in read_changes(mount.store, batch)]
             with transaction(self._db):
-                for path in batch:
-                    text = None if stamps[path] is None else read_page(mount, path)
-                    near = path.startswith(f"{mount.root}/Projects/")
-                    facts = {} if text is None else {**read(path, text), **_links(text, near=near)}
-                    self._store(mount.id, path, None if text is None else stamps[path], facts)
+                for note in notes:
+                    self._store(mount.id, *note)
 
     def _store(self, vault: str, path: str, stamp: Stamp | None, facts: Mapping[str, Any]) -> None:
         db, key, where = self._db, (vault, os.fsencode(path)), "WHERE vault = ? AND path = ?"
@@ -206,11 +254,45 @@ class NoteIndex:
             rows = ((vault, topic, key[1], value) for topic, value in new.items())
             db.executemany("INSERT INTO facts VALUES (?, ?, ?, ?)", rows)
             for topic in sorted({topic for topic, _ in old.items() ^ new.items()}):
-                self.unsettle(vault, topic)
+                self.mark_stale(vault, topic)
         if stamp is None:
             db.execute(f"DELETE FROM files {where}", key)
         else:
             db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, stamp))
+
+
+def text_of(file: ChangedFile) -> str | None:
+    """Return a note's text, or None if it is gone or too large. Raises any other error."""
+    if file.error and not isinstance(file.error, NoteTooLarge):
+        raise file.error
+    is_read = file.stamp is not None and not file.error
+    return file.data.decode("utf-8", "surrogateescape") if is_read else None
+
+
+def _open(file: Path, *, scratch: bool) -> sqlite3.Connection:
+    """Open the index. On a disk that cannot hold it, every note is read into one in memory."""
+    scratch = scratch or (file.exists() and not os.access(file, os.W_OK))
+
+    def give_up(error: sqlite3.Error) -> None:
+        raise error
+
+    try:
+        return with_recovery(
+            lambda: open_database(file, _SCHEMA, scratch=scratch),
+            discard=lambda: None if scratch else discard_database(file),
+            fall_back=give_up,
+        )
+    except sqlite3.Error, StorageError:
+        return open_database(file.with_suffix(".absent"), _SCHEMA, scratch=True)
+
+
+def _described(
+    mount: Mount, file: ChangedFile, describe: Describe
+) -> tuple[str, Stamp | None, Mapping[str, Any]]:
+    if (text := text_of(file)) is None:
+        return file.path, None, {}
+    near = file.path.startswith(f"{mount.root}/Projects/")
+    return file.path, file.stamp, {**describe(file.path, text), **_links(text, near=near)}
 
 
 def _decoded(rows: Collection[tuple[bytes, str]]) -> dict[str, Any]:
