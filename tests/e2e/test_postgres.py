@@ -1,6 +1,5 @@
 """PostgreSQL as a Store, beneath the team's tests, and shared by nodes that fail."""
 
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -110,12 +109,13 @@ def test_no_error_shows_the_password(database, pumice):
         assert PASSWORD not in pumice.refusal("token", "list", "--database", url)
 
 
-def test_a_missing_driver_names_the_extra(database, pumice, monkeypatch):
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    for name in [name for name in sys.modules if name.startswith("pumice.") and "postgres" in name]:
-        monkeypatch.delitem(sys.modules, name)
+def test_a_missing_driver_names_the_extra(database, pumice_process, tmp_path):
+    (tmp_path / "psycopg.py").write_text("raise ModuleNotFoundError('psycopg')", encoding="utf-8")
+    hiding = {"PYTHONPATH": str(tmp_path)}
 
-    assert "pumice[postgres]" in pumice.refusal("token", "list", "--database", database)
+    refusal = pumice_process.refusal("token", "list", "--database", database, env=hiding)
+
+    assert "pumice[postgres]" in refusal
 
 
 def test_the_feed_misses_nothing_under_concurrent_commits(database):
