@@ -115,7 +115,7 @@ def test_routing_moves_an_item_once_and_every_link_resolves(pumice, root, destin
     assert (waiting(pumice), findings(pumice)) == ({}, set())
 
 
-@pytest.mark.parametrize("step", ["edit_note", "_clear"])
+@pytest.mark.parametrize("step", ["edit_note", "_remove_from_inbox"])
 def test_an_interrupted_routing_is_finished_by_a_repeat(pumice, root, monkeypatch, step):
     id = pumice.json("inbox", "add", "Renew the domain")["id"]
 

@@ -10,7 +10,7 @@ from pumice.importers.items import Capture, DatedNote, ImportedFocus, JournalIte
 from pumice.journal.derived.entries import SESSION
 from pumice.journal.focus import read_scope, record_scope
 from pumice.journal.inbox import capture, id_in_name
-from pumice.journal.input import filtered_object
+from pumice.journal.input import admit_object
 from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import is_project_page
 from pumice.journal.sessions import project_target
@@ -98,7 +98,7 @@ class _JournalImport:
         elif isinstance(entry, DatedNote):
             changed = self._dated_note(entry, id, project, is_known=bool(receipt))
         elif isinstance(entry, Synthesis):
-            fields = filtered_object(entry.fields, "It", self._redactions)
+            fields = admit_object(entry.fields, "It", self._redactions)
             changed = id_in_name(write_synthesis(vault, fields).path) not in self._ids
         elif isinstance(entry, Capture):
             captured = capture(vault, entry.text, datetime.fromisoformat(entry.created))
@@ -184,7 +184,7 @@ class _JournalImport:
         return escape_hidden(safe_text(text, self._redactions))
 
     def _properties(self, note: Page | DatedNote) -> dict[str, Property]:
-        own = filtered_object(note.properties, "Its frontmatter", self._redactions)
+        own = admit_object(note.properties, "Its frontmatter", self._redactions)
         return {"pumice": FORMAT_VERSION, **own, "agent_written": True, "source_notes": []}
 
 
@@ -264,7 +264,7 @@ _NO_PROJECT = "no-project--00000000"
 
 
 class KnownProjects:
-    """The projects that this machine has seen, by name. The caller's own wins over a namesake."""
+    """The projects that this machine knows, by name. The caller's own wins over a namesake."""
 
     def __init__(self, space: Workspace) -> None:
         self._keys: dict[str, set[str]] = {}

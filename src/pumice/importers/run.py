@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import InvalidInput
-from pumice.importers.departures import departures
+from pumice.importers.deleted_files import deleted_items
 from pumice.importers.into_memory import MemoryImport
 from pumice.importers.items import Family, ImportedHandoff, ImportedMemory, ImportItem, JournalItem
 from pumice.memory.export import Skipped
@@ -51,7 +51,7 @@ def import_from(space: Workspace, tool: str, path: Path, progress: Progress) -> 
         return items
 
     items = space.read(read)
-    with departures(space, tool, path, items) as gone:
+    with deleted_items(space, tool, path, items) as gone:
         run = _Run(space, tool, [*items, *gone], progress)
         run.save_memories()
     run.save_journal()

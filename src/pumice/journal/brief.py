@@ -61,7 +61,7 @@ def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list
     limits = {
         session_topic(key, start): limit
         for key in space.project.keys
-        # A sync service's copies of a note take up places.
+        # Read more than are shown, as some may be a sync service's conflict copies.
         for start, limit in (("", 2 * _SESSIONS), (today, UNLIMITED))
     }
     for mount in mounts:

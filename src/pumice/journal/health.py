@@ -1,4 +1,4 @@
-"""What can go wrong in a vault over time. These only read."""
+"""`health`: checks for what goes wrong in a vault over time, and their monthly report."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidInput, NotFound
 from pumice.journal.derived.note_facts import NAMED_FOLDERS
-from pumice.journal.inbox import list_inbox
+from pumice.journal.inbox import InboxItem, list_inbox
 from pumice.journal.note_types import value_of
 from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import is_project_page, state_of
@@ -45,7 +45,7 @@ from pumice.workspace.workspace import Workspace
 IDLE_DAYS = 30
 _ATTACHMENT = r"(?i)\.(?!md\Z)[a-z][a-z0-9]{1,5}\Z"
 _OWN_HEADING = rf"(?m)^{HUMAN_HEADING}\s*$"
-# iCloud's and Windows' copies, which only a note of the shorter name gives away.
+# iCloud and Windows number their copies. Such a name is one only if the original is there too.
 _NUMBERED = r"(?: [2-9]| \(\d\))(?=\.md\Z)"
 
 
@@ -213,21 +213,9 @@ def check_health(space: Workspace) -> Health:
     mount = own_mounts(space)[-1]
     path, inbox = _report_path(mount), list_inbox(space)
     notes = notes_of(mount, [f"{mount.root}/Templates/"])
-    # A report names what was broken, and what it links to is meant to go away.
+    # Skip earlier reports: they link to notes that the user was told to delete or rename.
     notes = {p: "" if p.endswith("-health.md") else note for p, note in notes.items()}
-    findings = [
-        *(finding for check in CHECKS for finding in check(mount, notes)),
-        *(
-            Finding("old-capture", item.path, f"{item.age} days: {item.title} ({item.id})")
-            for item in inbox.items
-            if item.age > _OLD_DAYS
-        ),
-        *space.read(lambda _: list(_awaiting_review(space, personal=True))),
-    ]
-    for other in other_projects(space):
-        findings += other.read(lambda opened: list(_awaiting_review(opened, personal=False)))
-    findings = [finding._replace(detail=safe_line(finding.detail, [])) for finding in findings]
-    findings.sort(key=lambda finding: list(TOPICS).index(finding.check))
+    findings = _findings(space, mount, notes, inbox.items)
     content = _content(findings, notes)
     head = frontmatter(
         {"pumice": FORMAT_VERSION, "type": "health", "agent_written": True, "source_notes": []}
@@ -245,6 +233,24 @@ def check_monthly(space: Workspace) -> None:
         folders = (f"{mount.root}/{folder}" for folder in ("Projects", "Inbox", "Sessions"))
         if any(mount.store.list(folder) for folder in folders):
             check_health(space)
+
+
+def _findings(
+    space: Workspace, mount: Mount, notes: Mapping[str, str], inbox: Sequence[InboxItem]
+) -> list[Finding]:
+    findings = [
+        *(finding for check in CHECKS for finding in check(mount, notes)),
+        *(
+            Finding("old-capture", item.path, f"{item.age} days: {item.title} ({item.id})")
+            for item in inbox
+            if item.age > _OLD_DAYS
+        ),
+        *space.read(lambda _: list(_awaiting_review(space, personal=True))),
+    ]
+    for other in other_projects(space):
+        findings += other.read(lambda opened: list(_awaiting_review(opened, personal=False)))
+    findings = [finding._replace(detail=safe_line(finding.detail, [])) for finding in findings]
+    return sorted(findings, key=lambda finding: list(TOPICS).index(finding.check))
 
 
 def _awaiting_review(space: Workspace, *, personal: bool) -> Iterator[Finding]:

@@ -107,7 +107,7 @@ def keep(vault: OwnVault, text: str) -> Captured:
 def _capture(vault: OwnVault, given: str, limit: int, created: datetime | None) -> Captured:
     # The text may become a memory, so this machine keeps it whole. It is masked on delivery.
     masked, redactions = admitted(vault, "text", given, limit)
-    text = _outbound(checked_text("text", given, limit, line=False)).strip()
+    text = _safe_to_show(checked_text("text", given, limit, line=False)).strip()
     local, moment = vault.local, (created or datetime.now()).astimezone()
     stamp = f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     sameness = digest_of(text, stamp if created else "")
@@ -179,7 +179,7 @@ def read_capture(mount: Mount, path: str) -> InboxItem | None:
         text = without_annotations(visible_text(body)).strip()
     id = value_of(note, "id") or id_in_name(path) or derived_id(CAPTURE, path)
     created = value_of(note, "created") or str(day_in_path(path) or "")
-    return InboxItem(id, _outbound(text), created, path) if text else None
+    return InboxItem(id, _safe_to_show(text), created, path) if text else None
 
 
 def typed_in(mount: Mount) -> list[TypedLine]:
@@ -204,7 +204,7 @@ def typed_lines(mount: Mount, page: str) -> Iterator[TypedLine]:
         counts[shown] += 1
         id = derived_id("typed", mount.id, shown, str(counts[shown]))
         created = lead[1] if lead[1] and parse_day(lead[1]) else ""
-        item = InboxItem(id, _outbound(text), created, f"{mount.root}/{TYPED_PAGE}", typed=True)
+        item = InboxItem(id, _safe_to_show(text), created, f"{mount.root}/{TYPED_PAGE}", typed=True)
         end = len(page) - len(body) + block.start() + len(block[0].removesuffix("\r"))
         yield TypedLine(item, end, mark[1] if mark else "")
 
@@ -231,5 +231,5 @@ def _dated(space: Workspace, items: list[InboxItem]) -> list[InboxItem]:
     return [item._replace(created=item.created or first_seen[item.id]) for item in items]
 
 
-def _outbound(text: str) -> str:
+def _safe_to_show(text: str) -> str:
     return redact(printable(page_bytes(text).decode("utf-8", "replace"))).text

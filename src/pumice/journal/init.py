@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pumice.journal.derived.refresh import Gatherer
+from pumice.journal.derived.refresh import DerivedPages
 from pumice.journal.open_vault import own_vault
 from pumice.journal.project_links import finish_moves
 from pumice.journal.scaffold import Operator, Scaffolded, operator, scaffold
@@ -37,7 +37,7 @@ def initialise(space: Workspace, name: str = "", role: str = "") -> Initialised:
         def repair(mount: Mount) -> Scaffolded:
             if not space.dry_run:
                 check_format(mount)
-                vault.diagnostics += Gatherer(mount, vault.index).catch_up(thorough=True)
+                vault.diagnostics += DerivedPages(mount, vault.index).catch_up(thorough=True)
             return scaffold(mount, who, dry_run=space.dry_run)
 
         mount, done = vault.in_each(repair)[-1]

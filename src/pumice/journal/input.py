@@ -24,17 +24,17 @@ def item_names(items: Sequence[Any]) -> list[str]:
     return [item_name(n, len(items)) for n in range(1, len(items) + 1)]
 
 
-def filtered_object(
+def admit_object(
     item: Any, name: str, redactions: list[str], unmasked: str | None = None
 ) -> dict[str, Any]:
-    """Return the object less its empty fields, with the privacy filter run on every text.
+    """Return the object less its empty fields, with every text in it admitted.
 
     The field named by `unmasked` keeps its private addresses and home folders.
     """
     if not isinstance(item, Mapping):
         raise InvalidInput(f"{name} is not a JSON object", hint="Give its fields between braces.")
 
-    def filtered(value: Any, key: str, depth: int, mask: bool) -> Any:
+    def admit_value(value: Any, key: str, depth: int, mask: bool) -> Any:
         if depth > _MAX_DEPTH:
             raise LimitExceeded(f"{name} is nested over {_MAX_DEPTH} deep", hint="Flatten it.")
         if isinstance(value, Mapping):
@@ -42,12 +42,12 @@ def filtered_object(
             # In {"key": "password", "value": ...}, the key tells what the value is.
             keys = {"value": as_line(named.get("key")) or "value", "key": ""}
             fields = {
-                k: filtered(v, keys.get(k, k), depth + 1, mask and k != unmasked)
+                k: admit_value(v, keys.get(k, k), depth + 1, mask and k != unmasked)
                 for k, v in named.items()
             }
             return {k: v for k, v in fields.items() if v not in (None, "", [], {})}
         if isinstance(value, list | tuple):
-            values = (filtered(v, key, depth + 1, mask) for v in value)
+            values = (admit_value(v, key, depth + 1, mask) for v in value)
             return [v for v in values if v not in (None, "", [], {})]
         if value is None or isinstance(value, int | float):
             return value
@@ -56,7 +56,7 @@ def filtered_object(
         redactions.extend(claim.kinds if claim else ())
         return claim.text if claim else text
 
-    fields: dict[str, Any] = filtered(item, "", 0, mask=True)
+    fields: dict[str, Any] = admit_value(item, "", 0, mask=True)
     if len(repr(fields)) > _MAX_CHARACTERS:
         raise LimitExceeded(
             f"{name} is over the limit of {_MAX_CHARACTERS:,} characters", hint="Shorten it."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pumice.journal.derived.memories import Holdings, key_topic
+from pumice.journal.derived.memories import VaultMemories, key_topic
 from pumice.journal.input import as_line, as_list, as_text
 from pumice.journal.text import shortened
 from pumice.journal.vault import OwnVault
@@ -51,7 +51,7 @@ def learn(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
         return []
     if vault.local in vault.space.mounts:
         return vault.space.read(lambda space: _remember(space, drafts))
-    return vault.space.read(lambda _: _file_in_folder(vault, drafts))
+    return vault.space.read(lambda _: _save_in_folder(vault, drafts))
 
 
 def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
@@ -65,16 +65,16 @@ def _remember(space: Workspace, drafts: Sequence[Draft]) -> list[Target]:
     return [Target(MEMORY, memory.id, (space.project.key,)) for memory in saved]
 
 
-def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
-    """A vault that is not connected has no catalog and no outbox, so its own files decide."""
+def _save_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
+    """A vault that is not connected has no index of memories, so judge by its own files."""
     space, mount, signature = vault.space, vault.local, sign(vault.space)
     check_format(mount)
-    holdings = Holdings(mount, vault.index)
-    holdings.scan()
+    memories = VaultMemories(mount, vault.index)
+    memories.scan()
     revisions, notes = [], {}
     for draft, _ in map(admit_draft, drafts):
         new = first_revision(space, draft, signature)
-        old = _latest(holdings.verdicts(holdings.refs(key_topic(new))))
+        old = _latest(memories.verdicts(memories.refs(key_topic(new))))
         if (
             old
             and not old.reason
@@ -87,10 +87,10 @@ def _file_in_folder(vault: OwnVault, drafts: Sequence[Draft]) -> list[Target]:
         notes[mount.path_for(new)] = render(new)
     if not space.dry_run:
         Linker(mount, vault.index, "").create(notes)
-        holdings.scan()
+        memories.scan()
     return [Target(MEMORY, revision.id, (), revision.title) for revision in revisions]
 
 
 def _latest(verdicts: Sequence[Verdict]) -> Verdict | None:
-    standing = [v for v in verdicts if v.versions and v.reason != Reason.RETIRED]
-    return max(standing, key=lambda verdict: verdict.revision.created, default=None)
+    current = [v for v in verdicts if v.versions and v.reason != Reason.RETIRED]
+    return max(current, key=lambda verdict: verdict.revision.created, default=None)

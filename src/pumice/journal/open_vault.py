@@ -15,7 +15,7 @@ from pumice.stores.folder import FolderStore
 from pumice.system.files import UNWRITABLE_HINT
 from pumice.workspace.index.notes import NoteIndex
 from pumice.workspace.workspace import Workspace
-lazy from pumice.journal.derived.refresh import Gatherer
+lazy from pumice.journal.derived.refresh import DerivedPages
 lazy from pumice.journal.project_links import finish_moves
 lazy from pumice.journal.queued_edits import make_queued
 
@@ -69,7 +69,7 @@ def _refresh_pages(vault: OwnVault, mount: Mount) -> None:
             return
         vault.diagnostics += scaffold(mount).diagnostics
     limit = _PAGES * (1 + vault.records_written)
-    vault.diagnostics += Gatherer(mount, vault.index).catch_up(limit)
+    vault.diagnostics += DerivedPages(mount, vault.index).catch_up(limit)
 
 
 def _in_folder(space: Workspace, folder: Path) -> Mount:

@@ -43,7 +43,7 @@ class TrackedProjects(NamedTuple):
 
 
 def queued_project(vault: OwnVault, name: str, state: str = ACTIVE) -> TrackedProject:
-    """Answer for an edit of a project that has to wait for its vault."""
+    """Return the result of an edit to a project that is queued until its vault is back."""
     return TrackedProject(name, _state_named(state), "", f"Projects/{_state_named(state)}", True)
 
 
@@ -136,7 +136,7 @@ def _repaired(vault: OwnVault, path: str) -> TrackedProject:
         if last != folder:
             _remember_state(vault, path)
         return _described(mount, path, page)
-    # Pages begin as active, so with nothing else to go by the other state is the news.
+    # Follow the one that differs from the last known state. A page new to us began as active.
     was_dragged = (last or ACTIVE) == status
     return _moved(vault, path, folder if was_dragged else status)
 
@@ -146,7 +146,7 @@ def _moved(vault: OwnVault, path: str, state: str) -> TrackedProject:
     target = path if state_of(mount, path) == state else in_state(mount, path, state)
     if target != path and read_page(mount, target) is not None:
         raise NoteExists(target)
-    # The status goes first and the move last, so the next contact finishes what was interrupted.
+    # The status goes first and the move last, so that `_repaired` can finish a crashed move.
     _remember_state(vault, path)
     edited = _with_status(vault, path, state)
     relinked = relink(vault, path, target) if edited.changed or target != path else []

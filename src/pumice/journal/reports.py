@@ -8,8 +8,8 @@ from typing import Any
 
 from pumice.errors import InvalidInput
 from pumice.journal.derived.entries import SUMMARY
-from pumice.journal.derived.refresh import Gatherer, Page
-from pumice.journal.input import as_line, as_moment, filtered_object, item_names, other_fields
+from pumice.journal.derived.refresh import DerivedPages, Page
+from pumice.journal.input import admit_object, as_line, as_moment, item_names, other_fields
 from pumice.journal.open_vault import own_vault
 from pumice.journal.synthesis import record_properties
 from pumice.journal.vault import OwnVault, Written
@@ -37,7 +37,7 @@ def log_days(space: Workspace, items: Sequence[Any], folder: Path | None = None)
     days = []
     for item, name in zip(items, item_names(items), strict=True):
         redactions: list[str] = []
-        fields = filtered_object(item, name, redactions)
+        fields = admit_object(item, name, redactions)
         days.append((_day(fields.pop("date", None), name), fields, redactions))
     results = []
     with own_vault(space, folder) as vault:
@@ -54,13 +54,13 @@ def log_days(space: Workspace, items: Sequence[Any], folder: Path | None = None)
 def _write(vault: OwnVault, period: str, day: date) -> Written:
     def page(mount: Mount) -> Page:
         check_format(mount)
-        gatherer = Gatherer(mount, vault.index, dry_run=vault.space.dry_run)
-        gatherer.scan()
+        derived = DerivedPages(mount, vault.index, dry_run=vault.space.dry_run)
+        derived.scan()
         if period == "daily":
-            return gatherer.day(day.isoformat())
+            return derived.day(day.isoformat())
         title, first, after = _span(period, day)
         days = [(first + timedelta(n)).isoformat() for n in range((after - first).days)]
-        return gatherer.review(review_names(day)[period], title, period, days)
+        return derived.review(review_names(day)[period], title, period, days)
 
     return vault.written(vault.in_each(page))
 

@@ -1,4 +1,4 @@
-"""Taking an item out of the inbox: first to its destination, then to the log, then away."""
+"""Taking an item out of the inbox: it is put in its destination, logged, and then archived."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -53,9 +53,9 @@ class Routed(NamedTuple):
 
 
 def queued_route(vault: OwnVault, id: str, destination: str) -> Routed:
-    """Answer for a routing that has to wait. An id unknown here may be a typo, and is refused."""
+    """Describe a queued routing. An id unknown here may be a typo, and is refused."""
     try:
-        item, _ = _found(vault, [vault.local], id.strip().lower())
+        item, _ = _find_item(vault, [vault.local], id.strip().lower())
     except NotFound:
         raise Unavailable(
             f"The vault is out of reach, and this machine has no item {id!r} to route",
@@ -67,48 +67,53 @@ def queued_route(vault: OwnVault, id: str, destination: str) -> Routed:
 def route(vault: OwnVault, id: str, destination: str) -> Routed:
     """Move an item to its destination and log the move. A repeat finishes an interrupted one."""
     mount = pages_of(vault)
-    kind, name = _parsed(vault, destination)
+    kind, name = _parse_destination(vault, destination)
     destination = ":".join(filter(None, (kind, name)))
     # A capture that was delivered after its routing would come back to the inbox.
-    vault.send_backlog()
-    item, day = _found(vault, vault.mounts, id.strip().lower())
+    vault.deliver_backlog()
+    item, day = _find_item(vault, vault.mounts, id.strip().lower())
     log = f"{mount.root}/{LOG_FOLDER}/{slug(day)}-routed--{item.id}.md"
     if (entry := read_page(mount, log)) is not None:
         earlier, path = value_of(entry, "destination"), value_of(entry, "path")
-        _clear(vault, item, day, log, earlier)
+        _remove_from_inbox(vault, item, day, log, earlier)
         if comparable(earlier) != comparable(destination):
             raise Conflict(f"{item.id} was already routed to {earlier}", hint=f"See {log}.")
         return Routed(item.id, earlier, path, file_of(mount, path or log), log, False)
     if not item.typed:
-        _bring_along(vault, item)
+        _copy_to_connection(vault, item)
     # A capture's name is unique, so this link finds it before and after it is archived.
     name_only = _archived(mount, item, destination).rpartition("/")[2]
+    title = "Capture" if _is_memory(destination) else admitted(vault, "text", item.title)[0]
+    source = link(item.path, "Inbox") if item.typed else link(name_only, title)
+    placed, where = _place(vault, item, kind, name, source)
+    note = _log_note(vault, item, destination, placed.path, source)
+    edit_note(vault, log, lambda old: old or f"{note}- From: {source}\n- To: {where}\n")
+    _remove_from_inbox(vault, item, day, log, destination)
+    routed = Routed(item.id, destination, placed.path, placed.file, log, True)
+    return routed._replace(redactions=placed.redactions, preview=placed.preview)
+
+
+def _log_note(vault: OwnVault, item: InboxItem, destination: str, path: str, source: str) -> str:
+    """Return the log entry's properties, title and quotation."""
     # Only the memory may hold its words, so that `revise` and `forget` reach them all.
     is_memory = _is_memory(destination)
-    title = "Capture" if is_memory else admitted(vault, "text", item.title)[0]
-    source = link(item.path, "Inbox") if item.typed else link(name_only, title)
-    placed, where = _placed(vault, item, kind, name, source)
     head = write_properties(
         {
             "pumice": FORMAT_VERSION,
             "type": INBOX_LOG,
             "item": item.id,
             "destination": destination,
-            "path": "" if is_memory else placed.path,
+            "path": "" if is_memory else path,
             "created": timestamp(),
             "agent_written": True,
             "source_notes": [source],
         }
     )
     quote = "" if is_memory else f"> {inline_text(admitted(vault, 'text', item.text)[0])}\n\n"
-    note = f"{head}# Routed to {inline_text(destination)}\n\n{quote}"
-    edit_note(vault, log, lambda old: old or f"{note}- From: {source}\n- To: {where}\n")
-    _clear(vault, item, day, log, destination)
-    routed = Routed(item.id, destination, placed.path, placed.file, log, True)
-    return routed._replace(redactions=placed.redactions, preview=placed.preview)
+    return f"{head}# Routed to {inline_text(destination)}\n\n{quote}"
 
 
-def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
+def _parse_destination(vault: OwnVault, destination: str) -> tuple[str, str]:
     destination, _ = admitted(vault, "destination", destination, 500, line=True)
     kind, _, name = (part.strip() for part in destination.partition(":"))
     if (word := kind.lower()) in KINDS and not name:
@@ -127,7 +132,7 @@ def _parsed(vault: OwnVault, destination: str) -> tuple[str, str]:
     )
 
 
-def _found(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[InboxItem, str]:
+def _find_item(vault: OwnVault, mounts: Sequence[Mount], id: str) -> tuple[InboxItem, str]:
     """Return the item, routed or not, and the day under which its move is logged."""
     for mount in reversed(mounts):
         last = vault.state.records(mount.id).get(id) if id.isalnum() else None
@@ -158,7 +163,7 @@ def _routed(mount: Mount, id: str) -> Iterator[InboxItem]:
             yield item
 
 
-def _placed(
+def _place(
     vault: OwnVault, item: InboxItem, kind: str, name: str, source: str
 ) -> tuple[Edited, str]:
     """Put the text where it belongs, in a way that can be repeated. Say where, in Markdown."""
@@ -204,7 +209,7 @@ def _unmasked(vault: OwnVault, item: InboxItem) -> str:
     return own.text if own and mask_places(own.text) == item.text else item.text
 
 
-def _bring_along(vault: OwnVault, item: InboxItem) -> None:
+def _copy_to_connection(vault: OwnVault, item: InboxItem) -> None:
     """Copy a capture that the connected vault still lacks, as notes there will link to it."""
     there, here = vault.connection, vault.state.records(vault.local.id).get(item.id)
     if there and here and not vault.state.records(there.id).get(item.id):
@@ -221,7 +226,9 @@ def _masked(note: str, path: str) -> str:
     return mask_places(note)
 
 
-def _clear(vault: OwnVault, item: InboxItem, day: str, log: str, destination: str) -> None:
+def _remove_from_inbox(
+    vault: OwnVault, item: InboxItem, day: str, log: str, destination: str
+) -> None:
     """Archive a capture. A typed line stays as it is, with a line below it that links the log."""
     for mount in reversed(vault.mounts):
         if item.typed:

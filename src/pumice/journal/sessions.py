@@ -53,17 +53,17 @@ def write_session(
 ) -> Written:
     """Create the session's note, or replace what this machine last wrote in it.
 
-    `more` are further sections, as Markdown that has been filtered. `project` is the key of the
+    `more` are further sections, as Markdown that has been admitted. `project` is the key of the
     project whose agents may see it, if not the caller's.
     """
     project = project or vault.space.project.key
     redactions: list[str] = []
-    session = Session._make(_filtered(value, redactions) for value in given)
+    session = Session._make(_admitted(value, redactions) for value in given)
     anonymous = (project, repr(session), str(_start(session).date()))
     identity = digest_of(
         session.agent_type, *([given.session_id] if given.session_id else anonymous)
     )
-    id, path, started = vault.state.sessions.get(identity) or _christened(
+    id, path, started = vault.state.sessions.get(identity) or _new_note(
         vault.space, session, identity
     )
     vault.state.sessions.put((id, path, started), identity)
@@ -74,13 +74,13 @@ def write_session(
 
 
 def short_goal(prompt: str) -> str:
-    """Return the start of a prompt. It is filtered first, or half a credential would pass."""
+    """Return the start of a prompt. It is admitted first, or half a credential would pass."""
     return shortened(safe_line(prompt, []), GOAL_LENGTH)
 
 
-def _filtered(value: Any, redactions: list[str]) -> Any:
+def _admitted(value: Any, redactions: list[str]) -> Any:
     if isinstance(value, list | tuple):
-        return list(filter(None, dict.fromkeys(_filtered(item, redactions) for item in value)))
+        return list(filter(None, dict.fromkeys(_admitted(item, redactions) for item in value)))
     return safe_line(value, redactions) if isinstance(value, str) else value
 
 
@@ -92,7 +92,7 @@ def _start(session: Session) -> datetime:
     return start if start.tzinfo else start.astimezone()
 
 
-def _christened(space: Workspace, session: Session, identity: str) -> tuple[str, str, str]:
+def _new_note(space: Workspace, session: Session, identity: str) -> tuple[str, str, str]:
     """Return a new note's id, path and start. The id is this machine's, so no other replaces it."""
     id, start = derived_id(socket.gethostname(), str(space.home.state), identity), _start(session)
     words = f"{slug(session.agent_type, 24)}-{slug(session.goal or 'session')}"

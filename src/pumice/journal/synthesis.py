@@ -10,12 +10,12 @@ from typing import Any
 from pumice.journal.derived.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
 from pumice.journal.derived.note_facts import scan
 from pumice.journal.input import (
+    admit_object,
     as_line,
     as_list,
     as_moment,
     as_number,
     as_text,
-    filtered_object,
     item_names,
     other_fields,
     undated,
@@ -55,13 +55,13 @@ def log_syntheses(
 
 def _flattened(item: Any, name: str, redactions: list[str]) -> dict[str, Any]:
     # Learnings become memories, whose text is never masked.
-    fields = filtered_object(item, name, redactions, unmasked="learnings")
+    fields = admit_object(item, name, redactions, unmasked="learnings")
     inner = fields.pop("synthesis", {})
     return (inner if isinstance(inner, dict) else {"synthesis": inner}) | fields
 
 
 def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
-    """File a synthesis whose fields have been filtered."""
+    """File a synthesis whose fields have been admitted."""
     id = derived_id("synthesis", json.dumps(fields, sort_keys=True))
     lessons, unlearned = lessons_in(fields.pop("learnings", None))
     dates = [name for name in ("timestamp", "created", "date") if name in fields]
@@ -70,10 +70,12 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
         vault.diagnostics.append(undated(fields[dates[0]]))
     moment = as_moment(fields.pop(dated) if dated else None) or datetime.now().astimezone()
     rest = fields | ({"learnings": unlearned} if unlearned else {})
-    draft = _Draft(vault.space, filtered_object(rest, "The input", []))
+    draft = _SynthesisNote(vault.space, admit_object(rest, "The input", []))
     # A replay must neither file a second note nor bring back a value that was revised since.
     if not (first := vault.state.syntheses.get(id)):
-        if filed := [found for found in vault.in_each(partial(_filed, vault, id)) if found[1][0]]:
+        if filed := [
+            found for found in vault.in_each(partial(_already_in, vault, id)) if found[1][0]
+        ]:
             return vault.written(filed)
         path = f"Inbox/{moment:%Y-%m-%d/%H%M%S}-{slug(draft.title)}--{id}.md"
         first = (path, moment.isoformat(), learn(vault, lessons))
@@ -84,15 +86,15 @@ def write_synthesis(vault: OwnVault, fields: dict[str, Any]) -> Written:
     return vault.replace(Replaceable(id, path, properties, draft.text, draft.links + learned))
 
 
-def _filed(vault: OwnVault, id: str, mount: Mount) -> tuple[str, str]:
+def _already_in(vault: OwnVault, id: str, mount: Mount) -> tuple[str, str]:
     """Return the path and text of the record, if another machine has put it in this vault."""
     scan(mount, vault.index, ["Inbox"])
     path = min(vault.index.facts(mount.id, f"record {id}"), key=len, default="")
     return path, path and (read_page(mount, path) or "")
 
 
-class _Draft:
-    """The note that some fields make. Each is taken as it is used, and the rest are listed."""
+class _SynthesisNote:
+    """The note that some fields make. Those with no place of their own are listed at its end."""
 
     def __init__(self, space: Workspace, fields: dict[str, Any]) -> None:
         self._space, self._fields = space, fields

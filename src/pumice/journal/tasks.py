@@ -10,10 +10,10 @@ from typing import Any
 from pumice.code.identity.project import key_of
 from pumice.errors import InvalidInput
 from pumice.journal.input import (
+    admit_object,
     as_line,
     as_moment,
     as_number,
-    filtered_object,
     item_names,
     other_fields,
     undated,
@@ -61,7 +61,7 @@ def log_tasks(space: Workspace, items: Sequence[Any], folder: Path | None = None
 
 def _task(space: Workspace, item: Any, name: str) -> tuple[Session, list[str], list[str]]:
     redactions: list[str] = []
-    row = filtered_object(item, name, redactions)
+    row = admit_object(item, name, redactions)
 
     def take(field: str) -> str:
         return as_line(row.pop(field, None))

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.pages.edit import edit_page, preview_of
-from pumice.pages.owned_notes import Replaceable, upsert
+from pumice.pages.owned_notes import Replaceable, write_owned_note
 from pumice.pages.project_pages import page_to_edit
 from pumice.privacy.addresses import mask_places
 from pumice.privacy.admit import admit, checked_text
@@ -68,7 +68,7 @@ class OwnVault:
         if mount := self.connection:
             try:
                 check_present(mount)
-                self.send_backlog()
+                self.deliver_backlog()
                 results.append((mount, operation(mount)))
             except StorageError as error:
                 self.diagnostics.append(str(error))
@@ -117,7 +117,7 @@ class OwnVault:
             record.id, REPLACEABLE, PERSONAL, "", self.connection.id, record.path, record.packed()
         )
         with closing(self.outbox()) as outbox:
-            # The intent to share goes first, lest a crash lose it.
+            # Queue it before saving it, or a crash in between would leave it unshared for good.
             outbox.update(put=[entry])
             try:
                 written = self._save_locally(record)
@@ -139,7 +139,7 @@ class OwnVault:
     def _save_locally(self, record: Replaceable) -> Written:
         space = self.space
         self.make_built_in()
-        path, note = upsert(self.local, self.index, record, dry_run=space.dry_run)
+        path, note = write_owned_note(self.local, self.index, record, dry_run=space.dry_run)
         preview = self.preview(note)
         file = str(self.local.store.file(path))
         return Written(
@@ -147,11 +147,11 @@ class OwnVault:
         )
 
     def _deliver(self, outbox: Outbox, entry: Entry) -> Entry:
-        # A hook never runs `send_backlog`, so this is its only chance to deliver earlier notes.
+        # A hook never runs `deliver_backlog`, so this is its only chance to deliver earlier notes.
         delivery = Delivery(self.space)
         return delivery.run_without_scan(entry, outbox, self.index, with_backlog=self.unattended)
 
-    def send_backlog(self) -> None:
+    def deliver_backlog(self) -> None:
         """Deliver what waited for the vault, memories too. A hook has no time to scan those."""
         if self.unattended or self.space.dry_run or self.connection is None or not self.queued():
             return

@@ -21,17 +21,17 @@ _LABEL_STAND_INS = str.maketrans("[]|`<>\\", "()\u00a6'\u2039\u203a\u2216")
 class PageEdited(Conflict):
     """A person changed the generated block, and their words are left alone."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, heading: str = HUMAN_HEADING) -> None:
         super().__init__(
             f"The generated part of {path} was edited",
-            hint="Move what you wrote under Human notes, delete the generated part along with "
-            "its `pumice:generated` lines, and try again.",
+            hint=f"Move what you wrote under {heading.removeprefix('## ')}, delete the generated "
+            "part along with its `pumice:generated` lines, and try again.",
         )
 
 
-def new_page(head: str, content: str) -> str:
+def new_page(head: str, content: str, heading: str = HUMAN_HEADING) -> str:
     """Return a page: `head` (properties and title), the generated block, and room for notes."""
-    return f"{head}\n{_block(content)}\n\n{HUMAN_HEADING}\n"
+    return f"{head}\n{_block(content)}\n\n{heading}\n"
 
 
 def refreshed(page: str, content: str, path: str) -> str:

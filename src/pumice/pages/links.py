@@ -49,7 +49,7 @@ class Linker:
 
     def __init__(self, mount: Mount, index: NoteIndex, source: str) -> None:
         self._mount, self._index, self._source = mount, index, source
-        self._surveyed: set[str] = set()
+        self._scanned: set[str] = set()
         self._stubs_named: dict[str, list[str]] = {}
         self.stubs: dict[str, bytes] = {}
 
@@ -133,14 +133,14 @@ class Linker:
         return path
 
     def _scan(self, kind: str) -> None:
-        for folder in set(_FOLDERS[kind]) - self._surveyed:
+        for folder in set(_FOLDERS[kind]) - self._scanned:
             self._index.scan(self._mount, folder, names_of)
-            self._surveyed.add(folder)
+            self._scanned.add(folder)
 
 
 def _memory_indexes(key: str) -> list[Path]:
     """Return the project's indexes of memories. It has one for each set of vaults that it read."""
-    # An outbox that an earlier version wrote holds the index's path in place of the key.
+    # A session note that an earlier version queued holds the index's path in place of the key.
     if Path(key).is_absolute():
         return [Path(key)] if Path(key).exists() else []
     return sorted(find_home().cache.glob(f"memories/{glob.escape(key)}-*-v{VERSION}.sqlite"))

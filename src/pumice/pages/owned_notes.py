@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pumice.errors import Conflict
-from pumice.notes.pages import HUMAN_HEADING, PageEdited, new_page, refreshed
+from pumice.notes.pages import PageEdited, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
 from pumice.pages.edit import edit_page
 from pumice.pages.links import MEMORY, Linker, Target
@@ -45,11 +44,11 @@ class Replaceable(NamedTuple):
 
 
 def slot(position: int) -> str:
-    """Return what stands for a link in a record's text. Filtered text cannot hold it."""
+    """Return what stands for a link in a record's text. Admitted text cannot hold it."""
     return f"\0{position}\0"
 
 
-def upsert(
+def write_owned_note(
     mount: Mount, index: NoteIndex, record: Replaceable, *, dry_run: bool
 ) -> tuple[str, str]:
     """Create the note, or replace our part of it. Return its path and its text."""
@@ -64,8 +63,7 @@ def upsert(
     def change(old: str | None) -> str:
         if old is not None:
             return with_properties(_refreshed(old, content, path), record.properties, last_names)
-        page = new_page(frontmatter(record.properties).rstrip(), content)
-        return page.removesuffix(f"{HUMAN_HEADING}\n") + f"{_ANNOTATIONS}\n"
+        return new_page(frontmatter(record.properties).rstrip(), content, _ANNOTATIONS)
 
     note = change(old)
     if not dry_run:
@@ -100,9 +98,8 @@ def _content(record: Replaceable, linker: Linker) -> str:
 def _refreshed(old: str, content: str, path: str) -> str:
     try:
         return refreshed(old, content, path)
-    except PageEdited as error:
-        hint = error.hint.replace(HUMAN_HEADING.strip("# "), _ANNOTATIONS.strip("# "))
-        raise Conflict(error.message, hint=hint) from error
+    except PageEdited:
+        raise PageEdited(path, _ANNOTATIONS) from None
 
 
 def locate(mount: Mount, id: str, last_path: str) -> tuple[str, str | None]:

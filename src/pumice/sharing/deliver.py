@@ -29,7 +29,7 @@ from pumice.workspace.outbox import (
     Outbox,
 )
 from pumice.workspace.workspace import Workspace
-lazy from pumice.pages.owned_notes import Replaceable, upsert
+lazy from pumice.pages.owned_notes import Replaceable, write_owned_note
 lazy from pumice.privacy.addresses import mask_places
 lazy from pumice.records.format import read_record
 lazy from pumice.records.handoff_format import HandoffNote, read_handoff
@@ -147,7 +147,7 @@ class Delivery:
             record = record._replace(text=mask_places(record.text))
         try:
             check_present(mount)
-            path, _ = upsert(mount, notes, record, dry_run=self._space.dry_run)
+            path, _ = write_owned_note(mount, notes, record, dry_run=self._space.dry_run)
         except PumiceError as error:
             lasts = isinstance(error, Conflict) and not isinstance(error, NoteChanged | NoteExists)
             return entry._replace(state=BLOCKED if lasts else QUEUED, reason=str(error))

@@ -17,7 +17,7 @@ from pumice.workspace.index.notes import NoteIndex
 KNOWLEDGE = "knowledge personal"
 
 
-class Holdings:
+class VaultMemories:
     """Only ids and dates are indexed, so text that has left the vault cannot reach a page."""
 
     def __init__(self, mount: Mount, index: NoteIndex) -> None:
@@ -43,7 +43,7 @@ class Holdings:
             if fact["day"]
         }
 
-    def standing(self, facts: Iterable[Mapping[str, Any]]) -> Iterator[Verdict]:
+    def current(self, facts: Iterable[Mapping[str, Any]]) -> Iterator[Verdict]:
         """Yield the memories whose current revision is among these facts, newest first."""
         revisions = {(fact["order"], fact["ref"]) for fact in facts if "ref" in fact}
         for order, ref in sorted(revisions, reverse=True):

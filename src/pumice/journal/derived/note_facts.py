@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pumice.journal.derived.entries import describe
-from pumice.journal.derived.memories import Holdings
+from pumice.journal.derived.memories import VaultMemories
 from pumice.notes.names import original_name
 from pumice.pages.links import comparable, file_name, names_of
 from pumice.pages.project_pages import read_page
@@ -25,7 +25,7 @@ def scan(mount: Mount, index: NoteIndex, folders: Iterable[str], *, thorough: bo
 
     for folder in folders:
         if folder == "Memories":
-            Holdings(mount, index).scan(thorough=thorough)
+            VaultMemories(mount, index).scan(thorough=thorough)
         else:
             index.scan(mount, folder, facts, thorough=thorough)
 

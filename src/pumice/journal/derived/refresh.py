@@ -9,7 +9,7 @@ from itertools import islice
 from pumice.errors import Conflict
 from pumice.journal.derived import blocks
 from pumice.journal.derived.entries import LINK, PageEntry, entries_in
-from pumice.journal.derived.memories import KNOWLEDGE, Holdings
+from pumice.journal.derived.memories import KNOWLEDGE, VaultMemories
 from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, scan
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
@@ -28,20 +28,22 @@ Page = tuple[str, str]
 
 # The oldest are kept, so that the list stops changing.
 _MAX_SOURCES = 20
-# A sync service's copies take up places.
+# Read a few more than are shown, as some may be a sync service's conflict copies.
 _MENTIONS_READ = blocks.MENTIONS + 10
 
 
-class Gatherer:
+class DerivedPages:
+    """Writes one vault's daily, review, knowledge and subject pages."""
+
     def __init__(self, mount: Mount, index: NoteIndex, *, dry_run: bool = False) -> None:
         self._mount, self._index, self._dry_run = mount, index, dry_run
-        self._holdings = Holdings(mount, index)
+        self._memories = VaultMemories(mount, index)
         self._linker = Linker(mount, index, "")
 
     def scan(self, *, thorough: bool = False) -> None:
         folders = {*RECORD_FOLDERS, *(NAMED_FOLDERS if thorough else ())}
         scan(self._mount, self._index, sorted(folders), thorough=thorough)
-        self._holdings.scan(thorough=thorough)
+        self._memories.scan(thorough=thorough)
 
     def catch_up(self, limit: int | None = None, *, thorough: bool = False) -> list[str]:
         """Refresh the pages whose records have changed, and return what stood in the way."""
@@ -51,7 +53,7 @@ class Gatherer:
         if thorough or read_page(self._mount, facts) is None:
             index.mark_stale(vault, KNOWLEDGE)
         for topic in index.stale(vault, "memory "):
-            for day in self._holdings.days(topic.removeprefix("memory ")):
+            for day in self._memories.days(topic.removeprefix("memory ")):
                 index.mark_stale(vault, f"day {day}")
             index.mark_fresh(vault, topic)
         for kind in ("knowledge ", "day ", "page "):
@@ -60,7 +62,7 @@ class Gatherer:
         return diagnostics
 
     def day(self, day: str) -> Page:
-        entries, memories = self._happenings([day], blocks.DAILY_MEMORIES)
+        entries, memories = self._records_of([day], blocks.DAILY_MEMORIES)
         when = date.fromisoformat(day)
         properties: dict[str, Property] = {"type": "daily", "date": day}
         title = f"{when:%A} {when.day} {when:%B %Y}"
@@ -68,7 +70,7 @@ class Gatherer:
         return self._page(self._daily(day), properties, title, parts, [e.path for e in entries])
 
     def review(self, name: str, title: str, period: str, days: Sequence[str]) -> Page:
-        entries, memories = self._happenings(days, blocks.REVIEW_MEMORIES)
+        entries, memories = self._records_of(days, blocks.REVIEW_MEMORIES)
         active = {entry.day for entry in entries} | set(filter(self._is_active, days))
         pages = {day: self._daily(day) for day in sorted(active)}
         for day, path in pages.items():
@@ -76,10 +78,8 @@ class Gatherer:
                 self.day(day)
         properties: dict[str, Property] = {"type": "review", "period": period}
         properties |= {"date": days[0], "until": days[-1]}
-        path, parts = (
-            f"{self._mount.root}/Reviews/{name}.md",
-            blocks.review(entries, memories, pages),
-        )
+        path = f"{self._mount.root}/Reviews/{name}.md"
+        parts = blocks.review(entries, memories, pages)
         return self._page(path, properties, title, parts, list(pages.values()))
 
     def _refresh(self, topic: str) -> list[str]:
@@ -95,24 +95,24 @@ class Gatherer:
                     self.day(part)
             except Conflict as error:
                 problems.append(str(error))
-        # A page that a person has edited stays due, and catches up once it is mended.
+        # A page that a person has edited stays stale, so that it is refreshed once they undo that.
         if not problems:
             self._index.mark_fresh(self._mount.id, topic)
         return problems
 
-    def _happenings(self, days: Sequence[str], most: int) -> tuple[list[PageEntry], list[Verdict]]:
+    def _records_of(self, days: Sequence[str], most: int) -> tuple[list[PageEntry], list[Verdict]]:
         """Return the entries, and the newest memories: one more than `most` if there are more."""
         facts = {
             p: f for d in days for p, f in self._index.facts(self._mount.id, f"day {d}").items()
         }
-        newest = islice(self._holdings.standing(facts.values()), most + 1)
+        newest = islice(self._memories.current(facts.values()), most + 1)
         return entries_in(facts), list(newest)[::-1]
 
     def _is_active(self, day: str) -> bool:
-        return any(self._happenings([day], 0))
+        return any(self._records_of([day], 0))
 
     def _knowledge(self, kind: str) -> None:
-        verdicts = self._holdings.verdicts(self._holdings.refs(KNOWLEDGE))
+        verdicts = self._memories.verdicts(self._memories.refs(KNOWLEDGE))
         memories = [v for v in verdicts if not v.reason and v.revision.kind == kind]
         title = KNOWLEDGE_PAGES[kind]
         # A memory's file name is its title, which `source_notes` would keep after it is forgotten.
@@ -141,9 +141,9 @@ class Gatherer:
 
     def _content(self, parts: Sequence[str]) -> str:
         text = "\n\n".join(filter(None, parts)) or "Nothing yet."
-        return f"{GATHERED}\n\n{re.sub(LINK, self._followed, text)}"
+        return f"{GATHERED}\n\n{re.sub(LINK, self._current_link, text)}"
 
-    def _followed(self, found: re.Match[str]) -> str:
+    def _current_link(self, found: re.Match[str]) -> str:
         """A record's link to a project is out of date once the project has changed folder."""
         if not found[1].startswith(f"{self._mount.root}/Projects/"):
             return found[0]

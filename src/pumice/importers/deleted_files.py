@@ -1,4 +1,4 @@
-"""The files that have left a source since this machine last imported it."""
+"""The files that were deleted from a source since this machine last imported it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -18,8 +18,8 @@ _TOOLS = ("claude-memory", "basic-memory")
 
 
 @contextmanager
-def departures(
-    space: Workspace, tool: str, path: Path, findings: Sequence[ImportItem]
+def deleted_items(
+    space: Workspace, tool: str, path: Path, items: Sequence[ImportItem]
 ) -> Iterator[list[ImportedMemory]]:
     """Give the items that are gone. If the block succeeds, note which ones the source has now."""
     if tool not in _TOOLS:
@@ -27,22 +27,22 @@ def departures(
         return
     # Another machine, or another folder, may have files that this source never had.
     name = digest_of(tool, space.project.key, str(space.project.checkout.root), str(path.resolve()))
-    roll: dict[str, list[Any]] = {
+    present: dict[str, list[Any]] = {
         f.identity: [f.source, digest_of(f.draft.body or ""), f.created, f.draft.personal]
-        for f in findings
+        for f in items
         if isinstance(f, ImportedMemory)
     }
-    texts = {digest for _, digest, _, _ in roll.values()}
-    unreadable = {finding.source for finding in findings if isinstance(finding, Skipped)}
+    texts = {digest for _, digest, _, _ in present.values()}
+    unreadable = {item.source for item in items if isinstance(item, Skipped)}
     with closing(NoteState(space.home.state, scratch=space.dry_run)) as state:
         gone = []
         for identity, row in (state.import_sources.get(name) or {}).items():
             source, digest, created, personal = row
             if source in unreadable or digest in texts:
                 # A renamed file's memory goes on under the old name.
-                roll.setdefault(identity, row)
-            elif identity not in roll:
+                present.setdefault(identity, row)
+            elif identity not in present:
                 item = ImportedMemory(source, identity, Draft("", personal=personal), created)
                 gone.append(item._replace(doubt="It was deleted from the source"))
         yield gone
-        state.import_sources.put(roll, name)
+        state.import_sources.put(present, name)
