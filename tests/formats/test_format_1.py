@@ -161,3 +161,12 @@ def test_a_token_still_grants_what_it_did(memory, place):
     token = token_for(FileRegistry(place / "home/state/server.sqlite"), secret)
 
     assert (token.name, token.projects, token.read_only) == ("Build", ["shop"], True)
+
+
+def test_forget_empties_the_index_of_notes_that_was_kept_with_the_state(memory, place):
+    state = place / "home" / "state"
+    assert holders(state, "i-like-tabs")
+
+    memory.forget("b90bf5axtn80")
+
+    assert holders(place / "home", "i-like-tabs") == []

@@ -519,3 +519,21 @@ def test_a_crowded_day_lists_its_newest_memories(repo, vault, monkeypatch):
     assert [hit.id in daily for hit in hits] == [False, False, True, True, True]
     assert all(hit.id in weekly for hit in hits) and "bends" not in daily + weekly
     assert ("earlier ones" in daily, "earlier ones" in weekly) == (True, False)
+
+
+@pytest.mark.parametrize("damage", ["deleted", "overwritten", "a folder"])
+def test_pages_stay_whole_without_the_journals_index(pumice, vault, home, root, damage):
+    first = pumice.json("inbox", "add", "Ask about the invoices")
+    vault.write_synthesis(relation("Billing", "Redis"))
+    index = home / "cache" / "journal-v1.sqlite"
+    index.unlink()
+    if damage == "overwritten":
+        index.write_bytes(b"not a database" * 500)
+    elif damage == "a folder":
+        index.mkdir()
+
+    vault.write_synthesis(relation("Billing", "Postgres"))
+
+    (page,) = map(read, root.rglob("[Bb]illing.md"))
+    assert "Redis" in page and "Postgres" in page
+    assert pumice.json("inbox", "add", "Ask about the invoices")["id"] == first["id"]

@@ -24,7 +24,7 @@ from pumice.sharing.save import bank_delivery, save
 from pumice.system.database import transaction
 from pumice.system.files import discard_staged, write_file
 from pumice.workspace.connections import be_patient
-from pumice.workspace.handoffs import drop_readings, erased_ids
+from pumice.workspace.handoffs import erased_ids, scrub_handoffs
 from pumice.workspace.index.scrub import scrub_memory_indexes, scrub_note_indexes
 from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.workspace import Workspace
@@ -42,7 +42,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     else:
         handoffs, ids = split_prefixes(space, ids, handoffs)
         found = find_all(space, ids) if ids or not (clear_bank or handoffs) else []
-        histories = _with_twins(space, [named.verdict.history for named in found])
+        histories = _with_identical_notes(space, [named.verdict.history for named in found])
     copies = [copy for history in histories for copy in _erasable(space, history)]
     notes = sorted(file for file in files if file.id in handoffs)
     places = _places(copies, notes)
@@ -63,13 +63,13 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
         result.forgotten
     ):
         space.notice("A bank that this project used before may still have the text.")
-    former: set[str] = set()
+    disconnected: set[str] = set()
     if result.forgotten and not space.dry_run:
         erased = [*histories, *(as_history(space, id) for id in handoffs)]
         marks = Erasures(space).begin(erased)
         if handoffs:
             queue_marks(space, marks, handoffs)
-            former = drop_readings(space, handoffs) - {mount.id for mount in space.mounts}
+            disconnected = scrub_handoffs(space, handoffs) - {mount.id for mount in space.mounts}
         # The marks go first: a crash then leaves the memories retired, and the next write purges.
         save(space, marks)
         _purge(space, copies, notes, set(map(reference, erased)))
@@ -79,7 +79,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     bank = None if space.dry_run else bank_delivery(space)
     if bank and any(owed.stale for owed in bank.all_owed().values()):
         space.notice(f"The {bank.connection.label} still has text to erase. Run `pumice retry`.")
-    if former or any(_is_beyond_reach(space, history) for history in histories):
+    if disconnected or any(_is_beyond_reach(space, history) for history in histories):
         space.notice("A vault that this project was connected to before may still have the text.")
     return result._replace(diagnostics=space.diagnostics())
 
@@ -116,7 +116,7 @@ def _receipt_file(space: Workspace) -> Path:
 
 
 def _receipt(space: Workspace, left: Sequence[HandoffFile]) -> bytes:
-    """Digest what is erased and which of its files remain, to scrub once for each change."""
+    """Return a digest of the erased ids and their remaining files. A new one calls for a scrub."""
     return digest_of(*sorted(erased_ids(space)), *(file.path for file in left)).encode()
 
 
@@ -132,14 +132,14 @@ def _is_beyond_reach(space: Workspace, history: History) -> bool:
     return bool({id for id, _ in shared} - {id for id, vault in shared if vault in present})
 
 
-def _with_twins(space: Workspace, histories: Sequence[History]) -> list[History]:
+def _with_identical_notes(space: Workspace, histories: Sequence[History]) -> list[History]:
     """Add the typed notes of the same text, which go by the same id."""
     found = {reference(history): history for history in histories}
     for history in histories:
         for ref in (ref for id in history.heads for ref in space.index.find("id", id)):
-            twin = space.index.history(ref)
-            if twin and (twin.project == PERSONAL) == (history.project == PERSONAL):
-                found[ref] = twin
+            other = space.index.history(ref)
+            if other and (other.project == PERSONAL) == (history.project == PERSONAL):
+                found[ref] = other
     return list(found.values())
 
 
@@ -167,7 +167,7 @@ def _purge(
         if notes:
             # The index has the name of any copy that was filed outside its folder.
             space.scan.refresh(thorough=True)
-        drop_readings(space, ids)
+        scrub_handoffs(space, ids)
         receipt = _receipt(space, _erased_handoffs(space))
         with transaction(space.index.db):
             emptied = space.index.unscrubbed()

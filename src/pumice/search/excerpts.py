@@ -29,10 +29,10 @@ class Excerpter:
         """Return a stretch of the passage, centred where most of the query's terms meet."""
         spans = list(islice(passage_spans(body), passage + 1)) or [(0, 0)]
         text = one_line(body[slice(*spans[passage if passage < len(spans) else 0])])
-        text, sightings = self._readable(text)
+        text, occurrences = self._readable(text)
         if len(text) <= EXCERPT_CHARACTERS:
             return text
-        first, last = _densest(sightings)
+        first, last = _densest(occurrences)
         start = (first + last - EXCERPT_CHARACTERS) // 2
         start = max(0, min(start, len(text) - EXCERPT_CHARACTERS))
         end = start + EXCERPT_CHARACTERS
@@ -45,12 +45,12 @@ class Excerpter:
     def _readable(self, text: str) -> tuple[str, list[Sighting]]:
         """Show web links by their labels, unless their addresses hold more of the query."""
         plain = re.sub(_WEB_LINK, itemgetter(1), text) if "](" in text else text
-        sightings = _sightings(plain, self._starts)
-        seen = {term for _, _, term in sightings}
-        missing = {term: starts for term, starts in self._starts.items() if term not in seen}
-        if missing and plain != text and _sightings(text, missing):
-            return text, _sightings(text, self._starts)
-        return plain, sightings
+        occurrences = _occurrences(plain, self._starts)
+        present = {term for _, _, term in occurrences}
+        missing = {term: starts for term, starts in self._starts.items() if term not in present}
+        if missing and plain != text and _occurrences(text, missing):
+            return text, _occurrences(text, self._starts)
+        return plain, occurrences
 
 
 def _starts_of(term: str) -> list[str]:
@@ -67,7 +67,7 @@ def _other_spellings() -> dict[str, list[str]]:
     return forms
 
 
-def _sightings(text: str, starts: Mapping[str, list[str]]) -> list[Sighting]:
+def _occurrences(text: str, starts: Mapping[str, list[str]]) -> list[Sighting]:
     """Return (start, end, term) for each of the terms in the text, in order."""
     found = []
     for start in {text.rfind(" ", 0, at) + 1 for at in _suspects(text, starts)}:
@@ -97,12 +97,12 @@ def _suspects(text: str, starts: Mapping[str, list[str]]) -> Iterator[int]:
                 yield found.start()
 
 
-def _densest(sightings: Sequence[Sighting]) -> tuple[int, int]:
+def _densest(occurrences: Sequence[Sighting]) -> tuple[int, int]:
     """Return the first of the stretches that fit an excerpt and hold the most distinct terms."""
     best, most = (0, 0), 0
-    for position, (start, _, _) in enumerate(sightings):
+    for position, (start, _, _) in enumerate(occurrences):
         terms = set()
-        for _, end, term in sightings[position:]:
+        for _, end, term in occurrences[position:]:
             if end - start > EXCERPT_CHARACTERS:
                 break
             terms.add(term)

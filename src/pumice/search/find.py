@@ -51,7 +51,7 @@ def search(reach: Reach, query: str, where: Filter, limit: int, explain: bool) -
 
 
 def _in_reach(reach: Reach, matches: Iterable[Match]) -> Iterator[_Hit]:
-    seen = set()
+    included = set()
     for match in matches:
         position = match.source - len(reach.memories.spaces)
         if position < 0:
@@ -59,8 +59,8 @@ def _in_reach(reach: Reach, matches: Iterable[Match]) -> Iterator[_Hit]:
         else:
             shown = reach.note(reach.places[position], match.key)
         # A record lies in two vaults once it is published, and two machines may save one memory.
-        if shown and (identity := ("" if shown.memory else shown.path, shown.body)) not in seen:
-            seen.add(identity)
+        if shown and (identity := ("" if shown.memory else shown.path, shown.body)) not in included:
+            included.add(identity)
             yield _Hit(match, shown)
 
 

@@ -118,12 +118,12 @@ def _holds(place: Place, path: str) -> bool:
 
 
 def _backlinks(reach: Reach, path: str) -> Iterator[str]:
-    name, seen = note_name(path), {path}
+    name, included = note_name(path), {path}
     for place in reach.places:
         for source, _ in place.notes.rows.linking_to(name):
             shown = reach.note(place, source)
-            if shown and shown.path not in seen:
+            if shown and shown.path not in included:
                 targets = (t for t in link_targets(shown.body) if note_name(t) == name)
                 if any(_resolve(reach, target, shown.path) == path for target in targets):
-                    seen.add(shown.path)
+                    included.add(shown.path)
                     yield shown.path

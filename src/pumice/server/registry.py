@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from pumice.errors import StorageError
-from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.system.database import StateDatabase
 
+_RECOVERY = "Restore it, or delete it and create new tokens."
 _SCHEMA = (
     """CREATE TABLE entries (
         kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name)
@@ -39,30 +40,25 @@ class FileRegistry:
     def get(self, kind: str, name: str) -> Any:
         with self._opened() as db:
             query = "SELECT value FROM entries WHERE kind = ? AND name = ?"
-            row = db.execute(query, (kind, name)).fetchone()
-        return row and json.loads(row[0])
+            rows = db.query(query, kind, name)
+        return json.loads(rows[0][0]) if rows else None
 
     def all(self, kind: str) -> dict[str, Any]:
         with self._opened() as db:
-            rows = db.execute("SELECT name, value FROM entries WHERE kind = ?", (kind,))
+            rows = db.query("SELECT name, value FROM entries WHERE kind = ?", kind)
             return {name: json.loads(value) for name, value in rows}
 
     def put(self, kind: str, values: Mapping[str, Any]) -> None:
-        with self._opened() as db, transaction(db):
+        with self._opened() as db, db.transaction():
             for name, value in values.items():
-                db.execute("DELETE FROM entries WHERE kind = ? AND name = ?", (kind, name))
+                db.query("DELETE FROM entries WHERE kind = ? AND name = ?", kind, name)
                 if value is not None:
-                    db.execute(
-                        "INSERT INTO entries VALUES (?, ?, ?)", (kind, name, json.dumps(value))
-                    )
+                    db.query("INSERT INTO entries VALUES (?, ?, ?)", kind, name, json.dumps(value))
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _opened(self) -> Iterator[StateDatabase]:
         try:
-            with (
-                irreplaceable(self._file, "Restore it, or delete it and create new tokens."),
-                closing(open_database(self._file, _SCHEMA, durable=True)) as db,
-            ):
+            with closing(StateDatabase(self._file, _SCHEMA, _RECOVERY)) as db:
                 yield db
         except sqlite3.Error as error:
             hint = "Make sure that its disk is writable and has space."

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from _thread import allocate_lock
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -103,17 +103,6 @@ def exclusive(path: Path) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def irreplaceable(path: Path, hint: str) -> Iterator[None]:
-    """Report damage to a file that is no cache, so that nobody rebuilds it unasked."""
-    try:
-        yield
-    except sqlite3.Error as error:
-        if not is_corruption(error):
-            raise
-        raise StorageError(f"{path} is damaged: {error}", hint=hint) from error
-
-
 class StateDatabase:
     """A file in `state/`. Damage to it is reported with `recovery` as the hint, never mended."""
 
@@ -137,6 +126,10 @@ class StateDatabase:
         with self.reporting_damage():
             return self._db.execute(statement, values).fetchall()
 
+    def for_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.reporting_damage():
+            self._db.executemany(statement, rows)
+
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
 
@@ -144,8 +137,14 @@ class StateDatabase:
         """Leave nothing of deleted rows in the write-ahead log."""
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def reporting_damage(self) -> AbstractContextManager[None]:
-        return irreplaceable(self._file, self._recovery)
+    @contextmanager
+    def reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if not is_corruption(error):
+                raise
+            raise StorageError(f"{self._file} is damaged: {error}", hint=self._recovery) from error
 
 
 def with_recovery[T](

@@ -23,7 +23,7 @@ from pumice.workspace.workspace import Workspace
 _MAX_NAMED_FILES = 20
 _BOOKMARK = "handoffs "
 # What a file says is the fields of its note, a problem, or None. The index stores plain values.
-_Readings = dict[str, tuple[Stamp, Any]]
+_IndexedFiles = dict[str, tuple[Stamp, Any]]
 
 
 class Filed(NamedTuple):
@@ -48,25 +48,25 @@ def all_filed(space: Workspace, *, with_erased: bool = False) -> list[Filed]:
 
 
 def filed_in(space: Workspace, mount: Mount, *, with_erased: bool = False) -> list[Filed]:
-    """Return this project's notes in one vault. A damaged one costs a notice."""
+    """Return this project's notes in one vault. A damaged one is reported in a notice."""
     bookmark = _BOOKMARK + mount.id
-    readings: _Readings = space.index.bookmark(bookmark, {})
+    indexed: _IndexedFiles = space.index.bookmark(bookmark, {})
     in_reach = mount.id in space.world.reachable
     if in_reach:
         try:
-            known, readings = readings, _read_changes(space, mount, readings)
+            known, indexed = indexed, _read_changes(space, mount, indexed)
         except StorageError as error:
             in_reach = False
             space.notice(str(error))
         else:
-            if readings != known:
-                space.index.set_bookmark(bookmark, readings)
+            if indexed != known:
+                space.index.set_bookmark(bookmark, indexed)
     filed, problems = [], []
-    for path, (_, said) in readings.items():
-        if isinstance(said, tuple):
-            filed.append(Filed(mount, path, HandoffNote(*said), in_reach))
-        elif said and in_reach:
-            problems.append(f"{mount.store.file(path) or path}: {said}.")
+    for path, (_, parsed) in indexed.items():
+        if isinstance(parsed, tuple):
+            filed.append(Filed(mount, path, HandoffNote(*parsed), in_reach))
+        elif parsed and in_reach:
+            problems.append(f"{mount.store.file(path) or path}: {parsed}.")
     for problem in problems[:_MAX_NAMED_FILES]:
         space.notice(problem)
     if len(problems) > _MAX_NAMED_FILES:
@@ -80,17 +80,18 @@ def erased_ids(space: Workspace) -> set[str]:
     return {id for id, _ in space.index.handles("erased")}
 
 
-def drop_readings(space: Workspace, ids: Collection[str]) -> set[str]:
+def scrub_handoffs(space: Workspace, ids: Collection[str]) -> set[str]:
     """Take handoffs out of the index. Return the vaults that had one, connected or not."""
     vaults = set()
     for bookmark in space.index.bookmarks(_BOOKMARK):
-        readings: _Readings = space.index.bookmark(bookmark, {})
+        indexed: _IndexedFiles = space.index.bookmark(bookmark, {})
         kept = {
-            path: (stamp, said)
-            for path, (stamp, said) in readings.items()
-            if (HandoffNote(*said).id if isinstance(said, tuple) else id_in_name(path)) not in ids
+            path: (stamp, parsed)
+            for path, (stamp, parsed) in indexed.items()
+            if (HandoffNote(*parsed).id if isinstance(parsed, tuple) else id_in_name(path))
+            not in ids
         }
-        if kept != readings:
+        if kept != indexed:
             space.index.set_bookmark(bookmark, kept)
             vaults.add(bookmark.removeprefix(_BOOKMARK))
     return vaults
@@ -114,7 +115,7 @@ def precedence(found: Filed) -> tuple[bool, bool, bool, int, int, str]:
 
 
 def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
-    """Return the handoffs ever seen closed or erased, so that losing a vault reopens none."""
+    """Return the handoffs ever closed or erased, so that losing a vault reopens none."""
     files = [space.home.state / "closed-handoffs" / f"{key}.json" for key in space.project.keys]
     known: set[str] = set()
     for file in files:
@@ -128,20 +129,20 @@ def ever_closed(space: Workspace, filed: Sequence[Filed]) -> set[str]:
     return closed | erased_ids(space)
 
 
-def _read_changes(space: Workspace, mount: Mount, known: _Readings) -> _Readings:
+def _read_changes(space: Workspace, mount: Mount, known: _IndexedFiles) -> _IndexedFiles:
     keys = [key for key in space.project.keys if key in mount.projects]
     listing: dict[str, Stamp] = {}
     for key in keys:
         listing |= mount.store.list(f"{mount.root}/{folder_of(key)}")
     changed = changes(listing, {path: stamp for path, (stamp, _) in known.items()})
-    readings = {path: known[path] for path in known if path not in changed}
+    indexed = {path: known[path] for path in known if path not in changed}
     for file in read_changes(mount.store, changed, MAX_HANDOFF_BYTES):
         if file.stamp is not None:
-            readings[file.path] = file.stamp, _reading(file, keys)
-    return dict(sorted(readings.items()))
+            indexed[file.path] = file.stamp, _parsed(file, keys)
+    return dict(sorted(indexed.items()))
 
 
-def _reading(file: ChangedFile, keys: Collection[str]) -> Any:
+def _parsed(file: ChangedFile, keys: Collection[str]) -> Any:
     if file.error:
         return redact(file.error.message).text
     try:

@@ -1,4 +1,4 @@
-"""The durable record of corrections seen, so that losing a file never revives old text."""
+"""Every correction that this machine has read, so that losing a file never revives old text."""
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
@@ -44,10 +44,8 @@ class Ledger:
         rows = self._db.query("SELECT project, memory FROM knowledge WHERE serial > ?", serial)
         return [row for row in rows if row[0] == PERSONAL or row[0] in self._keys]
 
-    def witness(
-        self, history: History, copies: Sequence[Copy], unasked: Collection[str]
-    ) -> History:
-        """Settle a history against its files and all that was ever seen, and record that."""
+    def settle(self, history: History, copies: Sequence[Copy], unasked: Collection[str]) -> History:
+        """Settle a history against its files and the ledger, and store what is new."""
         projects = (PERSONAL,) if history.project == PERSONAL else self._keys
         rows = self._db.query(
             "SELECT project, facts FROM knowledge WHERE memory = ?", history.memory

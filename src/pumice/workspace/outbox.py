@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.system.database import StateDatabase
 
 LOCAL, QUEUED, PUBLISHED, BLOCKED = "local", "queued", "published", "blocked"
 REVISION, MARK, NOTE, WITHDRAWAL = "revision", "mark", "note", "withdrawal"
@@ -46,9 +46,7 @@ class Outbox:
     """Durable, in `state/`. Only the holder of the write lock changes it."""
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
-        self._file = file
-        with irreplaceable(file, _RECOVERY):
-            self._db = open_database(file, _SCHEMA, durable=True, scratch=scratch)
+        self._db = StateDatabase(file, _SCHEMA, _RECOVERY, scratch=scratch)
 
     def close(self) -> None:
         self._db.close()
@@ -61,8 +59,8 @@ class Outbox:
         return next(iter(self._select(projects, "AND id = ?", id)), None)
 
     def update(self, put: Iterable[Entry] = (), remove: Iterable[Entry] = ()) -> None:
-        with transaction(self._db):
-            self._db.executemany(
+        with self._db.transaction():
+            self._db.for_each(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 " ON CONFLICT (project, id)"
                 " DO UPDATE SET (kind, connection, path, note, state, reason, waived)"
@@ -70,17 +68,16 @@ class Outbox:
                 " excluded.state, excluded.reason, excluded.waived)",
                 put,
             )
-            self._db.executemany(
+            self._db.for_each(
                 "DELETE FROM entries WHERE project = ? AND id = ?",
                 ((entry.project, entry.id) for entry in remove),
             )
 
     def scrub(self) -> None:
         """Leave nothing of removed entries in the write-ahead log."""
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._db.scrub()
 
     def _select(self, projects: Sequence[str], clause: str, *values: str) -> list[Entry]:
         slots = ", ".join("?" * len(projects))
         query = f"SELECT * FROM entries WHERE project IN ({slots}) {clause}"
-        with irreplaceable(self._file, _RECOVERY):
-            return [Entry(*row) for row in self._db.execute(query, [*projects, *values])]
+        return [Entry(*row) for row in self._db.query(query, *projects, *values)]

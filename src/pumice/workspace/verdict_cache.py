@@ -1,4 +1,4 @@
-"""How every memory stands, without judging again those for which nothing has changed."""
+"""Every memory's verdict, cached until its files or the code that it is about change."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -25,26 +25,26 @@ class CachedVerdict(NamedTuple):
 
 
 def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
-    """Return the standing of every memory, newest first."""
-    bookmark, world = f"census {digest_of(str(space.project.checkout.root))}", _world(space)
-    then, before = space.index.bookmark(bookmark, (world, {}))
-    known, kept = before if then == world else {}, {}
-    stamps, standings = _source_stamps(space), []
+    """Return the verdict of every memory, newest first."""
+    bookmark, world = f"verdicts {digest_of(str(space.project.checkout.root))}", _world(space)
+    cached_world, cached = space.index.bookmark(bookmark, (world, {}))
+    known, kept = cached if cached_world == world else {}, {}
+    stamps, verdicts = _source_stamps(space), []
     for ref, edition in space.index.editions():
-        grounds = (edition, *stamps.get(ref, ()))
-        outcome, lasts = known.get(key := hash(grounds)), True
+        inputs = (edition, *stamps.get(ref, ()))
+        outcome, is_cacheable = known.get(key := hash(inputs)), True
         if outcome is None:
             verdict = space.verdict(ref)
             outcome = (verdict.reason.value, is_publishable(space, verdict)) if verdict else _GONE
-            lasts = UNSETTLED not in grounds and not (verdict and _is_fickle(verdict))
-        if lasts:
+            is_cacheable = UNSETTLED not in inputs and not (verdict and _is_uncacheable(verdict))
+        if is_cacheable:
             kept[key] = outcome
         if outcome:
-            standings.append(CachedVerdict(ref, *outcome))
+            verdicts.append(CachedVerdict(ref, *outcome))
     if kept != known:
         with suppress(sqlite3.OperationalError):
             space.index.set_bookmark(bookmark, (world, kept))
-    return standings
+    return verdicts
 
 
 def in_review(space: Workspace) -> list[Verdict]:
@@ -71,7 +71,7 @@ def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     return not is_retired or mount.id in {c.vault for c in space.index.copies(reference(history))}
 
 
-def _is_fickle(verdict: Verdict) -> bool:
+def _is_uncacheable(verdict: Verdict) -> bool:
     """Tell whether the date or another memory can change the verdict."""
     return any(revision.expires or revision.key for revision, _ in verdict.versions)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple
 
-from pumice.system.database import irreplaceable, open_database, transaction
+from pumice.system.database import StateDatabase
 from pumice.workspace.workspace import Workspace
 
 DOUBTFUL = "?"
@@ -42,12 +42,12 @@ class BankOutbox:
     """Durable, in `state/`. Only the holder of the write lock changes it."""
 
     def __init__(self, space: Workspace, connection: str) -> None:
-        self._file = space.home.state / _FILE
         self._connection = connection
         self._keys = space.project.keys
         self._is_ours = f"project IN ({', '.join('?' * len(self._keys))})"
-        with irreplaceable(self._file, _RECOVERY):
-            self._db = open_database(self._file, _SCHEMA, durable=True, scratch=space.dry_run)
+        self._db = StateDatabase(
+            space.home.state / _FILE, _SCHEMA, _RECOVERY, scratch=space.dry_run
+        )
 
     def close(self) -> None:
         self._db.close()
@@ -55,29 +55,26 @@ class BankOutbox:
     def deposits(self) -> dict[str, Deposit]:
         """Return this project's deposits by memory."""
         query = f"SELECT * FROM deposits WHERE link = ? AND {self._is_ours} ORDER BY rowid"
-        with irreplaceable(self._file, _RECOVERY):
-            rows = self._db.execute(query, [self._connection, *self._keys])
-            return {row[2]: Deposit(*row[1:]) for row in rows}
+        rows = self._db.query(query, self._connection, *self._keys)
+        return {row[2]: Deposit(*row[1:]) for row in rows}
 
     def sent_elsewhere(self) -> set[str]:
         """Return the memories that some other bank of this project was sent, and still has."""
         query = f"SELECT memory FROM deposits WHERE link != ? AND sent != '' AND {self._is_ours}"
-        with irreplaceable(self._file, _RECOVERY):
-            return {row[0] for row in self._db.execute(query, [self._connection, *self._keys])}
+        return {row[0] for row in self._db.query(query, self._connection, *self._keys)}
 
     def traces(self) -> set[str]:
         """Return the digests by which the brief knows a sent text, even once its note is erased."""
         query = f"SELECT trace FROM traces WHERE {self._is_ours}"
-        with irreplaceable(self._file, _RECOVERY):
-            return {row[0] for row in self._db.execute(query, self._keys)}
+        return {row[0] for row in self._db.query(query, *self._keys)}
 
     def put(self, deposits: Iterable[Deposit], traces: Iterable[str] = ()) -> None:
-        with irreplaceable(self._file, _RECOVERY), transaction(self._db):
-            self._db.executemany(
+        with self._db.transaction():
+            self._db.for_each(
                 "REPLACE INTO deposits VALUES (?, ?, ?, ?, ?, ?, ?)",
                 ((self._connection, *deposit) for deposit in deposits),
             )
-            self._db.executemany(
+            self._db.for_each(
                 "INSERT OR IGNORE INTO traces VALUES (?, ?)",
                 ((self._keys[0], trace) for trace in traces),
             )

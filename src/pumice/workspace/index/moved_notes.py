@@ -13,29 +13,31 @@ lazy from pumice.records.format import read_record
 
 def moved_notes(
     mount: Mount,
-    at_home: Mapping[str, Stamp],
+    in_folders: Mapping[str, Stamp],
     known: Mapping[str, Stamp],
     index: MemoryIndex,
     *,
     searching: bool,
 ) -> dict[str, Stamp]:
     """Return the notes outside the mount's folders that are records of its projects."""
-    elsewhere = {p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in at_home}
-    lost = searching or bool(known.keys() - at_home.keys() - elsewhere.keys())
-    passed = index.bookmark(f"passed {mount.id}", {})
-    found, examined, unread = {}, {}, {}
+    elsewhere = {
+        p: stamp for p, stamp in mount.store.list(mount.root).items() if p not in in_folders
+    }
+    lost = searching or bool(known.keys() - in_folders.keys() - elsewhere.keys())
+    known_not_ours = index.bookmark(f"passed {mount.id}", {})
+    found, not_ours, unread = {}, {}, {}
     for path, stamp in elsewhere.items():
         if path in known:
             found[path] = stamp
-        elif stamp != UNSETTLED and passed.get(path) == stamp:
-            examined[path] = stamp
+        elif stamp != UNSETTLED and known_not_ours.get(path) == stamp:
+            not_ours[path] = stamp
         elif _is_worth_reading(mount, path, lost, index):
             unread[path] = stamp
     mount.store.read_ahead(unread)
     for path, stamp in unread.items():
-        (found if _is_ours(mount, path) else examined)[path] = stamp
-    if examined != passed:
-        index.set_bookmark(f"passed {mount.id}", examined)
+        (found if _is_ours(mount, path) else not_ours)[path] = stamp
+    if not_ours != known_not_ours:
+        index.set_bookmark(f"passed {mount.id}", not_ours)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Keeping the index equal to the vaults: a diff of each listing against the last one."""
+"""Scanning the vaults for memories: comparing each listing with the memory index."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""By what a memory can be found: its searchable text, and its handles in the index."""
+"""A memory's searchable text, and its handles: the exact values that it is looked up by."""
 
 from collections.abc import Iterator, Sequence
 

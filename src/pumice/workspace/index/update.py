@@ -1,4 +1,4 @@
-"""Changed files, from bytes to settled histories."""
+"""Updating the memory index: reading changed files, and settling their memories' histories."""
 
 import time
 import unicodedata
@@ -110,7 +110,7 @@ class Update:
             ref = reference(blank)
             before = self._index.history(ref) or blank
             copies = self._index.copies(ref)
-            after = histories[ref] = self._ledger.witness(before, copies, unasked)
+            after = histories[ref] = self._ledger.settle(before, copies, unasked)
             if after.knowledge.erased and _has_text(before) and not _has_text(after):
                 emptied.append(ref)
         self._index.put_histories(histories)
