@@ -17,8 +17,8 @@ from pumice.privacy.fence import printable
 from pumice.ranking.analysis import query_terms
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter
-from pumice.records.eligibility import Verdict
 from pumice.records.model import PERSONAL, Revision
+from pumice.records.verdict import Verdict
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
 

@@ -12,9 +12,9 @@ from pumice.privacy.admit import admit, checked_text
 from pumice.privacy.credentials import redacted_value
 from pumice.privacy.private_tags import without_private
 from pumice.records.drafts import Draft, checked_items
-from pumice.records.eligibility import Verdict
 from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL, RETIRED, Origin, digest_of
 from pumice.records.reasons import Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.workspace import Workspace
 
 MAX_CONTENT = 1_000_000

@@ -14,9 +14,9 @@ lazy from pumice.code.syntax.outline import Outline
 lazy from pumice.memory.describe import title
 lazy from pumice.memory.earlier_projects import adoptable
 lazy from pumice.memory.handoffs import open_handoffs
-lazy from pumice.records.eligibility import Verdict
 lazy from pumice.records.layout import STATES
 lazy from pumice.records.model import KINDS
+lazy from pumice.records.verdict import Verdict
 lazy from pumice.workspace.workspace import Workspace
 
 Items = list[CompletionItem]

@@ -9,11 +9,11 @@ from pumice.journal.text import shortened
 from pumice.journal.vault import OwnVault
 from pumice.pages.links import MEMORY, Linker, Target
 from pumice.records.drafts import Draft, admit_draft
-from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.layout import check_format
 from pumice.records.model import MAX_BODY, MAX_TITLE, PERSONAL
 from pumice.records.reasons import Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.authorship import sign
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.next_revision import first_revision, next_revision

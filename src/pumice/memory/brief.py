@@ -11,9 +11,9 @@ from pumice.memory.handoffs import described, open_files
 from pumice.memory.results import Brief, BriefContents
 from pumice.memory.text import hit_text, withheld_text
 from pumice.privacy.fence import cost, fence, overhead
-from pumice.records.eligibility import Verdict
 from pumice.records.model import PERSONAL
 from pumice.records.reasons import AGENT_CAN_SETTLE
+from pumice.records.verdict import Verdict
 from pumice.workspace.connections import bank_table
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace

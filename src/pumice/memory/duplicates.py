@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput
-from pumice.records.eligibility import Verdict
 from pumice.records.model import ACTIVE, ID_PATTERN, KINDS, PERSONAL, Revision, reference
 from pumice.records.reasons import Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.workspace import Workspace
 
 _HEADING = rf"\[({ID_PATTERN})\] (?:(?:personal )?(?:{'|'.join(KINDS)}), |withheld \()"

@@ -9,9 +9,9 @@ from pumice.memory.next_revision import require_code
 from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
-from pumice.records.eligibility import Verdict
 from pumice.records.model import Mark
 from pumice.records.reasons import CONFIRMABLE, Reason
+from pumice.records.verdict import Verdict
 from pumice.sharing.save import save
 from pumice.workspace.authorship import Signature, sign
 from pumice.workspace.lookup import find, find_all, require_current

@@ -6,7 +6,6 @@ from pumice.code.anchors import Anchor, parse_anchor
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import Draft
-from pumice.records.eligibility import Verdict, best_check, is_expired, statement
 from pumice.records.guidance import default_title, sealed, wording
 from pumice.records.history import stand_in
 from pumice.records.layout import MARKS_FOLDER
@@ -22,6 +21,7 @@ from pumice.records.model import (
     new_id,
     reference,
 )
+from pumice.records.verdict import Verdict, best_check, is_expired, statement
 from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
 

@@ -7,11 +7,11 @@ from pumice.memory import describe
 from pumice.memory.next_revision import next_revision
 from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.drafts import Draft
-from pumice.records.eligibility import Verdict
 from pumice.records.format import render
 from pumice.records.handoff_format import HandoffNote
 from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
+from pumice.records.verdict import Verdict
 from pumice.sharing.deliver import Delivery
 from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare_retirement, tells_more
 from pumice.sharing.results import Published

@@ -14,9 +14,9 @@ from pumice.memory.text import recalled_text
 from pumice.notes.dates import checked_day
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter, Match
-from pumice.records.eligibility import Verdict
 from pumice.records.model import KINDS, reference
 from pumice.records.reasons import Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.workspace import Workspace
 
 _FILE_RANKING_DEPTH = 100

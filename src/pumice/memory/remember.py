@@ -19,11 +19,11 @@ from pumice.privacy.credentials import redacted_value
 from pumice.ranking import engine
 from pumice.ranking.index import Document
 from pumice.records.drafts import Draft, admit_draft, naming_item
-from pumice.records.eligibility import Verdict, best_check, is_expired, statement
 from pumice.records.guidance import wording
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.records.reasons import CONFIRMABLE, STALE, Reason
+from pumice.records.verdict import Verdict, best_check, is_expired, statement
 from pumice.sharing.save import Receipt, receipt_for, save
 from pumice.workspace.authorship import sign
 from pumice.workspace.lookup import find_all, require_current

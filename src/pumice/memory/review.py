@@ -4,9 +4,9 @@ from pumice.code.anchors import Anchor
 from pumice.memory import describe
 from pumice.memory.results import Change, Review, ReviewItem
 from pumice.privacy.credentials import redact
-from pumice.records.eligibility import Verdict
 from pumice.records.model import reference
 from pumice.records.reasons import ENDED, Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.lookup import find
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace

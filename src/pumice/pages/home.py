@@ -10,10 +10,10 @@ from pumice.notes.property_edits import with_properties
 from pumice.pages import project_pages
 from pumice.pages.edit import edit_page, preview_of
 from pumice.pages.verdicts import judge_alone
-from pumice.records.eligibility import Verdict
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import KINDS, PERSONAL, Copy, Revision
 from pumice.records.reasons import NEEDS_REVIEW, Reason
+from pumice.records.verdict import Verdict
 from pumice.workspace.handoffs import Filed, filed_in, still_open
 from pumice.workspace.workspace import Workspace
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from pumice.records.eligibility import Verdict, World, judge, rivals_among
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.model import Copy, Revision
+from pumice.records.verdict import Verdict, World, judge, rivals_among
 
 
 def judge_alone(

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from enum import Enum, auto
 
-from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.model import ACTIVE, Damage, Revision
 from pumice.records.reasons import ENDED, TEXT_IS_LOST, Reason
+from pumice.records.verdict import Verdict
 lazy from pumice.privacy.addresses import private_places
 
 

@@ -10,8 +10,8 @@ from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
 from pumice.search.note import PROJECT_KEY
 lazy from pumice.code.identity.project import Projects
-lazy from pumice.records.eligibility import Verdict
 lazy from pumice.records.format import read_record
+lazy from pumice.records.verdict import Verdict
 lazy from pumice.workspace.workspace import Workspace
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
-from pumice.records.eligibility import Verdict, statement
 from pumice.records.ids import resolve_prefix
 from pumice.records.model import reference
+from pumice.records.verdict import Verdict, statement
 from pumice.workspace.workspace import Workspace
 
 

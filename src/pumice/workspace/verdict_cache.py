@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pumice.records.audiences import Audience, Refusal, may_share
-from pumice.records.eligibility import Verdict
 from pumice.records.model import digest_of, reference
 from pumice.records.reasons import NEEDS_REVIEW, Reason
+from pumice.records.verdict import Verdict
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
 from pumice.workspace.workspace import Workspace

@@ -12,10 +12,10 @@ from pumice.code.checkout import Checkout
 from pumice.code.identity.project import Project, Projects
 from pumice.code.sources import Check, Sources
 from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
-from pumice.records.eligibility import Verdict, World, judge, rivals_among
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import PERSONAL, Copy, Damage, Revision, digest_of
+from pumice.records.verdict import Verdict, World, judge, rivals_among
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
 from pumice.system.config import SETTINGS, Config, Home, find_home

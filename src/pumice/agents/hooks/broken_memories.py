@@ -8,8 +8,8 @@ from pumice.code.anchors import Anchor
 from pumice.code.sources import Check
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
-from pumice.records.eligibility import Verdict, judge
 from pumice.records.reasons import STALE
+from pumice.records.verdict import Verdict, judge
 from pumice.workspace.workspace import Workspace
 
 _WAYS_OUT = (

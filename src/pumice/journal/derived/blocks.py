@@ -19,7 +19,7 @@ from pumice.notes.links import note_name
 from pumice.notes.markdown import one_line
 from pumice.notes.pages import inline_text, link
 from pumice.pages.project_pages import name_of
-from pumice.records.eligibility import Verdict
+from pumice.records.verdict import Verdict
 
 MENTIONS = 30
 # An import can put thousands of memories on one day, whose page every session then refreshes.

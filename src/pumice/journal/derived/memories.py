@@ -8,10 +8,10 @@ from pumice.code.sources import Check
 from pumice.notes.dates import parse_day
 from pumice.pages.project_pages import page_bytes, read_page
 from pumice.pages.verdicts import judge_alone
-from pumice.records.eligibility import Verdict, World
 from pumice.records.format import read_record
 from pumice.records.layout import Mount
 from pumice.records.model import PERSONAL, Copy, Record, Revision, digest_of, reference
+from pumice.records.verdict import Verdict, World
 from pumice.workspace.index.notes import NoteIndex
 
 KNOWLEDGE = "knowledge personal"

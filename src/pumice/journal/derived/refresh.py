@@ -18,9 +18,9 @@ from pumice.pages.edit import edit_page
 from pumice.pages.links import Linker
 from pumice.pages.project_pages import read_page
 from pumice.pages.purge import KNOWLEDGE_PAGES
-from pumice.records.eligibility import Verdict
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION
+from pumice.records.verdict import Verdict
 from pumice.workspace.index.notes import NoteIndex
 
 Page = tuple[str, str]

@@ -11,10 +11,10 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from pumice import __version__
 from pumice.banks.port import Bank, BankDocument, Refused
 from pumice.errors import StorageError
-from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy, Mark, Revision, reference
+from pumice.records.verdict import Verdict
 from pumice.sharing.bank.client import using_bank, warning
 from pumice.sharing.bank.format import DOCUMENT_PREFIX, RETRACTION, bank_text, text_stamp, traces_of
 from pumice.sharing.bank.outbox import DOUBTFUL, EVERYTHING, BankOutbox, Deposit

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from pumice.records.audiences import Audience, Refusal, may_share, why_not_share
-from pumice.records.eligibility import Verdict
 from pumice.records.history import History
 from pumice.records.model import Revision
+from pumice.records.verdict import Verdict
 from pumice.sharing.bank.format import bank_text, text_stamp
 from pumice.sharing.bank.outbox import EVERYTHING, Deposit
 from pumice.sharing.policy import names_private_places

@@ -5,11 +5,11 @@ import random
 import pytest
 
 from pumice.code.sources import Check
-from pumice.records.eligibility import World, judge
 from pumice.records.guidance import sealed, text_digest
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import Copy, Damage, Mark, Revision
+from pumice.records.verdict import World, judge
 
 VAULTS = (BUILT_IN, "team", "phone")
 WORLD = World(
