@@ -27,7 +27,7 @@ from labelled import Collection, Note, Query, read_rows, sets_from_arguments
 
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import SCHEMA, Document, Filter, SearchIndex
-from pumice.records.guidance import default_title
+from pumice.records.memory_text import default_title
 from pumice.system.database import transaction
 
 DATA = Path(__file__).with_name("data")

@@ -10,10 +10,10 @@ from pumice.errors import InvalidInput
 from pumice.search.index import Progress
 from pumice.search.reach import Reach, in_folder, in_project
 from pumice.search.results import Found, NoteText
+lazy from pumice.journal.entity_pages import ensure
 lazy from pumice.journal.open_vault import own_vault
 lazy from pumice.journal.reports import log_days, report
 lazy from pumice.journal.session_input import log_sessions
-lazy from pumice.journal.subjects import ensure
 lazy from pumice.journal.synthesis import log_syntheses
 lazy from pumice.journal.tasks import log_tasks
 lazy from pumice.journal.vault import Written

@@ -10,7 +10,7 @@ from support import edit
 from pumice.notes.marked import END, START
 from pumice.records.drafts import Draft, admit_draft
 from pumice.records.format import read_record, render
-from pumice.records.guidance import sealed
+from pumice.records.memory_text import sealed
 from pumice.records.model import Mark, Revision
 
 TEXT = "Money is integer cents."

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from pumice.code.sources import Check
-from pumice.records.guidance import sealed, text_digest
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import BUILT_IN
+from pumice.records.memory_text import sealed, text_digest
 from pumice.records.model import Copy, Damage, Mark, Revision
 from pumice.records.verdict import World, judge
 

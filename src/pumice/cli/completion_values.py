@@ -11,6 +11,7 @@ from pumice.records.reasons import Reason
 from pumice.system.config import SETTINGS
 lazy from pumice.code.source_file import language_of
 lazy from pumice.code.syntax.outline import Outline
+lazy from pumice.journal.notes import KINDS as NOTE_KINDS
 lazy from pumice.memory.describe import title
 lazy from pumice.memory.earlier_projects import adoptable
 lazy from pumice.memory.handoffs import open_handoffs
@@ -51,9 +52,7 @@ def kinds(_: Path, typed: str) -> Items:
 
 
 def note_kinds(_: Path, typed: str) -> Items:
-    from pumice.journal.notes import KINDS
-
-    return _starting(KINDS, typed)
+    return _starting(NOTE_KINDS, typed)
 
 
 def adoptable_ids(folder: Path, typed: str) -> Items:

@@ -9,7 +9,7 @@ from pumice.importers.items import ImportedMemory, ImportItem
 from pumice.memory.export import Skipped
 from pumice.records.drafts import Draft
 from pumice.records.model import digest_of
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 # Here a file is a memory, and deleting it is how one is taken back. A decision record that is

@@ -25,8 +25,8 @@ from pumice.notes.links import link_targets, note_name, resolve_link, retargeted
 from pumice.notes.pages import HUMAN_HEADING, inline_text
 from pumice.notes.property_edits import Property, frontmatter
 from pumice.pages.links import CONCEPT, Target, comparable, file_name
-from pumice.pages.owned_notes import Replaceable, slot
 from pumice.pages.project_pages import name_of
+from pumice.pages.replaceable_records import Replaceable, slot
 from pumice.records.model import FORMAT_VERSION, MAX_TITLE, derived_id, digest_of
 from pumice.workspace.workspace import Workspace
 

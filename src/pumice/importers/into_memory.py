@@ -14,8 +14,8 @@ from pumice.memory.export import Skipped
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import admit_draft
 from pumice.records.format import render
-from pumice.records.guidance import default_title, sealed, wording
 from pumice.records.history import History
+from pumice.records.memory_text import default_title, sealed, wording
 from pumice.records.model import ACTIVE, PERSONAL, RETIRED, Revision, derived_id, reference
 from pumice.workspace.workspace import Workspace
 

@@ -19,7 +19,7 @@ from pumice.memory.results import BriefContents
 from pumice.notes.hidden import visible_text
 from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 _SESSIONS = 5

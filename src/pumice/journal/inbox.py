@@ -22,15 +22,15 @@ from pumice.notes.markdown import one_line
 from pumice.notes.marked import read_marked, write_marked
 from pumice.notes.names import slug
 from pumice.notes.property_edits import Property
-from pumice.pages.owned_notes import Replaceable
 from pumice.pages.project_pages import page_bytes, page_to_edit, read_page
+from pumice.pages.replaceable_records import Replaceable
 from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import printable
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, ID_PATTERN, MAX_BODY, derived_id, digest_of, new_id
 from pumice.stores.port import MAX_NOTE_BYTES
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 from pumice.workspace.outbox import LOCAL
 from pumice.workspace.workspace import Workspace
 

@@ -13,8 +13,8 @@ from pumice.journal.input import admit_object, as_line, as_moment, item_names, o
 from pumice.journal.open_vault import own_vault
 from pumice.journal.synthesis import record_properties
 from pumice.journal.vault import OwnVault, Written
-from pumice.pages.owned_notes import Replaceable
 from pumice.pages.purge import review_names
+from pumice.pages.replaceable_records import Replaceable
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import derived_id
 from pumice.workspace.workspace import Workspace

@@ -23,8 +23,8 @@ from pumice.notes.names import slug
 from pumice.notes.pages import PageEdited, block_of, has_block, inline_text, link, refreshed
 from pumice.notes.property_edits import with_properties
 from pumice.pages.links import comparable
-from pumice.pages.owned_notes import note_mention
 from pumice.pages.project_pages import name_of, read_page
+from pumice.pages.replaceable_records import note_mention
 from pumice.privacy.addresses import mask_places
 from pumice.records.drafts import Draft
 from pumice.records.ids import resolve_prefix

@@ -13,7 +13,7 @@ from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
 from pumice.pages import project_pages
 from pumice.pages.links import CONCEPT, MEMORY, PROJECT, Target, comparable
-from pumice.pages.owned_notes import Replaceable
+from pumice.pages.replaceable_records import Replaceable
 from pumice.records.model import FORMAT_VERSION, derived_id, digest_of
 from pumice.workspace.workspace import Workspace
 

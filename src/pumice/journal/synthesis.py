@@ -9,6 +9,7 @@ from typing import Any
 
 from pumice.journal.derived.entries import CONNECTIONS, IDEAS, ROLES, SYNTHESIS
 from pumice.journal.derived.note_facts import scan
+from pumice.journal.entity_pages import is_generic
 from pumice.journal.input import (
     admit_object,
     as_line,
@@ -23,15 +24,14 @@ from pumice.journal.input import (
 from pumice.journal.learnings import learn, lessons_in
 from pumice.journal.open_vault import own_vault
 from pumice.journal.sessions import project_target
-from pumice.journal.subjects import is_generic
 from pumice.journal.text import quoted, section, shortened, tags_from
 from pumice.journal.vault import OwnVault, Written
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
 from pumice.notes.property_edits import Property
 from pumice.pages.links import CONCEPT, ENTITY, Target
-from pumice.pages.owned_notes import Replaceable, slot
 from pumice.pages.project_pages import read_page
+from pumice.pages.replaceable_records import Replaceable, slot
 from pumice.records.layout import Mount
 from pumice.records.model import FORMAT_VERSION, MAX_TITLE, derived_id
 from pumice.workspace.workspace import Workspace

@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, StorageError
 from pumice.pages.edit import edit_page, preview_of
-from pumice.pages.owned_notes import Replaceable, write_owned_note
 from pumice.pages.project_pages import page_to_edit
+from pumice.pages.replaceable_records import Replaceable, write_owned_note
 from pumice.privacy.addresses import mask_places
 from pumice.privacy.admit import admit, checked_text
 from pumice.privacy.fence import printable

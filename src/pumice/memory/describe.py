@@ -6,7 +6,7 @@ from pumice.code.anchors import parse_anchor
 from pumice.memory.results import Hit, Side, Withheld
 from pumice.records.model import PERSONAL, Copy, Revision
 from pumice.records.verdict import Verdict
-from pumice.sharing.policy import lost_connection
+from pumice.sharing.refusals import lost_connection
 from pumice.sharing.results import OutboxState, Publication
 from pumice.workspace.outbox import BLOCKED, MARK, NOTE, PUBLISHED, REVISION, Entry
 from pumice.workspace.workspace import Workspace

@@ -9,13 +9,13 @@ from pumice.errors import InvalidInput
 from pumice.privacy.addresses import private_places
 from pumice.records.audiences import Audience, Refusal, unjudged, why_not_share
 from pumice.records.format import render
-from pumice.records.guidance import sealed
 from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, place_of, write_marker
+from pumice.records.memory_text import sealed
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision, reference
 from pumice.records.reasons import Reason
-from pumice.sharing.policy import bare_retirement, tells_more, withdrawal
+from pumice.sharing.refusals import bare_retirement, tells_more, withdrawal
 from pumice.stores.folder import FolderStore
 from pumice.workspace.connections import be_patient
 from pumice.workspace.handoffs import filed_in, precedence

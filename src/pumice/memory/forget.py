@@ -25,8 +25,8 @@ from pumice.system.database import transaction
 from pumice.system.files import discard_staged, write_file
 from pumice.workspace.connections import be_patient
 from pumice.workspace.handoffs import erased_ids, scrub_handoffs
-from pumice.workspace.index.scrub import scrub_memory_indexes, scrub_note_indexes
 from pumice.workspace.lookup import find_all, split_prefixes
+from pumice.workspace.scrub_indexes import scrub_memory_indexes, scrub_note_indexes
 from pumice.workspace.workspace import Workspace
 lazy from pumice.pages.purge import purge
 

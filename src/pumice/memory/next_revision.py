@@ -6,9 +6,9 @@ from pumice.code.anchors import Anchor, parse_anchor
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import Draft
-from pumice.records.guidance import default_title, sealed, wording
 from pumice.records.history import stand_in
 from pumice.records.layout import MARKS_FOLDER
+from pumice.records.memory_text import default_title, sealed, wording
 from pumice.records.model import (
     ACTIVE,
     MAX_ANCHORS,

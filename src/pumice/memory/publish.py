@@ -13,7 +13,7 @@ from pumice.records.layout import BUILT_IN, Mount
 from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
 from pumice.records.verdict import Verdict
 from pumice.sharing.deliver import Delivery
-from pumice.sharing.policy import HISTORY, MIRRORING, PRIVACY, bare_retirement, tells_more
+from pumice.sharing.refusals import HISTORY, MIRRORING, PRIVACY, bare_retirement, tells_more
 from pumice.sharing.results import Published
 from pumice.sharing.save import bank_delivery, handoff_entry, record_entry, store_locally
 from pumice.workspace.authorship import sign

@@ -18,9 +18,10 @@ from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redacted_value
 from pumice.ranking import engine
 from pumice.ranking.index import Document
+from pumice.records.audiences import Audience, may_share
 from pumice.records.drafts import Draft, admit_draft, naming_item
-from pumice.records.guidance import wording
 from pumice.records.layout import BUILT_IN
+from pumice.records.memory_text import wording
 from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.records.reasons import CONFIRMABLE, STALE, Reason
 from pumice.records.verdict import Verdict, best_check, is_expired, statement
@@ -30,7 +31,6 @@ from pumice.workspace.lookup import find_all, require_current
 from pumice.workspace.outbox import LOCAL, QUEUED
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.marks import confirmation
-lazy from pumice.privacy.addresses import private_places
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
 _MAX_BATCH_WITH_ADVICE = 100
@@ -221,15 +221,16 @@ def _publication_hint(receipt: Receipt) -> str:
 
 
 def _could_be_shared(space: Workspace, revision: Revision) -> bool:
-    stays = revision.local or revision.learned or revision.status != ACTIVE
-    return not stays and space.destination(revision.project) is not None
+    is_fit = revision.status == ACTIVE and may_share(Audience.VAULT, revision=revision)
+    return is_fit and space.destination(revision.project) is not None
 
 
 def _would_unshare(old: Verdict, new: Revision) -> bool:
     """Tell whether merging a local or private repeat would withdraw a shared memory."""
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
-    return new.local or bool(private_places(" ".join([new.body, new.key, new.value, *new.tags])))
+    text = " ".join([new.body, new.key, new.value, *new.tags])
+    return not may_share(Audience.VAULT, revision=new, text=text)
 
 
 def _is_repeat(new: Revision, old: Revision) -> bool:

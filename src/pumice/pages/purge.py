@@ -12,12 +12,12 @@ from pumice.notes.pages import GATHERED, PageEdited, block_of, has_block, refres
 from pumice.pages import project_pages
 from pumice.pages.edit import edit_page
 from pumice.pages.home import write_home
-from pumice.pages.owned_notes import locate
 from pumice.pages.project_pages import read_page
+from pumice.pages.replaceable_records import locate
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import PERSONAL, Revision
 from pumice.records.reasons import STALE
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 from pumice.workspace.workspace import Workspace
 
 KNOWLEDGE_PAGES = {"fact": "Facts", "preference": "Preferences", "pattern": "Patterns"}

@@ -20,8 +20,8 @@ from pumice.notes.markdown import first_heading, has_merge_markers, one_line
 from pumice.notes.marked import START, read_marked, write_marked
 from pumice.notes.names import original_name
 from pumice.privacy.credentials import redact, redacted_value
-from pumice.records.guidance import default_title, sealed, text_digest, title_digest
 from pumice.records.layout import MARKS_FOLDER, ids_in_name
+from pumice.records.memory_text import default_title, sealed, text_digest, title_digest
 from pumice.records.model import (
     ACTIVE,
     FORMAT_VERSION,

@@ -12,7 +12,7 @@ from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount, check_present, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
 from pumice.sharing.own_vault_marks import origin_of, relay
-from pumice.sharing.policy import block_reason, edited_while_waiting, withdrawal
+from pumice.sharing.refusals import block_reason, edited_while_waiting, withdrawal
 from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.outbox import (
     BLOCKED,
@@ -29,7 +29,7 @@ from pumice.workspace.outbox import (
     Outbox,
 )
 from pumice.workspace.workspace import Workspace
-lazy from pumice.pages.owned_notes import Replaceable, write_owned_note
+lazy from pumice.pages.replaceable_records import Replaceable, write_owned_note
 lazy from pumice.privacy.addresses import mask_places
 lazy from pumice.records.format import read_record
 lazy from pumice.records.handoff_format import HandoffNote, read_handoff

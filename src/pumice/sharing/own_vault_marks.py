@@ -14,7 +14,7 @@ from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import Mount, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Revision, derived_id, reference
-from pumice.sharing.policy import withdrawal
+from pumice.sharing.refusals import withdrawal
 from pumice.workspace.handoffs import filed_in, still_open
 from pumice.workspace.outbox import MARK, OWN_MARK, Entry
 from pumice.workspace.workspace import Workspace

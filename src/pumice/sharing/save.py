@@ -12,7 +12,7 @@ from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
 from pumice.sharing.own_vault_marks import own_vault_entries
-from pumice.sharing.policy import bare_retirement, tells_more
+from pumice.sharing.refusals import bare_retirement, tells_more
 from pumice.sharing.results import Publication
 from pumice.system.files import UNWRITABLE_HINT, explained, make_folders
 from pumice.workspace.connections import bank_table

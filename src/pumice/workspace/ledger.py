@@ -9,7 +9,7 @@ from pumice.records.history import History, Knowledge, merged, settle
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy
 from pumice.system.database import StateDatabase
-from pumice.workspace.packing import pack_knowledge, unpack_knowledge
+from pumice.workspace.json_rows import pack_knowledge, unpack_knowledge
 
 _RECOVERY = "Restore it from a backup, or delete it to relearn it from the notes."
 _SCHEMA = (

@@ -7,7 +7,7 @@ lazy from typing import Any
 from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event, Reaction
 from pumice.agents.hooks.mcp_calls import note_folder
 from pumice.agents.hooks.precheck import Precheck
-from pumice.agents.hooks.progress import note_changes_by_others, note_edits, proves_work
+from pumice.agents.hooks.session_edits import note_changes_by_others, note_edits, proves_work
 from pumice.agents.hooks.session_log import Interval, SessionLog
 from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places

@@ -10,7 +10,7 @@ from pumice.memory.results import Saved
 from pumice.memory.review import review_item
 from pumice.memory.status import show
 from pumice.records.drafts import Draft, admit_draft
-from pumice.records.guidance import default_title
+from pumice.records.memory_text import default_title
 from pumice.server.ui.contents import changes_digest
 from pumice.workspace.lookup import find
 from pumice.workspace.workspace import Workspace

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from pumice.errors import InvalidInput, NotFound, PumiceError
 from pumice.privacy.credentials import redact
-from pumice.records.guidance import default_title
+from pumice.records.memory_text import default_title
 from pumice.records.model import KINDS
 from pumice.server.access import concealed, cookie_name, status_of, token_of
 from pumice.server.backends.backend import Backend

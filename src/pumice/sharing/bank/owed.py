@@ -8,7 +8,7 @@ from pumice.records.model import Revision
 from pumice.records.verdict import Verdict
 from pumice.sharing.bank.format import bank_text, text_stamp
 from pumice.sharing.bank.outbox import EVERYTHING, Deposit
-from pumice.sharing.policy import names_private_places
+from pumice.sharing.refusals import names_private_places
 from pumice.sharing.results import Publication
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED, QUEUED
 

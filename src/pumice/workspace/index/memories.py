@@ -13,7 +13,7 @@ from pumice.records.history import History, Knowledge
 from pumice.records.model import ACTIVE, Copy, Damage, Owned, Record, Revision, reference
 from pumice.stores.port import Stamp
 from pumice.system.database import open_database
-from pumice.workspace.packing import pack_history, pack_record, unpack_history, unpack_record
+from pumice.workspace.json_rows import pack_history, pack_record, unpack_history, unpack_record
 lazy from pumice.workspace.index.terms import document_of, handles_of
 
 VERSION = f"6.{index.VERSION}"

@@ -27,7 +27,7 @@ from pumice.system.database import (
     transaction,
     with_recovery,
 )
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 
 Describe = Callable[[str, str], Mapping[str, Any]]
 """From a note's path and text to what it says, by topic."""

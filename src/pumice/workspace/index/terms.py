@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from pumice.code.anchors import Anchor, mentioned_paths, parse_anchor
 from pumice.ranking.index import Document
-from pumice.records.guidance import wording
 from pumice.records.history import History
+from pumice.records.memory_text import wording
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from pumice import __version__
 from pumice.records.audiences import Audience, may_share, unjudged
 from pumice.records.format import render
-from pumice.records.guidance import sealed
 from pumice.records.handoff_format import path_of, render_handoff
 from pumice.records.history import History
 from pumice.records.layout import DEFAULT_ROOT, place_of
+from pumice.records.memory_text import sealed
 from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
 from pumice.server.registry import Registry
-from pumice.sharing.policy import withdrawal
+from pumice.sharing.refusals import withdrawal
 from pumice.stores.feed import stamp_of
 from pumice.stores.port import NoSuchNote, Stamp
 from pumice.system.database import transaction

@@ -7,8 +7,8 @@ withdrawal or a bare retirement, neither of which holds any of the refused words
 from collections.abc import Iterable
 
 from pumice.records.audiences import Audience, Refusal, why_not_share
-from pumice.records.guidance import sealed
 from pumice.records.layout import Mount
+from pumice.records.memory_text import sealed
 from pumice.records.model import Mark, Record, Revision, derived_id
 from pumice.records.verdict import Verdict
 from pumice.workspace.outbox import REVISION, Entry

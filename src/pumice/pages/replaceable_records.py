@@ -13,7 +13,7 @@ from pumice.pages.project_pages import read_page
 from pumice.records.layout import Mount, check_format
 from pumice.records.model import ID_PATTERN
 from pumice.workspace.index.notes import NoteIndex
-from pumice.workspace.note_state import NoteState
+from pumice.workspace.journal_state import NoteState
 
 # Nothing under this heading is indexed or shown to an agent.
 _ANNOTATIONS = "## Personal annotations"

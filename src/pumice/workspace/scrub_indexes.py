@@ -11,7 +11,7 @@ from pumice.system.database import discard_database
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.workspace import Workspace
 lazy from pumice.workspace.index.notes import NoteIndex
-lazy from pumice.workspace.note_state import empty_former_index
+lazy from pumice.workspace.journal_state import empty_former_index
 
 
 def scrub_memory_indexes(space: Workspace, refs: Collection[str], *, discard_own: bool) -> None:
