@@ -3,11 +3,12 @@
 import builtins
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 lazy from datetime import date
 
-from pumice.errors import InvalidInput
+from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.worktrees import at_worktree_of
 from pumice.memory.write import write
 from pumice.workspace.workspace import Workspace
@@ -33,7 +34,7 @@ lazy from pumice.memory.remember import record_verified, remember, retire
 lazy from pumice.memory.review import review, review_learned
 lazy from pumice.memory.status import show, status
 lazy from pumice.pages.home import HomePage, refresh_home
-lazy from pumice.records.drafts import Draft
+lazy from pumice.records.drafts import Draft, checked_evidence
 lazy from pumice.records.json_drafts import drafts_from
 lazy from pumice.sharing.results import Published
 lazy from pumice.workspace.bank_connection import HINDSIGHT, MCP, BankConnection
@@ -41,6 +42,7 @@ lazy from pumice.workspace.connections import FOLDER, OBSIDIAN, SERVER
 
 type Operation[T] = Callable[[Workspace], T]
 Texts = str | Iterable[str]
+Quotes = Mapping[str, Any] | Iterable[Mapping[str, Any] | tuple[str, str]]
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
@@ -82,6 +84,7 @@ class Memory:
         *,
         title: str | None = None,
         kind: str | None = None,
+        evidence: Quotes | None = None,
         anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
@@ -92,7 +95,7 @@ class Memory:
         learned: bool = False,
     ) -> results.Saved:
         """Save guidance. Saving it again leaves one memory."""
-        draft = _draft(text, title, kind, anchors, tags, key, value, expires)
+        draft = _draft(text, title, kind, anchors, tags, key, value, expires, evidence=evidence)
         return self._save([draft._replace(personal=personal, local=local, learned=learned)])[0]
 
     def remember_many(
@@ -104,7 +107,10 @@ class Memory:
     def verified(self, feature: str, text: str, **fields: Any) -> results.Saved:
         """Record that a feature works, with the options of `remember`. One memory a feature."""
         draft = _draft(body=text, **fields)
-        return self.write(lambda space: record_verified(space, feature, draft), at=[draft.anchors])
+        return self.write(
+            lambda space: record_verified(space, feature, draft),
+            at=[draft.anchors, _files_of(draft.evidence)],
+        )
 
     def revise(
         self,
@@ -113,6 +119,7 @@ class Memory:
         *,
         title: str | None = None,
         kind: str | None = None,
+        evidence: Quotes | None = None,
         anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
@@ -122,7 +129,7 @@ class Memory:
         local: bool = False,
     ) -> results.Saved:
         """Replace the current revisions. What is not given is inherited."""
-        draft = _draft(text, title, kind, anchors, tags, key, value, expires)
+        draft = _draft(text, title, kind, anchors, tags, key, value, expires, evidence=evidence)
         replaced = _required(ids)
         return self._save([draft._replace(supersedes=replaced, personal=personal, local=local)])[0]
 
@@ -137,15 +144,17 @@ class Memory:
         return self.write(lambda space: retire(space, named, reason))
 
     def confirm(
-        self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None
+        self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None, evidence: Quotes = ()
     ) -> results.Confirmed:
         """Say that memories, or those anchored to a file, are still true of today's code."""
         if ids and file is not None:
             raise InvalidInput("Both ids and a file were given", hint="Give one or the other.")
+        if evidence and file is not None:
+            raise InvalidInput("Evidence is for one memory", hint="Name it by its id.")
         if file is not None:
             return self.write(lambda space: confirm_file(space, os.fspath(file)), at=[file])
-        named = _listed(ids)
-        return self.write(lambda space: confirm(space, named))
+        named, quotes = _listed(ids), _listed(evidence)
+        return self.write(lambda space: confirm(space, named, quotes), at=[_files_of(quotes)])
 
     def keep(self, ids: Texts) -> Kept:
         """Accept, as a person, what an agent learned."""
@@ -320,7 +329,9 @@ class Memory:
         return self.write(refresh_home, thorough=True)
 
     def _save(self, drafts: Sequence[Draft]) -> builtins.list[results.Saved]:
-        anchors = [draft.anchors for draft in drafts]
+        anchors = [
+            paths for draft in drafts for paths in (draft.anchors, _files_of(draft.evidence))
+        ]
         return self.write(lambda space: remember(space, drafts), at=anchors)
 
     def _at(self, paths: Iterable[Any]) -> Workspace:
@@ -332,7 +343,15 @@ class Memory:
 def _draft(*values: Any, **fields: Any) -> Draft:
     draft = Draft(*values, **fields)
     expires = None if draft.expires is None else str(draft.expires)
+    draft = draft._replace(evidence=_listed(draft.evidence))
     return draft._replace(anchors=_listed(draft.anchors), tags=_listed(draft.tags), expires=expires)
+
+
+def _files_of(evidence: Any) -> list[str]:
+    # Saving refuses what is malformed, and says which item of a batch it is in.
+    with suppress(PumiceError):
+        return [quoted.file for quoted in checked_evidence(evidence or ())]
+    return []
 
 
 def _listed(given: Any) -> Any:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pumice.code.sources import Check
+from pumice.code.ties import Check
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import sealed, text_digest

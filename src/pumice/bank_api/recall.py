@@ -142,7 +142,7 @@ def units(space: Workspace, verdicts: Iterable[Verdict | None], passes: TagTest)
         if revision.key:
             text += f" ({revision.key} = {revision.value})"
         if describe.freshness(space, verdict) == "unchecked":
-            places = ", ".join(anchor.target for anchor in verdict.code.anchors)
+            places = ", ".join(anchor.target for anchor in verdict.code.ties)
             text += f" (about {places}; unchecked against the code)"
         yield Unit(revision, _as_data(text))
 

@@ -17,6 +17,14 @@ _MAX_TITLES = 10
 _ids = click.argument(
     "ids", nargs=-1, required=True, metavar="ID...", shell_complete=offering("memories")
 )
+_evidence = click.option(
+    "--evidence",
+    nargs=2,
+    multiple=True,
+    metavar="PATH QUOTE",
+    help="A short exact quote of the code that makes it true. Up to 5.",
+    shell_complete=offering("files"),
+)
 _describing = options(
     click.option("--title", help="A short name. By default, the start of the text."),
     click.option(
@@ -25,6 +33,7 @@ _describing = options(
         help=f"{', '.join(KINDS)}. A new memory is a {KINDS[0]}.",
         shell_complete=offering("kinds"),
     ),
+    _evidence,
     click.option(
         "--anchor",
         "anchors",
@@ -120,7 +129,10 @@ def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
     help="Every memory withheld for a change to this file.",
     shell_complete=offering("files"),
 )
-def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
+@_evidence
+def confirm(
+    call: Invocation, ids: list[str], file: str | None, evidence: list[tuple[str, str]]
+) -> None:
     """Say that a memory is still true of today's code."""
     if bool(ids) == (file is not None):
         raise click.UsageError("Give either ids or --file")
@@ -129,7 +141,7 @@ def confirm(call: Invocation, ids: list[str], file: str | None) -> None:
         verb = call.verb("Confirmed", "confirm")
         say(f"{verb} {', '.join(result.confirmed)}." if result.confirmed else "Nothing to confirm.")
 
-    call.answer(call.memory.confirm(ids, file=file), present)
+    call.answer(call.memory.confirm(ids, file=file, evidence=evidence), present)
 
 
 @command(writes=True)

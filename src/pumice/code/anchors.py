@@ -26,6 +26,11 @@ class Anchor(NamedTuple):
             return f"{self.path}::{self.symbol}"
         return f"{self.path}:{self.lines[0]}-{self.lines[1]}" if self.lines else self.path
 
+    @property
+    def identity(self) -> str:
+        """Two anchors with the same identity are one, whatever their fingerprints."""
+        return self.target
+
     def __str__(self) -> str:
         return f"{self.target} {self.fingerprint}".rstrip()
 

@@ -9,6 +9,7 @@ from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
+lazy from pumice.code.quotes.document import Document
 lazy from pumice.code.syntax.outline import Outline
 
 _SUFFIXES = {
@@ -46,6 +47,10 @@ class SourceFile:
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.content)
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.path, "" if self.is_binary else self.content.decode(errors="replace"))
 
     @property
     def outline(self) -> Outline:
@@ -99,14 +104,14 @@ class SourceFile:
         return None
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         return sha256(self.content).hexdigest()
 
     def _symbol_fingerprint(self, symbol: str) -> str:
         # When files are searched for one that was renamed, most can be spared the parse.
         if not self.language or symbol.rpartition(".")[2].encode() not in self.content:
             return ""
-        question = (SCHEME, self.language, self._digest, symbol)
+        question = (SCHEME, self.language, self.digest, symbol)
         fingerprint: str | None = self._cache.get(*question)
         if fingerprint is None:
             fingerprint = _UNREADABLE

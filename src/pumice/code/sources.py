@@ -1,33 +1,29 @@
-"""Anchors against a working tree: making them, checking them and showing what changed."""
+"""Quotes and anchors against a working tree: making, checking and refreshing them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from pumice.code import evidence
 from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchorable
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
+from pumice.code.quotes.quote import Quote
 from pumice.code.renames import Renames
 from pumice.code.source_file import SourceFile
+from pumice.code.ties import Check, State, Tie
 from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
 lazy from pumice.code.diffs import map_span, unified
 
 _MAX_SUGGESTIONS = 5
 _KEPT_VERSIONS = 16
-
-
-class Check(NamedTuple):
-    """Whether an anchor still holds, and where its code is now."""
-
-    state: Literal["match", "changed", "missing"]
-    anchor: Anchor
 
 
 class _Version(NamedTuple):
@@ -60,21 +56,70 @@ class Sources:
     def anchor(self, spec: str, base: Path) -> Anchor:
         """Turn what a user typed into an anchor with today's fingerprint."""
         typed = parse_target(spec.strip())
-        worktree = self._worktree_of(typed.path, base)
-        path = worktree.relative(typed.path, base)
-        if path is None:
-            raise InvalidAnchor(
-                f"{typed.path} is outside the checkout",
-                hint=f"Anchor a file in {self._checkout.root}.",
-            )
-        file = worktree.read(path := worktree.respelled(path))
-        # A link named .env holds secrets too, whatever its target is called.
-        require_anchorable(Path(typed.path.replace("\\", "/")).name)
+        file = self._typed_file(typed.path, base)
         symbol = typed.symbol and _qualified(typed.symbol, file)
-        return self._fingerprinted(Anchor(path, symbol, typed.lines), file)
+        return self._fingerprinted(Anchor(file.path, symbol, typed.lines), file)
 
-    def check(self, anchor: Anchor, commit: str) -> Check:
-        """Compare an anchor, made at `commit`, with the working tree."""
+    def quote(self, typed: Quote, base: Path, hints: Collection[str] = ()) -> Quote:
+        """Find what a user quoted, and return it with its surroundings."""
+        # Agents give a file as `path:12` too.
+        file = self._typed_file(parse_target(typed.path).path, base)
+        _require_text(file)
+        return evidence.record(typed._replace(path=file.path), file, hints, self._cache)
+
+    def check(self, tie: Tie, commit: str) -> Check:
+        """Compare a quote or an anchor, made at `commit`, with the working tree."""
+        if isinstance(tie, Quote):
+            return self._check_quote(tie, commit)
+        return Check(*self._locate(tie, commit))
+
+    def holds(self, tie: Tie, path: str, content: bytes) -> bool:
+        """Tell whether the tie would hold in a file with this content."""
+        file = SourceFile(path, content, self._cache)
+        if isinstance(tie, Quote):
+            return not evidence.look_for(tie, file, self._cache).problem
+        return file.find(tie) is not None
+
+    def refresh(self, tie: Tie, commit: str) -> Tie:
+        """Return a tie to the same code as it is today, or say that the code is gone."""
+        if isinstance(tie, Quote):
+            return self._refresh_quote(tie, commit)
+        return self._refresh_anchor(tie, commit)
+
+    def _typed_file(self, typed: str, base: Path) -> SourceFile:
+        worktree = self._worktree_of(typed, base)
+        if (path := worktree.relative(typed, base)) is None:
+            raise InvalidAnchor(
+                f"{typed} is outside the checkout", hint=f"Name a file in {self._checkout.root}."
+            )
+        file = worktree.read(worktree.respelled(path))
+        # A link named .env holds secrets too, whatever its target is called.
+        require_anchorable(Path(typed.replace("\\", "/")).name)
+        return file
+
+    def _check_quote(self, quote: Quote, commit: str) -> Check:
+        file = self._file(quote.path) or self._worktree.get(self._worktree.respelled(quote.path))
+        if file is None:
+            return Check("missing", quote, problem="is gone with its file")
+        line, problem, _ = evidence.look_for(quote, file, self._cache)
+        return Check(
+            "changed" if problem else "match", quote._replace(path=file.path), line, problem
+        )
+
+    def _refresh_quote(self, quote: Quote, commit: str) -> Tie:
+        check = self._check_quote(quote, commit)
+        if check.holds:
+            return check.tie
+        file = self._file(check.tie.path)
+        _, proposed = (file and evidence.successor(quote, file)) or (None, None)
+        if proposed is None:
+            raise InvalidAnchor(
+                f"`{quote.text}` in {quote.target} {check.problem}, and nothing there is like it",
+                hint="Give new evidence with --evidence PATH QUOTE, or retire the memory.",
+            )
+        return proposed
+
+    def _locate(self, anchor: Anchor, commit: str) -> tuple[State, Anchor]:
         file = self._file(anchor.path)
         if file is None and not self._worktree.exists(anchor.path):
             moved = self._renames.follow(anchor, commit)
@@ -83,18 +128,13 @@ class Sources:
             )
             anchor = (moved or anchor)._replace(path=file.path) if file else anchor
         if file is None:
-            return Check("missing", anchor)
+            return "missing", anchor
         if found := file.find(anchor):
-            return Check("match", found)
-        return Check("missing" if file.lacks(anchor) else "changed", anchor)
+            return "match", found
+        return "missing" if file.lacks(anchor) else "changed", anchor
 
-    def holds(self, anchor: Anchor, path: str, content: bytes) -> bool:
-        """Tell whether the anchor would match a file with this content."""
-        return SourceFile(path, content, self._cache).find(anchor) is not None
-
-    def refresh(self, anchor: Anchor, commit: str) -> Anchor:
-        """Return an anchor on the same code, with today's place and fingerprint."""
-        state, now = self.check(anchor, commit)
+    def _refresh_anchor(self, anchor: Anchor, commit: str) -> Anchor:
+        state, now = self._locate(anchor, commit)
         if state == "match" and now == anchor:
             return anchor
         file = self._file(now.path)
@@ -111,7 +151,7 @@ class Sources:
 
     def diff(self, anchor: Anchor, commit: str) -> str:
         """Return a unified diff of the anchored code, or "" if git lacks its old text."""
-        state, now = self.check(anchor, commit)
+        state, now = self._locate(anchor, commit)
         then = None if state == "match" else self._original(anchor, commit, now.path)
         file = self._file(now.path)
         if then is None or then.file.is_binary or (file and file.is_binary):

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from pumice.code.anchors import parse_anchor
-from pumice.memory.results import Hit, Side, Withheld
+from pumice.code.anchors import Anchor, parse_anchor
+from pumice.code.quotes.quote import Quote, parse_quote
+from pumice.memory.results import Evidence, Hit, Side, Withheld
 from pumice.records.model import PERSONAL, Copy, Revision
 from pumice.records.verdict import Verdict
 from pumice.sharing.refusals import lost_connection
@@ -14,7 +15,7 @@ from pumice.workspace.workspace import Workspace
 
 def hits(space: Workspace, verdicts: Sequence[Verdict]) -> list[Hit]:
     """Describe memories that are returned."""
-    unverified = {v.code.commit for v in verdicts if not v.code.anchors} - {""}
+    unverified = {v.code.commit for v in verdicts if not v.code.ties} - {""}
     distances = space.sources.distances(unverified) if unverified else {}
     return [_hit(space, verdict, distances) for verdict in verdicts]
 
@@ -42,6 +43,7 @@ def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> 
         kind=revision.kind,
         tags=list(revision.tags),
         expires=revision.expires,
+        evidence=[_evidence(parse_quote(stored)) for stored in revision.evidence],
     )
 
 
@@ -83,13 +85,31 @@ def title(verdict: Verdict) -> str:
 
 
 def freshness(space: Workspace, verdict: Verdict) -> str:
-    if not verdict.code.anchors:
+    if not verdict.code.ties:
         return "unverified"
     return "anchored" if space.has_code else "unchecked"
 
 
+def anchors(verdict: Verdict) -> list[str]:
+    """Return where the anchors of a memory with one text are today."""
+    checked = [check.tie.target for check in verdict.code.checks if isinstance(check.tie, Anchor)]
+    return checked or [parse_anchor(stored).target for stored in verdict.revision.anchors]
+
+
+def evidence(verdict: Verdict) -> list[Evidence]:
+    """Return the quotes that were checked, or those of a memory that is withheld unchecked."""
+    checks = verdict.code.checks
+    if not checks:
+        return [_evidence(parse_quote(stored)) for stored in verdict.revision.evidence]
+    return [_evidence(check.tie, check.line) for check in checks if isinstance(check.tie, Quote)]
+
+
+def _evidence(quote: Quote, line: int = 0) -> Evidence:
+    return Evidence(quote.path, quote.text, line or None, quote.place)
+
+
 def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
-    revision, evidence = verdict.revision, verdict.code
+    revision, code = verdict.revision, verdict.code
     return Hit(
         id=revision.id,
         memory=revision.memory,
@@ -97,7 +117,7 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         body=revision.body,
         kind=revision.kind,
         freshness=freshness(space, verdict),
-        anchors=[check.anchor.target for check in evidence.checks],
+        anchors=anchors(verdict),
         created=revision.created,
         path=verdict.versions[0].copies[0].path,
         score=0.0,
@@ -109,7 +129,8 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         pinned=bool(verdict.history.pins),
         author=revision.author,
         agent=revision.agent,
-        commit=evidence.commit,
-        commits_since=None if evidence.anchors else distances.get(evidence.commit),
+        commit=code.commit,
+        commits_since=None if code.ties else distances.get(code.commit),
         signals={},
+        evidence=evidence(verdict),
     )

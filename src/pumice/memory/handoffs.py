@@ -17,7 +17,7 @@ from pumice.workspace.handoffs import Filed, all_filed, erased_ids, ever_closed,
 from pumice.workspace.outbox import BLOCKED, LOCAL, PUBLISHED
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.handoff_drafts import KEYS, HandoffDraft, admit_handoff
-lazy from pumice.memory.next_revision import new_anchors
+lazy from pumice.memory.ties import new_anchors
 lazy from pumice.sharing.save import handoff_entry, save_handoff
 lazy from pumice.workspace.authorship import sign
 
@@ -151,7 +151,7 @@ def described(space: Workspace, found: Filed) -> OpenHandoff:
         author=note.author,
         agent=note.agent,
         commit=note.commit,
-        sources=[Source(check.anchor.target, check.state) for check in checks],
+        sources=[Source(check.tie.target, check.state) for check in checks],
         path=found.path,
         file=found.file,
     )
@@ -204,7 +204,7 @@ def _new_handoff(
     space: Workspace, draft: HandoffDraft, known: list[HandoffNote], closed: set[str]
 ) -> HandoffNote:
     """Return a new handoff, or without a request id an open one that is just the same."""
-    anchors = tuple(dict.fromkeys(map(str, new_anchors(space, draft.sources))))
+    anchors = new_anchors(space, draft.sources)
     for note in () if draft.request_id else known:
         if (note.request, note.anchors) == (draft.digest, anchors) and note.id not in closed:
             return note

@@ -1,15 +1,18 @@
 """Confirming, keeping and pinning: statements about a memory that leave its text alone."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pumice.code.quotes.quote import Quote, parse_quote
+from pumice.code.ties import Tie
 from pumice.errors import Conflict, InvalidAnchor, InvalidInput
 from pumice.memory import describe
-from pumice.memory.next_revision import require_code
 from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
-from pumice.records.model import Mark
+from pumice.memory.ties import joined_evidence, new_evidence, refreshed, require_code, with_ties
+from pumice.records.drafts import Quoted, checked_evidence
+from pumice.records.model import PERSONAL, Mark
 from pumice.records.reasons import CONFIRMABLE, Reason
 from pumice.records.verdict import Verdict
 from pumice.sharing.save import save
@@ -23,10 +26,12 @@ class Kept(NamedTuple):
     diagnostics: list[str]
 
 
-def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
+def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) -> Confirmed:
     """Accept today's code as one more state in which these memories are true."""
     require_code(space)
-    memories = find_all(space, ids)
+    memories, quotes = find_all(space, ids), checked_evidence(evidence)
+    if quotes and len(memories) > 1:
+        raise InvalidInput("Evidence is for one memory", hint="Confirm them one at a time.")
     for named in memories:
         verdict = named.verdict
         if verdict.reason not in CONFIRMABLE:
@@ -37,7 +42,13 @@ def confirm(space: Workspace, ids: Sequence[str]) -> Confirmed:
         require_current(named)
     signature = sign(space)
     verdicts = [named.verdict for named in memories]
-    marks = [confirmation(space, v, signature) for v in verdicts if _has_news(v, signature)]
+    marks = [
+        confirmation(
+            v, _requoted(space, v, quotes) if quotes else refreshed(space, v.code), signature
+        )
+        for v in verdicts
+        if quotes or _has_news(v, signature)
+    ]
     result = Confirmed([describe.current_id(verdict) for verdict in verdicts], space.diagnostics())
     save(space, marks)
     return result
@@ -48,17 +59,14 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
     path, signature = relative_path(space, file), sign(space)
     marks, confirmed = [], []
     for verdict in filter(None, map(space.verdict, anchored_to(space, path))):
-        id, broken = (
-            describe.current_id(verdict),
-            {c.anchor.path for _, c in verdict.code.broken},
-        )
+        id, broken = describe.current_id(verdict), {c.tie.path for _, c in verdict.code.broken}
         if path not in broken:
             continue
         if others := broken - {path}:
             space.notice(f"{id} is left for review, as {', '.join(sorted(others))} changed too.")
             continue
         try:
-            marks.append(confirmation(space, verdict, signature))
+            marks.append(confirmation(verdict, refreshed(space, verdict.code), signature))
             confirmed.append(id)
         except InvalidAnchor as error:
             space.notice(f"{id} is left for review: {error}")
@@ -67,11 +75,19 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
     return result
 
 
-def confirmation(space: Workspace, verdict: Verdict, signature: Signature) -> Mark:
-    commit, anchors, _ = verdict.code
-    fresh = tuple(str(space.sources.refresh(anchor, commit)) for anchor in anchors)
+def confirmation(verdict: Verdict, ties: Sequence[Tie], signature: Signature) -> Mark:
     mark = signature.mark("confirm", verdict.history)
-    return mark._replace(revisions=tuple(verdict.heads), anchors=fresh)
+    return with_ties(mark._replace(revisions=tuple(verdict.heads)), ties)
+
+
+def _requoted(space: Workspace, verdict: Verdict, quotes: Sequence[Quoted]) -> list[Quote]:
+    """Return the new quotes, which take the place of broken ones. If none is broken, of all."""
+    revision, code = verdict.revision, verdict.code
+    if revision.project == PERSONAL:
+        raise InvalidInput("A personal memory cannot have evidence", hint="Confirm it without.")
+    holding = [str(c.tie) for c in code.checks if c.holds and code.broken and code.is_quoted]
+    new = new_evidence(space, quotes, f"{revision.title} {revision.body}")
+    return [parse_quote(stored) for stored in joined_evidence(holding, new)]
 
 
 def keep(space: Workspace, ids: Sequence[str]) -> Kept:
@@ -112,7 +128,6 @@ def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:
 
 
 def _has_news(verdict: Verdict, signature: Signature) -> bool:
-    evidence = verdict.code
-    if evidence.anchors:
-        return bool(evidence.broken)
-    return evidence.commit not in ("", signature.commit)
+    if verdict.code.ties:
+        return bool(verdict.code.broken)
+    return verdict.code.commit not in ("", signature.commit)

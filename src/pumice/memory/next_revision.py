@@ -1,9 +1,8 @@
 """Building the next revision of a memory from a draft. Nothing here writes."""
 
-from collections.abc import Sequence
-
-from pumice.code.anchors import Anchor, parse_anchor
-from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded
+from pumice.code.anchors import parse_anchor
+from pumice.errors import InvalidInput, LimitExceeded
+from pumice.memory.ties import new_anchors, new_evidence, refreshed, with_ties
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import Draft
 from pumice.records.history import stand_in
@@ -21,7 +20,7 @@ from pumice.records.model import (
     new_id,
     reference,
 )
-from pumice.records.verdict import Verdict, best_check, is_expired, statement
+from pumice.records.verdict import Verdict, best_check, is_expired, statement, ties_of
 from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
 
@@ -40,7 +39,7 @@ def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revi
         )
     id = new_id()
     blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
-    return _applied(blank, draft, new_anchors(space, draft.anchors or ()), signature)
+    return _applied(_with_given_ties(space, blank, draft), draft, signature)
 
 
 def next_revision(
@@ -70,59 +69,47 @@ def next_revision(
         adopts=redact(typed[0].encode("utf-8", "replace").decode()).text if typed else "",
         typed=False,
     )
-    if draft.anchors is not None:
-        anchors = new_anchors(space, draft.anchors)
-    elif draft.status == RETIRED:
-        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
-    elif vouches(verdict, draft):
-        anchors = todays_anchors(space, verdict, parent)
-    else:
-        anchors = [parse_anchor(anchor) for anchor in parent.anchors]
+    base = _with_given_ties(space, base, draft)
+    if draft.status == RETIRED:
+        base = base._replace(evidence=())
+    elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
-    return _applied(base, draft, anchors, signature)
+    elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
+        base = with_ties(base, refreshed(space, best_check(history, [parent], space.world)))
+    return _applied(base, draft, signature)
 
 
 def vouches(verdict: Verdict, draft: Draft) -> bool:
     """Tell whether a draft says something of today's code. A new tag or title does not."""
-    if draft.anchors is not None:
+    if draft.evidence is not None or (draft.anchors is not None and not _is_quoted(verdict)):
         return True
     texts = {wording(version.revision.body) for version in verdict.versions}
     return draft.body is not None and wording(draft.body) not in texts
 
 
 def carried_confirmations(verdict: Verdict, revision: Revision) -> list[Mark]:
-    """Return the memory's confirmations again, for a revision that keeps its text and anchors."""
-    alike = {old.id for old, _ in verdict.versions if old.anchors == revision.anchors}
+    """Return the memory's confirmations again, for a revision that keeps its text and its ties."""
+    alike = {old.id for old, _ in verdict.versions if ties_of(old) == ties_of(revision)}
     return [
         mark._replace(id=new_id(), revisions=(revision.id,))
         for mark in verdict.history.marks("confirm")
         if alike.intersection(mark.revisions)
+        or (mark.evidence and verdict.heads == [*mark.revisions])
     ]
 
 
-def new_anchors(space: Workspace, specs: Sequence[str]) -> list[Anchor]:
-    if specs:
-        require_code(space)
-    if any(redact(spec).kinds for spec in specs):
-        raise InvalidAnchor("An anchor's name holds a credential", hint="Rename the file first.")
-    if specs and space.is_served:
-        raise InvalidInput("Anchors cannot be set here", hint="Do it in a connected checkout.")
-    return [space.sources.anchor(spec, space.start) for spec in specs]
+def _is_quoted(verdict: Verdict) -> bool:
+    return verdict.code.is_quoted or any(revision.evidence for revision, _ in verdict.versions)
 
 
-def require_code(space: Workspace) -> None:
-    if not space.has_code:
-        raise InvalidAnchor(
-            "This server has no checkout of the project", hint="Do this in a connected checkout."
-        )
-
-
-def todays_anchors(space: Workspace, verdict: Verdict, revision: Revision) -> list[Anchor]:
-    """Return the revision's anchors, at their present place and with today's fingerprints."""
-    evidence = best_check(verdict.history, [revision], space.world)
-    if not space.has_code:
-        return list(evidence.anchors)
-    return [space.sources.refresh(anchor, evidence.commit) for anchor in evidence.anchors]
+def _with_given_ties(space: Workspace, base: Revision, draft: Draft) -> Revision:
+    if draft.anchors is not None:
+        base = base._replace(anchors=new_anchors(space, draft.anchors))
+    if draft.evidence is not None:
+        symbols = (parse_anchor(anchor).symbol for anchor in base.anchors)
+        about = " ".join([draft.title or base.title, draft.body or base.body, *symbols])
+        base = base._replace(evidence=new_evidence(space, draft.evidence, about))
+    return base
 
 
 def _lineage(verdict: Verdict) -> tuple[str, ...]:
@@ -173,7 +160,7 @@ def _titled(base: Revision, draft: Draft, body: str) -> tuple[str, bool]:
     return base.title, was_cut
 
 
-def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signature) -> Revision:
+def _applied(base: Revision, draft: Draft, by: Signature) -> Revision:
     body = draft.body or base.body
     if not body:
         raise InvalidInput("Its text is not on this machine", hint="Give the new text with --text.")
@@ -182,13 +169,12 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
     value = base.value if draft.value is None and key == base.key else draft.value or ""
     if bool(key) != bool(value):
         raise InvalidInput("A key and a value go together", hint="Give both --key and --value.")
-    stored = tuple({anchor.target: str(anchor) for anchor in anchors}.values())
-    if len(stored) > MAX_ANCHORS:
+    if len(base.anchors) > MAX_ANCHORS:
         raise LimitExceeded(f"The limit is {MAX_ANCHORS} anchors", hint="Give fewer.")
-    if stored and base.project == PERSONAL:
+    if (base.anchors or base.evidence) and base.project == PERSONAL:
         raise InvalidInput(
-            "A personal memory holds in every project, so it cannot be anchored to this one",
-            hint="Leave out either --personal or --anchor.",
+            "A personal memory holds in every project, so it cannot be tied to this one's code",
+            hint="Leave out either --personal, or --evidence and --anchor.",
         )
     if draft.origin:
         base = base._replace(**draft.origin._asdict())
@@ -199,7 +185,6 @@ def _applied(base: Revision, draft: Draft, anchors: Sequence[Anchor], by: Signat
             body=body,
             kind=draft.kind or base.kind,
             status=draft.status,
-            anchors=stored,
             tags=base.tags if draft.tags is None else tuple(draft.tags),
             key=key,
             value=redacted_value(key, value).text,

@@ -104,7 +104,7 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
             found += refs
         elif not os.path.lexists(f"{root}/{anchored}"):
             verdicts = filter(None, map(space.verdict, refs))
-            moved = (v for v in verdicts if any(is_within(c.anchor.path) for c in v.code.checks))
+            moved = (v for v in verdicts if any(is_within(c.tie.path) for c in v.code.checks))
             found += (reference(verdict.history) for verdict in moved)
     return list(dict.fromkeys(found))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.code.anchors import parse_anchor
+from pumice.code.ties import parse_ties
 from pumice.errors import Conflict, InvalidInput
 from pumice.memory import describe
 from pumice.memory.duplicates import Sayings, ever_said, repeated, titled_apart
@@ -14,6 +15,7 @@ from pumice.memory.next_revision import (
     vouches,
 )
 from pumice.memory.results import Saved, Similar
+from pumice.memory.ties import joined_evidence, with_ties
 from pumice.privacy.admit import checked_text
 from pumice.privacy.credentials import redacted_value
 from pumice.ranking import engine
@@ -24,7 +26,7 @@ from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import wording
 from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
 from pumice.records.reasons import CONFIRMABLE, STALE, Reason
-from pumice.records.verdict import Verdict, best_check, is_expired, statement
+from pumice.records.verdict import Verdict, best_check, is_expired, statement, ties_of
 from pumice.sharing.save import Receipt, receipt_for, save
 from pumice.workspace.authorship import sign
 from pumice.workspace.lookup import find_all, require_current
@@ -149,27 +151,33 @@ class _Batch:
             # An agent that repeats what it was told has learned nothing, and vouches for nothing.
             self._unchanged[ref] = old
             return _Outcome(ref, duplicate=True)
-        fresh = {parse_anchor(anchor).target for anchor in new.anchors}
         expired = old.reason == Reason.EXPIRED
         current = [version.revision for version in old.versions]
-        checks = best_check(old.history, current, self._space.world).checks
-        stale = {c.anchor.target for c in checks if c.state != "match"}
-        if stale and not fresh and not expired:
+        code = best_check(old.history, current, self._space.world)
+        # Anchors do not vouch for a memory that has evidence.
+        offered = ties_of(new) if new.evidence or not code.is_quoted else ()
+        if code.broken and not offered and not expired:
             self._unchanged[ref] = old
             return _Outcome(ref, duplicate=True, hint=_still_withheld(old))
-        holding = tuple(str(c.anchor) for c in checks if c.state == "match" or not fresh)
-        today = old.revision._replace(anchors=holding)
+        emptied = (
+            old.revision._replace(evidence=())
+            if code.is_quoted
+            else old.revision._replace(anchors=())
+        )
+        today = with_ties(emptied, [c.tie for c in code.checks if c.holds or not offered])
         combined = _combined(today, new, draft)
         moved_on = expired or (draft.local and not old.history.knowledge.local)
-        same_places = fresh <= {c.anchor.target for c in checks} and stale <= fresh
-        if moved_on or not same_places or combined._replace(anchors=holding) != today:
-            draft = draft._replace(body=None, title=None, tags=combined.tags, anchors=[])
+        before = with_ties(emptied, [check.tie for check in code.checks])
+        if moved_on or _without_fingerprints(combined) != _without_fingerprints(before):
+            draft = draft._replace(
+                body=None, title=None, tags=combined.tags, anchors=[], evidence=[]
+            )
             revision = next_revision(self._space, old, draft, self._signature)
-            self._stage(revision._replace(anchors=combined.anchors))
+            self._stage(revision._replace(anchors=combined.anchors, evidence=combined.evidence))
             return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
         self._unchanged[ref] = old
-        if stale:
-            self.marks.append(confirmation(self._space, old, self._signature))
+        if code.broken:
+            self.marks.append(confirmation(old, ties_of(combined), self._signature))
             return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
         retitled = not new.auto_title and wording(new.title) != wording(old.revision.title)
         hint = f"It keeps its title. `pumice revise {old.revision.id} --title` changes that."
@@ -254,6 +262,7 @@ def _combined(old: Revision, new: Revision, draft: Draft) -> Revision:
     anchors = {parse_anchor(anchor).target: anchor for anchor in (*old.anchors, *new.anchors)}
     return old._replace(
         anchors=tuple(anchors.values()),
+        evidence=joined_evidence(old.evidence, new.evidence),
         tags=tuple(dict.fromkeys((*old.tags, *new.tags))),
         kind=draft.kind or old.kind,
         key=new.key or old.key,
@@ -264,11 +273,17 @@ def _combined(old: Revision, new: Revision, draft: Draft) -> Revision:
     )
 
 
+def _without_fingerprints(revision: Revision) -> tuple[object, ...]:
+    """Return what tells two revisions apart, other than the state of their code."""
+    ties = parse_ties(revision.evidence, revision.anchors)
+    return revision._replace(anchors=(), evidence=()), {tie.identity for tie in ties}
+
+
 def _essence(revision: Revision) -> tuple[object, ...]:
     if revision.status != ACTIVE:
         return statement(revision)
     r = revision
-    return *statement(r), r.body, r.kind, r.anchors, r.tags, r.local, _circumstances(r)
+    return *statement(r), r.body, r.kind, r.anchors, r.evidence, r.tags, r.local, _circumstances(r)
 
 
 def _circumstances(revision: Revision) -> tuple[object, ...]:
@@ -290,7 +305,7 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     hints = [
         f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
         for anchor in map(parse_anchor, revision.anchors)
-        if not space.is_served
+        if not (space.is_served or revision.evidence)
         and anchor.target == anchor.path
         and (symbols := space.sources.lasting_symbols(anchor, f"{revision.title} {revision.body}"))
     ]

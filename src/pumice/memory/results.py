@@ -8,6 +8,17 @@ from pumice.sharing.results import (
 )
 
 
+class Evidence(NamedTuple):
+    """A quote of the code that makes a memory true."""
+
+    file: str
+    quote: str
+    line: int | None
+    """Where it starts today, if it was checked and found."""
+    place: str
+    """The symbol, key or section that it was quoted from."""
+
+
 class Hit(NamedTuple):
     """A memory that holds in this checkout."""
 
@@ -34,6 +45,7 @@ class Hit(NamedTuple):
     """How far the checkout has moved since an unverified memory was saved, if git can tell."""
     signals: dict[str, float]
     """The parts of the score, when asked to explain it."""
+    evidence: list[Evidence]
 
 
 class Withheld(NamedTuple):
@@ -141,6 +153,7 @@ class Side(NamedTuple):
     kind: str
     tags: list[str]
     expires: str
+    evidence: list[Evidence]
 
 
 class Change(NamedTuple):
@@ -188,6 +201,7 @@ class Shown(NamedTuple):
     """Oldest first."""
     absent: list[str]
     """Earlier revisions that are not on this machine."""
+    evidence: list[Evidence]
 
 
 class ProjectInfo(NamedTuple):

@@ -1,6 +1,7 @@
 """What needs a person's or an agent's decision, with all that is needed to make it."""
 
-from pumice.code.anchors import Anchor
+from pumice.code.quotes.quote import Quote
+from pumice.code.ties import Tie
 from pumice.memory import describe
 from pumice.memory.results import Change, Review, ReviewItem
 from pumice.privacy.credentials import redact
@@ -65,14 +66,16 @@ def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
             describe.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
         changes=[
-            Change(check.anchor.target, check.state, _diff(space, anchor, commit))
-            for anchor, check in verdict.code.broken
+            Change(check.tie.target, check.state, _diff(space, tie, commit))
+            for tie, check in verdict.code.broken
         ],
     )
 
 
-def _diff(space: Workspace, anchor: Anchor, commit: str) -> str:
-    return redact(space.sources.diff(anchor, commit)).text if not space.is_served else ""
+def _diff(space: Workspace, tie: Tie, commit: str) -> str:
+    if isinstance(tie, Quote):
+        return f"-{tie.text}"
+    return redact(space.sources.diff(tie, commit)).text if not space.is_served else ""
 
 
 def next_step(verdict: Verdict) -> str:

@@ -36,8 +36,9 @@ def titled(title: str, body: str) -> str:
 def provenance(hit: Hit) -> str:
     """Say what a memory is, when and by whom it was saved, and what vouches for it."""
     facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10], hit.agent]
-    if hit.anchors:
-        facts.append(f"anchored to {', '.join(hit.anchors)}")
+    lines = dict.fromkeys(f"{e.file}:{e.line}" if e.line else e.file for e in hit.evidence)
+    if places := list(lines) or hit.anchors:
+        facts.append(f"{'evidence at' if lines else 'anchored to'} {', '.join(places)}")
         facts.append("unchecked against the code" * (hit.freshness == "unchecked"))
     elif hit.commit:
         count = hit.commits_since

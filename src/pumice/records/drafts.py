@@ -1,15 +1,32 @@
 """What a caller asks to save, checked against the limits and cleared of credentials."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pumice.code.quotes.quote import MAX_QUOTE
 from pumice.errors import InvalidInput, LimitExceeded, PumiceError
 from pumice.notes.dates import checked_day
 from pumice.privacy.admit import admit_field, checked_text
-from pumice.records.model import KINDS, MAX_ANCHORS, MAX_BODY, MAX_TITLE, STATUSES, Origin
+from pumice.records.model import (
+    KINDS,
+    MAX_ANCHORS,
+    MAX_BODY,
+    MAX_QUOTES,
+    MAX_TITLE,
+    STATUSES,
+    Origin,
+)
 
 _MAX_TAGS = 50
+
+
+class Quoted(NamedTuple):
+    """A quote as a caller gives it. `file` may be `path::Symbol`."""
+
+    file: str
+    quote: str
 
 
 class Draft(NamedTuple):
@@ -31,6 +48,8 @@ class Draft(NamedTuple):
     learned: bool = False
     origin: Origin | None = None
     """Stored as it is: the bank API has admitted it."""
+    evidence: Sequence[Any] | None = None
+    """Each is a `Quoted` once the draft is cleaned."""
 
 
 def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
@@ -62,6 +81,7 @@ def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
         kind=None if draft.kind is None else _choice("kind", draft.kind, KINDS),
         anchors=None if draft.anchors is None else anchors,
         tags=None if draft.tags is None else list(dict.fromkeys(filter(None, tags))),
+        evidence=None if draft.evidence is None else checked_evidence(draft.evidence),
         key=key,
         value=value,
         expires=expires,
@@ -73,7 +93,29 @@ def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
     return draft, removed
 
 
-def checked_items(name: str, values: Sequence[str] | None, limit: int) -> Sequence[str]:
+def checked_evidence(given: Sequence[Any]) -> list[Quoted]:
+    """Take each quote as an object with `file` and `quote`, or as a pair of the two."""
+    quotes = []
+    for item in checked_items("quotes", given, MAX_QUOTES):
+        pair: object = item
+        if isinstance(item, Mapping) and item.keys() == {"file", "quote"}:
+            pair = item["file"], item["quote"]
+        if not (isinstance(pair, list | tuple) and len(pair) == 2):
+            raise InvalidInput(
+                "That is not evidence", hint='Give each as {"file": ..., "quote": ...}.'
+            )
+        file = os.fspath(pair[0]) if isinstance(pair[0], os.PathLike) else pair[0]
+        file = checked_text("evidence's file", file, 1000, line=False)
+        quote = checked_text("quote", pair[1], MAX_QUOTE, line=False)
+        if not (file and quote):
+            raise InvalidInput(
+                "A quote or its file is empty", hint="Give a file, and text from it."
+            )
+        quotes.append(Quoted(file, quote))
+    return quotes
+
+
+def checked_items[T](name: str, values: Sequence[T] | None, limit: int) -> Sequence[T]:
     if values is not None and not isinstance(values, list | tuple):
         raise InvalidInput(f"The {name} are {type(values).__name__}", hint="Give them as a list.")
     if values and len(values) > limit:

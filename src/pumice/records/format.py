@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
+from pumice.code.quotes.quote import parse_quote
 from pumice.errors import InvalidNote, LimitExceeded, PumiceError
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import parse_day
@@ -31,6 +32,7 @@ from pumice.records.model import (
     MAX_ANCHORS,
     MAX_BODY,
     MAX_FILE_BYTES,
+    MAX_QUOTES,
     MAX_TITLE,
     STATUSES,
     Damage,
@@ -194,6 +196,7 @@ def _described(revision: Revision, properties: Properties) -> Revision:
         created=created_of(properties),
         expires=day.isoformat() if day else "",
         tags=tuple(tag.removeprefix("#") for tag in list_of(properties, "tags")),
+        evidence=_evidence(properties),
         key=text_of(properties, "key"),
         value=text_of(properties, "value"),
         author=one_line(", ".join(list_of(properties, "author"))),
@@ -213,6 +216,7 @@ def _mark(properties: Properties) -> Mark:
         revisions=_ids(properties, "revisions"),
         replaces=_ids(properties, "replaces"),
         anchors=anchors_of(properties),
+        evidence=_evidence(properties),
         author=redact(text_of(properties, "author")).text,
         agent=redact(text_of(properties, "agent")).text,
         commit=commit_of(properties),
@@ -242,6 +246,21 @@ def anchors_of(properties: Properties) -> tuple[str, ...]:
     if len(anchors) > MAX_ANCHORS:
         raise _invalid(f"It is over the limit of {MAX_ANCHORS} anchors")
     return tuple(str(parse_anchor(anchor)) for anchor in anchors)
+
+
+def _evidence(properties: Properties) -> tuple[str, ...]:
+    """Read the quotes. Typed without quotation marks, `- path: quote` is a mapping to YAML."""
+    given = properties.get("evidence", "")
+    items = [
+        "{}: {}".format(*item.popitem()) if isinstance(item, dict) and len(item) == 1 else item
+        for item in (given if isinstance(given, list) else [given])
+    ]
+    quotes = list_of({"evidence": items}, "evidence")
+    if len(quotes) > MAX_QUOTES:
+        raise _invalid(f"It is over the limit of {MAX_QUOTES} quotes")
+    if any(redact(quote.path + "\n" + quote.text).kinds for quote in map(parse_quote, quotes)):
+        raise _invalid("Its evidence holds a credential")
+    return tuple(str(parse_quote(quote)) for quote in quotes)
 
 
 def created_of(properties: Properties) -> str:
@@ -322,6 +341,7 @@ def _render_revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "author": revision.author,
             "agent": revision.agent,
             "commit": revision.commit,
+            "evidence": revision.evidence,
             "anchors": revision.anchors,
             "tags": revision.tags,
             "key": revision.key,
@@ -368,6 +388,7 @@ def _render_mark(mark: Mark) -> str:
             "author": mark.author,
             "agent": mark.agent,
             "commit": mark.commit,
+            "evidence": mark.evidence,
             "anchors": mark.anchors,
             "agent_written": True,
         }

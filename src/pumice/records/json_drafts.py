@@ -21,6 +21,7 @@ class _Item(msgspec.Struct, forbid_unknown_fields=True):
     body: str | None = None
     title: str | None = None
     kind: str | None = None
+    evidence: list[Any] | None = None
     anchors: list[str] | None = None
     tags: list[str] | None = None
     key: str | None = None

@@ -14,6 +14,7 @@ STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RE
 MAX_TITLE = 160
 MAX_BODY = 12_000
 MAX_ANCHORS = 50
+MAX_QUOTES = 5
 MAX_FILE_BYTES = 64 * 1024
 MAX_LISTED_IDS = 2_000
 """The most ids that one record lists. They fill about half of the largest file allowed."""
@@ -61,6 +62,8 @@ class Revision(NamedTuple):
     context: str = ""
     occurred: str = ""
     metadata: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    """Quotes of code. Where there are any, they decide, and anchors only say where it applies."""
 
 
 class Origin(NamedTuple):
@@ -90,6 +93,7 @@ class Mark(NamedTuple):
     author: str = ""
     agent: str = ""
     commit: str = ""
+    evidence: tuple[str, ...] = ()
 
 
 class Damage(NamedTuple):

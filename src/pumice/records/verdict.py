@@ -3,17 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from pumice.code.anchors import Anchor, parse_anchor
-from pumice.code.sources import Check
+from pumice.code.anchors import parse_anchor
+from pumice.code.quotes.quote import Quote, parse_quote
+from pumice.code.ties import Check, Tie
 from pumice.records.history import History, Version
 from pumice.records.layout import BUILT_IN
-from pumice.records.model import ACTIVE, PERSONAL, Damage, Revision
+from pumice.records.model import ACTIVE, PERSONAL, Damage, Mark, Revision
 from pumice.records.reasons import Reason
-
-_BREAKS = (
-    (Reason.SOURCE_CHANGED, "changed", "changed"),
-    (Reason.SOURCE_MISSING, "missing", "is gone"),
-)
 
 
 class World(NamedTuple):
@@ -26,22 +22,26 @@ class World(NamedTuple):
     """(vault, project), where an unreadable file might hide a retirement."""
     rivals: Callable[[Revision], Sequence[str]]
     """The other active memories that give this revision's key another value."""
-    check: Callable[[Anchor, str], Check]
+    check: Callable[[Tie, str], Check]
     former: str = ""
     """The vault that served the project before it had a connection of its own."""
 
 
 class CheckedCode(NamedTuple):
-    """One accepted set of anchors, with the result of checking each against the working tree."""
+    """One accepted set of quotes or of anchors, each checked against the working tree."""
 
     commit: str = ""
-    anchors: tuple[Anchor, ...] = ()
+    ties: tuple[Tie, ...] = ()
     checks: tuple[Check, ...] = ()
 
     @property
-    def broken(self) -> list[tuple[Anchor, Check]]:
-        pairs = zip(self.anchors, self.checks, strict=True)
-        return [(anchor, check) for anchor, check in pairs if check.state != "match"]
+    def is_quoted(self) -> bool:
+        return any(isinstance(tie, Quote) for tie in self.ties)
+
+    @property
+    def broken(self) -> list[tuple[Tie, Check]]:
+        pairs = zip(self.ties, self.checks, strict=True)
+        return [(tie, check) for tie, check in pairs if not check.holds]
 
 
 class Verdict(NamedTuple):
@@ -80,12 +80,22 @@ def judge(history: History, world: World) -> Verdict | None:
     if revision.key and (rivals := world.rivals(revision)):
         detail = f"{', '.join(rivals)} gives `{revision.key}` another value"
         return verdict._replace(reason=Reason.CONFLICT, detail=detail)
-    for reason, state, wording in _BREAKS:
-        broken = [c.anchor.target for _, c in verdict.code.broken if c.state == state]
-        if broken:
-            detail = f"{', '.join(broken)} {wording}"
-            return verdict._replace(reason=reason, detail=detail)
+    for reason, state in ((Reason.SOURCE_CHANGED, "changed"), (Reason.SOURCE_MISSING, "missing")):
+        if broken := [check for _, check in verdict.code.broken if check.state == state]:
+            return verdict._replace(reason=reason, detail=_what_broke(broken))
     return verdict
+
+
+def ties_of(record: Revision | Mark) -> tuple[Tie, ...]:
+    """Return what decides whether a record holds: its quotes, or if it has none its anchors."""
+    return (*map(parse_quote, record.evidence),) or (*map(parse_anchor, record.anchors),)
+
+
+def _what_broke(checks: Sequence[Check]) -> str:
+    if isinstance(checks[0].tie, Quote):
+        return "; ".join(dict.fromkeys(f"a quote from {c.tie.target} {c.problem}" for c in checks))
+    targets = ", ".join(check.tie.target for check in checks)
+    return f"{targets} {'changed' if checks[0].state == 'changed' else 'is gone'}"
 
 
 def rivals_among(revision: Revision, histories: Sequence[History], today: str) -> list[str]:
@@ -192,22 +202,27 @@ def _fork_or_end(
 
 
 def best_check(history: History, current: Sequence[Revision], world: World) -> CheckedCode:
-    """Return the accepted set of anchors that fits the working tree best, the newest on a tie."""
+    """Return the accepted set of ties that fits the working tree best, the newest if several do."""
     revisions = {revision.id: revision for revision in current}
-    accepted = [(r.created, r.commit, r.anchors) for r in revisions.values()]
+    accepted: list[Revision | Mark] = [*revisions.values()]
     accepted += [
-        (mark.created, mark.commit, mark.anchors)
+        mark
         for mark in history.marks("confirm")
-        for id in revisions.keys() & mark.revisions
-        if len(mark.anchors) == len(revisions[id].anchors)
+        if any(_is_complete(mark, revisions[id]) for id in revisions.keys() & mark.revisions)
     ]
-    # If two current revisions have the same text and only one is anchored, check that one.
-    accepted = [entry for entry in accepted if entry[2]] or accepted
+    # If two current revisions have the same text and only one is tied to code, check that one.
+    accepted = [record for record in accepted if record.evidence or record.anchors] or accepted
     tried = []
-    for _, commit, stored in sorted(accepted, key=lambda entry: entry[0])[::-1]:
-        anchors = tuple(map(parse_anchor, stored))
-        evidence = CheckedCode(commit, anchors, tuple(world.check(a, commit) for a in anchors))
-        if not evidence.broken:
-            return evidence
-        tried.append(evidence)
-    return min(tried, key=lambda evidence: len(evidence.broken))
+    for record in sorted(accepted, key=lambda record: record.created)[::-1]:
+        ties = ties_of(record)
+        code = CheckedCode(record.commit, ties, tuple(world.check(t, record.commit) for t in ties))
+        if not code.broken:
+            return code
+        tried.append(code)
+    return min(tried, key=lambda code: len(code.broken))
+
+
+def _is_complete(confirmation: Mark, revision: Revision) -> bool:
+    """A confirmation that leaves out an anchor, or the evidence, would let changes go unseen."""
+    has_every_anchor = len(confirmation.anchors) == len(revision.anchors)
+    return bool(confirmation.evidence) or (has_every_anchor and not revision.evidence)

@@ -7,10 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
-from pumice.code.anchors import Anchor
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import Project, Projects
-from pumice.code.sources import Check, Sources
+from pumice.code.sources import Sources
+from pumice.code.ties import unchecked
 from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
@@ -195,7 +195,7 @@ class Workspace:
         if unreachable and self.is_served:
             # With its one store away, a server has nothing to fall back on.
             raise self.scan.unreachable[BUILT_IN]
-        check = self.sources.check if self.has_code else _unchecked
+        check = self.sources.check if self.has_code else unchecked
         self._damaged = self.index.damaged()
         obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
 
@@ -320,10 +320,6 @@ class Workspace:
             f"Cannot use {self.home.state}: {error}",
             hint=UNWRITABLE_HINT,
         )
-
-
-def _unchecked(anchor: Anchor, commit: str) -> Check:
-    return Check("match", anchor)
 
 
 def _obscures(copy: Copy) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from pumice.agents.events import Edit
 from pumice.agents.hooks.session_log import SessionLog
-from pumice.code.anchors import Anchor
-from pumice.code.sources import Check
+from pumice.code.ties import Check, Tie
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
 from pumice.records.reasons import STALE
@@ -57,11 +56,11 @@ def _held_before(
 
 
 def _holds_in(space: Workspace, verdict: Verdict, path: str, content: bytes) -> bool:
-    def check(anchor: Anchor, commit: str) -> Check:
-        now = space.sources.check(anchor, commit)
-        if now.anchor.path != path:
+    def check(tie: Tie, commit: str) -> Check:
+        now = space.sources.check(tie, commit)
+        if now.tie.path != path:
             return now
-        return Check("match" if space.sources.holds(anchor, path, content) else "changed", anchor)
+        return Check("match" if space.sources.holds(tie, path, content) else "changed", tie)
 
     earlier = judge(verdict.history, space.world._replace(check=check))
     return earlier is not None and not earlier.reason

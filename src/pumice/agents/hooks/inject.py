@@ -225,7 +225,7 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
     anchors = index.handles("anchor")
     present = {path for path in {path for path, _ in anchors} if (root / path).exists()}
     moved = [space.verdict(ref) for path, ref in anchors if path not in present]
-    found = {c.anchor.path for verdict in moved if verdict for c in verdict.code.checks}
+    found = {c.tie.path for verdict in moved if verdict for c in verdict.code.checks}
     present |= {path for path in found if (root / path).exists()}
     names = {*present, *(path for path, _ in (*anchors, *index.handles("mention")))}
     # It expires sooner if no stamp would show a change: a lost file, or a remote vault.

@@ -14,8 +14,8 @@ from pumice.agents.hosts import transcripts
 from pumice.agents.learning.models import ask_endpoint, ask_host
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded, PumiceError
-from pumice.memory.next_revision import new_anchors
 from pumice.memory.remember import remember
+from pumice.memory.ties import new_anchors
 from pumice.memory.write import write
 from pumice.privacy.addresses import private_places
 from pumice.privacy.credentials import redact

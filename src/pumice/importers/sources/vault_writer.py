@@ -47,8 +47,9 @@ def _converted(note: SourceNote) -> Sequence[ImportItem]:
     if folder in _PAGES:
         return [journal_notes.page(note, note.path, type=_PAGES[folder])]
     if folder == "Knowledge":
-        lessons = _lessons(note) if note.stem in _LISTS else []
-        return lessons or [journal_notes.page(note, f"Resources/{note.path}", type="reference")]
+        if note.stem in _LISTS and (lessons := _lessons(note)):
+            return lessons
+        return [journal_notes.page(note, f"Resources/{note.path}", type="reference")]
     raise unusable("It is a template" if folder == "Templates" else "The writer does not keep it")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
-from pumice.code.sources import Check
+from pumice.code.ties import unchecked
 from pumice.notes.dates import parse_day
 from pumice.pages.project_pages import page_bytes, read_page
 from pumice.pages.verdicts import judge_alone
@@ -54,7 +54,7 @@ class VaultMemories:
     def verdicts(self, refs: Iterable[str]) -> list[Verdict]:
         """Judge these memories. A page belongs to no checkout, so their anchors count as whole."""
         today, vaults = date.today().isoformat(), [self._mount.id]
-        world = World(today, vaults, (), (), lambda _: [], lambda a, _: Check("match", a))
+        world = World(today, vaults, (), (), lambda _: [], unchecked)
         return judge_alone(refs, world, self._files_of, lambda found: self.refs(key_topic(found)))
 
     def _files_of(self, ref: str) -> list[Copy]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pumice.code.anchors import Anchor, mentioned_paths, parse_anchor
+from pumice.code.anchors import mentioned_paths
+from pumice.code.ties import Tie, parse_ties
 from pumice.ranking.index import Document
 from pumice.records.history import History
 from pumice.records.memory_text import wording
@@ -23,7 +24,7 @@ def document_of(ref: str, revisions: Sequence[Revision], history: History) -> Do
         tags=tuple(dict.fromkeys(tag for revision in copies for tag in revision.tags)),
         date=first.created[:10],
         kind=first.kind,
-        paths=tuple(dict.fromkeys(anchor.target for anchor in _anchors(revisions, history))),
+        paths=tuple(dict.fromkeys(tie.target for tie in _ties(revisions, history))),
     )
 
 
@@ -51,13 +52,12 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "key", revision.key
         for path in mentioned_paths(f"{revision.title}\n{revision.body}"):
             yield "mention", path
-    for anchor in _anchors(active, history):
-        yield "anchor", anchor.path
+    for tie in _ties(active, history):
+        yield "anchor", tie.path
 
 
-def _anchors(revisions: Sequence[Revision], history: History) -> list[Anchor]:
+def _ties(revisions: Sequence[Revision], history: History) -> list[Tie]:
     ids = {revision.id for revision in revisions}
     confirmed = [mark for mark in history.marks("confirm") if ids.intersection(mark.revisions)]
-    stored = [anchor for revision in revisions for anchor in revision.anchors]
-    stored += [anchor for mark in confirmed for anchor in mark.anchors]
-    return [parse_anchor(anchor) for anchor in stored]
+    records: list[Revision | Mark] = [*revisions, *confirmed]
+    return [tie for record in records for tie in parse_ties(record.evidence, record.anchors)]

@@ -1,0 +1,57 @@
+"""Quotes against a working tree: recording them, checking them and proposing new ones."""
+
+from collections.abc import Collection
+
+from pumice.code.cache import Cache
+from pumice.code.quotes.quote import Finding, Quote
+from pumice.code.source_file import SourceFile
+from pumice.errors import InvalidAnchor
+lazy from pumice.code.quotes import rules
+lazy from pumice.code.quotes.nearest import Nearby, nearest
+
+# Raise it when the rules change, so that no earlier finding is reused.
+_RULES = "quotes 1"
+_MIN_LIKENESS = 0.5
+
+
+def record(typed: Quote, file: SourceFile, hints: Collection[str], cache: Cache) -> Quote:
+    """Return the quote with its surroundings, or refuse it with the lines that are most like it."""
+    if (quote := rules.recorded(file.document, typed, hints)) is None:
+        raise _misquote(typed, file)
+    # Checking it now spares the next recall from loading a lexer.
+    look_for(quote, file, cache)
+    return quote
+
+
+def look_for(quote: Quote, file: SourceFile, cache: Cache) -> Finding:
+    """Tell whether this version of a file holds the quote."""
+    question = (_RULES, file.path, file.digest, str(quote))
+    if answer := cache.get(*question):
+        return Finding(*answer)
+    finding = rules.look_for(quote, file.document)
+    cache.put(*question, answer=finding)
+    return finding
+
+
+def successor(quote: Quote, file: SourceFile) -> tuple[Nearby, Quote | None] | None:
+    """Return what stands where a broken quote stood, and that as a quote if it is much alike."""
+    for near in nearest(quote, file.document, limit=1):
+        proposed = None
+        if near.fragment and near.likeness >= _MIN_LIKENESS:
+            typed = Quote(file.path, near.fragment)
+            proposed = rules.recorded(file.document, typed, line=near.line)
+        # Code that was commented out is no evidence that anything still does it.
+        return near, proposed if proposed and proposed.inside in ("", quote.inside) else None
+    return None
+
+
+def _misquote(typed: Quote, file: SourceFile) -> InvalidAnchor:
+    shown = [
+        f"line {near.line}: `{' '.join(line.strip() for line in near.lines)}`"
+        for near in nearest(typed, file.document)
+    ]
+    hint = f"Copy it from the file. The nearest are {'; '.join(shown)}"
+    return InvalidAnchor(
+        f"`{typed.text}` is not in {typed.target}",
+        hint=hint if shown else "The file has none of its words, so check the path.",
+    )

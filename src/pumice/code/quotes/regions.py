@@ -1,0 +1,103 @@
+"""Which parts of a file are comments and which are strings, as Pygments reads it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from posixpath import basename
+from typing import Any, NamedTuple
+
+from pygments.lexer import Lexer, RegexLexer
+from pygments.lexers._mapping import LEXERS
+from pygments.token import Comment, String, Text
+
+from pumice.code.quotes.quote import CODE, COMMENT, STRING
+
+# Endings that Pygments does not know, or gives to a rarer language first.
+_ALIASES = {
+    **dict.fromkeys(("svelte", "astro", "vue", "htm"), "html"),
+    **dict.fromkeys(("mts", "cts"), "typescript"),
+    **dict.fromkeys(("jsonc", "json5", "prisma"), "javascript"),
+    **dict.fromkeys(("csproj", "props", "svg", "plist", "xaml"), "xml"),
+    "h": "cpp",
+    "m": "objective-c",
+    "ipynb": "python",
+    "mod": "go",
+    "tfvars": "terraform",
+    "procfile": "bash",
+}
+
+
+class Region(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+class _LineComments(RegexLexer):
+    """For a file of no known language, which is mostly configuration."""
+
+    tokens = {"root": [(r"[ \t]*(?:#|//|;|-- ).*", Comment), (r".+|\n", Text)]}  # noqa: RUF012
+
+
+class Regions:
+    """Reads no further into the text than it is asked about."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self._text = text
+        self._unread = _runs(_lexer_for(path, text), text)
+        self._regions: list[Region] = []
+
+    def at(self, offset: int) -> Region:
+        """Return the comment, the string or the run of code that holds this character."""
+        regions = self._regions
+        while not regions or regions[-1].end <= offset:
+            regions.append(next(self._unread, Region(CODE, offset, len(self._text) + 1)))
+        return regions[max(bisect_right(regions, offset, key=lambda r: r.start) - 1, 0)]
+
+
+def _runs(lexer: Lexer, text: str) -> Iterator[Region]:
+    """Join the lexer's tokens into runs of one kind."""
+    kind, start, end = CODE, 0, 0
+    # Some lexers count offsets from the start of a line or an embedded script, so add up lengths.
+    for _, token, value in lexer.get_tokens_unprocessed(text):
+        if (now := _kind_of(token)) != kind and value:
+            if end > start:
+                yield Region(kind, start, end)
+            kind, start = now, end
+        end += len(value)
+    yield Region(kind, start, end)
+
+
+@cache
+def _kind_of(token: Any) -> str:
+    # `#include` and Rust's attributes are code. Code that is put in a docstring no longer runs.
+    if token in Comment.Preproc or token in Comment.PreprocFile:
+        return CODE
+    if token in Comment or token in String.Doc:
+        return COMMENT
+    return STRING if token in String else CODE
+
+
+def _lexer_for(path: str, text: str) -> Lexer:
+    interpreter = re.match(r"#!\S*/(?:env +)?([a-z]+)", text)
+    return _lexer(basename(path), interpreter[1].replace("node", "js") if interpreter else "")
+
+
+@cache
+def _lexer(name: str, interpreter: str) -> Lexer:
+    """Pygments' own look-up compiles every pattern and scans for plugins, which takes 50 ms."""
+    stem, _, ending = name.rpartition(".")
+    alias = _ALIASES.get(ending.lower(), ending.lower() if stem else interpreter)
+    fitting = []
+    for class_name, (module, _, aliases, patterns, _) in LEXERS.items():
+        # `Dockerfile.prod` is a Dockerfile.
+        is_named = name in patterns or f"*.{ending}" in patterns or stem in patterns
+        if alias in aliases or is_named:
+            fitting.append((alias not in aliases, not is_named, module, class_name))
+    if not fitting or alias in ("txt", "text"):
+        return _LineComments()
+    *_, module, class_name = min(fitting)
+    lexer: Lexer = getattr(import_module(module), class_name)()
+    return lexer

@@ -1,0 +1,135 @@
+"""What a quote survives, and what breaks it."""
+
+# One case to a line reads best, however long.
+# ruff: noqa: E501
+
+import json
+
+import pytest
+
+import pumice
+from pumice.errors import InvalidAnchor
+
+
+def notebook(*lines, output=""):
+    cell = {
+        "cell_type": "code",
+        "outputs": [{"text": [output]}],
+        "source": [f"{x}\n" for x in lines],
+    }
+    return json.dumps({"cells": [cell]}, indent=1)
+
+
+STAGES = "prod:\n  replicas: {}\nstaging:\n  replicas: {}\n"
+HOLDS = [
+    ("a.py", "timeout=30", "def f(u):\n    get(u, timeout=30)\n", "def f(u: str):\n    log(u)\n    get(\n        u,\n        timeout = 30,\n    )\n"),
+    ("a.py", "get(u, 30)", "get(u, 30)\n", "get(\n    u,  # the address\n    30,\n)\n"),
+    ("a.py", "get(\n    u,\n    30,\n)", "get(\n    u,\n    30,\n)\n", "get(u, 30)\n"),
+    ("a.py", "return a and b", "def f():\n    return a and b\n", "def f():\n    return (\n        a\n        and b\n    )\n"),
+    ("a.py", "is_admin", "ok = is_admin and live\n", "ok = is_admin and live and paid\n"),
+    ("a.py", "no such user", "fail('Error: no such user.')\n", 'fail("Sorry, no such user here")\n'),
+    ("a.py", "must come first", "# The import must come first.\n", "# The import must\n# come first.\n"),
+    ("a.py", "x = 1", "x = 1\n", "\ufeffx = 1\r\n"),
+    ("a.py", "verify(t)", "def old(t):\n    verify(t)\n", "class A:\n    def new(self, t):\n        verify(t)\n"),
+    ("a.ts", "mode: 'strict'", "function load() { return { mode: 'strict' } }\n", 'function read() {\n  return { mode: "strict", debug: false };\n}\n'),
+    ("a.ts", "map(x => x.id); go()", "map(x => x.id); go()\n", "map((x) => x.id)\ngo()\n"),
+    ("a.ts", "this.send(m)", "class A {\n  f(m) {\n    this.send(m)\n  }\n}\n", "class A {\n  f(m) {\n    this.#send(m)\n  }\n}\n"),
+    ("a.tsx", "retry(3)", "const A = () => <p>Hi</p>\nretry(3)\n", "const A = () => <p>Don't</p>\nretry(3)\nf('a')\n"),
+    ("a.rb", "retry_on Timeout", "class Job\n  retry_on Timeout\nend\n", "module Jobs\n  class Job\n    # Flaky.\n    retry_on Timeout\n  end\nend\n"),
+    ("a.cs", "Retries = 3", "class A\n{\n    int Retries = 3;\n}\n", "namespace N\n{\n    class A\n    {\n        const int Retries = 3; // tuned\n    }\n}\n"),
+    ("a.c", "#define LIMIT 30", "#define LIMIT 30\n", "#include <a.h>\n#define LIMIT 30\n"),
+    ("a.go", "go:generate moq", "//go:generate moq A\ntype A int\n", "type B int\n\n//go:generate moq -rm A\ntype A int\n"),
+    ("a.yml", "replicas: 3", STAGES.format(3, 1), STAGES.format(3, 3)),
+    ("a.yml", "replicas: 3", STAGES.format(3, 1), "live:\n  replicas: 3\n- other\n"),
+    ("a.yml::prod", "replicas: 3", STAGES.format(3, 3), STAGES.format(3, 1)),
+    ("a.sql", "email TEXT NOT NULL", "CREATE TABLE u (email TEXT NOT NULL);\n", "CREATE TABLE u (\n  id INT,\n  email TEXT NOT NULL -- login\n);\n"),
+    ("a.svelte", "let open = false", "<script>\n  let open = false\n</script>\n", "<script>\n  // Closed at first.\n  let open = false;\n</script>\n<p>Hi</p>\n"),
+    ("a.ipynb", 'read("a.csv")', notebook('d = read("a.csv")'), notebook("import x", "d = read('a.csv')", output="7")),
+    ("a.md", "never on Fridays", "# Deploys\n\nWe deploy, but never on Fridays.\n", "# Releases\n\nWe deploy often, but never\non Fridays - ever.\n"),
+    ("a.md", "不要重试", "失败时不要重试。\n", "如果失败就不要重试了。\n"),
+]  # fmt: skip
+BREAKS = [
+    ("a.py", "LIMIT = 30", "LIMIT = 30\n", "LIMIT = 300\n"),
+    ("a.py", "LIMIT = 30", "LIMIT = 30\n", "MAX_LIMIT = 30\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = 45 * 60\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = 45.5\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = (\n    45\n    * 60\n)\n"),
+    ("a.py", "n <", "ok = n < 5\n", "ok = n <= 5\n"),
+    ("a.py", "u.is_admin", "ok = u.is_admin\n", "ok = not u.is_admin\n"),
+    ("a.py", "u.is_admin", "ok = not u.is_admin\n", "ok = u.is_admin\n"),
+    ("a.py", "u.is_admin", "ok = u.is_admin\n", "ok = u.is_admin or u.is_staff\n"),
+    ("a.py", "u.is_admin", "ok = u.is_admin and a\n", "ok = u.is_admin or a\n"),
+    ("a.py", "key = name", "key = name\n", "key = name.lower()\n"),
+    ("a.py", "x = (a + b) * c", "x = (a + b) * c\n", "x = a + b * c\n"),
+    ("a.py", 'join(", ")', 'join(", ")\n', 'join(",")\n'),
+    ("a.py", '"a;b"', 'f("a;b")\n', 'f("a b")\n'),
+    ("a.py", "verify(t)", "verify(t)\n", "# verify(t)\n"),
+    ("a.py", "verify(t)", "def f():\n    verify(t)\n", 'def f():\n    """\n    verify(t)\n    """\n'),
+    ("a.py", "verify(t)", "verify(t)\n", 'log("skipped verify(t)")\n'),
+    ("a.py", "verify(t)", "def f():\n    verify(t)\ndef g():\n    pass\n", "def f():\n    pass\ndef g():\n    verify(t)\n"),
+    ("a.py", "N = 3", "N = 3\n", "N = 4\n# Was N = 3\n"),
+    ("a.ts", "isAdmin(u)", "if (isAdmin(u)) go()\n", "if (!(isAdmin(u))) go()\n"),
+    ("a.ts", "lock()", "lock()\ngo()\n", "/*\nlock()\n*/\ngo()\n"),
+    ("a.rb", "retry_on Timeout", "retry_on Timeout\n", "=begin\nretry_on Timeout\n=end\n"),
+    ("a.rb", "retry_on Timeout", "retry_on Timeout\n", "retry_on Timeout unless test?\n"),
+    ("a.sql", "NOT NULL", "CREATE TABLE u (e TEXT NOT NULL);\n", "CREATE TABLE u (e TEXT -- NOT NULL\n);\n"),
+    ("a.svelte", "<Banner />", "<Banner />\n", "<!-- <Banner /> -->\n"),
+    ("a.svelte", "track()", "<script>\n  track()\n</script>\n", "<script>\n  // track()\n</script>\n"),
+    ("a.ipynb", "seed(42)", notebook("seed(42)"), notebook("# seed(42)", output="seed(42)")),
+    ("Procfile", "web: gunicorn", "web: gunicorn app\n", "# web: gunicorn app\nweb: uvicorn app\n"),
+    ("a.yml", "replicas: 3", STAGES.format(3, 1), STAGES.format(8, 3)),
+    ("a.yml", "replicas: 3", STAGES.format(3, 3), STAGES.format(3, 1)),
+    ("a.yml::prod", "replicas: 3", STAGES.format(3, 3), "staging:\n  replicas: 3\n"),
+    ("a.yml", "node: 20", "node: 20\n", "node: 20-alpine\n"),
+    ("a.toml", "port = 80", "[live]\nport = 80\n[test]\nport = 81\n", "[live]\nport = 443\n[test]\nport = 80\n"),
+    ("a.json", '"tls": true', '{\n "a": {\n  "tls": true\n },\n "b": {\n  "tls": false\n }\n}\n', '{\n "a": {\n  "tls": false\n },\n "b": {\n  "tls": true\n }\n}\n'),
+    ("a.md", "do not retry", "We do not retry.\n", "We do now retry.\n"),
+]  # fmt: skip
+
+
+@pytest.fixture
+def memory(repo):
+    return pumice.Memory(repo.root)
+
+
+@pytest.mark.parametrize(
+    ("file", "quote", "before", "after", "holds"),
+    [(*case, True) for case in HOLDS] + [(*case, False) for case in BREAKS],
+)
+def test_a_quote_breaks_only_when_what_it_says_has_changed(
+    memory, repo, file, quote, before, after, holds
+):
+    path = file.partition("::")[0]
+    repo.write(path, before)
+    memory.remember("A claim.", evidence={"file": file, "quote": quote})
+    assert memory.list().withheld == []
+
+    repo.write(path, after)
+
+    assert [item.reason for item in memory.list().withheld] == ([] if holds else ["source-changed"])
+
+
+def test_of_two_copies_the_one_that_the_text_names_is_meant(memory, repo):
+    repo.write("a.yml", STAGES.format(3, 3))
+    memory.remember("Staging runs three.", evidence=[("a.yml", "replicas: 3")])
+
+    repo.write("a.yml", STAGES.format(8, 3))
+
+    assert memory.list().results[0].evidence == [("a.yml", "replicas: 3", 4, "staging")]
+
+
+def test_a_notebooks_quote_has_its_line_in_the_file(memory, repo):
+    repo.write("a.ipynb", text := notebook("import x", "seed(42)", output="done"))
+    memory.remember("Runs are seeded.", evidence=[("a.ipynb", "seed(42)")])
+
+    assert "seed(42)" in text.split("\n")[memory.list().results[0].evidence[0].line - 1]
+
+
+@pytest.mark.parametrize("quote", ["TIMEOUT = 3", "timeout: 30 TIMEOUT", "TIMEOUT = 60"])
+def test_a_misquote_is_refused_with_the_nearest_line(memory, repo, quote):
+    repo.write("a.py", "RETRIES = 3\nTIMEOUT = 30\n")
+
+    with pytest.raises(InvalidAnchor, match="line 2: `TIMEOUT = 30`"):
+        memory.remember("Calls time out.", evidence=[("a.py", quote)])
+
+    assert memory.list().results == []
