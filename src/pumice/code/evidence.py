@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from pumice.code.cache import Cache
-from pumice.code.quotes.quote import Finding, Quote
+from pumice.code.quotes.quote import Quote, QuoteFinding
 from pumice.code.source_file import SourceFile
 from pumice.errors import InvalidAnchor
 lazy from pumice.code.quotes import rules
@@ -23,11 +23,11 @@ def record(typed: Quote, file: SourceFile, hints: Collection[str], cache: Cache)
     return quote
 
 
-def look_for(quote: Quote, file: SourceFile, cache: Cache) -> Finding:
+def look_for(quote: Quote, file: SourceFile, cache: Cache) -> QuoteFinding:
     """Tell whether this version of a file holds the quote."""
     question = (_RULES, file.path, file.digest, str(quote))
     if answer := cache.get(*question):
-        return Finding(*answer)
+        return QuoteFinding(*answer)
     finding = rules.look_for(quote, file.document)
     cache.put(*question, answer=finding)
     return finding

@@ -9,7 +9,7 @@ from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
-lazy from pumice.code.quotes.document import Document
+lazy from pumice.code.quotes.document import FileText
 lazy from pumice.code.syntax.outline import Outline
 
 _SUFFIXES = {
@@ -49,8 +49,8 @@ class SourceFile:
         return Lines(self.content)
 
     @cached_property
-    def document(self) -> Document:
-        return Document(self.path, "" if self.is_binary else self.content.decode(errors="replace"))
+    def document(self) -> FileText:
+        return FileText(self.path, "" if self.is_binary else self.content.decode(errors="replace"))
 
     @property
     def outline(self) -> Outline:

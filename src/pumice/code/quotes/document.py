@@ -44,7 +44,7 @@ def is_prose(path: str) -> bool:
     return re.search(_PROSE, path) is not None
 
 
-class Document:
+class FileText:
     """The text must have plain line ends."""
 
     def __init__(self, path: str, text: str) -> None:

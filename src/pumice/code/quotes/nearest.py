@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pumice.code.quotes.document import Document
+from pumice.code.quotes.document import FileText
 from pumice.code.quotes.places import is_within, names_in
 from pumice.code.quotes.quote import COMMENT, MAX_QUOTE, Quote
 from pumice.code.quotes.tokens import Tokens
@@ -28,7 +28,7 @@ class Nearby(NamedTuple):
     is_in_place: bool
 
 
-def nearest(quote: Quote, document: Document, limit: int = 3) -> list[Nearby]:
+def nearest(quote: Quote, document: FileText, limit: int = 3) -> list[Nearby]:
     """Return the passages most like the quote, best first. Those in its place are preferred."""
     wanted = Tokens(quote.text).words
     compared = filter(
@@ -41,7 +41,7 @@ def nearest(quote: Quote, document: Document, limit: int = 3) -> list[Nearby]:
     return list(by_line.values())[:limit]
 
 
-def _likely_rows(wanted: list[str], document: Document) -> list[int]:
+def _likely_rows(wanted: list[str], document: FileText) -> list[int]:
     """Return the rows that have most of the quote's rarer words."""
     words, tokens = (
         {word for word in wanted if word[0].isalnum() or word[0] == "_"},
@@ -58,7 +58,7 @@ def _likely_rows(wanted: list[str], document: Document) -> list[int]:
     return heapq.nlargest(_ROWS_COMPARED, scores, key=lambda row: (scores[row], -row))
 
 
-def _compare(quote: Quote, wanted: list[str], document: Document, row: int) -> Nearby | None:
+def _compare(quote: Quote, wanted: list[str], document: FileText, row: int) -> Nearby | None:
     tokens = document.tokens
     line = document.tokens_on(row)
     # The quote may go on over the lines around, as a formatter may have wrapped it.
@@ -86,7 +86,7 @@ def _compare(quote: Quote, wanted: list[str], document: Document, row: int) -> N
     return Nearby(top + 1, lines, fragment * (len(fragment) <= MAX_QUOTE), likeness, in_place)
 
 
-def _last_of_code(document: Document, last: int, row: int, quote: Quote) -> int:
+def _last_of_code(document: FileText, last: int, row: int, quote: Quote) -> int:
     """Return the last token of a row, less a comment beside it and a closing comma."""
     tokens, end = document.tokens, document.tokens_on(row).stop - 1
     while end > last and (

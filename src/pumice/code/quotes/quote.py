@@ -61,7 +61,7 @@ def parse_quote(stored: str) -> Quote:
     return Quote(path, text.strip(), place, inside, after, before, int(copies or 1))
 
 
-class Finding(NamedTuple):
+class QuoteFinding(NamedTuple):
     """It holds when `problem` is empty."""
 
     line: int

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 
-from pumice.code.quotes.document import Document, Occurrence
+from pumice.code.quotes.document import FileText, Occurrence
 from pumice.code.quotes.places import is_within, names_in
-from pumice.code.quotes.quote import CODE, COMMENT, STRING, Finding, Quote
+from pumice.code.quotes.quote import CODE, COMMENT, STRING, Quote, QuoteFinding
 
 _NEGATIONS = ("!", "not", "NOT")
 _LIVELINESS = {CODE: 2, STRING: 1, COMMENT: 0}
 
 
 def recorded(
-    document: Document, typed: Quote, hints: Collection[str] = (), line: int = 0
+    document: FileText, typed: Quote, hints: Collection[str] = (), line: int = 0
 ) -> Quote | None:
     """Return the quote with its surroundings, or None if it is not in the file or the place named.
 
@@ -40,7 +40,7 @@ def recorded(
     return quote._replace(copies=sum(not _change(quote, o) for o in found))
 
 
-def look_for(quote: Quote, document: Document) -> Finding:
+def look_for(quote: Quote, document: FileText) -> QuoteFinding:
     """Tell whether a file still holds a quote."""
     found, place, places = document.occurrences(quote.text), names_in(quote.place), document.places
     intact = [o for o in found if not _change(quote, o)]
@@ -49,19 +49,21 @@ def look_for(quote: Quote, document: Document) -> Finding:
     is_complete = len(intact) >= quote.copies
     for o in in_place:
         if o in intact and (is_complete or place or not document.place_of(o)):
-            return Finding(o.row + 1)
+            return QuoteFinding(o.row + 1)
     if changed := [o for o in in_place if o not in intact]:
         o = max(changed, key=lambda o: _LIVELINESS[o.inside])
-        return Finding(o.row + 1, _change(quote, o), may_have_moved=bool(o.inside) and not place)
+        return QuoteFinding(
+            o.row + 1, _change(quote, o), may_have_moved=bool(o.inside) and not place
+        )
     if place and places.has(place):
         return _elsewhere(intact, "has left its place" if intact else "is gone")
     if intact and is_complete:
-        return Finding(intact[0].row + 1)
-    return Finding(0, "is gone", may_have_moved=True)
+        return QuoteFinding(intact[0].row + 1)
+    return QuoteFinding(0, "is gone", may_have_moved=True)
 
 
-def _elsewhere(found: Sequence[Occurrence], problem: str) -> Finding:
-    return Finding(found[0].row + 1 if found else 0, problem)
+def _elsewhere(found: Sequence[Occurrence], problem: str) -> QuoteFinding:
+    return QuoteFinding(found[0].row + 1 if found else 0, problem)
 
 
 def _change(quote: Quote, found: Occurrence) -> str:

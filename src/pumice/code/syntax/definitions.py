@@ -1,4 +1,4 @@
-"""Finding definitions in a syntax tree."""
+"""QuoteFinding definitions in a syntax tree."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
