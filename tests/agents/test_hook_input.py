@@ -11,6 +11,7 @@ from agent_machine import CENTS, PROMPT, context_in, mangled, run_hook
 
 import pumice
 from pumice.agents import install
+from pumice.agents.events import Reaction
 from pumice.agents.hook import HOSTS
 from pumice.agents.hooks.dispatch import react
 from pumice.agents.hosts.cursor import payloads
@@ -70,7 +71,7 @@ def test_no_odd_value_raises_or_spoils_the_answer(host, shop):
         payload = payload_for(host, name, str(shop.root), chance)
         event = module.event(payload | {"cwd": str(shop.root), "workspace_roots": [str(shop.root)]})
 
-        reaction = react(event, time.monotonic() + 60)
+        reaction = react(event, time.monotonic() + 60, Reaction())
 
         contexts.append(context_in(module.answer(event, reaction.context, reaction.notice), name))
     assert CENTS in "".join(contexts)

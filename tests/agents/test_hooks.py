@@ -2,9 +2,11 @@ import json
 import os
 import select
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -169,6 +171,22 @@ def test_an_edit_that_breaks_an_anchor_shows_the_memory_once_and_labelled(agent,
 
     assert CENTS in context and "older than your edit" in context
     assert agent.edit("x * 100.0", "x * 1000.0") == agent.read("money.py") == agent.prompt() == ""
+
+
+@pytest.mark.parametrize("through_the_shell", [False, True])
+def test_an_edit_that_breaks_a_quote_shows_the_memory_once(agent, memory, shop, through_the_shell):
+    memory.remember(CENTS, evidence=[("money.py", "return x * 100")])
+    agent.start()
+    assert agent.edit("def to_cents(x):", "def to_cents(x: float):") == ""
+
+    if through_the_shell:
+        shop.edit("money.py", "x * 100", "x * 100 + 1")
+        context = agent.run("sed -i 's/100/100 + 1/' money.py")
+    else:
+        context = agent.edit("x * 100", "x * 100 + 1")
+
+    assert CENTS in context and "older than your edit" in context and "a quote from" in context
+    assert agent.edit("+ 1", "+ 2") == agent.read("money.py") == agent.prompt() == ""
 
 
 def test_a_memory_that_was_already_stale_is_named_but_not_shown(agent, saved, shop):
@@ -391,6 +409,42 @@ def test_a_hook_that_runs_out_of_time_leaves_no_git_running(shop, tmp_path):
         assert output.read(1000).startswith(b"started")
         # The pipe ends only when every git that holds it has exited.
         assert select.select([output], [], [], 10)[0] and output.read(1) == b""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a shell script")
+def test_a_prompt_gets_its_memory_although_the_brief_runs_out_of_time(
+    agent, memory, saved, shop, home, tmp_path
+):
+    memory.remember("The limit is three.", anchors=["other.py::LIMIT"])
+    (shop.root / "other.py").unlink()
+    # Only the search for the deleted file asks for git's status.
+    git = shlex.quote(shutil.which("git"))
+    slow_git = f'#!/bin/sh\ncase "$*" in *status*) exec sleep 30;; esac\nexec {git} "$@"\n'
+    write(tmp_path / "bin/git", slow_git).chmod(0o755)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+        assert agent.start() == ""
+        context = agent.prompt()
+
+    assert CENTS in context and "is three" not in context
+    assert log.recent(str(home / "state"), 1)[0]["error"] == "It ran out of time"
+    assert "Awaiting review" in agent.prompt("ok, continue")
+
+
+def test_a_file_too_large_for_a_hook_is_left_out_until_it_is_judged(agent, memory, saved, shop):
+    shop.write("rates.txt", "rate = 3\n")
+    memory.remember("The rate is three.", anchors=["rates.txt:1-1"])
+    shop.write("rates.txt", "rate = 3\n" + f"{'-' * 999}\n" * 3000)
+    # A file that has only just been written is not trusted to be unchanged.
+    time.sleep(2.1)
+
+    context = agent.start()
+
+    assert CENTS in context and "is three" not in context
+    assert agent.answer["systemMessage"] == "Pumice: loaded 1 of 2 memories; 1 not checked yet."
+    assert memory.status().memories.eligible == 2
+    assert "is three" in agent.start("clear")
 
 
 def test_a_corrupt_index_and_broken_settings_do_not_stop_memory(agent, saved, home):

@@ -1,6 +1,6 @@
 """What a host tells a hook and what it is answered, in terms that all hosts share."""
 
-lazy from collections.abc import Mapping
+lazy from collections.abc import Callable, Mapping
 lazy from typing import Any
 
 START, PROMPT, TOOL, TURN_END, SESSION_END = "start", "prompt", "tool", "turn-end", "session-end"
@@ -53,6 +53,8 @@ class Reaction:
         self.notice = ""
         """For the user."""
         self.injected: list[dict[str, str]] = []
+        self.wind_up: Callable[[], None] = lambda: None
+        """Fills in the above with what has been found so far. Any thread may call it."""
 
 
 class Edit:

@@ -8,7 +8,7 @@ import sys
 import time
 lazy from typing import Any, NoReturn
 
-from pumice.agents.events import SESSION_END, START, Event
+from pumice.agents.events import SESSION_END, START, Event, Reaction
 from pumice.agents.hooks import log
 from pumice.system.folders import user_places
 from pumice.system.startup import prepare_process
@@ -32,6 +32,7 @@ class _Run:
         self._host_name = ""
         self._host: Any = None
         self._event: Event | None = None
+        self._reaction = Reaction()
 
     def work(self, host: str) -> NoReturn:
         if host not in HOSTS:
@@ -53,14 +54,21 @@ class _Run:
         if not event.kind:
             # Pumice does not handle this event, so it is not logged either.
             os._exit(0)
-        reaction = react(event, self._deadline())
+        reaction = react(event, self._deadline(), self._reaction)
         self.end(reaction.context, reaction.notice, injected=reaction.injected)
 
     def watch(self) -> None:
         while (left := self._deadline() - time.monotonic()) > 0:
             time.sleep(min(left, 0.25))
-        # Indexing commits as it goes, so the next hook carries on from here.
-        self.end(error=OUT_OF_TIME, notice="Pumice: memory is still loading, and will follow.")
+        # Indexing and judging save as they go, so the next hook carries on from here.
+        # After each system call, this thread would otherwise wait 5 ms for the working one.
+        sys.setswitchinterval(0.0002)
+        found = self._reaction
+        try:
+            found.wind_up()
+        finally:
+            notice = found.notice or "Pumice: memory is still loading, and will follow."
+            self.end(found.context, notice, injected=found.injected, error=OUT_OF_TIME)
 
     def end(self, context: str = "", notice: str = "", **outcome: Any) -> NoReturn:
         self._ending.acquire()

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+import time
 from contextlib import closing, suppress
 from hashlib import sha256
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from pumice.system.database import discard_database, is_corruption, open_databas
 _SCHEMA = ("CREATE TABLE answers (question BLOB NOT NULL UNIQUE, answer TEXT NOT NULL)",)
 _PATIENCE_MS = 100
 _MAX_ROWS = 200_000
+_SECONDS_BETWEEN_SAVES = 0.1
 
 
 class Cache:
-    """Answers by question. New ones are written together, on closing."""
+    """Answers by question. New ones are saved as they come, as a hook may be cut off."""
 
     def __init__(self, file: Path, *, scratch: bool) -> None:
         self._file = file
@@ -23,6 +26,7 @@ class Cache:
         self._db: sqlite3.Connection | None = None
         self._failed = False
         self._new: dict[bytes, Any] = {}
+        self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
     def get(self, *question: str) -> Any:
         """Return the answer, or None."""
@@ -42,18 +46,29 @@ class Cache:
     def put(self, *question: str, answer: object) -> None:
         """Keep an answer that JSON can hold."""
         self._new[_key(question)] = answer
+        if time.monotonic() > self._next_save:
+            self._save()
 
     def close(self) -> None:
         """Save the new answers, if that is possible at once."""
-        if self._new and not self._scratch and not self._failed:
-            try:
-                self._save(self._open())
-            except (sqlite3.Error, OSError) as error:
-                self._give_up(error)
+        self._save()
         self._new = {}
         self._disconnect()
 
-    def _save(self, db: sqlite3.Connection) -> None:
+    def _save(self) -> None:
+        if self._new and not self._scratch and not self._failed:
+            try:
+                self._write(self._open())
+                self._new = {}
+            except (sqlite3.Error, OSError) as error:
+                if isinstance(error, sqlite3.Error) and is_corruption(error):
+                    self._give_up(error)
+                # A file that is busy or full can still be read. Closing tries once more.
+                self._next_save = inf
+                return
+        self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def _write(self, db: sqlite3.Connection) -> None:
         rows = [(key, json.dumps(answer)) for key, answer in self._new.items()]
         with transaction(db):
             db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)

@@ -1,5 +1,6 @@
 """The files of a checkout, read without ever leaving it."""
 
+import gc
 import os
 import stat
 import sys
@@ -14,17 +15,25 @@ from pumice.errors import InvalidAnchor
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 _MAX_WALKED = 5000
+_KEPT_BYTES = 48 * 1024 * 1024
+# A file's syntax tree or tokens take about a hundred times its size.
+_PARSED_BYTES = 768 * 1024
+# One memory may quote several large files, and each is wanted more than once.
+_MIN_PARSED_FILES = 5
 _WHERE_PATHS_START = "Give a path from the working directory or from the checkout's root."
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv", "site-packages", "target")
 
 
 class Worktree:
-    """Reads each file at most once."""
+    """Keeps the contents of many files, and what was parsed of only the latest."""
 
     def __init__(self, root: Path, cache: Cache) -> None:
         self._root = os.path.realpath(root)
         self._cache = cache
-        self._files: dict[str, SourceFile | None] = {}
+        self._unreadable: set[str] = set()
+        self._contents: dict[str, bytes] = {}
+        self._files: dict[str, SourceFile] = {}
+        self._kept_bytes = self._parsed_bytes = 0
 
     def relative(self, path: str, base: Path) -> str | None:
         """Resolve a typed path against `base`, or else the root; None if it lies outside."""
@@ -60,18 +69,23 @@ class Worktree:
 
     def get(self, path: str) -> SourceFile | None:
         """Return the file, or None if it cannot carry an anchor."""
-        if path not in self._files:
+        if path not in self._unreadable:
             try:
                 return self.read(path)
             except InvalidAnchor:
-                self._files[path] = None
-        return self._files[path]
+                self._unreadable.add(path)
+        return None
 
     def read(self, path: str) -> SourceFile:
         """Return the file, or say why it cannot carry an anchor."""
-        file = self._files.get(path) or SourceFile(path, self._content(path), self._cache)
-        self._files[path] = file
-        return file
+        if path not in self._files:
+            self._make_room()
+            if path not in self._contents:
+                self._contents[path] = self._content(path)
+                self._kept_bytes += len(self._contents[path])
+            self._files[path] = SourceFile(path, self._contents[path], self._cache)
+            self._parsed_bytes += len(self._contents[path])
+        return self._files[path]
 
     def walk(self) -> list[str]:
         """List a bounded number of files, shallowest first."""
@@ -90,6 +104,14 @@ class Worktree:
             except OSError:
                 continue
         return sorted(paths)
+
+    def _make_room(self) -> None:
+        if self._kept_bytes > _KEPT_BYTES:
+            self._contents, self._kept_bytes = {}, 0
+        if self._parsed_bytes > _PARSED_BYTES and len(self._files) > _MIN_PARSED_FILES:
+            self._files, self._parsed_bytes = {}, 0
+            # A file's text and its tokens refer to each other, and short commands seldom collect.
+            gc.collect(1)
 
     def _content(self, path: str) -> bytes:
         require_anchorable(path)

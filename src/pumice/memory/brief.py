@@ -15,10 +15,11 @@ from pumice.records.model import PERSONAL
 from pumice.records.reasons import AGENT_CAN_SETTLE
 from pumice.records.verdict import Verdict
 from pumice.workspace.connections import bank_table
-from pumice.workspace.verdict_cache import cached_verdicts
+from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts
 from pumice.workspace.workspace import Workspace
 lazy from pumice.sharing.bank.brief import recalled_items
 
+UNJUDGED_HEADING = "## Not checked yet"
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
 _HANDOFF_WEIGHT = 4
 _SHORTLIST_BUDGETS, _LABEL_BYTES = 4, 40
@@ -51,6 +52,8 @@ def brief(
     personal = [ref for ref in served if ref.startswith(PERSONAL)]
     of_project = [ref for ref in served if not ref.startswith(PERSONAL)]
     review = _awaiting_review(space, waiting, budget)
+    unjudged = sum(verdict.reason == UNJUDGED for verdict in verdicts)
+    rest = f"There was no time to check {unjudged} more against the code. `recall` finds them."
     sections = [
         _memories(space, _USER_HEADING, 2, personal, budget),
         _memories(space, _PROJECT_HEADING, 6, of_project, budget),
@@ -58,6 +61,7 @@ def brief(
             "## Earlier memories (for the user to decide)", 1, earlier := reminders(space)
         ),
         review,
+        BriefSection(UNJUDGED_HEADING, 1, [rest] * bool(unjudged), pinned=1),
         BriefSection(_BANK_HEADING, 3, _from_bank(space)),
         *more,
         BriefSection("## Diagnostics", 1, space.diagnostics()),
@@ -72,7 +76,9 @@ def brief(
     text, shown = _compose(sections, budget)
     counts = Counter(section.heading for section, _ in shown)
     loaded = counts[_USER_HEADING] + counts[_PROJECT_HEADING]
-    summary = _summary(loaded, len(served), len(waiting), bool(handoffs), space.diagnostics())
+    count = len(served) + unjudged
+    summary = _summary(loaded, count, len(waiting), bool(handoffs), space.diagnostics())
+    summary += [f"{unjudged} not checked yet"] * bool(unjudged)
     summary += [f"{counts[_BANK_HEADING]} from the bank"] * bool(counts[_BANK_HEADING])
     summary += ["`pumice status` says where earlier memories are"] * bool(earlier)
     is_empty = not any(section.items for section in sections)

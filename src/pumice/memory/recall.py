@@ -17,6 +17,7 @@ from pumice.ranking.index import Filter, Match
 from pumice.records.model import KINDS, reference
 from pumice.records.reasons import Reason
 from pumice.records.verdict import Verdict
+from pumice.workspace.time_limit import in_time
 from pumice.workspace.workspace import Workspace
 
 _FILE_RANKING_DEPTH = 100
@@ -103,7 +104,7 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
         if is_within(anchored):
             found += refs
         elif not os.path.lexists(f"{root}/{anchored}"):
-            verdicts = filter(None, map(space.verdict, refs))
+            verdicts = filter(None, map(space.verdict, in_time(refs)))
             moved = (v for v in verdicts if any(is_within(c.tie.path) for c in v.code.checks))
             found += (reference(verdict.history) for verdict in moved)
     return list(dict.fromkeys(found))

@@ -1,7 +1,9 @@
 """Every memory's verdict, cached until its files or the code that it is about change."""
 
+import os
 import sqlite3
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,9 +13,17 @@ from pumice.records.reasons import NEEDS_REVIEW, Reason
 from pumice.records.verdict import Verdict
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
+from pumice.workspace.time_limit import in_time, seconds_left
 from pumice.workspace.workspace import Workspace
 
+UNJUDGED = "unjudged"
+"""Stands for the reason of a memory that there was no time to judge."""
 _GONE = ()
+_SECONDS_BETWEEN_SAVES = 0.25
+# About how fast a file is lexed or parsed.
+_BYTES_A_SECOND = 400_000
+
+type _Stamps = Mapping[str, Mapping[str, Stamp]]
 
 
 class CachedVerdict(NamedTuple):
@@ -25,26 +35,35 @@ class CachedVerdict(NamedTuple):
 
 
 def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
-    """Return the verdict of every memory, newest first."""
+    """Return the verdict of every memory, newest first. Under a time limit some may be UNJUDGED."""
     bookmark, world = f"verdicts {digest_of(str(space.project.checkout.root))}", _world(space)
     cached_world, cached = space.index.bookmark(bookmark, (world, {}))
-    known, kept = cached if cached_world == world else {}, {}
-    stamps, verdicts = _source_stamps(space), []
-    for ref, edition in space.index.editions():
-        inputs = (edition, *stamps.get(ref, ()))
-        outcome, is_cacheable = known.get(key := hash(inputs)), True
-        if outcome is None:
-            verdict = space.verdict(ref)
-            outcome = (verdict.reason.value, is_publishable(space, verdict)) if verdict else _GONE
-            is_cacheable = UNSETTLED not in inputs and not (verdict and _is_uncacheable(verdict))
-        if is_cacheable:
-            kept[key] = outcome
-        if outcome:
-            verdicts.append(CachedVerdict(ref, *outcome))
-    if kept != known:
-        with suppress(sqlite3.OperationalError):
-            space.index.set_bookmark(bookmark, (world, kept))
-    return verdicts
+    known = cached if cached_world == world else {}
+    stamps = _source_stamps(space)
+    keys = {
+        ref: hash((edition, *stamps.get(ref, {}).values()))
+        for ref, edition in space.index.editions()
+    }
+    kept = {key: known[key] for key in keys.values() if key in known}
+    outcomes, next_save = dict(kept), time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def save() -> None:
+        if kept != known:
+            with suppress(sqlite3.OperationalError):
+                space.index.set_bookmark(bookmark, (world, kept))
+
+    for ref in _in_turn(space, [ref for ref, key in keys.items() if key not in kept], stamps):
+        verdict, key = space.verdict(ref), keys[ref]
+        outcomes[key] = (verdict.reason.value, is_publishable(space, verdict)) if verdict else _GONE
+        if UNSETTLED not in stamps.get(ref, {}).values() and not _is_uncacheable(verdict):
+            kept[key] = outcomes[key]
+        # A hook may be cut off in the middle of a verdict.
+        if time.monotonic() > next_save:
+            save()
+            next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+    save()
+    found = ((ref, outcomes.get(key, (UNJUDGED, False))) for ref, key in keys.items())
+    return [CachedVerdict(ref, *outcome) for ref, outcome in found if outcome]
 
 
 def in_review(space: Workspace) -> list[Verdict]:
@@ -71,9 +90,37 @@ def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     return not is_retired or mount.id in {c.vault for c in space.index.copies(reference(history))}
 
 
-def _is_uncacheable(verdict: Verdict) -> bool:
-    """Tell whether the date or another memory can change the verdict."""
-    return any(revision.expires or revision.key for revision, _ in verdict.versions)
+def _in_turn(space: Workspace, refs: Sequence[str], stamps: _Stamps) -> Iterator[str]:
+    """Yield the memories that there is time to judge, those that a brief needs most first."""
+    root, pinned = space.project.checkout.root, set(space.index.find("state", "pinned"))
+    by_files: dict[tuple[str, ...], list[str]] = {(): []}
+    for ref in refs:
+        # Taking a file's memories together has it parsed once.
+        by_files.setdefault(tuple(stamps.get(ref, ())), []).append(ref)
+    sizes = {paths: [_size(f"{root}/{path}") for path in paths] for paths in by_files}
+    turns = [(ref, sizes[paths]) for paths, group in by_files.items() for ref in group]
+    # Searching for a file that is gone is slow, and mostly finds nothing to serve.
+    turns.sort(key=lambda turn: (turn[0] not in pinned, None in turn[1]))
+    for ref, file_sizes in in_time(turns):
+        # A file that no hook can finish would otherwise cost every session its brief.
+        if sum(filter(None, file_sizes)) < seconds_left() * _BYTES_A_SECOND:
+            yield ref
+
+
+def _size(file: str) -> int | None:
+    try:
+        return os.path.getsize(file)
+    except OSError, ValueError:
+        return None
+
+
+def _is_uncacheable(verdict: Verdict | None) -> bool:
+    """Tell whether the date, another memory or a file that it does not name can change it."""
+    if verdict is None:
+        return False
+    pairs = zip(verdict.code.ties, verdict.code.checks, strict=True)
+    has_moved = any(tie.path != check.tie.path for tie, check in pairs)
+    return has_moved or any(revision.expires or revision.key for revision, _ in verdict.versions)
 
 
 def _world(space: Workspace) -> object:
@@ -84,13 +131,13 @@ def _world(space: Workspace) -> object:
     return mounts, sorted(space.world.obscured), space.has_code
 
 
-def _source_stamps(space: Workspace) -> Mapping[str, list[Stamp]]:
+def _source_stamps(space: Workspace) -> _Stamps:
     """Map memories to the stamps of their anchored files. One that is gone has none to trust."""
     checkout = FolderStore(space.project.checkout.root)
     files: dict[str, Stamp] = {}
-    stamps: dict[str, list[Stamp]] = {}
+    stamps: dict[str, dict[str, Stamp]] = {}
     for path, ref in space.index.handles("anchor"):
         if path not in files:
             files[path] = checkout.stamp(path)
-        stamps.setdefault(ref, []).append(files[path])
+        stamps.setdefault(ref, {})[path] = files[path]
     return stamps

@@ -7,6 +7,7 @@ from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.ties import Check, Tie
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
+from pumice.records.model import reference
 from pumice.records.reasons import STALE
 from pumice.records.verdict import Verdict, judge
 from pumice.workspace.workspace import Workspace
@@ -17,15 +18,12 @@ _WAYS_OUT = (
 )
 
 
-def is_stale(verdict: Verdict) -> bool:
-    return verdict.reason in STALE
-
-
 def broken_by(
     space: Workspace, path: str, edit: Edit, session: SessionLog
 ) -> Iterator[tuple[str, str]]:
     """Yield the id and labelled text of each memory that held before the edit, and does not now."""
-    stale = [v for ref in anchored_to(space, path) if (v := space.verdict(ref)) and is_stale(v)]
+    verdicts = filter(None, map(space.verdict, anchored_to(space, path)))
+    stale = [verdict for verdict in verdicts if verdict.reason in STALE]
     for verdict in _held_before(space, stale, path, edit, session) if stale else ():
         revision = verdict.revision
         label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
@@ -49,9 +47,9 @@ def _held_before(
     committed = checkout.git("cat-file", "blob", f"HEAD:{path}") or b""
     for verdict in stale:
         id = verdict.revision.id
-        if not (doubted & {id, path} or session.was_shown(f"{id} withheld")) and (
-            session.was_shown(id) or _holds_in(space, verdict, path, committed)
-        ):
+        if not (
+            doubted & {reference(verdict.history), path} or session.was_shown(f"{id} withheld")
+        ) and (session.was_shown(id) or _holds_in(space, verdict, path, committed)):
             yield verdict
 
 

@@ -24,7 +24,8 @@ _LEARNING = (
 )
 
 
-def react(event: Event, deadline: float) -> Reaction:
+def react(event: Event, deadline: float, reaction: Reaction) -> Reaction:
+    """Return the answer. `reaction` is filled in meanwhile, for a caller that cannot wait."""
     _, _, state, cache = user_places()
     event.cwd = event.cwd or os.getcwd()
     if event.kind == CALL:
@@ -36,7 +37,7 @@ def react(event: Event, deadline: float) -> Reaction:
     if event.kind not in (START, PROMPT, TOOL):
         _wrap_up(event, session, _settings(event, precheck), deadline)
         return Reaction()
-    interval, reaction = Interval(session.file, event), Reaction()
+    interval = Interval(session.file, event)
     # Codex may report a resume and a compaction together, and only the first gets the brief.
     is_briefed = event.starts_late and not event.resumes and session.since("resumed", "turn")
     if event.kind == START or interval.was_compacted:

@@ -2,7 +2,11 @@
 
 import re
 import time
+from _thread import allocate_lock
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,16 +22,20 @@ from pumice.privacy.fence import fence
 from pumice.ranking.engine import Gate
 from pumice.ranking.index import Filter
 from pumice.records.layout import MARKS_FOLDER
-from pumice.records.reasons import AGENT_CAN_SETTLE, Reason
+from pumice.records.reasons import AGENT_CAN_SETTLE, STALE, Reason
 from pumice.system import http
 from pumice.workspace.lookup import find
+from pumice.workspace.time_limit import in_time, time_limit
 from pumice.workspace.workspace import Workspace
-lazy from pumice.agents.hooks.broken_memories import broken_by, is_stale
+lazy from pumice.agents.hooks.broken_memories import broken_by
 lazy from pumice.journal.brief import brief
-lazy from pumice.workspace.verdict_cache import in_review
+lazy from pumice.memory.brief import UNJUDGED_HEADING
+lazy from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts
 
 # With the invitation to save what was learned, an answer stays under 9,000 bytes.
 BUDGET = 8500
+# Each step may spend this much of the time that is left on memories that nobody asked for.
+_JUDGING_SHARE = 0.4
 _TRUSTED_SECONDS = 30
 _PRECHECK_SECONDS = 3600
 _PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
@@ -60,6 +68,38 @@ class _Item(NamedTuple):
     why: str
 
 
+class _Answer:
+    """What has been found so far. The lookup gives it when done, or the deadline before that."""
+
+    def __init__(self, event: Event, session: SessionLog, reaction: Reaction) -> None:
+        self.items: list[_Item] = []
+        self.contents: BriefContents | None = None
+        self.has_paid = False
+        """It holds all that the session was owed."""
+        self._event, self._session, self._reaction = event, session, reaction
+        self._giving = allocate_lock()
+        self._is_given = False
+
+    def give(self) -> None:
+        with self._giving:
+            if not self._is_given:
+                self._is_given = True
+                self._fill_in(self.has_paid, self.contents, [*self.items])
+
+    def _fill_in(self, has_paid: bool, contents: BriefContents | None, items: list[_Item]) -> None:
+        session, reaction = self._session, self._reaction
+        reaction.notice = f"Pumice: {contents.brief.summary}" if contents else ""
+        if not self._event.takes_context:
+            session.note("owed", [item.id for item in items if item.key == item.id])
+            return
+        if has_paid:
+            session.note("paid")
+        opening = _claimed_brief(contents, session, reaction) if contents else ""
+        room = BUDGET - len(opening.encode())
+        found = _claimed(_unshown(items, session), room, session, reaction)
+        reaction.context = "\n\n".join(filter(None, [opening, found]))
+
+
 def workspace_for(event: Event) -> Workspace:
     trust = 0 if event.kind == START else _TRUSTED_SECONDS
     return Workspace.for_folder(Path(event.cwd), agent=event.host, trust_remote=trust)
@@ -73,33 +113,41 @@ def inject(
     event: Event, triggers: Triggers, session: SessionLog, reaction: Reaction, deadline: float
 ) -> None:
     """Fill in the reaction with whatever the session has not been shown yet."""
-    space = workspace_for(event)
+    space, answer = workspace_for(event), _Answer(event, session, reaction)
+    reaction.wind_up = answer.give
     # Stamps are taken before reading, so that a change made meanwhile outdates the precheck.
     stamps = stamps_of(_watched(space))
 
-    def look(space: Workspace) -> tuple[BriefContents | None, list[_Item]]:
-        precheck = triggers.precheck
-        if precheck is None or precheck.edition != _edition(space):
+    def judging() -> AbstractContextManager[None]:
+        return time_limit((deadline - time.monotonic()) * _JUDGING_SHARE)
+
+    @cache
+    def renewed_precheck() -> Precheck:
+        with judging():
             precheck = _new_precheck(space, stamps)
-            precheck.save(str(space.home.cache), event.cwd)
-        contents = _brief(space, event, session, reaction) if "brief" in triggers.pending else None
-        changed = (
-            (triggers.precheck or precheck).changed_after(triggers.since) if triggers.since else []
-        )
-        about_files = _about_files(space, event, triggers.files, changed, session)
-        return contents, [*about_files, *_matches(space, event, triggers)]
+        precheck.save(str(space.home.cache), event.cwd)
+        return precheck
+
+    def look(space: Workspace) -> None:
+        """Look up first what the event asks for, as the deadline may cut off the rest."""
+        since, precheck = triggers.since, triggers.precheck
+        changed = (precheck or renewed_precheck()).changed_after(since) if since else []
+        answer.items = []
+        with judging():
+            about_files = _about_files(space, event, triggers.files, changed, session)
+            for item in chain(about_files, _matches(space, event, triggers)):
+                answer.items.append(item)
+        if "brief" in triggers.pending:
+            with judging():
+                answer.contents = _brief(space, event, session)
+        answer.has_paid = bool(triggers.pending)
+        if precheck is None or precheck.edition != _edition(space):
+            renewed_precheck()
 
     # A remote vault gets half the time, which leaves the rest for local memory.
     with http.deadline((deadline - time.monotonic()) / 2):
-        contents, items = space.read(look)
-    if not event.takes_context:
-        session.note("owed", [item.id for item in items if item.key == item.id])
-        return
-    if triggers.pending:
-        session.note("paid")
-    opening = _claimed_brief(contents, session, reaction) if contents else ""
-    found = _claimed(_unshown(items, session), BUDGET - len(opening.encode()), session, reaction)
-    reaction.context = "\n\n".join(filter(None, [opening, found]))
+        space.read(look)
+    answer.give()
 
 
 def _claimed_brief(contents: BriefContents, session: SessionLog, reaction: Reaction) -> str:
@@ -134,14 +182,12 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: R
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
 
 
-def _brief(
-    space: Workspace, event: Event, session: SessionLog, reaction: Reaction
-) -> BriefContents:
+def _brief(space: Workspace, event: Event, session: SessionLog) -> BriefContents:
     contents = brief(space, min(space.setting("brief.budget"), BUDGET), event.session)
-    if contents.withheld:
+    if contents.withheld or UNJUDGED_HEADING in contents.headings:
         # Note every stale memory, named in the brief or not, so no later edit is blamed for it.
-        session.note("doubted", (v.revision.id for v in in_review(space) if is_stale(v)))
-    reaction.notice = f"Pumice: {contents.brief.summary}"
+        doubtful = (*STALE, UNJUDGED)
+        session.note("doubted", (v.ref for v in cached_verdicts(space) if v.reason in doubtful))
     return contents
 
 
@@ -160,7 +206,7 @@ def _about_files(
     for path, edit in edits.items():
         for id, text in broken_by(space, path, edit, session):
             broken.add(id)
-            yield _Item(id, f"{id} broken", text, f"an edit to {path} broke its anchor")
+            yield _Item(id, f"{id} broken", text, f"an edit to {path} broke it")
     concerned = dict.fromkeys(
         [*filter(None, paths), *(changed if len(changed) <= _FEW_FILES else ())]
     )
@@ -224,13 +270,16 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
     index, root = space.index, space.project.checkout.root
     anchors = index.handles("anchor")
     present = {path for path in {path for path, _ in anchors} if (root / path).exists()}
-    moved = [space.verdict(ref) for path, ref in anchors if path not in present]
+    absent = [ref for path, ref in anchors if path not in present]
+    moved = [space.verdict(ref) for ref in in_time(absent)]
     found = {c.tie.path for verdict in moved if verdict for c in verdict.code.checks}
     present |= {path for path in found if (root / path).exists()}
     names = {*present, *(path for path, _ in (*anchors, *index.handles("mention")))}
-    # It expires sooner if no stamp would show a change: a lost file, or a remote vault.
+    # It expires sooner if no stamp would show a change: a file not found, or a remote vault.
     lost = any(verdict and verdict.reason == Reason.SOURCE_MISSING for verdict in moved)
-    unwatched = lost or any(not mount.is_local for mount in space.mounts)
+    unwatched = (
+        lost or len(moved) < len(absent) or any(not mount.is_local for mount in space.mounts)
+    )
     facts = {
         "root": str(root),
         "edition": _edition(space),

@@ -6,7 +6,7 @@ These kinds of fact are noted. Their names are stored, so they stay as they are:
 - `owed`, `paid`: what was found at an event that takes no text, and that it was since injected.
 - `edited`, `ran`: a file that the agent edited, and the time span of a command that may edit.
 - `checked`, `proved`: a check passed, and the edited files that it passed on.
-- `doubted`: a memory that was stale already, or a file that someone else changed.
+- `doubted`: a memory that was stale or unjudged already, or a file that someone else changed.
 - `told`, `extracted`: the agent was invited to save what it learned, or a model was asked to.
 - `turn`, `resumed`: the user sent a prompt, or resumed the session.
 """
