@@ -183,3 +183,23 @@ def test_a_hung_host_is_ended_with_its_children(programs, turns, tmp_path):
 
 def test_a_missing_host_is_logged(turns):
     assert "`claude` is not on PATH" in turns()[0]["error"]
+
+
+def test_a_misquote_costs_the_quote_and_not_the_memory(endpoint, turns, shop):
+    shop.write("other.py", "X = 1\n")
+    good, bad = ({"file": "money.py", "quote": f"amount * {n}"} for n in (100, 7))
+    decisions = [
+        {"text": "Money is integer cents.", "evidence": [bad, good, 3]},
+        {"text": "Rounding is done once.", "evidence": bad, "anchor": "money.py::to_cents"},
+        {"text": "Constants are short.", "evidence": [{"file": "other.py", "quote": "X = 1"}]},
+    ]
+    endpoint.reply = json.dumps(decisions)
+
+    turns()
+
+    hits = Memory(shop.root).list().results
+    assert {hit.body: ([e.quote for e in hit.evidence], hit.anchors) for hit in hits} == {
+        "Money is integer cents.": (["amount * 100"], []),
+        "Rounding is done once.": ([], ["money.py::to_cents"]),
+        "Constants are short.": ([], []),
+    }

@@ -11,10 +11,13 @@ WORD = "quokka"
 TEXT = f"The {WORD} account is closing."
 
 
-def test_forget_leaves_no_byte_of_any_revision_copy_or_leftover(memory, home):
+def test_forget_leaves_no_byte_of_any_revision_copy_or_leftover(memory, repo, home):
+    repo.write("rates.py", f"ACCOUNT = '{WORD}'\nRATE = {WORD}_rate()\n")
     memory.remember("Deploy on Tuesdays.")
     first = memory.remember(TEXT, tags=WORD, key=WORD, value=WORD, anchors="money.py")
-    second = memory.revise(first.id, f"The {WORD} account stays, see {WORD}.py.")
+    quote = "rates.py", f"ACCOUNT = '{WORD}'"
+    second = memory.revise(first.id, f"The {WORD} account stays, see {WORD}.py.", evidence=[quote])
+    memory.confirm(second.id, evidence=[("rates.py", f"{WORD}_rate()")])
     memory.pin(second.id)
     conflict_copy(first.file).rename(home / "vault/Pumice/Moved.md")
     conflict_copy(second.file)

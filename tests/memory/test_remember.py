@@ -198,7 +198,8 @@ def test_titles_that_change_what_a_text_says_keep_it_apart(memory, text, titles,
 
 def test_a_whole_file_anchor_gets_a_hint_at_the_symbol_that_the_text_names(memory):
     assert ANCHOR in memory.remember("`to_cents` rounds half to even.", anchors="money.py").hints[0]
-    assert memory.remember("Keep this file small.", anchors="money.py").hints == []
+    [hint] = memory.remember("Keep this file small.", anchors="money.py").hints
+    assert "::" not in hint
 
 
 @pytest.mark.parametrize(

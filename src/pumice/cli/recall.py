@@ -8,7 +8,7 @@ import click
 from pumice.cli.invocation import Count, Invocation, command, narrowing, offering
 from pumice.cli.output import print_fenced, say
 from pumice.memory.results import Recalled, Shown, Side
-from pumice.memory.text import hit_text, recalled_text, withheld_text
+from pumice.memory.text import file_and_line, hit_text, recalled_text, withheld_text
 from pumice.records.reasons import NEEDS_REVIEW, Reason
 
 _budget = click.option(
@@ -21,7 +21,7 @@ _budget = click.option(
 @click.option(
     "--file",
     metavar="PATH",
-    help="Only memories anchored to this file or naming it.",
+    help="Only memories tied to this file or naming it.",
     shell_complete=offering("files"),
 )
 @click.option("--kind", metavar="KIND", help="Only this kind.", shell_complete=offering("kinds"))
@@ -53,7 +53,7 @@ def list_memories(call: Invocation, everything: bool) -> None:
 @command()
 @click.argument("id", shell_complete=offering("memories"))
 def show(call: Invocation, id: str) -> None:
-    """Show a memory's text, anchors and history."""
+    """Show a memory's text, evidence, anchors and history."""
     call.answer(call.memory.show(id), _print_shown)
 
 
@@ -106,6 +106,7 @@ def _print_shown(shown: Shown) -> None:
         "id": shown.id,
         "kind": shown.kind + ", pinned" * shown.pinned,
         "state": state,
+        "evidence": "\n".join(f"{file_and_line(e)}  {e.quote}" for e in shown.evidence),
         "anchors": ", ".join(shown.anchors),
         "tags": ", ".join(shown.tags),
         "key": ", ".join(f"{side.key} = {side.value}" for side in current if side.key),
@@ -114,7 +115,7 @@ def _print_shown(shown: Shown) -> None:
     }
     for name, value in facts.items():
         if value:
-            say(f"{name:<8} {value}")
+            say(f"{name:<8} {value}".replace("\n", "\n" + " " * 9))
     if len(shown.history) + len(shown.absent) > 1:
         say("\nHistory", style="bold")
         for side in shown.history:

@@ -68,10 +68,10 @@ def remember(
 ) -> None:
     """Save a decision, a pitfall or a convention.
 
-    An anchored memory is withheld once its code changes. With - as TEXT, the text is read from
-    standard input.
+    Quote the code that makes it true, and it is withheld once that is gone. With - as TEXT, the
+    text is read from standard input.
 
-    For example: `pumice remember "Prices are integer cents." --anchor money.py::to_cents`
+    For example: `pumice remember "Prices are integer cents." --evidence money.py "amount * 100"`
     """
     if (text is None) == (file is None):
         raise click.UsageError("Give either TEXT or --input")
@@ -92,19 +92,20 @@ def remember(
 @_ids
 @click.option("--text", help="The corrected text; - is stdin.")
 @_describing
+@click.option("--no-evidence", is_flag=True, help="Drop the evidence.")
 @click.option("--no-anchors", is_flag=True, help="Drop the anchors.")
-def revise(
-    call: Invocation, ids: list[str], text: str | None, no_anchors: bool, **fields: Any
-) -> None:
+def revise(call: Invocation, ids: list[str], text: str | None, **fields: Any) -> None:
     """Correct a memory, naming its current revisions.
 
-    What is not given is inherited. With new text, anchors take today's fingerprints.
+    What is not given is inherited. New text vouches for today's code.
     """
     _require_ids(ids, "--text")
-    if no_anchors and fields["anchors"]:
-        raise click.UsageError("Give either --anchor or --no-anchors")
-    fields = ({"anchors": []} if no_anchors else {}) | _given(fields)
-    call.answer(call.memory.revise(ids, _text(text), **fields), print_saved)
+    for name, flag in (("evidence", "--evidence"), ("anchors", "--anchor")):
+        if fields.pop(f"no_{name}"):
+            if fields[name]:
+                raise click.UsageError(f"Give either {flag} or --no-{name}")
+            fields[name] = []
+    call.answer(call.memory.revise(ids, _text(text), **_given(fields)), print_saved)
 
 
 @command(writes=True)

@@ -8,10 +8,12 @@ from pumice.code.source_file import SourceFile
 from pumice.errors import InvalidAnchor
 lazy from pumice.code.quotes import rules
 lazy from pumice.code.quotes.nearest import Nearby, nearest
+lazy from pumice.privacy.credentials import redact
 
 # Raise it when the rules change, so that no earlier finding is reused.
 _RULES = "quotes 1"
 _MIN_LIKENESS = 0.5
+_MAX_SHOWN = 160
 
 
 def record(typed: Quote, file: SourceFile, hints: Collection[str], cache: Cache) -> Quote:
@@ -46,12 +48,18 @@ def successor(quote: Quote, file: SourceFile) -> tuple[Nearby, Quote | None] | N
 
 
 def _misquote(typed: Quote, file: SourceFile) -> InvalidAnchor:
-    shown = [
-        f"line {near.line}: `{' '.join(line.strip() for line in near.lines)}`"
-        for near in nearest(typed, file.document)
-    ]
-    hint = f"Copy it from the file. The nearest are {'; '.join(shown)}"
+    document, shown = file.document, []
+    for near in nearest(typed, document):
+        # The lines are cut only after redaction, as half of a credential would not be recognised.
+        lines = redact("\n".join(document.lines[near.line - 1 :][: len(near.lines)])).text
+        shown.append(f"\nline {near.line}: `{_shortened(lines)}`")
+    hint = f"Copy the quote exactly from the file, and try again. The nearest are{';'.join(shown)}"
     return InvalidAnchor(
-        f"`{typed.text}` is not in {typed.target}",
-        hint=hint if shown else "The file has none of its words, so check the path.",
+        f"The quote `{_shortened(typed.text)}` is not in {typed.target}",
+        hint=hint if shown else "The file has none of its words. Check the path, and try again.",
     )
+
+
+def _shortened(code: str) -> str:
+    line = " ".join(code.split())
+    return line if len(line) <= _MAX_SHOWN else f"{line[:_MAX_SHOWN]}…"

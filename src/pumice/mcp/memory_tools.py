@@ -1,23 +1,35 @@
 """The tools about memory. None of them can erase anything."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
 
 from pumice.api import Memory
 from pumice.errors import InvalidInput
-from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about
+from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about, with_argument_names
 from pumice.memory.results import Saved
-from pumice.memory.text import recalled_text, review_text, saved_lines
+from pumice.memory.text import evidence_line, recalled_text, review_text, saved_lines
 from pumice.privacy.fence import cost, fence
 from pumice.records.reasons import AGENT_CAN_SETTLE
 
 Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "pattern"]
-Anchors = Annotated[
-    list[str], about("The code it describes: path::Symbol (best), path:10-24, path")
-]
+_QUOTE_SCHEMA = {
+    "items": {
+        "type": "object",
+        "properties": {"file": {"type": "string"}, "quote": {"type": "string"}},
+    }
+}
+Quotes = Annotated[list[Any], msgspec.Meta(extra_json_schema=_QUOTE_SCHEMA)]
+_WHAT_TO_QUOTE = (
+    "1 to 3 short exact quotes of code or config. Choose the least that MUST change if this"
+    " becomes false, and nothing that could change while it holds. Part of a line is fine."
+    " Omit if no file shows it"
+)
 _TEXT_GUESSES = {
     **dict.fromkeys(("body", "content"), "text"),
     **dict.fromkeys(("anchor", "file", "files"), "anchors"),
+    **dict.fromkeys(("quote", "quotes"), "evidence"),
     "tag": "tags",
     "type": "kind",
 }
@@ -31,7 +43,7 @@ class RecallTool(Tool):
 
     guesses: ClassVar[Mapping[str, str]] = {"q": "query", "path": "file", "tag": "tags"}
     query: str = ""
-    file: Annotated[str, about("Only memories anchored to this file or naming it")] | None = None
+    file: Annotated[str, about("Only those about this file")] | None = None
     kind: Kind | None = None
     tags: list[str] | None = None
     limit: int | None = None
@@ -46,15 +58,16 @@ class RecallTool(Tool):
 class RememberTool(Tool):
     """Save one lasting decision, pitfall or convention, with its reason.
 
-    Anchor it, and it is withheld once that code changes. Do not save task status or secrets.
+    Give `evidence`: it is withheld once that is gone. No task status or secrets.
     """
 
     writes: ClassVar[bool] = True
     guesses: ClassVar[Mapping[str, str]] = _TEXT_GUESSES
     text: str
+    evidence: Annotated[Quotes, about(_WHAT_TO_QUOTE)] | None = None
     title: str | None = None
     kind: Kind | None = None
-    anchors: Anchors | None = None
+    anchors: Annotated[list[str], about("path::Symbol, path:10-24 or path")] | None = None
     tags: list[str] | None = None
     key: Annotated[str, about("What it settles; another value is a conflict")] | None = None
     value: str | None = None
@@ -68,31 +81,35 @@ class RememberTool(Tool):
 
 
 class ReviseTool(Tool):
-    """Correct a memory, confirm that it holds for today's code, or retire it. History is kept.
+    """Correct a memory, confirm that it holds for today's code, or retire it.
 
-    A correction inherits what you leave out.
+    What you leave out is kept. If a quote broke, give new `evidence`.
     """
 
     writes: ClassVar[bool] = True
     guesses: ClassVar[Mapping[str, str]] = {**_TEXT_GUESSES, "id": "ids"}
     ids: Annotated[list[str], about("Its current revision; all of them, if it is forked")]
     action: Literal["correct", "confirm", "retire"] = "correct"
-    text: Annotated[str, about("The corrected text")] | None = None
+    text: str | None = None
+    evidence: Quotes | None = None
     reason: Annotated[str, about("Why it is retired")] | None = None
     title: str | None = None
     kind: Kind | None = None
-    anchors: Anchors | None = None
-    no_anchors: Annotated[bool, about("Drop its anchors")] = False
+    anchors: list[str] | None = None
+    no_evidence: bool = False
+    no_anchors: bool = False
     tags: list[str] | None = None
     key: str | None = None
     value: str | None = None
     expires: Annotated[str, about("YYYY-MM-DD or never")] | None = None
 
     def run(self, memory: Memory) -> str:
-        changes = self.given("ids", "action", "reason", "no_anchors")
-        if self.no_anchors:
-            changes.setdefault("anchors", [])
-        unused = [name for name in changes if (self.action, name) != ("retire", "text")]
+        changes = self.given("ids", "action", "reason", "no_evidence", "no_anchors")
+        for name, is_dropped in (("evidence", self.no_evidence), ("anchors", self.no_anchors)):
+            if is_dropped:
+                changes.setdefault(name, [])
+        allowed = [("retire", "text"), *[("confirm", "evidence")] * bool(self.evidence)]
+        unused = [name for name in changes if (self.action, name) not in allowed]
         if self.action != "correct" and unused:
             raise InvalidInput(
                 f"To {self.action} a memory does not change its {', '.join(unused)}",
@@ -102,11 +119,15 @@ class ReviseTool(Tool):
             retired = memory.retire_many(self.ids, self.reason or self.text)
             return fence([f"Retired as {saved.id}: {saved.title}" for saved in retired]).text
         if self.action == "confirm":
-            return fence([f"Confirmed {', '.join(memory.confirm(self.ids).confirmed)}."]).text
+            done = memory.confirm(self.ids, evidence=self.evidence or ())
+            lines = [f"Confirmed {', '.join(done.confirmed)}."]
+            if self.evidence:
+                lines.append(evidence_line(memory.show(done.confirmed[0]).evidence))
+            return fence([" ".join(lines), *done.diagnostics]).text
         if not changes:
             raise InvalidInput(
                 "There is nothing to correct",
-                hint="Give `text`, or set `action` to confirm or retire.",
+                hint="Give `text` or `evidence`, or set `action` to confirm or retire.",
             )
         return _saved_text(memory, memory.revise(self.ids, **changes))
 
@@ -128,7 +149,7 @@ def budget_of(memory: Memory, asked: int | None) -> int:
 
 
 def _saved_text(memory: Memory, saved: Saved) -> str:
-    outcome, *advice = saved_lines(saved)
+    outcome, *advice = saved_lines(saved._replace(hints=[*map(with_argument_names, saved.hints)]))
     # The outcome is outside the budget: the write has happened, and the caller must learn its id.
     budget = budget_of(memory, None) + cost(outcome)
     return fence([outcome, "\n".join(advice), *saved.diagnostics], budget).text

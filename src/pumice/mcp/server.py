@@ -23,7 +23,7 @@ from pumice.mcp.journal_tool import JournalTool
 from pumice.mcp.memory_tools import RecallTool, RememberTool, ReviewTool, ReviseTool
 from pumice.mcp.note_tools import ReadTool, SearchTool
 from pumice.mcp.roots import Roots
-from pumice.mcp.tool import Tool, by_name
+from pumice.mcp.tool import Tool, by_name, with_argument_names
 from pumice.privacy.credentials import redact
 from pumice.privacy.fence import fence
 from pumice.system.database import keep_open
@@ -41,10 +41,10 @@ TOOLS = by_name(
     JournalTool,
 )
 _INSTRUCTIONS = (
-    "Pumice keeps this project's decisions, pitfalls and conventions, and withholds one when the"
-    " code it describes has changed. Call `recall` before you design or change something."
-    " Call `remember` when a lasting decision is made or the user says to remember something,"
-    " and anchor it to a symbol. Call `revise` when a memory is wrong, or is withheld yet true."
+    "Pumice keeps this project's decisions, pitfalls and conventions. Each quotes the code that"
+    " makes it true, and is withheld once a quote is gone. Call `recall` before you design or"
+    " change something. Call `remember`, with `evidence`, when a lasting decision is made or the"
+    " user says to remember something. Call `revise` when a memory is wrong, or withheld yet true."
 )
 _HANDSHAKE_SECONDS = 0.5
 _AGENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini-cli"}
@@ -145,6 +145,8 @@ def outcome(run: Callable[[], str], *, raising: bool = False) -> types.CallToolR
     try:
         text, failed = run(), False
     except Exception as error:
+        if isinstance(error, PumiceError):
+            error.hint = with_argument_names(error.hint)
         expected = isinstance(error, PumiceError | OSError)
         cause = str(error) if expected else f"This is a bug in Pumice: {error!r}"
         # An error may quote a note or an argument, and with it a credential.

@@ -1,5 +1,6 @@
 """What a tool is: a struct of arguments that describes, checks and runs itself."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -10,8 +11,14 @@ import msgspec
 from pumice.api import Memory
 from pumice.errors import InvalidInput
 
+_BLANKS: tuple[object, ...] = (None, "", [], [""], "[]", {}, [{}], [{"file": "", "quote": ""}])
+# Only flags that have an argument to match. One in backticks is part of a command.
+_FLAG = re.compile(r"`[^`]*`|--(evidence|anchor|text|key|value|personal|local)\b(?: PATH QUOTE)?")
 MIN_BUDGET = 300
 Budget = Annotated[int, msgspec.Meta(ge=MIN_BUDGET, description="Most bytes to return")]
+
+
+_Listed = list[str | list[str] | dict[str, Any]] | dict[str, Any]
 
 
 def about(description: str) -> msgspec.Meta:
@@ -38,7 +45,8 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             name: value
             for name, value in arguments.items()
             # Some models fill in every argument, and leave empty those they have no use for.
-            if not _is_empty(value, specs["properties"].get(name, {})) or name in specs["required"]
+            if not _is_empty(value, specs["properties"].get(name, {}))
+            or name in specs.get("required", ())
         }
         for guess, meant in cls.guesses.items():
             # If a model gives both a synonym and the real name, the synonym is refused as unknown.
@@ -61,12 +69,20 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             spec = spec.pop("anyOf", [{}])[0] | spec
             spec.pop("default", None)
             properties[name] = {"type": "string"} | spec
-        return {"type": "object", "properties": properties, "required": schema["required"]}
+        required = {"required": schema["required"]} if schema["required"] else {}
+        return {"type": "object", "properties": properties, **required}
 
     def given(self, *excluded: str) -> dict[str, Any]:
         """Return the arguments that the caller gave."""
         arguments = msgspec.structs.asdict(self).items()
         return {k: v for k, v in arguments if v is not None and k not in excluded}
+
+
+def with_argument_names(hint: str) -> str:
+    """Reword a hint that names flags. Any lines after its first are code, and stay as they are."""
+    first, newline, code = hint.partition("\n")
+    named = _FLAG.sub(lambda m: f"`{m[1].replace('anchor', 'anchors')}`" if m[1] else m[0], first)
+    return named + newline + code
 
 
 def by_name(*tools: type[Tool]) -> dict[str, type[Tool]]:
@@ -80,14 +96,16 @@ def _specs(tool: type[Tool]) -> dict[str, Any]:
 
 def _is_empty(value: Any, spec: Mapping[str, Any]) -> bool:
     is_count = spec.get("type") == "integer"
-    return value in (None, "", [], [""], "[]") or (is_count and value == 0 != spec.get("minimum"))
+    return value in _BLANKS or (is_count and value == 0 != spec.get("minimum"))
 
 
 def _meant(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
     if spec["type"] == "array" and isinstance(value, str):
         # A list often arrives as the text of its JSON. `[id].tsx` is no JSON, so it stays a path.
         with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(value, type=list[str])
+            return _meant(name, msgspec.json.decode(value, type=_Listed), spec)
+        return [value]
+    if spec["type"] == "array" and isinstance(value, dict):
         return [value]
     if spec["type"] == "string" and isinstance(value, int):
         value = str(value).lower()

@@ -87,7 +87,7 @@ def title(verdict: Verdict) -> str:
 def freshness(space: Workspace, verdict: Verdict) -> str:
     if not verdict.code.ties:
         return "unverified"
-    return "anchored" if space.has_code else "unchecked"
+    return "anchored" if all(map(space.can_check, verdict.code.ties)) else "unchecked"
 
 
 def anchors(verdict: Verdict) -> list[str]:
@@ -102,6 +102,12 @@ def evidence(verdict: Verdict) -> list[Evidence]:
     if not checks:
         return [_evidence(parse_quote(stored)) for stored in verdict.revision.evidence]
     return [_evidence(check.tie, check.line) for check in checks if isinstance(check.tie, Quote)]
+
+
+def located(space: Workspace, revision: Revision) -> list[Evidence]:
+    """Return a revision's own quotes, with the lines that they are on today."""
+    quotes = map(parse_quote, revision.evidence)
+    return [_evidence(quote, space.world.check(quote, revision.commit).line) for quote in quotes]
 
 
 def _evidence(quote: Quote, line: int = 0) -> Evidence:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from pumice.code.anchors import parse_anchor
+from pumice.code.ties import parse_ties
 from pumice.errors import InvalidInput
 from pumice.records.model import ACTIVE, ID_PATTERN, KINDS, PERSONAL, Revision, reference
 from pumice.records.reasons import Reason
@@ -97,8 +97,8 @@ def repeated(space: Workspace, new: Revision, past: Sayings) -> tuple[Verdict, s
 
 
 def titled_apart(new: Revision, old: Revision) -> bool:
-    """Tell whether titles or anchors make one text say two things: "Staging port", "Live port"."""
-    places = [{parse_anchor(anchor).target for anchor in r.anchors} for r in (new, old)]
+    """Tell whether titles or ties make one text say two things: "Staging port", "Live port"."""
+    places = [{tie.target for tie in parse_ties(r.evidence, r.anchors)} for r in (new, old)]
     is_elsewhere = all(places) and places[0].isdisjoint(places[1])
     if new.learned and is_elsewhere and _lacks_a_subject(new.body):
         return True

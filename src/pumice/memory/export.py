@@ -130,4 +130,8 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
             yield bare_retirement(revision)
         else:
             yield revision
-    yield from (record for record in records if isinstance(record, Mark))
+    exported = {r.id for r in guidance if r.id not in past and refusal(r) is None}
+    for mark in (record for record in records if isinstance(record, Mark)):
+        # A confirmation's quotes go only with the text that they are evidence of.
+        if not mark.evidence or mark.id in shared or exported.intersection(mark.revisions):
+            yield mark

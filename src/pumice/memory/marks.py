@@ -7,6 +7,7 @@ from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.code.ties import Tie
 from pumice.errors import Conflict, InvalidAnchor, InvalidInput
 from pumice.memory import describe
+from pumice.memory.advice import weaknesses
 from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
@@ -18,6 +19,7 @@ from pumice.records.verdict import Verdict
 from pumice.sharing.save import save
 from pumice.workspace.authorship import Signature, sign
 from pumice.workspace.lookup import find, find_all, require_current
+from pumice.workspace.outbox import BLOCKED
 from pumice.workspace.workspace import Workspace
 
 
@@ -28,7 +30,8 @@ class Kept(NamedTuple):
 
 def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) -> Confirmed:
     """Accept today's code as one more state in which these memories are true."""
-    require_code(space)
+    if not evidence:
+        require_code(space)
     memories, quotes = find_all(space, ids), checked_evidence(evidence)
     if quotes and len(memories) > 1:
         raise InvalidInput("Evidence is for one memory", hint="Confirm them one at a time.")
@@ -49,9 +52,7 @@ def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) 
         for v in verdicts
         if quotes or _has_news(v, signature)
     ]
-    result = Confirmed([describe.current_id(verdict) for verdict in verdicts], space.diagnostics())
-    save(space, marks)
-    return result
+    return _saved(space, marks, [describe.current_id(verdict) for verdict in verdicts])
 
 
 def confirm_file(space: Workspace, file: str) -> Confirmed:
@@ -70,9 +71,14 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
             confirmed.append(id)
         except InvalidAnchor as error:
             space.notice(f"{id} is left for review: {error}")
-    result = Confirmed(confirmed, space.diagnostics())
-    save(space, marks)
-    return result
+    return _saved(space, marks, confirmed)
+
+
+def _saved(space: Workspace, marks: Sequence[Mark], ids: list[str]) -> Confirmed:
+    diagnostics, receipts = space.diagnostics(), save(space, marks).values()
+    blocked = [r.reason for r in receipts if r.publication == BLOCKED]
+    diagnostics += [f"It is confirmed here, but not published. {reason}" for reason in blocked]
+    return Confirmed(ids, diagnostics)
 
 
 def confirmation(verdict: Verdict, ties: Sequence[Tie], signature: Signature) -> Mark:
@@ -87,7 +93,10 @@ def _requoted(space: Workspace, verdict: Verdict, quotes: Sequence[Quoted]) -> l
         raise InvalidInput("A personal memory cannot have evidence", hint="Confirm it without.")
     holding = [str(c.tie) for c in code.checks if c.holds and code.broken and code.is_quoted]
     new = new_evidence(space, quotes, f"{revision.title} {revision.body}")
-    return [parse_quote(stored) for stored in joined_evidence(holding, new)]
+    joined = [parse_quote(stored) for stored in joined_evidence(holding, new)]
+    for weakness in weaknesses(joined):
+        space.notice(weakness)
+    return joined
 
 
 def keep(space: Workspace, ids: Sequence[str]) -> Kept:

@@ -20,7 +20,7 @@ from pumice.records.model import (
     new_id,
     reference,
 )
-from pumice.records.verdict import Verdict, best_check, is_expired, statement, ties_of
+from pumice.records.verdict import CheckedCode, Verdict, best_check, is_expired, statement, ties_of
 from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
 
@@ -76,6 +76,9 @@ def next_revision(
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
         base = with_ties(base, refreshed(space, best_check(history, [parent], space.world)))
+    elif not base.evidence and draft.anchors is None and draft.body is not None:
+        # The evidence is dropped, so the anchors decide from now on, and the text is about today.
+        base = with_ties(base, refreshed(space, CheckedCode(parent.commit, ties_of(base))))
     return _applied(base, draft, signature)
 
 

@@ -7,6 +7,7 @@ from pumice.code.anchors import parse_anchor
 from pumice.code.ties import parse_ties
 from pumice.errors import Conflict, InvalidInput
 from pumice.memory import describe
+from pumice.memory.advice import tie_hints
 from pumice.memory.duplicates import Sayings, ever_said, repeated, titled_apart
 from pumice.memory.next_revision import (
     carried_confirmations,
@@ -77,6 +78,7 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
                 hints=[*filter(None, [hint, _publication_hint(receipt)]), *hints],
                 diagnostics=diagnostics,
                 preview=receipt.note.decode() if space.dry_run else "",
+                evidence=describe.located(space, revision),
             )
         )
     return results
@@ -237,7 +239,7 @@ def _would_unshare(old: Verdict, new: Revision) -> bool:
     """Tell whether merging a local or private repeat would withdraw a shared memory."""
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
-    text = " ".join([new.body, new.key, new.value, *new.tags])
+    text = " ".join([new.body, new.key, new.value, *new.tags, *new.evidence])
     return not may_share(Audience.VAULT, revision=new, text=text)
 
 
@@ -302,13 +304,7 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
     similar = [
         Similar(describe.current_id(v), v.history.memory, describe.title(v)) for v in verdicts
     ]
-    hints = [
-        f"Any edit to {anchor.path} will withhold this. {' or '.join(symbols)} would last longer."
-        for anchor in map(parse_anchor, revision.anchors)
-        if not (space.is_served or revision.evidence)
-        and anchor.target == anchor.path
-        and (symbols := space.sources.lasting_symbols(anchor, f"{revision.title} {revision.body}"))
-    ]
+    hints = []
     if revision.key and (rivals := space.world.rivals(revision)):
         hints.append(
             f"{', '.join(rivals)} gives `{revision.key}` another value. "
@@ -316,7 +312,7 @@ def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[s
         )
     if is_expired(revision, space.world.today):
         hints.append(f"It expired on {revision.expires}, so it will not be recalled.")
-    return similar, hints
+    return similar, [*hints, *tie_hints(space, revision)]
 
 
 _MAX_ID = 100

@@ -110,6 +110,7 @@ class Saved(NamedTuple):
     diagnostics: list[str]
     preview: str = ""
     """In a dry run, the note that would be written."""
+    evidence: Sequence[Evidence] = ()
 
 
 class Confirmed(NamedTuple):

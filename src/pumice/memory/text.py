@@ -1,7 +1,9 @@
 """Results as the text that a model reads."""
 
+from collections.abc import Sequence
+
 from pumice.memory.outcome import outcome_lines
-from pumice.memory.results import Hit, Recalled, ReviewItem, Saved, Withheld
+from pumice.memory.results import Evidence, Hit, Recalled, ReviewItem, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
 
 
@@ -36,7 +38,7 @@ def titled(title: str, body: str) -> str:
 def provenance(hit: Hit) -> str:
     """Say what a memory is, when and by whom it was saved, and what vouches for it."""
     facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10], hit.agent]
-    lines = dict.fromkeys(f"{e.file}:{e.line}" if e.line else e.file for e in hit.evidence)
+    lines = dict.fromkeys(map(file_and_line, hit.evidence))
     if places := list(lines) or hit.anchors:
         facts.append(f"{'evidence at' if lines else 'anchored to'} {', '.join(places)}")
         facts.append("unchecked against the code" * (hit.freshness == "unchecked"))
@@ -47,6 +49,14 @@ def provenance(hit: Hit) -> str:
     else:
         facts.append("unverified")
     return ", ".join(filter(None, facts))
+
+
+def file_and_line(evidence: Evidence) -> str:
+    return f"{evidence.file}:{evidence.line}" if evidence.line else evidence.file
+
+
+def evidence_line(evidence: Sequence[Evidence]) -> str:
+    return f"Evidence at {', '.join(map(file_and_line, evidence))}."
 
 
 def withheld_text(item: Withheld | ReviewItem) -> str:
@@ -69,6 +79,7 @@ def saved_lines(saved: Saved, done: str = "") -> list[str]:
     """Say what a write did, and what the caller may want to do next."""
     verb = "Already saved" if saved.duplicate else "Would save" if saved.preview else "Saved"
     lines = outcome_lines(saved, done or f"{verb} as {saved.id}: {saved.title}")
+    lines += [evidence_line(saved.evidence)] if saved.evidence else []
     lines += [f"Similar: {near.id} {near.title}" for near in saved.similar]
     if saved.similar:
         lines.append("If one of those is now wrong, revise or retire it.")

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from pumice.code.anchors import require_anchorable
+from pumice.code.anchors import parse_target
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.code.ties import Tie
 from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.privacy.credentials import redact
 from pumice.records.drafts import Quoted
+from pumice.records.format import credentials_in
 from pumice.records.model import MAX_QUOTES, Mark, Revision
 from pumice.records.verdict import CheckedCode
 from pumice.workspace.workspace import Workspace
@@ -34,6 +35,14 @@ def new_evidence(space: Workspace, given: Sequence[Quoted], about: str) -> tuple
 def refreshed(space: Workspace, code: CheckedCode) -> list[Tie]:
     """Return the ties as today's code has them: new fingerprints, and the proposed quotes."""
     if not space.has_code:
+        return list(code.ties)
+    if space.is_served and code.is_quoted:
+        # A proposed quote would hand today's code to the holder of a token.
+        if code.broken:
+            raise InvalidAnchor(
+                "A quote no longer holds, and a server proposes no other",
+                hint="Give new evidence with --evidence PATH QUOTE, or do this in a checkout.",
+            )
         return list(code.ties)
     ties = [space.sources.refresh(tie, code.commit) for tie in code.ties]
     for tie in ties:
@@ -62,16 +71,17 @@ def require_code(space: Workspace) -> None:
 
 def _new_quote(space: Workspace, file: str, text: str, hints: set[str]) -> Quote:
     path, _, place = file.partition("::")
-    _require_no_credential(Quote(file, text))
+    _require_no_credential(Quote(path, text, place))
     if not space.is_served:
-        return space.sources.quote(Quote(path, text, place), space.start, hints)
+        quote = space.sources.quote(Quote(path, text, place), space.start, hints)
+        _require_no_credential(quote)
+        return quote
     # Refusing a misquote would tell the holder of a token what the code says. Clones check it.
-    require_anchorable(path)
-    return parse_quote(str(Quote(path, text, place)))
+    return parse_quote(str(Quote(parse_target(path).path, text, place)))
 
 
 def _require_no_credential(tie: Tie) -> None:
-    if isinstance(tie, Quote) and (kinds := redact(f"{tie.path}\n{tie.text}").kinds):
+    if isinstance(tie, Quote) and (kinds := credentials_in(tie)):
         raise InvalidAnchor(
             f"A quote holds a credential ({', '.join(kinds)})",
             hint="Quote the name or the code beside it, without the value.",

@@ -151,7 +151,7 @@ def _applies_to_revision(refusal: Refusal, revision: Revision, history: History 
             return bool(history.erasers(revision.id, revision.replaces))
         case Refusal.PRIVATE_PAST if history and revision.id in history.knowledge.replaced:
             # It may have been replaced just to take a private address out.
-            words = f"{revision.title}\n{revision.body}\n{revision.value}"
+            words = "\n".join([revision.title, revision.body, revision.value, *revision.evidence])
             return revision.typed or _names_private_place(words)
     return False
 

@@ -20,6 +20,9 @@ from pumice.records.model import (
 )
 
 _MAX_TAGS = 50
+# The documented key, then those that models guess.
+_FILE_KEYS = ("file", "path", "file_path", "filename")
+_QUOTE_KEYS = ("quote", "text", "snippet", "code", "excerpt")
 
 
 class Quoted(NamedTuple):
@@ -94,12 +97,9 @@ def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
 
 
 def checked_evidence(given: Sequence[Any]) -> list[Quoted]:
-    """Take each quote as an object with `file` and `quote`, or as a pair of the two."""
+    """Take each quote as an object with `file` and `quote`, a pair, or `path: quote`."""
     quotes = []
-    for item in checked_items("quotes", given, MAX_QUOTES):
-        pair: object = item
-        if isinstance(item, Mapping) and item.keys() == {"file", "quote"}:
-            pair = item["file"], item["quote"]
+    for pair in map(_as_pair, checked_items("quotes", given, MAX_QUOTES)):
         if not (isinstance(pair, list | tuple) and len(pair) == 2):
             raise InvalidInput(
                 "That is not evidence", hint='Give each as {"file": ..., "quote": ...}.'
@@ -113,6 +113,16 @@ def checked_evidence(given: Sequence[Any]) -> list[Quoted]:
             )
         quotes.append(Quoted(file, quote))
     return quotes
+
+
+def _as_pair(item: object) -> object:
+    if isinstance(item, str):
+        return item.split(": ", 1)
+    if not isinstance(item, Mapping):
+        return item
+    files, quotes = ([item[k] for k in keys if k in item] for keys in (_FILE_KEYS, _QUOTE_KEYS))
+    # Other keys, such as the `line` that results have, say nothing that the file does not.
+    return (*files, *quotes) if len(files) == len(quotes) == 1 else None
 
 
 def checked_items[T](name: str, values: Sequence[T] | None, limit: int) -> Sequence[T]:

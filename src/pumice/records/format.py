@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
-from pumice.code.quotes.quote import parse_quote
+from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.errors import InvalidNote, LimitExceeded, PumiceError
 from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import parse_day
@@ -258,9 +258,15 @@ def _evidence(properties: Properties) -> tuple[str, ...]:
     quotes = list_of({"evidence": items}, "evidence")
     if len(quotes) > MAX_QUOTES:
         raise _invalid(f"It is over the limit of {MAX_QUOTES} quotes")
-    if any(redact(quote.path + "\n" + quote.text).kinds for quote in map(parse_quote, quotes)):
+    if any(credentials_in(parse_quote(quote)) for quote in quotes):
         raise _invalid("Its evidence holds a credential")
     return tuple(str(parse_quote(quote)) for quote in quotes)
+
+
+def credentials_in(quote: Quote) -> list[str]:
+    """Filter each part alone: joined, a place named `password` would make the text a secret."""
+    parts = (quote.path, quote.place, quote.after, quote.before, quote.text)
+    return [kind for part in parts if part for kind in redact(part).kinds]
 
 
 def created_of(properties: Properties) -> str:

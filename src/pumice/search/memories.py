@@ -10,6 +10,8 @@ from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
 from pumice.search.note import PROJECT_KEY
 lazy from pumice.code.identity.project import Projects
+lazy from pumice.memory import describe
+lazy from pumice.memory.text import file_and_line
 lazy from pumice.records.format import read_record
 lazy from pumice.records.verdict import Verdict
 lazy from pumice.workspace.workspace import Workspace
@@ -43,7 +45,8 @@ class Memories:
             return None
         revision, copy = verdict.revision, verdict.versions[0].copies[0]
         claim = f"\n\n{revision.key} = {revision.value}" if revision.key else ""
-        body = revision.body + claim
+        quotes = [f"{file_and_line(e)}: {e.quote}" for e in describe.evidence(verdict)]
+        body = "\n\nEvidence at ".join([revision.body + claim, *quotes])
         return VisibleNote(copy.path, space.location(copy), revision.title, body, revision.id)
 
     def at(self, path: str) -> VisibleNote | None:

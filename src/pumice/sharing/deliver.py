@@ -12,7 +12,12 @@ from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount, check_present, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
 from pumice.sharing.own_vault_marks import origin_of, relay
-from pumice.sharing.refusals import block_reason, edited_while_waiting, withdrawal
+from pumice.sharing.refusals import (
+    block_reason,
+    edited_while_waiting,
+    mark_block_reason,
+    withdrawal,
+)
 from pumice.stores.port import NoteChanged, NoteExists
 from pumice.workspace.outbox import (
     BLOCKED,
@@ -173,7 +178,9 @@ class Delivery:
             case Revision():
                 return self._revision_state(entry, record, mount)
             case Mark():
-                return self._mark_state(entry, record, mount, there), ""
+                state = self._mark_state(entry, record, mount, there)
+                reason = "" if state == LOCAL else mark_block_reason(entry, record)
+                return BLOCKED if reason else state, reason
         return BLOCKED, f"Its note is damaged. Mend it, or revise {entry.id}."
 
     def _handoff_state(self, entry: Entry, mount: Mount | None) -> tuple[str, str]:

@@ -6,7 +6,7 @@ withdrawal or a bare retirement, neither of which holds any of the refused words
 
 from collections.abc import Iterable
 
-from pumice.records.audiences import Audience, Refusal, why_not_share
+from pumice.records.audiences import Audience, Refusal, may_share, why_not_share
 from pumice.records.layout import Mount
 from pumice.records.memory_text import sealed
 from pumice.records.model import Mark, Record, Revision, derived_id
@@ -67,6 +67,14 @@ def names_private_places(id: str, text: str, *, can_revise: bool = True) -> str:
     )
 
 
+def mark_block_reason(entry: Entry, mark: Mark) -> str:
+    """Return the reason to block a mark, or "". Only a confirmation's quotes can be private."""
+    waived = _WAIVES[PRIVACY] if PRIVACY in entry.waived.split() else []
+    if may_share(Audience.VAULT, text=(quotes := "\n".join(mark.evidence)), waived=waived):
+        return ""
+    return names_private_places(" ".join(mark.revisions), quotes, can_revise=False)
+
+
 def edited_while_waiting(id: str) -> str:
     return f"Its note was edited while it waited. Run `pumice publish {id}` to share the edit."
 
@@ -95,13 +103,18 @@ def withdrawal(revision: Revision, project: str) -> Mark:
 
 def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
     """Tell whether a retirement repeats anything that none of these records says."""
-    return all(_inherited(r) != _inherited(retirement) for r in told if isinstance(r, Revision))
+    # One that a person made in an editor still has its quotes.
+    return not any(
+        _inherited(r) == _inherited(retirement) and set(retirement.evidence) <= set(r.evidence)
+        for r in told
+        if isinstance(r, Revision)
+    )
 
 
 def bare_retirement(retirement: Revision) -> Revision:
     """Return the retirement with its reason, and none of the words that it inherited."""
     blank = retirement._replace(key="", value="", tags=(), anchors=(), context="", metadata=())
-    return sealed(blank._replace(title=_BARE_TITLE, auto_title=True))
+    return sealed(blank._replace(evidence=(), title=_BARE_TITLE, auto_title=True))
 
 
 def _inherited(r: Revision) -> tuple[object, ...]:

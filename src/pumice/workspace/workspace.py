@@ -1,7 +1,7 @@
 """One command's view of a project: its settings, vaults, index and code, wired together."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import Any, Self
 
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import Project, Projects
+from pumice.code.quotes.quote import Quote
 from pumice.code.sources import Sources
-from pumice.code.ties import unchecked
+from pumice.code.ties import Check, Tie, unchecked
 from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
@@ -53,7 +54,9 @@ class Workspace:
         self.is_served = False
         """The caller holds a token, and may not learn what is in the checkout or where it is."""
         self.has_code = True
-        """Anchors can be checked. A server may have no checkout."""
+        """There is a checkout. A server may have none."""
+        self.owners_quotes: Callable[[], Collection[str]] = tuple
+        """On a server, the quotes that the checkout's owner wrote."""
         self.author = ""
         """Who writes, when that is not the user of this machine."""
         self.judged: set[str] = set()
@@ -195,18 +198,23 @@ class Workspace:
         if unreachable and self.is_served:
             # With its one store away, a server has nothing to fall back on.
             raise self.scan.unreachable[BUILT_IN]
-        check = self.sources.check if self.has_code else unchecked
         self._damaged = self.index.damaged()
         obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
 
         def world_of(project: str) -> World:
             vaults = {mount.id for mount in self.mounts if project in mount.projects}
             reachable, today = vaults - unreachable, date.today().isoformat()
-            world = World(today, reachable, vaults - reachable, obscured, self._rivals, check)
+            world = World(today, reachable, vaults - reachable, obscured, self._rivals, self._check)
             second = self.second_vault if project != PERSONAL else None
             return world._replace(former=second.id) if second else world
 
         self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
+
+    def can_check(self, tie: Tie) -> bool:
+        """A verdict on a token's own quote would tell it whether it had guessed the code."""
+        if self.has_code and self.is_served and isinstance(tie, Quote):
+            return str(tie) in self.owners_quotes()
+        return self.has_code
 
     def verdict(self, ref: str) -> Verdict | None:
         history = self.index.history(ref)
@@ -284,6 +292,9 @@ class Workspace:
         if len(self._damaged) > _MAX_NAMED_FILES:
             lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
         return lines
+
+    def _check(self, tie: Tie, commit: str) -> Check:
+        return self.sources.check(tie, commit) if self.can_check(tie) else unchecked(tie, commit)
 
     def _judge(self, history: History) -> Verdict | None:
         self.judged.add(history.memory)

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -15,11 +15,12 @@ from pumice.agents.learning.models import ask_endpoint, ask_host
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput, LimitExceeded, PumiceError
 from pumice.memory.remember import remember
-from pumice.memory.ties import new_anchors
+from pumice.memory.ties import new_anchors, new_evidence
 from pumice.memory.write import write
 from pumice.privacy.addresses import private_places
 from pumice.privacy.credentials import redact
-from pumice.records.drafts import Draft
+from pumice.records.drafts import Draft, Quoted, checked_evidence
+from pumice.records.model import MAX_QUOTES
 from pumice.system.database import exclusive
 from pumice.system.files import write_file
 from pumice.workspace.workspace import Workspace
@@ -36,8 +37,11 @@ turn gives one, and add nothing that it does not say. Copy any [private place N]
 Most turns have none. Approvals, debugging, one-off tasks, progress reports, talk about tools, \
 secrets and anything quoted from saved memory are not decisions.
 Reply with only a JSON array of 0 to {_MAX_DECISIONS} objects: {{"text": "a sentence or two that \
-stand alone, under {_LENGTHS[-1]} characters", "anchor": "path::Symbol"}}. The anchor names the \
-code that carries out the decision, in one of edited_files. Give null if you cannot name it."""
+stand alone, under {_LENGTHS[-1]} characters", "evidence": [{{"file": "path", "quote": "code"}}], \
+"anchor": "path::Symbol"}}. The evidence is up to 3 short pieces of code from edited_files, copied \
+exactly from the turn: the least that must change if the decision is undone. Give [] if the turn \
+shows none. The anchor names the code that carries out the decision, in one of edited_files. Give \
+null if you cannot name it."""
 
 
 class Job(NamedTuple):
@@ -52,6 +56,8 @@ class Job(NamedTuple):
 class _Decision(msgspec.Struct):
     text: str
     anchor: str | None = None
+    evidence: Any = None
+    """In any shape, so that a malformed quote does not cost the whole reply."""
 
 
 def learn(job: Job) -> list[str]:
@@ -82,7 +88,10 @@ def learn(job: Job) -> list[str]:
     else:
         reply = ask_host(job.host, model, question, space.home.state / "learning")
     back = {label: place for place, label in placeholders.items()}
-    decisions = [_Decision(_swapped(d.text, back), d.anchor) for d in _decisions(reply)]
+    decisions = [
+        _Decision(_swapped(d.text, back), d.anchor, _quotes(d.evidence, back))
+        for d in _decisions(reply)
+    ]
     return write(space, lambda _: _save(space, decisions, files)) if decisions else []
 
 
@@ -129,11 +138,29 @@ def _decisions(reply: str) -> list[_Decision]:
 def _save(space: Workspace, decisions: list[_Decision], files: list[str]) -> list[str]:
     ids = []
     for decision in decisions:
-        draft = Draft(decision.text, anchors=_anchors(space, decision.anchor, files), learned=True)
+        anchors = _anchors(space, decision.anchor, files)
+        evidence = [quoted for quoted in decision.evidence if _is_found(space, quoted, files)]
+        draft = Draft(decision.text, anchors=anchors, evidence=evidence[:MAX_QUOTES], learned=True)
         # If one decision is refused, say for repeating recalled text, the others are saved.
         with suppress(InvalidInput):
             ids += [saved.id for saved in remember(space, [draft]) if not saved.duplicate]
     return ids
+
+
+def _quotes(given: Any, swaps: dict[str, str]) -> list[Quoted]:
+    quotes = []
+    for item in given if isinstance(given, list) else [given]:
+        with suppress(InvalidInput):
+            [(file, text)] = checked_evidence([item])
+            quotes.append(Quoted(file, _swapped(text, swaps)))
+    return quotes
+
+
+def _is_found(space: Workspace, quoted: Quoted, files: list[str]) -> bool:
+    """A misquote costs the quote, and not the memory."""
+    with suppress(InvalidAnchor):
+        return parse_target(quoted.file).path in files and bool(new_evidence(space, [quoted], ""))
+    return False
 
 
 def _anchors(space: Workspace, anchor: str | None, files: list[str]) -> list[str]:

@@ -1,8 +1,9 @@
 """Where a server keeps its projects, and the one check that a token may reach a project."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
 
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import key_of, valid_id
@@ -131,9 +132,13 @@ class Backend(ABC):
     def _checkout(self, key: str) -> Checkout | None:
         return None
 
+    def _owners_quotes(self, key: str) -> Collection[str]:
+        """Return the quotes that may be checked against `_checkout`."""
+        return ()
+
     def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Workspace:
         key = key_of(valid_id(project_id))
-        return Workspace.for_store(
+        space = Workspace.for_store(
             self._home,
             [key],
             store,
@@ -142,3 +147,5 @@ class Backend(ABC):
             author=token.name or f"token {token.id}",
             agent=agent,
         )
+        space.owners_quotes = cache(lambda: self._owners_quotes(key))
+        return space

@@ -1,7 +1,7 @@
 """The backend that needs no set-up: this user's project memories."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -47,7 +47,7 @@ class LocalBackend(Backend):
     def _store(self, key: str, writer: str) -> Store:
         return self._projection(key, writer, FolderStore(self._own.vault))
 
-    def _projection(self, key: str, writer: str, vault: FolderStore) -> Store:
+    def _projection(self, key: str, writer: str, vault: FolderStore) -> Projection:
         ids = next((ids for ids in self._known().values() if key_of(ids[0]) == key), [key])
         owner = Workspace.for_store(self._own, ids, vault)
         pages = FolderStore(self._own.state / "served" / key)
@@ -72,6 +72,10 @@ class LocalBackend(Backend):
             if key_of(ids[0]) == key and os.path.isdir(folder):
                 return find_checkout(Path(folder))
         return None
+
+    def _owners_quotes(self, key: str) -> Collection[str]:
+        vault = WatchedStore(self._own.vault, self._listings)
+        return self._projection(key, "", vault).owners_quotes()
 
     def _known(self) -> dict[str, list[str]]:
         return Projects(self._own.state).folders()

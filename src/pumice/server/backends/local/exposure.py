@@ -23,7 +23,7 @@ from pumice.workspace.index.update import content_digest
 from pumice.workspace.workspace import Workspace
 
 Notes = dict[str, bytes]
-_STAMPS, _MEMORIES = "exposed stamps", "exposed memories"
+_STAMPS, _MEMORIES, _QUOTES = "exposed stamps", "exposed memories", "exposed quotes"
 
 
 class Exposure:
@@ -56,6 +56,11 @@ class Exposure:
             if path in wanted
         }
 
+    def owners_quotes(self, owner: Workspace) -> set[str]:
+        """Return the quotes of the visible memories that are in a note of the user's own."""
+        self.stamps(owner)
+        return {quote for own in owner.index.bookmark(_QUOTES, {}).values() for quote in own}
+
     def handoffs(self, owner: Workspace) -> Notes:
         # A token that has erased its handoff must still find the file, to delete it.
         notes, filed = {}, filed_in(owner, owner.built_in, with_erased=True)
@@ -87,18 +92,20 @@ class Exposure:
 
     def _update(self, owner: Workspace) -> dict[str, Stamp]:
         index, memories = owner.index, {}
-        before = index.bookmark(_MEMORIES, {})
+        before, quotes = index.bookmark(_MEMORIES, {}), index.bookmark(_QUOTES, {})
         for ref, edition in index.editions():
             made_for, stamps = before.pop(ref, (None, {}))
             if made_for != (__version__, edition) and (history := index.history(ref)):
                 notes = dict(self._visible(owner, history))
                 stamps = {path: stamp_of(note) for path, note in notes.items()}
                 index.set_bookmark(f"exposed {ref}", notes)
+                quotes[ref] = self._written_by_owner(owner, history) if notes else []
             memories[ref] = (__version__, edition), stamps
         for ref in before:
             index.set_bookmark(f"exposed {ref}", {})
         listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}
         index.set_bookmark(_MEMORIES, memories)
+        index.set_bookmark(_QUOTES, {ref: quotes[ref] for ref in memories if quotes.get(ref)})
         index.set_bookmark(_STAMPS, (_edition(owner), listing))
         return listing
 
@@ -124,8 +131,18 @@ class Exposure:
         for _, _, mark in history.copies:
             if isinstance(mark, Mark) and mark.id not in received:
                 about = shown.intersection(mark.revisions or history.heads)
-                if about or mark.mark == "erase":
+                if (about or mark.mark == "erase") and _has_public_quotes(mark):
                     yield self._placed(mark)
+
+    def _written_by_owner(self, owner: Workspace, history: History) -> list[str]:
+        """Replaced revisions count, so that a token's new tag does not end the checking."""
+        return [
+            quote
+            for _, path, record in owner.index.copies(reference(history))
+            if isinstance(record, Revision | Mark) and record.evidence
+            if self.as_received(owner, path) is None and _has_public_quotes(record)
+            for quote in record.evidence
+        ]
 
     def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:
         # A retirement repeats the title of what it retires, which may never have been visible.
@@ -143,6 +160,10 @@ class Exposure:
 def _edition(owner: Workspace) -> tuple[str, bytes]:
     # Another release may have other rules for what is private.
     return __version__, owner.index.edition()
+
+
+def _has_public_quotes(record: Revision | Mark) -> bool:
+    return may_share(Audience.TOKEN, text="\n".join(record.evidence))
 
 
 def _receipt(path: str) -> str:

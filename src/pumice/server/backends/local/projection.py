@@ -97,6 +97,9 @@ class Projection:
     def file(self, path: str) -> None:
         return None
 
+    def owners_quotes(self) -> Collection[str]:
+        return self._owner.read(self._exposure.owners_quotes)
+
     @cached_property
     def _stamps(self) -> Mapping[str, Stamp]:
         return self._owner.read(self._exposure.stamps)
