@@ -20,7 +20,7 @@ def cloned(repo, code, *options):
 
 
 def place(code, anchor, commit):
-    state, now = code.check(anchor, commit)
+    state, now = code.check(anchor, commit)[:2]
     return state, now.path
 
 
@@ -68,7 +68,7 @@ def test_an_old_rename_is_followed_when_the_anchors_commit_was_squashed(shop, co
     assert place(code, anchor, "f" * 40) == ("match", "cash.py")
     git_calls()
     assert place(code, anchor, "f" * 40) == ("match", "cash.py")
-    assert git_calls() == 2
+    assert git_calls() == 0
 
 
 def test_a_shallow_clone_follows_a_rename_from_before_its_history(shop, code):
@@ -102,7 +102,7 @@ def test_a_file_that_a_sparse_checkout_leaves_out_is_judged_as_committed(repo, c
     repo.commit()
     repo.git("sparse-checkout", "set", "docs")
 
-    assert code.check(web, commit) == ("match", web)
+    assert code.check(web, commit)[:2] == ("match", web)
     assert code.check(billing, commit).state == "changed"
     assert "+    return round(amount * 1000)" in code.diff(billing, commit)
     repo.git("sparse-checkout", "set", "web")
@@ -136,7 +136,7 @@ def test_anchors_work_when_git_does_not(shop, code, monkeypatch, fault):
 
     assert place(code, anchor, commit) == ("match", "cash.py")
     shop.write("money.py", MONEY.replace("100", "1000"))
-    assert (code.check(anchor, commit).state, code.diff(anchor, commit)) == ("changed", "")
+    assert (code.check(anchor, commit).state, code.diff(anchor, commit))[:2] == ("changed", "")
     assert code.distances([commit, "f" * 40]) == {commit: 0}
 
 

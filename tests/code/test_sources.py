@@ -27,7 +27,7 @@ def move(repo, old, new):
 
 
 def place(code, anchor, commit):
-    state, now = code.check(anchor, commit)
+    state, now = code.check(anchor, commit)[:2]
     return state, now.path
 
 
@@ -36,14 +36,14 @@ def test_line_endings_and_a_byte_order_mark_change_nothing(repo, code, commit, s
     anchor = code.anchor(spec)
     repo.write("cart.py", "\ufeff" + CART.replace("\n", "\r\n"))
 
-    assert code.check(anchor, commit) == ("match", anchor)
+    assert code.check(anchor, commit)[:2] == ("match", anchor)
 
 
 def test_lines_are_followed_within_their_file(repo, code, commit):
     anchor = code.anchor("cart.py:2-3")
     repo.write("cart.py", "import os\n\n" + CART.replace("* 2", "* 2  "))
 
-    assert code.check(anchor, commit) == ("match", anchor._replace(lines=(4, 5)))
+    assert code.check(anchor, commit)[:2] == ("match", anchor._replace(lines=(4, 5)))
 
 
 def test_a_twin_does_not_stand_in_for_edited_lines(repo, code):
@@ -51,7 +51,7 @@ def test_a_twin_does_not_stand_in_for_edited_lines(repo, code):
     anchor = code.anchor("a.ini:2")
 
     repo.write("a.ini", "\n[a]\nretries = 3\n[b]\nretries = 3\n")
-    assert code.check(anchor, "") == ("match", anchor._replace(lines=(3, 3)))
+    assert code.check(anchor, "")[:2] == ("match", anchor._replace(lines=(3, 3)))
     repo.write("a.ini", "[a]\nretries = 4\n[b]\nretries = 3\n")
     assert code.check(anchor, "").state == "changed"
 

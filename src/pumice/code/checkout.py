@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 lazy import subprocess
@@ -58,25 +59,33 @@ class Checkout(NamedTuple):
 
     def git(self, *arguments: str, stdin: bytes | None = None) -> bytes | None:
         """Run a command that only reads, and return its output, or None when it fails."""
+        try:
+            with self.started(*arguments) as process:
+                output = process.communicate(stdin, _GIT_SECONDS)[0]
+        except OSError, ValueError, subprocess.TimeoutExpired:
+            return None
+        return output if process.returncode == 0 else None
+
+    @contextmanager
+    def started(self, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+        """Start a command that only reads, and kill it when the block ends."""
         environment = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
         command, pipe = [_git_program(), *_SETTINGS, *arguments], subprocess.PIPE
-        try:
-            process = subprocess.Popen(
-                command, cwd=self.root, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
-            )
-        except OSError, ValueError:
-            return None
-        with process:
+        with subprocess.Popen(
+            command,
+            cwd=self.root,
+            env=environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL,
+        ) as process:
             _running.add(process.kill)
             try:
-                output = process.communicate(stdin, _GIT_SECONDS)[0]
-            except OSError, subprocess.TimeoutExpired:
-                return None
+                yield process
             finally:
                 _running.discard(process.kill)
                 process.kill()
-        return output if process.returncode == 0 else None
 
 
 def stop_git() -> None:

@@ -2,25 +2,29 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import NamedTuple
+lazy import subprocess
 
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
+from pumice.code.worktree import MAX_FILE_BYTES
 
+ON_DISK = "on disk"
 _MAX_COMMITS = 10_000
-# Commits from a merged branch can be listed as older than one that they do not precede.
-_OVERLAP = 100
+_FIRST_BATCH = 50
 _MAX_VERSIONS = 20
 
+type Changes = dict[str, tuple[str, str]]
+"""Git's name for each changed file's content before and after, or "" where there was no file."""
 
-class Step(NamedTuple):
-    """The files that one commit, or the working tree, added and removed."""
 
-    added: list[str]
-    # Where each file went, or "" when git cannot tell.
-    removed: dict[str, str]
+class _Commit(NamedTuple):
+    bit: int
+    ancestry: int
+    """Its own bit and those of its ancestors."""
 
 
 class GitHistory:
@@ -29,53 +33,52 @@ class GitHistory:
     def __init__(self, checkout: Checkout, cache: Cache) -> None:
         self._checkout = checkout
         self._cache = cache
-        self._steps: list[Step] = []
+        self._changes: dict[str, Changes] = {}
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._processes = ExitStack()
+
+    def close(self) -> None:
+        self._reader = None
+        with suppress(OSError):
+            self._processes.close()
 
     @cached_property
     def head(self) -> str:
         return self._checkout.head()
 
     @cached_property
-    def uncommitted(self) -> Step | None:
+    def uncommitted(self) -> Changes | None:
         """Return how the working tree differs from HEAD, or None when git cannot say."""
         if self._checkout.git_dir is None:
             return None
-        options = ("--untracked-files=all", "--ignore-submodules=all", "--renames")
+        options = ("--untracked-files=all", "--ignore-submodules=all", "--no-renames")
         output = self._checkout.git("status", "--porcelain", "-z", *options)
         if output is None:
             return None
-        step, fields = Step([], {}), iter(_fields(output))
-        for field in fields:
+        changes: Changes = {}
+        for field in _fields(output):
             status, path = field[:2], field[3:]
-            origin = next(fields) if "R" in status or "C" in status else ""
-            if "R" in status:
-                step.removed[origin] = path
-            if "D" in status:
-                step.removed[path] = ""
-            elif set(status) & set("?ARC"):
-                step.added.append(path)
-        return step
+            # After `git rm --cached` a file is listed twice: as deleted, and then as untracked.
+            is_new = path not in changes and (status == "??" or "A" in status)
+            changes[path] = "" if is_new else f"HEAD:{path}", "" if "D" in status else ON_DISK
+        return changes
 
-    def age(self, commit: str) -> int | None:
-        """Return how many of HEAD's commits are newer, or None if it is not among them."""
+    def has(self, commit: str) -> bool:
+        """Tell whether the commit is HEAD or one of its ancestors."""
+        return bool(commit) and (commit == self.head or commit in self._commits)
+
+    def since(self, commit: str) -> Iterator[tuple[str, Changes]]:
+        """Yield HEAD's commits that this one lacks, newest first: all, if it is not among them."""
         if commit == self.head:
-            return 0
-        return self._ages.get(commit) if commit else len(self._ages)
-
-    def age_of_last_change(self, path: str) -> int:
-        """Return how many of HEAD's commits are newer than the last that touched the path.
-
-        That is 0 if the latest steps, which are loaded anyway, are all there is to know.
-        """
-        if len(self._ages) <= len(self.steps(0)):
-            return 0
-        question = ("last change", str(self._checkout.common_dir), path)
-        asked_at, commit = self._cache.get(*question) or ("", "")
-        if self._ages.get(asked_at, _OVERLAP) >= _OVERLAP:
-            covered = (self.head, f"^{next(reversed(self._ages))}")
-            commit = self._checkout.answer("rev-list", "-1", *covered, "--", f":(literal){path}")
-            self._cache.put(*question, answer=(self.head, commit))
-        return self._ages.get(commit, 0)
+            return
+        known = self._commits[commit].ancestry if commit in self._commits else 0
+        count = (~known & (1 << len(self._commits)) - 1).bit_length()
+        for age, (later, (bit, _)) in zip(range(count), self._commits.items(), strict=False):
+            if later not in self._changes:
+                # Growing by multiples keeps the calls few, whatever order the ties come in.
+                self._load_changes(list(self._commits)[age : 4 * age + _FIRST_BATCH])
+            if not known & bit:
+                yield later, self._changes[later]
 
     @cached_property
     def boundary(self) -> set[str]:
@@ -89,33 +92,33 @@ class GitHistory:
     def left_out(self, path: str) -> bytes | None:
         """Return the committed content of an absent file, if a sparse checkout leaves it out."""
         folder = self._checkout.git_dir
-        if not (folder and os.path.isfile(folder / "info/sparse-checkout") and self.uncommitted):
+        if not (folder and os.path.isfile(folder / "info/sparse-checkout")):
             return None
-        return None if path in self.uncommitted.removed else self.contents([("HEAD", path)])[0]
+        is_unchanged = self.uncommitted is not None and path not in self.uncommitted
+        return self.content(f"HEAD:{path}") if is_unchanged else None
 
-    def steps(self, age: int) -> list[Step]:
-        """Return at least that many of the latest commits, newest first."""
-        loaded = len(self._steps)
-        if loaded < min(age + _OVERLAP, len(self._ages)):
-            # Growing by multiples keeps the calls few, whatever order the anchors come in.
-            commits = list(self._ages)[loaded : max(age + 2 * _OVERLAP, 4 * loaded)]
-            self._steps += self._load_steps(commits)
-        return self._steps
+    def content(self, name: str) -> bytes | None:
+        """Return what git has under a hash or `commit:path`, if it is a file and not too large."""
+        with suppress(OSError, ValueError):
+            if self._reader is None:
+                reader = self._checkout.started("cat-file", "--batch")
+                self._reader = self._processes.enter_context(reader)
+            questions, answers = self._reader.stdin, self._reader.stdout
+            if questions and answers:
+                questions.write(os.fsencode(f"{name}\n"))
+                questions.flush()
+                *_, kind, size = answers.readline().split()
+                if not size.isdigit():
+                    return None
+                if kind == b"blob" and int(size) <= MAX_FILE_BYTES:
+                    return answers.read(int(size) + 1)[:-1]
+        # Either an answer is left unread, or git gave up on what a partial clone lacks.
+        self.close()
+        return None
 
     def contents(self, versions: Iterable[tuple[str, str]]) -> list[bytes | None]:
         """Return the content of each (commit, path), or None where git has no such file."""
-        names = [os.fsencode(f"{commit}:{path}\n") for commit, path in versions]
-        output = self._checkout.git("cat-file", "--batch", stdin=b"".join(names)) if names else b""
-        if not output:
-            return [None] * len(names)
-        contents: list[bytes | None] = []
-        at = 0
-        for _ in names:
-            start = output.index(b"\n", at) + 1
-            *_, kind, size = output[at:start].split()
-            at = start + int(size) + 1 if size.isdigit() else start
-            contents.append(output[start : at - 1] if kind == b"blob" and at > start else None)
-        return contents
+        return [self.content(f"{commit}:{path}") for commit, path in versions]
 
     def later_commits(self, commit: str, paths: Iterable[str]) -> list[str]:
         """Return the first commits after this one that touch the paths, else the latest ones."""
@@ -141,36 +144,36 @@ class GitHistory:
         return {commit: distance for commit, distance in known.items() if distance >= 0}
 
     @cached_property
-    def _ages(self) -> dict[str, int]:
+    def _commits(self) -> dict[str, _Commit]:
         if not self.head:
             return {}
-        listed = self._checkout.answer("rev-list", "--date-order", f"-{_MAX_COMMITS}", self.head)
-        return {commit: age for age, commit in enumerate(listed.split())}
+        options = ("--date-order", "--parents", f"-{_MAX_COMMITS}")
+        rows = self._checkout.answer("rev-list", *options, self.head).splitlines()
+        commits: dict[str, _Commit] = {}
+        for age, row in reversed(list(enumerate(rows))):
+            commit, *parents = row.split()
+            ancestry = 1 << age
+            for parent in commits.keys() & parents:
+                ancestry |= commits[parent].ancestry
+            commits[commit] = _Commit(1 << age, ancestry)
+        return dict(reversed(commits.items()))
 
-    def _load_steps(self, commits: list[str]) -> list[Step]:
+    def _load_changes(self, commits: list[str]) -> None:
         # Where a shallow clone begins, a commit seems to add every file. That is not for keeping.
-        stored = {c: None if c in self.boundary else self._cache.get("step", c) for c in commits}
-        steps = {commit: Step(*step) if step else Step([], {}) for commit, step in stored.items()}
-        new = [commit for commit in commits if not stored[commit]]
-        output = self._changes(new, "-M") if new else b""
-        # A partial clone lacks the old contents, without which only exact renames can be told.
-        fields = iter(_fields(self._changes(new, "-M100%") or b"" if output is None else output))
+        stored = {c: None if c in self.boundary else self._cache.get("diff", c) for c in commits}
+        self._changes |= {commit: changes or {} for commit, changes in stored.items()}
+        new = [commit for commit in commits if stored[commit] is None]
+        options = ("--stdin", "--root", "-r", "-z", "--raw", "--no-renames")
+        output = self._checkout.git("diff-tree", *options, stdin=_listed(new)) if new else None
+        fields = iter(_fields(output or b""))
         for field in fields:
-            if field in steps:
-                step = steps[field]
-            elif field == "A":
-                step.added.append(next(fields))
+            if field in stored:
+                changes = self._changes[field]
             else:
-                path = next(fields)
-                step.removed[path] = "" if field == "D" else next(fields)
-                step.added.extend(filter(None, [step.removed[path]]))
+                _, _, before, after, status = field.split()
+                changes[next(fields)] = before * (status != "A"), after * (status != "D")
         for commit in set(new) - self.boundary if output is not None else ():
-            self._cache.put("step", commit, answer=steps[commit])
-        return list(steps.values())
-
-    def _changes(self, commits: list[str], renames: str) -> bytes | None:
-        options = ("--stdin", "--root", "-r", "-z", renames, "--name-status", "--diff-filter=ADR")
-        return self._checkout.git("diff-tree", *options, stdin=_listed(commits))
+            self._cache.put("diff", commit, answer=self._changes[commit])
 
     def _measure(self, commits: list[str]) -> dict[str, int]:
         git = self._checkout.git

@@ -14,8 +14,9 @@ from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
+from pumice.code.moves import Moves
 from pumice.code.quotes.quote import Quote
-from pumice.code.renames import Renames
+from pumice.code.sightings import may_have_left
 from pumice.code.source_file import SourceFile
 from pumice.code.ties import Check, State, Tie
 from pumice.code.worktree import Worktree
@@ -41,12 +42,13 @@ class Sources:
         self._cache = Cache(cache_file, scratch=scratch)
         self._worktree = Worktree(checkout.root, self._cache)
         self._history = GitHistory(checkout, self._cache)
-        self._renames = Renames(str(checkout.root), self._worktree, self._history, self._cache)
+        self._moves = Moves(checkout.root, self._worktree, self._history, self._cache)
         # The memories that one change breaks mostly share their files and their commit.
         self._versions = lru_cache(_KEPT_VERSIONS)(self._load_versions)
 
     def close(self) -> None:
         """Save what was worked out, for the next command."""
+        self._history.close()
         self._cache.close()
 
     def relative(self, path: str, base: Path) -> str | None:
@@ -65,7 +67,9 @@ class Sources:
         # Agents give a file as `path:12` too.
         file = self._typed_file(parse_target(typed.path).path, base)
         _require_text(file)
-        return evidence.record(typed._replace(path=file.path), file, hints, self._cache)
+        quote = evidence.record(typed._replace(path=file.path), file, hints, self._cache)
+        self._moves.note_origin(quote, file)
+        return quote
 
     def check(self, tie: Tie, commit: str) -> Check:
         """Compare a quote or an anchor, made at `commit`, with the working tree."""
@@ -98,13 +102,11 @@ class Sources:
         return file
 
     def _check_quote(self, quote: Quote, commit: str) -> Check:
-        file = self._file(quote.path) or self._worktree.get(self._worktree.respelled(quote.path))
+        quote, file = self._followed(quote, commit)
         if file is None:
             return Check("missing", quote, problem="is gone with its file")
         line, problem, _ = evidence.look_for(quote, file, self._cache)
-        return Check(
-            "changed" if problem else "match", quote._replace(path=file.path), line, problem
-        )
+        return Check("changed" if problem else "match", quote, line, problem)
 
     def _refresh_quote(self, quote: Quote, commit: str) -> Tie:
         check = self._check_quote(quote, commit)
@@ -119,14 +121,18 @@ class Sources:
             )
         return proposed
 
+    def _followed[T: (Quote, Anchor)](self, tie: T, commit: str) -> tuple[T, SourceFile | None]:
+        """Return the tie as it names its code now, and its file if there is one."""
+        file = self._file(tie.path)
+        is_unreadable = file is None and self._worktree.exists(tie.path)
+        if not is_unreadable and may_have_left(tie, file, self._cache):
+            moved = self._moves.follow(tie, commit)
+            file = self._file(moved.path) or self._worktree.get(self._worktree.respelled(tie.path))
+            return moved._replace(path=file.path) if file else tie, file
+        return tie, file
+
     def _locate(self, anchor: Anchor, commit: str) -> tuple[State, Anchor]:
-        file = self._file(anchor.path)
-        if file is None and not self._worktree.exists(anchor.path):
-            moved = self._renames.follow(anchor, commit)
-            file = self._worktree.get(
-                moved.path if moved else self._worktree.respelled(anchor.path)
-            )
-            anchor = (moved or anchor)._replace(path=file.path) if file else anchor
+        anchor, file = self._followed(anchor, commit)
         if file is None:
             return "missing", anchor
         if found := file.find(anchor):
@@ -195,7 +201,7 @@ class Sources:
         if anchor.lines:
             _require_lines(anchor, anchor.lines, file)
         anchor = anchor._replace(fingerprint=file.fingerprint(anchor))
-        self._renames.note_bystanders(anchor)
+        self._moves.note_origin(anchor, file)
         return anchor
 
     def _original(self, anchor: Anchor, commit: str, path_now: str) -> _Version | None:
