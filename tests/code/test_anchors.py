@@ -117,7 +117,7 @@ def test_a_stored_anchor_needs_a_fingerprint():
 
 @pytest.mark.parametrize("spec", ["src/cart.py", "src/cart.py:1", "src/cart.py::Cart"])
 def test_an_unknown_scheme_never_matches(code, spec):
-    stored = str(code.anchor(spec)).replace(" s1:", " s9:")
+    stored = str(code.anchor(spec)).replace(" s1:", " s9:").replace(" s2:", " s9:")
 
     assert code.check(parse_anchor(stored), "").state == "changed"
 

@@ -14,14 +14,14 @@ GARBLED = "function total() {}\n" + "".join(random.Random(1).choices("aé({[<>;,
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(budget, "_SECONDS", 0.1)
+    monkeypatch.setattr(budget, "_STEPS", 200_000)
 
 
 @pytest.mark.parametrize(
     "source", [NESTED, GARBLED, UNCLOSED], ids=["nested", "garbled", "unclosed"]
 )
 @pytest.mark.usefixtures("impatient")
-def test_a_symbol_that_takes_too_long_is_refused_and_never_matches(repo, code, source):
+def test_a_symbol_that_takes_too_many_steps_is_refused_and_never_matches(repo, code, source):
     repo.write("a.js", "const total = 1\n")
     commit, anchor = repo.commit(), code.anchor("a.js::total")
     repo.write("a.js", source)

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from pumice.code.anchors import parse_anchor
 from pumice.code.source_file import language_of
 from pumice.code.syntax.outline import Outline
 
@@ -177,10 +178,9 @@ GOLDEN = {
 }
 
 
-def fingerprint(suffix, body):
-    found = Outline(language_of(f"a.{suffix}"), FRAMES[suffix].format(body).encode()).fingerprint(
-        "f"
-    )
+def fingerprint(suffix, body, scheme="s2:"):
+    outline = Outline(language_of(f"a.{suffix}"), FRAMES[suffix].format(body).encode())
+    found = outline.fingerprint("f", scheme)
     assert found
     return found
 
@@ -198,14 +198,16 @@ def test_meaning_changes_a_fingerprint(suffix, one, other):
 @pytest.mark.parametrize("suffix", GOLDEN)
 def test_symbol_fingerprints_are_pinned(suffix):
     body, expected = GOLDEN[suffix]
-    assert fingerprint(suffix, body) == expected
+    assert fingerprint(suffix, body, "s1:") == expected
+    assert fingerprint(suffix, body) == expected.replace("s1:", "s2:")
 
 
 def test_line_and_file_fingerprints_are_pinned(repo, code):
     repo.write("a.txt", "one\ntwo\nthree\n")
 
     assert str(code.anchor("a.txt")) == "a.txt s1:b6285c57e8797db5"
-    assert str(code.anchor("a.txt:2-3")) == "a.txt:2-3 s1:635bd02ea6e854a1"
+    assert code.check(parse_anchor("a.txt:2-3 s1:635bd02ea6e854a1"), "").state == "match"
+    assert str(code.anchor("a.txt:2-3")) == "a.txt:2-3 s2:635bd02ea6e854a1000001abcffa"
 
 
 @pytest.mark.parametrize("suffix", FRAMES)

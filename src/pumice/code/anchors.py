@@ -8,6 +8,8 @@ from typing import NamedTuple
 from pumice.errors import InvalidAnchor
 
 SCHEME = "s1:"
+# For symbols and lines. It also covers the code around them that decides what they mean.
+STRICTER_SCHEME = "s2:"
 FORMS = "Write path, path::Symbol or path:10-24."
 _MAX_LENGTH = 1000
 

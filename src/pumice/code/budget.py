@@ -1,41 +1,39 @@
 """A bound on the work that one question about a source file may take.
 
 A parser's error recovery, and a node's search for its parent, take quadratic time on text that is
-generated, minified or no code at all.
+generated, minified or no code at all. Work is counted and never timed, so that the same bytes get
+the same answer on every machine.
 """
-
-from time import thread_time
 
 from pumice.errors import InvalidAnchor
 
-# Processor time, so that a busy machine gives the same answers as an idle one.
-_SECONDS = 2.0
-_STEPS_BETWEEN_LOOKS = 32
+# A step is about the work of visiting one node of a tree: a few microseconds.
+_STEPS = 1_000_000
+_LEVELS_PER_STEP = 32
 
 
 class TooIntricate(InvalidAnchor):
-    """A file's symbols cannot be read in good time."""
+    """A file's symbols cannot be read within the budget."""
 
     def __init__(self) -> None:
         super().__init__(
-            f"The file is too large or tangled to read its symbols within {_SECONDS:g} s",
+            "The file is too large or tangled to read its symbols",
             hint="Anchor some of its lines, or the whole file.",
         )
 
 
 class Budget:
-    """Starts running when it is made."""
+    """The steps taken so far."""
 
     def __init__(self) -> None:
-        self._end = thread_time() + _SECONDS
-        self._steps = 0
+        self.spent = 0
 
     @property
     def is_spent(self) -> bool:
-        return thread_time() > self._end
+        return self.spent > _STEPS
 
-    def step(self) -> None:
-        """Count a small piece of work. Raises TooIntricate once the time is up."""
-        self._steps += 1
-        if not self._steps % _STEPS_BETWEEN_LOOKS and self.is_spent:
+    def step(self, count: int = 1, *, depth: int = 0) -> None:
+        """Count some work, done this deep in a tree. Raises TooIntricate once it is too much."""
+        self.spent += count + depth // _LEVELS_PER_STEP
+        if self.is_spent:
             raise TooIntricate

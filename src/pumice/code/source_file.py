@@ -5,7 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
 
-from pumice.code.anchors import SCHEME, Anchor, fingerprint_of
+from pumice.code.anchors import SCHEME, STRICTER_SCHEME, Anchor, fingerprint_of
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
@@ -46,7 +46,7 @@ class SourceFile:
 
     @cached_property
     def lines(self) -> Lines:
-        return Lines(self.content)
+        return Lines(self.content, self.path)
 
     @cached_property
     def document(self) -> FileText:
@@ -58,14 +58,14 @@ class SourceFile:
             raise TooIntricate
         return self._outline
 
-    def fingerprint(self, anchor: Anchor) -> str:
+    def fingerprint(self, anchor: Anchor, scheme: str = STRICTER_SCHEME) -> str:
         """Return the fingerprint of what the anchor names in this file; "" if that is absent.
 
         Raises:
-            TooIntricate: for a symbol that takes too long to read.
+            TooIntricate: for a symbol that takes too many steps to read.
         """
         if anchor.symbol:
-            return self._symbol_fingerprint(anchor.symbol)
+            return self._symbol_fingerprint(anchor.symbol, scheme)
         if anchor.lines is None:
             return fingerprint_of(self.content)
         fits = anchor.lines[1] <= len(self.lines.lines)
@@ -76,8 +76,9 @@ class SourceFile:
         if anchor.lines:
             span = self.lines.find(anchor.fingerprint, anchor.lines)
             return span and anchor._replace(path=self.path, lines=span)
+        scheme = SCHEME if anchor.fingerprint.startswith(SCHEME) else STRICTER_SCHEME
         with suppress(TooIntricate):
-            if anchor.fingerprint and self.fingerprint(anchor) == anchor.fingerprint:
+            if anchor.fingerprint and self.fingerprint(anchor, scheme) == anchor.fingerprint:
                 return anchor._replace(path=self.path)
         return None
 
@@ -107,16 +108,16 @@ class SourceFile:
     def digest(self) -> str:
         return sha256(self.content).hexdigest()
 
-    def _symbol_fingerprint(self, symbol: str) -> str:
+    def _symbol_fingerprint(self, symbol: str, scheme: str) -> str:
         # When files are searched for one that was renamed, most can be spared the parse.
         if not self.language or symbol.rpartition(".")[2].encode() not in self.content:
             return ""
-        question = (SCHEME, self.language, self.digest, symbol)
+        question = ("symbol", scheme, self.language, self.digest, symbol)
         fingerprint: str | None = self._cache.get(*question)
         if fingerprint is None:
             fingerprint = _UNREADABLE
             with suppress(TooIntricate):
-                fingerprint = self.outline.fingerprint(symbol)
+                fingerprint = self.outline.fingerprint(symbol, scheme)
             self._cache.put(*question, answer=fingerprint)
         if fingerprint == _UNREADABLE:
             raise TooIntricate

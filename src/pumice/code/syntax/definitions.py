@@ -1,4 +1,4 @@
-"""QuoteFinding definitions in a syntax tree."""
+"""Finding definitions in a syntax tree."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,6 +8,9 @@ from tree_sitter import Node
 from pumice.code.budget import Budget
 from pumice.code.syntax.language import Language
 from pumice.code.syntax.parsing import Parsed
+
+# A constant in Go has all those before it in its group for its parts.
+_PARTS_PER_STEP = 16
 
 
 class Definition(NamedTuple):
@@ -38,24 +41,25 @@ def find_definitions(
     language: Language, parsed: Parsed, budget: Budget, name: str = ""
 ) -> Iterator[Definition]:
     """Yield definitions in source order: all of them, or those whose last name is `name`."""
-    source, root = parsed
-    word = name.encode()
-    pending = [(root, "", False)]
+    pending = [(parsed.root, "", False, 0)]
     while pending:
-        budget.step()
-        node, scope, local = pending.pop()
+        node, scope, local, depth = pending.pop()
+        budget.step(depth=depth)
         declared = language.declared(node, local=local, scoped=bool(scope))
         if declared and declared.names:
+            budget.step(len(declared.parts) // _PARTS_PER_STEP)
             for own in dict.fromkeys(declared.names):
                 if declared.parts and name in ("", last_name(own)):
                     yield Definition(scope + own, declared.parts)
             scope += f"{declared.names[0]}."
         local = language.is_local(node, local)
-        pending += [
-            (child, scope, local)
-            for child in reversed(node.named_children)
-            if source.find(word, child.start_byte, child.end_byte) >= 0
-        ]
+        pending += [(c, scope, local, depth + 1) for c in holding(node, name, parsed.source)]
+
+
+def holding(node: Node, name: str, source: bytes) -> list[Node]:
+    """Return the children whose text holds the name, last first."""
+    word, children = name.encode(), reversed(node.named_children)
+    return [child for child in children if source.find(word, child.start_byte, child.end_byte) >= 0]
 
 
 def last_name(symbol: str) -> str:

@@ -55,9 +55,23 @@ class Go(Language):
                 return Declared(field_names(node, "left"), [node])
         return None
 
-    def canonical(self, parts: Sequence[Node], budget: Budget) -> bytes:
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        # The comments of a lone `var` stand above its keyword.
+        is_lone = node.parent and node.parent.start_point[0] == node.start_point[0]
+        above = (
+            node.parent if node.parent and is_lone and node.type in _KEYWORDS else node
+        ).prev_named_sibling
+        directives: list[Piece] = []
+        while above and above.type == "comment":
+            if re.match(rb"//go:(?:embed|linkname) ", text(above)):
+                directives.append(above)
+            above = above.prev_named_sibling
+        return directives
+
+    def canonical(self, parts: Sequence[Piece], budget: Budget) -> bytes:
         # The keyword of a group stands far from its members, yet `var` is not `const`.
-        return _KEYWORDS.get(parts[-1].type, "").encode() + super().canonical(parts, budget)
+        kind = parts[-1].type if isinstance(parts[-1], Node) else ""
+        return _KEYWORDS.get(kind, "").encode() + super().canonical(parts, budget)
 
     def token(self, node: Node) -> bytes:
         if node.type in ("int_literal", "float_literal", "imaginary_literal"):

@@ -10,6 +10,7 @@ from pumice.code.syntax.language import (
     Declared,
     Language,
     Piece,
+    counted_from,
     field_names,
     kinds,
     parent_type,
@@ -47,6 +48,9 @@ class Java(Language):
             shared = without(self.children(field), node.type, ",", ";")
             return Declared(field_names(node), [*shared, node])
         return None
+
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        return counted_from(node, node.type) if node.type == "enum_constant" else []
 
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         return parent_type(bracketed) in _CONDITIONS or super().needs_brackets(bracketed, inner)

@@ -13,6 +13,7 @@ from pumice.code.syntax.language import (
     Declared,
     Language,
     Piece,
+    counted_from,
     ended,
     kinds,
     name_of,
@@ -85,6 +86,14 @@ class JavaScript(Language):
         if kind == "assignment_expression" and (not local or _holds_callable(node, "right")):
             return _assigned_property(node)
         return None
+
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        is_member = parent_type(node) == "enum_body"
+        return (
+            counted_from(node, "property_identifier", "string", "enum_assignment")
+            if is_member
+            else []
+        )
 
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         parent = bracketed.parent

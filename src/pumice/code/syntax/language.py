@@ -59,6 +59,10 @@ class Language:
         """Return what the node declares, if anything."""
         raise NotImplementedError
 
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        """Return the code beside a declaration that gives it a value which it does not spell."""
+        return []
+
     def is_local(self, node: Node, outside: bool) -> bool:
         """Tell whether the variables declared inside the node are locals."""
         return node.type in self.functions or (outside and node.type not in self.types)
@@ -88,12 +92,12 @@ class Language:
         """Return a node's children, less comments."""
         return [child for child in node.children if child.type not in self.comments]
 
-    def canonical(self, parts: Sequence[Node], budget: Budget) -> bytes:
+    def canonical(self, parts: Sequence[Piece], budget: Budget) -> bytes:
         """Return the canonical form of a definition."""
         tokens: list[bytes] = []
-        pending: list[Piece] = [*reversed(parts)]
+        pending = [(part, 0) for part in reversed(parts)]
         while pending:
-            piece = pending.pop()
+            piece, depth = pending.pop()
             if isinstance(piece, bytes):
                 if piece != END or tokens[-1:] != [END]:
                     tokens.append(piece)
@@ -101,8 +105,8 @@ class Language:
                 if token := self.token(piece):
                     tokens.append(token)
             else:
-                budget.step()
-                pending += reversed(self._expand(piece))
+                budget.step(depth=depth)
+                pending += [(inner, depth + 1) for inner in reversed(self._expand(piece))]
         return _BETWEEN.join(tokens)
 
     def _expand(self, node: Node) -> Sequence[Piece]:
@@ -160,6 +164,17 @@ def ended(children: Iterable[Node], *unended: str) -> list[Piece]:
     for child in without(children, ";", ",", "\n", "empty_statement"):
         pieces += [child, END] if child.is_named and child.type not in unended else [child]
     return pieces
+
+
+def counted_from(member: Node, *types: str) -> list[Piece]:
+    """Return what numbers an enum's member: the last value given, and how far above it that is."""
+    siblings = member.parent.children if member.parent else []
+    pieces: list[Piece] = []
+    for other in siblings:
+        if other.type in types and other.start_byte <= member.start_byte:
+            value = other.child_by_field_name("value")
+            pieces[0 if value else len(pieces) :] = [value or b"+1"]
+    return [] if member.child_by_field_name("value") else pieces
 
 
 def preceded(node: Node, prefix: str, comments: frozenset[str]) -> list[Node]:

@@ -11,6 +11,9 @@ from pumice.code.syntax.language import Language
 # Text that is handed over in pieces can be cut short, but is slower to read back.
 _MAX_WHOLE_BYTES = 64 * 1024
 _PIECE_BYTES = 1024
+_STEPS_PER_PIECE = 4
+_STEPS_PER_ROUND = 8
+_STEPS_PER_RECOVERY = 250
 # One fault can hide the next from a repair.
 _MAX_REPAIRS = 5
 
@@ -23,19 +26,30 @@ class Parsed(NamedTuple):
 
 
 class _Feed:
-    """Hands a text to the parser, and ends it early when the time is up."""
+    """Hands a text to the parser, and counts the parser's work."""
 
     def __init__(self, source: bytes, budget: Budget) -> None:
         self._source = source
         self._budget = budget
-        self._end = 0
 
-    def read(self, offset: int, _: object) -> bytes:
-        # What was given once must stay: the parser crashes otherwise, and nodes read it later.
-        wanted = offset + _PIECE_BYTES
-        if self._end < min(wanted, len(self._source)) and not self._budget.is_spent:
-            self._end = wanted
-        return self._source[offset : min(wanted, self._end)]
+    def parsed_by(self, parser: tree_sitter.Parser) -> tree_sitter.Tree:
+        try:
+            return parser.parse(self._read, progress_callback=self._must_stop)
+        except ValueError:
+            raise TooIntricate from None
+        finally:
+            # Nodes go on reading their text from here, for other questions.
+            self._budget = Budget()
+
+    def _read(self, offset: int, _: object) -> bytes:
+        # A lexer may read to the end of the file again for each token, as for `/*` left open.
+        self._budget.spent += _STEPS_PER_PIECE
+        return self._source[offset : offset + _PIECE_BYTES]
+
+    def _must_stop(self, _: int, is_recovering: bool) -> bool:
+        """The parser asks after every hundred of its operations."""
+        self._budget.spent += _STEPS_PER_RECOVERY if is_recovering else _STEPS_PER_ROUND
+        return self._budget.is_spent
 
 
 def parse(language: Language, source: bytes, budget: Budget) -> Parsed:
@@ -52,10 +66,11 @@ def parse(language: Language, source: bytes, budget: Budget) -> Parsed:
 def _parse(language: Language, source: bytes, budget: Budget) -> Parsed:
     if language.is_too_deep(source):
         raise TooIntricate
-    parser, feed = tree_sitter.Parser(_grammar(language)), _Feed(source, budget)
-    tree = parser.parse(source) if len(source) <= _MAX_WHOLE_BYTES else parser.parse(feed.read)
-    if budget.is_spent:
-        raise TooIntricate
+    parser = tree_sitter.Parser(_grammar(language))
+    if len(source) > _MAX_WHOLE_BYTES:
+        return Parsed(source, _Feed(source, budget).parsed_by(parser).root_node)
+    tree = parser.parse(source)
+    budget.step(tree.root_node.descendant_count)
     return Parsed(source, tree.root_node)
 
 

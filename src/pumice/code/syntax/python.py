@@ -61,6 +61,19 @@ class Python(Language):
             return Declared(_assigned_names(node), [node])
         return None
 
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        value = name_of(node.child_by_field_name("right"))
+        body = node.parent and node.parent.parent
+        if not re.search(r"\bauto\(\s*\)", value) or body is None or body.parent is None:
+            return []
+        bases = body.parent.children_by_field_name("superclasses")
+        if any(b"StrEnum" in text(base) for base in bases):
+            # There `auto()` is the member's own name.
+            return bases
+        above = (s for s in body.named_children if s.end_byte <= node.start_byte)
+        assignments = [a for s in above for a in s.named_children if a.type == "assignment"]
+        return [*bases, *(v for a in assignments for v in a.children_by_field_name("right"))]
+
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         # `spell` decides, as it depends on the operators on either side.
         return True

@@ -5,18 +5,20 @@ each block that holds the name is parsed again by itself.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from tree_sitter import Node
 
 from pumice.code.budget import Budget
-from pumice.code.syntax.definitions import Definition, find_definitions
+from pumice.code.syntax.definitions import Definition
 from pumice.code.syntax.indentation import Indentation
 from pumice.code.syntax.language import Language, text
 from pumice.code.syntax.parsing import Parsed, parse
 
 _MAX_DEPTH = 8
+_BYTES_PER_STEP = 256
+Finder = Callable[[Parsed], Iterator[Definition]]
 
 
 class Recovery:
@@ -26,20 +28,23 @@ class Recovery:
         self._language = language
         self._whole = whole
         self._blocks = Indentation(whole.source)
-        self._excerpts: dict[bytes, Parsed] = {}
+        self._excerpts: dict[bytes, tuple[Parsed, int]] = {}
 
-    def definitions(self, name: str, budget: Budget) -> list[Definition]:
-        """Return the definitions whose last name is `name`, in source order."""
+    def definitions(self, name: str, find: Finder, budget: Budget) -> list[Definition]:
+        """Return what `find` yields for the blocks that hold the name, in source order."""
         found: list[Definition] = []
         doubtful: list[Definition] = []
         settled: set[int] = set()
+        seen: set[bytes] = set()
         for row in self._mentions(name.encode(), budget):
             if row in settled:
                 continue
             for rows, excerpt in islice(self._blocks.excerpts(row), _MAX_DEPTH):
-                parsed = self._parse(excerpt, budget)
-                named = find_definitions(self._language, parsed, budget, name)
-                inside = [definition for definition in named if definition.first_row in rows]
+                parsed, steps = self._parse(excerpt)
+                # One that an earlier question parsed costs the same, or their order would matter.
+                budget.step(len(excerpt) // _BYTES_PER_STEP + (0 if excerpt in seen else steps))
+                seen.add(excerpt)
+                inside = [definition for definition in find(parsed) if definition.first_row in rows]
                 if not parsed.root.has_error:
                     found += [d for d in inside if d.first_row not in settled]
                     settled.update(rows)
@@ -47,7 +52,7 @@ class Recovery:
                 doubtful += inside
         columns = {definition.symbol: definition.column for definition in found}
         # Indentation misleads where a string spans lines, so the whole tree has the next say.
-        for definition in [*find_definitions(self._language, self._whole, budget, name), *doubtful]:
+        for definition in [*find(self._whole), *doubtful]:
             budget.step()
             # A local of a broken function can surface as a member, but keeps its indentation.
             is_stray = definition.column > columns.get(definition.symbol, definition.column)
@@ -72,9 +77,10 @@ class Recovery:
         lines = self._blocks.lines[first : max(end, last) + 1]
         return definition._replace(raw=b"\n".join(line.rstrip() for line in lines))
 
-    def _parse(self, excerpt: bytes, budget: Budget) -> Parsed:
+    def _parse(self, excerpt: bytes) -> tuple[Parsed, int]:
         if excerpt not in self._excerpts:
-            self._excerpts[excerpt] = parse(self._language, excerpt, budget)
+            own = Budget()
+            self._excerpts[excerpt] = parse(self._language, excerpt, own), own.spent
         return self._excerpts[excerpt]
 
     def _mentions(self, word: bytes, budget: Budget) -> Iterator[int]:

@@ -9,6 +9,7 @@ from pumice.code.syntax.language import (
     Declared,
     Language,
     Piece,
+    counted_from,
     field_names,
     kinds,
     name_of,
@@ -50,6 +51,16 @@ class Rust(Language):
         if node.type == "impl_item":
             return Declared([_type_name(node)], [])
         return None
+
+    def implied_by(self, node: Node) -> Sequence[Piece]:
+        variants = node.parent
+        if node.type != "enum_variant" or variants is None or variants.parent is None:
+            return []
+        # An enum whose variants hold data has no numbers, unless `repr` asks for them.
+        holds_data = any(variant.child_by_field_name("body") for variant in variants.children)
+        attributes = preceded(variants.parent, "attribute_item", self.comments)[:-1]
+        has_repr = any(text(attribute).startswith(b"#[repr") for attribute in attributes)
+        return counted_from(node, node.type) if has_repr or not holds_data else []
 
     def needs_brackets(self, bracketed: Node, inner: Node) -> bool:
         # `(a.f)()` calls a field, and `a.f()` a method.
