@@ -8,6 +8,7 @@ from pathlib import Path
 
 def commands(data, qmd, hindsight):
     yield from (["sweep.py"], ["latency.py"], ["journal.py"], ["importing.py"], ["anchors.py"])
+    yield ["large_change.py"]
     if data:
         yield from (["retrieval.py", data], ["gate.py", data], ["search.py", data, "--scale"])
         yield ["search.py", data, *["--qmd", qmd] * bool(qmd)]

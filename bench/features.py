@@ -55,6 +55,19 @@ def on_one(name, prepare):
     )
 
 
+def breaking(name, prepare):
+    return Feature(
+        name,
+        prepare,
+        hook=lambda w, c: w.hook(
+            "PostToolUse",
+            tool_name="Edit",
+            tool_input=c.edit,
+            tool_response={"originalFile": c.before},
+        ),
+    )
+
+
 def searching(name, prepare):
     return Feature(
         name,
@@ -168,18 +181,18 @@ READING = [
 ]
 WRITING = [
     REMEMBER,
+    Feature(
+        "remember with evidence",
+        World.quoted_draft,
+        cli=lambda w, c: w.cli("remember", c.text, "--evidence", *c.quote.values()),
+        python=lambda w, c: w.memory.remember(c.text, evidence=[c.quote]),
+        mcp=lambda w, c: w.tool("remember", text=c.text, evidence=[c.quote]),
+    ),
     revising("revise", World.saved),
     revising("revise, long history", World.long_history),
-    Feature(
-        "an edit breaks an anchor",
-        World.broken,
-        hook=lambda w, c: w.hook(
-            "PostToolUse",
-            tool_name="Edit",
-            tool_input=c.edit,
-            tool_response={"originalFile": c.before},
-        ),
-    ),
+    breaking("an edit breaks an anchor", World.broken),
+    breaking("an edit breaks a quote", World.broken_quote),
+    on_one("confirm", World.broken_quote)._replace(name="confirm a proposed quote"),
     on_one("confirm", World.broken)._replace(
         mcp=lambda w, c: w.tool("revise", ids=c.id, action="confirm")
     ),

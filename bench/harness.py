@@ -41,6 +41,7 @@ class Project:
 
     def __init__(self, folder, size):
         self.root, self.home, self.input = folder / "repo", folder / "home", folder / "input.jsonl"
+        self.size = size
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PUMICE"))}
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)
         self.environment = inherited | {"PUMICE_HOME": str(self.home), "HOME": str(folder)}
@@ -48,11 +49,16 @@ class Project:
         for start in range(0, size, FUNCTIONS_A_FILE):
             code = "\n\n".join(map(_function, range(start, start + FUNCTIONS_A_FILE)))
             (self.root / anchor(start).partition("::")[0]).write_text(code, encoding="utf-8")
-        lines = (json.dumps({"body": guidance(n), "anchors": [anchor(n)]}) for n in range(size))
+        lines = (json.dumps({"body": guidance(n), "evidence": [quote(n)]}) for n in range(size))
         self.input.write_text("\n".join(lines), encoding="utf-8")
-        identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
-        for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm.")):
-            self.time("git", *arguments)
+        self.time("git", "init", "-q")
+        self.commit()
+
+    def commit(self):
+        # Packing would go on in the background, while something is timed.
+        settings = ("user.name=bench", "user.email=bench@example.com", "maintenance.auto=false")
+        self.time("git", "add", ".")
+        self.time("git", *(word for s in settings for word in ("-c", s)), "commit", "-qm.")
 
     def time(self, *command, expect="", stdin=""):
         """Return a process's seconds. It must succeed and print `expect`, or the time is void."""
@@ -86,6 +92,10 @@ class Project:
 
 def anchor(n):
     return f"src/module_{n // FUNCTIONS_A_FILE}.py::step_{n}"
+
+
+def quote(n):
+    return {"file": anchor(n).partition("::")[0], "quote": f"kept = [i for i in items if i > {n}]"}
 
 
 def guidance(n):

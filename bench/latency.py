@@ -15,7 +15,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import HOOK, PUMICE, Project, Row, anchor, guidance, report
+from harness import HOOK, PUMICE, Project, Row, anchor, guidance, quote, report
 
 QUESTIONS = (
     "how often is a payment retried?",
@@ -23,6 +23,7 @@ QUESTIONS = (
     "why are invoice writes batched?",
 )
 SETTLING_SECONDS = 3
+NEW_NUMBERS = itertools.count(1_000_000)
 
 
 def recalling(project):
@@ -30,13 +31,13 @@ def recalling(project):
     return lambda: project.time(PUMICE, "recall", next(questions), expect="anchored to")
 
 
-def remembering(project):
-    numbers = itertools.count()
+def remembering(project, options):
+    """`options` gives the arguments that tie a memory to the function of that number."""
+    functions = itertools.cycle(range(project.size))
 
     def remember():
-        n = next(numbers)
-        text = guidance(1_000_000 + n)
-        return project.time(PUMICE, "remember", text, "--anchor", anchor(n), expect="Saved as")
+        n, text = next(functions), guidance(next(NEW_NUMBERS))
+        return project.time(PUMICE, "remember", text, *options(n), expect="Saved as")
 
     return remember
 
@@ -98,8 +99,12 @@ def rows(folder, size, rounds):
     program = "import mcp.server; print('imported')"
     sdk = partial(small.time_to_answer, sys.executable, "-c", program, expect="imported")
     yield Row("MCP handshake", partial(handshake, small), sdk, 1.15, rounds)
-    yield Row(f"anchored remember, {few}", remembering(small), python, 3, rounds)
-    yield Row(f"anchored remember, {many}", remembering(large), python, 3, rounds)
+    for name, options in (
+        ("anchored remember", lambda n: ("--anchor", anchor(n))),
+        ("remember with evidence", lambda n: ("--evidence", *quote(n).values())),
+    ):
+        for project, count in ((small, few), (large, many)):
+            yield Row(f"{name}, {count}", remembering(project, options), python, 3, rounds)
     yield Row(f"recall, {many}, connected", connected(large, folder / "vault"), python, 3, rounds)
 
 

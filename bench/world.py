@@ -128,6 +128,9 @@ class World(ExitStack):
     def draft(self):
         return Case(text=self.prose(), anchor=self.chance.choice(self._unchanged))
 
+    def quoted_draft(self):
+        return Case(text=self.prose(), quote=_quote_of(self.chance.choice(self._unchanged)))
+
     def question(self):
         """Ask for a memory in every other one of its words."""
         words = self.chance.choice(self._bodies).rstrip(".").split()[:24:2]
@@ -158,12 +161,16 @@ class World(ExitStack):
         self.memory.pin((case := self.saved()).id)
         return case
 
-    def broken(self):
+    def broken_quote(self):
+        return self.broken(quoted=True)
+
+    def broken(self, quoted=False):
         """Save a memory, and edit its code as an agent does."""
         file = self.root / f"edited_{next(self.serial)}.py"
         before = "def total(items):\n    return sum(items)\n"
         file.write_text(before, encoding="utf-8")
-        case = self.saved(anchors=f"{file.name}::total")
+        evidence = [(file.name, "return sum(items)")] if quoted else None
+        case = self.saved(anchors=f"{file.name}::total", evidence=evidence)
         file.write_text(before.replace("sum", "max"), encoding="utf-8")
         edit = {"file_path": str(file), "old_string": "sum", "new_string": "max"}
         return Case(id=case.id, edit=edit, before=before, proof=case.id)
@@ -268,6 +275,8 @@ class World(ExitStack):
             {"body": self.prose(), "anchors": [anchor], "kind": self.chance.choice(kinds)}
             for anchor in anchors
         ]
+        for item, anchor in zip(items[::2], self._unchanged[::2], strict=False):
+            item["evidence"] = [_quote_of(anchor)]
         self._bodies = [item["body"] for item in items[: len(self._unchanged)]]
         self.pitfalls = [item["body"] for item in items[:-stale] if item["kind"] == "pitfall"]
         self.memory.remember_many(items)
@@ -290,3 +299,8 @@ class World(ExitStack):
 
     def _note_file(self, n):
         return self.notes / f"{n // 500:03}" / f"note-{n}.md"
+
+
+def _quote_of(anchor):
+    path, _, symbol = anchor.partition("::")
+    return {"file": path, "quote": f"def {symbol.rpartition('.')[2]}("}
