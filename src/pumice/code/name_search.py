@@ -12,7 +12,7 @@ from pumice.code.anchors import fingerprint_of, path_fault
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout
 from pumice.code.git_history import GitHistory
-from pumice.code.names import Name, could_be_prose, is_file_name, parse_name
+from pumice.code.names import Name, could_be_prose, is_file_name, parse_names
 from pumice.code.worktree import MAX_FILE_BYTES, Worktree
 
 _DOCUMENTATION = re.compile(
@@ -60,25 +60,26 @@ class NameSearch:
         if name.word not in self._strayed:
             if place := self._known_place(name):
                 return name._replace(path=place)
-            others = filter(None, map(parse_name, set(self.stored())))
+            others = parse_names(set(self.stored()))
             strayed = {other.word for other in others if not self._known_place(other)}
             self._strayed |= self._search({name.word, *strayed} - self._strayed.keys())
         place = self._strayed[name.word]
         return name._replace(path=place) if place else None
 
+    def places(self, name: Name) -> Iterator[str]:
+        """Yield a name's stored place, then where a search last found it."""
+        yield name.path
+        if latest := self._cache.get("place of name", self._root, name.word):
+            yield latest
+
     def _known_place(self, name: Name) -> str:
-        if self._is_at(name.word, name.path):
-            return name.path
-        latest: str = self._cache.get("place of name", self._root, name.word) or ""
-        return latest if latest and self._is_at(name.word, latest) else ""
+        return next((path for path in self.places(name) if self._is_at(name.word, path)), "")
 
     def _is_at(self, word: str, path: str) -> bool:
-        if path_fault(path):
-            return False
         if is_file_name(word):
             return is_in(word, path, b"") and self._worktree.exists(path)
-        content = self._read(path)
-        return content is not None and is_in(word, path, content)
+        file = self._worktree.get(path)
+        return file is not None and is_in(word, path, file.content)
 
     def _search(self, words: set[str], *, is_new: bool = False) -> dict[str, str]:
         """Map each word to a file that has it, or to ""."""

@@ -1,6 +1,7 @@
 """The files and identifiers that a memory's text names, and how a note stores them."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pumice.code.anchors import mentioned_paths
@@ -9,6 +10,7 @@ MAX_NAMES = 30
 ANYWHERE = "."
 """The place of a name whose file must not be written in a note."""
 _MAX_LENGTH = 100
+_STORED = re.compile(r"([\w@+./~-]+) in (.+)")
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]{2,}")
 _CODE_SHAPED = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z0-9]")
 _VERSION = re.compile(r"[vV][0-9_]+|x86_64")
@@ -38,10 +40,18 @@ class Name(NamedTuple):
         return f"{self.word} in {self.path}"
 
 
-def parse_name(stored: str) -> Name | None:
-    """Read a name from a note. Anything else is a person's own use of the property."""
-    word, _, path = stored.partition(" in ")
-    return Name(word, path) if path and re.fullmatch(r"[\w@+./~-]+", word) else None
+def parse_names(stored: Iterable[str]) -> list[Name]:
+    """Read names from a note. Anything else is a person's own use of the property."""
+    return [Name(match[1], match[2]) for match in map(_STORED.fullmatch, stored) if match]
+
+
+def without_places(stored: Iterable[str]) -> tuple[str, ...]:
+    return tuple(str(name._replace(path=ANYWHERE)) for name in parse_names(stored))
+
+
+def is_named(word: str, text: str) -> bool:
+    """Tell whether the text has the word, other than as part of a longer identifier."""
+    return word in (text if is_file_name(word) else _IDENTIFIER.findall(text))
 
 
 def names_in_text(text: str) -> list[str]:
