@@ -10,7 +10,7 @@ from posixpath import basename
 
 from pumice.code.anchors import fingerprint_of, path_fault
 from pumice.code.cache import Cache
-from pumice.code.checkout import Checkout
+from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
 from pumice.code.names import Name, could_be_prose, is_file_name, parse_names
 from pumice.code.worktree import MAX_FILE_BYTES, Worktree
@@ -51,19 +51,17 @@ class NameSearch:
 
     def find(self, words: Collection[str]) -> list[Name]:
         """Return those of a new text's words that the code has, each with a place."""
-        if unseen := set(words) - self._new.keys():
-            self._new |= self._search(unseen, is_new=True)
+        unseen = set(words) - self._new.keys()
+        files = set(filter(is_file_name, unseen))
+        self._new |= {word: next(self._files_named(word), "") for word in files}
+        self._new |= self._search(unseen - files, is_new=True)
         return [Name(word, self._new[word]) for word in words if self._new[word]]
 
-    def locate(self, name: Name) -> Name | None:
+    def locate(self, name: Name, commit: str) -> Name | None:
         """Return a stored name with today's place, or None if it is nowhere in the code."""
-        if name.word not in self._strayed:
-            if place := self._known_place(name):
-                return name._replace(path=place)
-            others = parse_names(set(self.stored()))
-            strayed = {other.word for other in others if not self._known_place(other)}
-            self._strayed |= self._search({name.word, *strayed} - self._strayed.keys())
-        place = self._strayed[name.word]
+        place = self._known_place(name) or (
+            self._moved_file(name, commit) if is_file_name(name.word) else self._new_place(name)
+        )
         return name._replace(path=place) if place else None
 
     def places(self, name: Name) -> Iterator[str]:
@@ -81,13 +79,33 @@ class NameSearch:
         file = self._worktree.get(path)
         return file is not None and is_in(word, path, file.content)
 
+    def _moved_file(self, name: Name, commit: str) -> str:
+        paths = list(self._files_named(name.word))
+        if name.word != name.path or not is_commit(commit):
+            return next(iter(paths), "")
+        # The text gave the whole path, as in yarn.lock. An old examples/yarn.lock is another file.
+        then = self._history.contents((commit, path) for path in paths)
+        return next((path for path, old in zip(paths, then, strict=True) if old is None), "")
+
+    def _files_named(self, word: str) -> Iterator[str]:
+        """Yield the files that have this name or lie in this folder, shallowest first."""
+        alike = self._by_name.get(basename(word), []) if basename(word) else self._files
+        for path in sorted((p for p in alike if word in p), key=lambda path: path.count("/")):
+            is_left_out = self._files[path] == _LEFT_OUT
+            if is_in(word, path, b"") and (is_left_out or self._worktree.exists(path)):
+                yield path
+
+    def _new_place(self, name: Name) -> str:
+        if name.word not in self._strayed:
+            others = (n for n in parse_names(set(self.stored())) if not is_file_name(n.word))
+            strayed = {other.word for other in others if not self._known_place(other)}
+            self._strayed |= self._search({name.word, *strayed} - self._strayed.keys())
+        return self._strayed[name.word]
+
     def _search(self, words: set[str], *, is_new: bool = False) -> dict[str, str]:
-        """Map each word to a file that has it, or to ""."""
+        """Map each identifier to a file that has it, or to ""."""
         places = dict.fromkeys(words, "")
-        for word in filter(is_file_name, words):
-            alike = self._by_name.get(basename(word), ())
-            places[word] = next((path for path in alike if self._has_file(word, path)), "")
-        wanted = {word.encode() for word in words if not is_file_name(word)}
+        wanted = {word.encode() for word in words}
         absence = ("not used as code" if is_new else "not in the code", self._root)
         absent_in = {self._cache.get(*absence, word.decode()) for word in wanted}
         unreadable = ""
@@ -123,10 +141,6 @@ class NameSearch:
                 left_out.append(path)
         for some in batched(left_out, _FILES_PER_GIT_CALL, strict=False):
             yield from zip(some, self._history.contents(("HEAD", p) for p in some), strict=True)
-
-    def _has_file(self, word: str, path: str) -> bool:
-        is_left_out = self._files[path] == _LEFT_OUT
-        return is_in(word, path, b"") and (is_left_out or self._worktree.exists(path))
 
     @cached_property
     def _files(self) -> dict[str, str]:
@@ -186,14 +200,14 @@ class NameSearch:
 
 
 def is_in(word: str, path: str, content: bytes, *, as_code: bool = False) -> bool:
-    """Tell whether a file is code, and has this name or holds this identifier.
+    """Tell whether a file is code, and has this name, lies in this folder or holds the word.
 
     With `as_code`, a word such as `RedShift` must also be used as code is, not just mentioned.
     """
     if _DOCUMENTATION.search(path) or path_fault(path):
         return False
     if is_file_name(word):
-        return f"/{path}".endswith(f"/{word}")
+        return f"/{word}" in f"/{path}" if word.endswith("/") else f"/{path}".endswith(f"/{word}")
     text, needs_use = _searched_text(path, content), as_code and could_be_prose(word)
     wanted, start = word.encode(), -1
     while (start := text.find(wanted, start + 1)) >= 0:

@@ -12,6 +12,7 @@ ANYWHERE = "."
 _MAX_LENGTH = 100
 _STORED = re.compile(r"([\w@+./~-]+) in (.+)")
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]{2,}")
+_FOLDER = re.compile(r"(?<![\w@+./~-])(?:\./)?((?:\.?\w[\w.-]*/)+)(?!\.?[\w@+/~-])")
 _CODE_SHAPED = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z0-9]")
 _VERSION = re.compile(r"[vV][0-9_]+|x86_64")
 # Code often has a class or a component of the same name, which a text seldom means.
@@ -46,7 +47,9 @@ def parse_names(stored: Iterable[str]) -> list[Name]:
 
 
 def without_places(stored: Iterable[str]) -> tuple[str, ...]:
-    return tuple(str(name._replace(path=ANYWHERE)) for name in parse_names(stored))
+    """Return the names with no path but those that the text gives."""
+    names = parse_names(stored)
+    return tuple(str(n if n.word == n.path else n._replace(path=ANYWHERE)) for n in names)
 
 
 def is_named(word: str, text: str) -> bool:
@@ -64,12 +67,13 @@ def names_in_text(text: str) -> list[str]:
         if (word in marked or (_CODE_SHAPED.search(word) and not _PRODUCTS.fullmatch(word)))
         and not _VERSION.fullmatch(word)
     )
-    words = dict.fromkeys([*identifiers, *sorted(mentioned_paths(text))])
+    words = dict.fromkeys([*identifiers, *sorted(mentioned_paths(text)), *_FOLDER.findall(text)])
     return [word for word in words if len(word) <= _MAX_LENGTH]
 
 
 def is_file_name(word: str) -> bool:
-    return "." in word or word.rpartition("/")[2] in ("Makefile", "Dockerfile", "Justfile")
+    """Tell whether a word names a file or a folder, and so is no identifier."""
+    return "." in word or "/" in word or word in ("Makefile", "Dockerfile", "Justfile")
 
 
 def could_be_prose(word: str) -> bool:
