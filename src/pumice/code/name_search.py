@@ -81,6 +81,8 @@ class NameSearch:
 
     def _moved_file(self, name: Name, commit: str) -> str:
         paths = list(self._files_named(name.word))
+        if name.path in paths:
+            return name.path
         if name.word != name.path or not is_commit(commit):
             return next(iter(paths), "")
         # The text gave the whole path, as in yarn.lock. An old examples/yarn.lock is another file.
