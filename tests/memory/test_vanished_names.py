@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from agent_machine import Agent
 from memory_support import drop_index, reasons, served
 from support import Repo, edit
 
@@ -223,3 +224,11 @@ def test_only_a_name_that_has_left_its_place_is_searched_for(memory, repo, monke
 
     memory.remember_many([{"body": f"Call step_{n} before to_cents."} for n in range(20)])
     assert trace.read_text().count("git ls-files") == 1
+
+
+def test_the_edit_that_removes_a_name_is_told_and_a_read_brings_nothing(memory, repo):
+    memory.remember(TEXT)
+    agent = Agent(repo)
+
+    assert agent.read("money.py") == ""
+    assert "no longer has to_cents" in agent.edit("to_cents", "in_cents")

@@ -15,6 +15,8 @@ from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
 from pumice.code.moves import Moves
+from pumice.code.name_search import NameSearch, is_in
+from pumice.code.names import Name
 from pumice.code.quotes.quote import Quote
 from pumice.code.sightings import may_have_left
 from pumice.code.source_file import SourceFile
@@ -43,6 +45,7 @@ class Sources:
         self._worktree = Worktree(checkout.root, self._cache)
         self._history = GitHistory(checkout, self._cache)
         self._moves = Moves(checkout.root, self._worktree, self._history, self._cache)
+        self.names = NameSearch(checkout, self._worktree, self._history, self._cache)
         # The memories that one change breaks mostly share their files and their commit.
         self._versions = lru_cache(_KEPT_VERSIONS)(self._load_versions)
 
@@ -72,13 +75,18 @@ class Sources:
         return quote
 
     def check(self, tie: Tie, commit: str) -> Check:
-        """Compare a quote or an anchor, made at `commit`, with the working tree."""
+        """Compare a tie, made at `commit`, with the working tree."""
+        if isinstance(tie, Name):
+            found = self.names.locate(tie, commit)
+            return Check("match" if found else "missing", found or tie)
         if isinstance(tie, Quote):
             return self._check_quote(tie, commit)
         return Check(*self._locate(tie, commit))
 
     def holds(self, tie: Tie, path: str, content: bytes) -> bool:
         """Tell whether the tie would hold in a file with this content."""
+        if isinstance(tie, Name):
+            return bool(content) and is_in(tie.word, path, content)
         file = SourceFile(path, content, self._cache)
         if isinstance(tie, Quote):
             return not evidence.look_for(tie, file, self._cache).problem
@@ -88,7 +96,7 @@ class Sources:
         """Return a tie to the same code as it is today, or say that the code is gone."""
         if isinstance(tie, Quote):
             return self._refresh_quote(tie, commit)
-        return self._refresh_anchor(tie, commit)
+        return tie if isinstance(tie, Name) else self._refresh_anchor(tie, commit)
 
     def _typed_file(self, typed: str, base: Path) -> SourceFile:
         worktree = self._worktree_of(typed, base)
@@ -155,8 +163,10 @@ class Sources:
             )
         return self._fingerprinted(current, file)
 
-    def diff(self, anchor: Anchor, commit: str) -> str:
+    def diff(self, anchor: Anchor | Name, commit: str) -> str:
         """Return a unified diff of the anchored code, or "" if git lacks its old text."""
+        if isinstance(anchor, Name):
+            return ""
         state, now = self._locate(anchor, commit)
         then = None if state == "match" else self._original(anchor, commit, now.path)
         file = self._file(now.path)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from pumice.code.anchors import Anchor, parse_anchor
+from pumice.code.names import Name
 from pumice.code.quotes.quote import Quote, parse_quote
 
-Tie = Anchor | Quote
+Tie = Anchor | Quote | Name
 State = Literal["match", "changed", "missing"]
 
 

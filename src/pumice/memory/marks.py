@@ -8,6 +8,7 @@ from pumice.code.ties import Tie
 from pumice.errors import Conflict, InvalidAnchor, InvalidInput
 from pumice.memory import describe
 from pumice.memory.advice import weaknesses
+from pumice.memory.names import named_in, search_together, todays_names
 from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.results import Confirmed, Pinned
 from pumice.memory.review import next_step
@@ -45,9 +46,10 @@ def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) 
         require_current(named)
     signature = sign(space)
     verdicts = [named.verdict for named in memories]
+    search_together(space, [v.revision for v in verdicts if _has_news(v, signature)])
     marks = [
         confirmation(
-            v, _requoted(space, v, quotes) if quotes else refreshed(space, v.code), signature
+            space, v, _requoted(space, v, quotes) if quotes else refreshed(space, v.code), signature
         )
         for v in verdicts
         if quotes or _has_news(v, signature)
@@ -59,7 +61,8 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
     """Confirm the memories that are withheld for a change to this file, and to no other."""
     path, signature = relative_path(space, file), sign(space)
     marks, confirmed = [], []
-    for verdict in filter(None, map(space.verdict, anchored_to(space, path))):
+    refs = [*anchored_to(space, path), *named_in(space, path)]
+    for verdict in filter(None, map(space.verdict, dict.fromkeys(refs))):
         id, broken = describe.current_id(verdict), {c.tie.path for _, c in verdict.code.broken}
         if path not in broken:
             continue
@@ -67,7 +70,7 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
             space.notice(f"{id} is left for review, as {', '.join(sorted(others))} changed too.")
             continue
         try:
-            marks.append(confirmation(verdict, refreshed(space, verdict.code), signature))
+            marks.append(confirmation(space, verdict, refreshed(space, verdict.code), signature))
             confirmed.append(id)
         except InvalidAnchor as error:
             space.notice(f"{id} is left for review: {error}")
@@ -81,9 +84,13 @@ def _saved(space: Workspace, marks: Sequence[Mark], ids: list[str]) -> Confirmed
     return Confirmed(ids, diagnostics)
 
 
-def confirmation(verdict: Verdict, ties: Sequence[Tie], signature: Signature) -> Mark:
+def confirmation(
+    space: Workspace, verdict: Verdict, ties: Sequence[Tie], signature: Signature
+) -> Mark:
     mark = signature.mark("confirm", verdict.history)
-    return with_ties(mark._replace(revisions=tuple(verdict.heads)), ties)
+    mark = with_ties(mark._replace(revisions=tuple(verdict.heads)), ties)
+    confirmed = verdict.revision._replace(evidence=mark.evidence)
+    return mark._replace(names=todays_names(space, confirmed, verdict.code))
 
 
 def _requoted(space: Workspace, verdict: Verdict, quotes: Sequence[Quoted]) -> list[Quote]:
@@ -137,6 +144,6 @@ def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:
 
 
 def _has_news(verdict: Verdict, signature: Signature) -> bool:
-    if verdict.code.ties:
+    if verdict.code.ties or verdict.code.broken:
         return bool(verdict.code.broken)
     return verdict.code.commit not in ("", signature.commit)

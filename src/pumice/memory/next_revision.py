@@ -2,6 +2,7 @@
 
 from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput, LimitExceeded
+from pumice.memory.names import todays_names
 from pumice.memory.ties import new_anchors, new_evidence, refreshed, with_ties
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import Draft
@@ -39,7 +40,8 @@ def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revi
         )
     id = new_id()
     blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
-    return _applied(_with_given_ties(space, blank, draft), draft, signature)
+    first = _applied(_with_given_ties(space, blank, draft), draft, signature)
+    return first._replace(names=todays_names(space, first))
 
 
 def next_revision(
@@ -71,7 +73,7 @@ def next_revision(
     )
     base = _with_given_ties(space, base, draft)
     if draft.status == RETIRED:
-        base = base._replace(evidence=())
+        base = base._replace(evidence=(), names=())
     elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
@@ -79,7 +81,10 @@ def next_revision(
     elif not base.evidence and draft.anchors is None and draft.body is not None:
         # The evidence is dropped, so the anchors decide from now on, and the text is about today.
         base = with_ties(base, refreshed(space, CheckedCode(parent.commit, ties_of(base))))
-    return _applied(base, draft, signature)
+    new = _applied(base, draft, signature)
+    if new.status == ACTIVE and vouches(verdict, draft):
+        return new._replace(names=todays_names(space, new, verdict.code))
+    return new
 
 
 def vouches(verdict: Verdict, draft: Draft) -> bool:

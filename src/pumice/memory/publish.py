@@ -120,7 +120,8 @@ class _Batch:
             # A typed note has no ids yet, and an edit cannot overwrite the vault's copy.
             old = revisions[0]
             draft = Draft(old.body, anchors=[], status=old.status)
-            return [next_revision(space, verdict, draft, sign(space))._replace(anchors=old.anchors)]
+            new = next_revision(space, verdict, draft, sign(space))
+            return [new._replace(anchors=old.anchors, names=old.names)]
         return revisions
 
     def _gives_away(self, retirements: Sequence[Revision], mount: Mount) -> bool:

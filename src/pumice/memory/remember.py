@@ -9,6 +9,7 @@ from pumice.errors import Conflict, InvalidInput
 from pumice.memory import describe
 from pumice.memory.advice import tie_hints
 from pumice.memory.duplicates import Sayings, ever_said, repeated, titled_apart
+from pumice.memory.names import search_together
 from pumice.memory.next_revision import (
     carried_confirmations,
     first_revision,
@@ -49,10 +50,13 @@ class _Outcome(NamedTuple):
 def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     """Save the drafts. Nothing is written unless all of them can be."""
     batch = _Batch(space)
-    planned = []
+    admitted, planned = [], []
     for number, draft in enumerate(drafts, 1):
         with naming_item(number, len(drafts)):
-            draft, redactions = admit_draft(draft)
+            admitted.append(admit_draft(draft))
+    search_together(space, [draft for draft, _ in admitted])
+    for number, (draft, redactions) in enumerate(admitted, 1):
+        with naming_item(number, len(drafts)):
             planned.append((batch.add(draft), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
@@ -175,11 +179,13 @@ class _Batch:
                 body=None, title=None, tags=combined.tags, anchors=[], evidence=[]
             )
             revision = next_revision(self._space, old, draft, self._signature)
-            self._stage(revision._replace(anchors=combined.anchors, evidence=combined.evidence))
+            revision = revision._replace(anchors=combined.anchors, evidence=combined.evidence)
+            names = new.names if offered else tuple(str(name) for name, _ in code.names)
+            self._stage(revision._replace(names=() if combined.evidence else names))
             return _Outcome(ref, duplicate=True, hint="It was revised to hold what is new here.")
         self._unchanged[ref] = old
         if code.broken:
-            self.marks.append(confirmation(old, ties_of(combined), self._signature))
+            self.marks.append(confirmation(self._space, old, ties_of(combined), self._signature))
             return _Outcome(ref, duplicate=True, hint="It is confirmed for today's code.")
         retitled = not new.auto_title and wording(new.title) != wording(old.revision.title)
         hint = f"It keeps its title. `pumice revise {old.revision.id} --title` changes that."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.checkout import is_commit
+from pumice.code.names import MAX_NAMES, parse_names
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.errors import InvalidNote, LimitExceeded, PumiceError
 from pumice.notes.annotations import without_annotations
@@ -147,6 +148,7 @@ def _revision(properties: Properties, body: str) -> Revision:
         status=STATUSES[choice_of(properties, "status", tuple(STATUSES))],
         replaces=replaces,
         anchors=anchors_of(properties),
+        names=_names(properties),
         commit=commit_of(properties),
         adopts=text_of(properties, "adopts"),
         document=text_of(properties, "document"),
@@ -217,6 +219,7 @@ def _mark(properties: Properties) -> Mark:
         replaces=_ids(properties, "replaces"),
         anchors=anchors_of(properties),
         evidence=_evidence(properties),
+        names=_names(properties),
         author=redact(text_of(properties, "author")).text,
         agent=redact(text_of(properties, "agent")).text,
         commit=commit_of(properties),
@@ -267,6 +270,13 @@ def credentials_in(quote: Quote) -> list[str]:
     """Filter each part alone: joined, a place named `password` would make the text a secret."""
     parts = (quote.path, quote.place, quote.after, quote.before, quote.text)
     return [kind for part in parts if part for kind in redact(part).kinds]
+
+
+def _names(properties: Properties) -> tuple[str, ...]:
+    """Read the names. A person may use the property for their own ends, which is no damage."""
+    given = properties.get("names", "")
+    items = [item for item in given if isinstance(item, str)] if isinstance(given, list) else []
+    return tuple(map(str, parse_names(i for i in items[:MAX_NAMES] if not redact(i).kinds)))
 
 
 def created_of(properties: Properties) -> str:
@@ -349,6 +359,7 @@ def _render_revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "commit": revision.commit,
             "evidence": revision.evidence,
             "anchors": revision.anchors,
+            "names": revision.names,
             "tags": revision.tags,
             "key": revision.key,
             "value": revision.value,
@@ -396,6 +407,7 @@ def _render_mark(mark: Mark) -> str:
             "commit": mark.commit,
             "evidence": mark.evidence,
             "anchors": mark.anchors,
+            "names": mark.names,
             "agent_written": True,
         }
     )

@@ -64,6 +64,8 @@ class Revision(NamedTuple):
     metadata: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     """Quotes of code. Where there are any, they decide, and anchors only say where it applies."""
+    names: tuple[str, ...] = ()
+    """The files and identifiers in its text that the code had, where there is no evidence."""
 
 
 class Origin(NamedTuple):
@@ -94,6 +96,7 @@ class Mark(NamedTuple):
     agent: str = ""
     commit: str = ""
     evidence: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 class Damage(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from pumice.code.anchors import parse_anchor
+from pumice.code.names import Name, is_named, parse_names
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.code.ties import Check, Tie
 from pumice.records.history import History, Version
@@ -33,6 +34,8 @@ class CheckedCode(NamedTuple):
     commit: str = ""
     ties: tuple[Tie, ...] = ()
     checks: tuple[Check, ...] = ()
+    names: tuple[tuple[Name, Check], ...] = ()
+    """They can only withhold a memory. They neither verify it nor say where it applies."""
 
     @property
     def is_quoted(self) -> bool:
@@ -40,7 +43,7 @@ class CheckedCode(NamedTuple):
 
     @property
     def broken(self) -> list[tuple[Tie, Check]]:
-        pairs = zip(self.ties, self.checks, strict=True)
+        pairs = [*zip(self.ties, self.checks, strict=True), *self.names]
         return [(tie, check) for tie, check in pairs if not check.holds]
 
 
@@ -91,10 +94,20 @@ def ties_of(record: Revision | Mark) -> tuple[Tie, ...]:
     return (*map(parse_quote, record.evidence),) or (*map(parse_anchor, record.anchors),)
 
 
+def names_of(record: Revision | Mark, revision: Revision) -> list[Name]:
+    """Return a record's names, less those that a person has since edited out of the text."""
+    if record.evidence or not record.names or revision.project == PERSONAL:
+        return []
+    text = f"{revision.title}\n{revision.body}".replace("\\", "/")
+    return [name for name in parse_names(record.names) if is_named(name.word, text)]
+
+
 def _what_broke(checks: Sequence[Check]) -> str:
+    if isinstance(checks[0].tie, Name):
+        return f"the code no longer has {', '.join(check.tie.target for check in checks)}"
     if isinstance(checks[0].tie, Quote):
         return "; ".join(dict.fromkeys(f"a quote from {c.tie.target} {c.problem}" for c in checks))
-    targets = ", ".join(check.tie.target for check in checks)
+    targets = ", ".join(c.tie.target for c in checks if not isinstance(c.tie, Name))
     return f"{targets} {'changed' if checks[0].state == 'changed' else 'is gone'}"
 
 
@@ -216,6 +229,8 @@ def best_check(history: History, current: Sequence[Revision], world: World) -> C
     for record in sorted(accepted, key=lambda record: record.created)[::-1]:
         ties = ties_of(record)
         code = CheckedCode(record.commit, ties, tuple(world.check(t, record.commit) for t in ties))
+        names = ((name, world.check(name, record.commit)) for name in names_of(record, current[0]))
+        code = code._replace(names=tuple(names))
         if not code.broken:
             return code
         tried.append(code)

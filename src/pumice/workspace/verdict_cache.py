@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from pumice.code.names import parse_names
 from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.model import digest_of, reference
 from pumice.records.reasons import NEEDS_REVIEW, Reason
@@ -118,6 +119,8 @@ def _is_uncacheable(verdict: Verdict | None) -> bool:
     """Tell whether the date, another memory or a file that it does not name can change it."""
     if verdict is None:
         return False
+    if any(check.tie != name or not check.holds for name, check in verdict.code.names):
+        return True
     pairs = zip(verdict.code.ties, verdict.code.checks, strict=True)
     has_moved = any(tie.path != check.tie.path for tie, check in pairs)
     return has_moved or any(revision.expires or revision.key for revision, _ in verdict.versions)
@@ -136,7 +139,9 @@ def _source_stamps(space: Workspace) -> _Stamps:
     checkout = FolderStore(space.project.checkout.root)
     files: dict[str, Stamp] = {}
     stamps: dict[str, dict[str, Stamp]] = {}
-    for path, ref in space.index.handles("anchor"):
+    named = space.index.handles("name")
+    places = [(name.path, ref) for stored, ref in named for name in parse_names([stored])]
+    for path, ref in (*space.index.handles("anchor"), *places):
         if path not in files:
             files[path] = checkout.stamp(path)
         stamps.setdefault(ref, {})[path] = files[path]

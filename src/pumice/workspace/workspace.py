@@ -309,6 +309,7 @@ class Workspace:
         self.index = stack.enter_context(closing(MemoryIndex(index_file, scratch=scratch)))
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
+        sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))
         self.scan = Scan(self.index, ledger, self.mounts, self._trust_remote)
         self._stack, self._state_in_memory = stack, "ledger" in in_memory
         self._outbox = None

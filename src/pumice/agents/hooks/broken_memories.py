@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from pumice.agents.events import Edit
 from pumice.agents.hooks.session_log import SessionLog
+from pumice.code.names import Name
 from pumice.code.ties import Check, Tie
+from pumice.memory.names import named_in
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
 from pumice.records.model import reference
@@ -22,7 +24,8 @@ def broken_by(
     space: Workspace, path: str, edit: Edit, session: SessionLog
 ) -> Iterator[tuple[str, str]]:
     """Yield the id and labelled text of each memory that held before the edit, and does not now."""
-    verdicts = filter(None, map(space.verdict, anchored_to(space, path)))
+    refs = dict.fromkeys([*anchored_to(space, path), *named_in(space, path)])
+    verdicts = filter(None, map(space.verdict, refs))
     stale = [verdict for verdict in verdicts if verdict.reason in STALE]
     for verdict in _held_before(space, stale, path, edit, session) if stale else ():
         revision = verdict.revision
@@ -56,7 +59,8 @@ def _held_before(
 def _holds_in(space: Workspace, verdict: Verdict, path: str, content: bytes) -> bool:
     def check(tie: Tie, commit: str) -> Check:
         now = space.sources.check(tie, commit)
-        if now.tie.path != path:
+        # A name holds if any file has it, so the edit mattered only if none does now.
+        if now.holds if isinstance(tie, Name) else now.tie.path != path:
             return now
         return Check("match" if space.sources.holds(tie, path, content) else "changed", tie)
 

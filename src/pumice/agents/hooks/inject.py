@@ -15,6 +15,7 @@ from pumice.agents.hooks.precheck import Precheck, path_checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
 from pumice.memory import describe
+from pumice.memory.names import places_of_names
 from pumice.memory.recall import Question, recall
 from pumice.memory.results import BriefContents
 from pumice.memory.text import hit_text, withheld_text
@@ -274,6 +275,7 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
     moved = [space.verdict(ref) for ref in in_time(absent)]
     found = {c.tie.path for verdict in moved if verdict for c in verdict.code.checks}
     present |= {path for path in found if (root / path).exists()}
+    present |= {path for path, _ in places_of_names(space) if (root / path).is_file()}
     names = {*present, *(path for path, _ in (*anchors, *index.handles("mention")))}
     # It expires sooner if no stamp would show a change: a file not found, or a remote vault.
     lost = any(verdict and verdict.reason == Reason.SOURCE_MISSING for verdict in moved)

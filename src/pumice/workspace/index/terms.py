@@ -54,10 +54,17 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "mention", path
     for tie in _ties(active, history):
         yield "anchor", tie.path
+    for record in _with_confirmations(active, history):
+        for name in record.names:
+            yield "name", name
 
 
 def _ties(revisions: Sequence[Revision], history: History) -> list[Tie]:
+    records = _with_confirmations(revisions, history)
+    return [tie for record in records for tie in parse_ties(record.evidence, record.anchors)]
+
+
+def _with_confirmations(revisions: Sequence[Revision], history: History) -> list[Revision | Mark]:
     ids = {revision.id for revision in revisions}
     confirmed = [mark for mark in history.marks("confirm") if ids.intersection(mark.revisions)]
-    records: list[Revision | Mark] = [*revisions, *confirmed]
-    return [tie for record in records for tie in parse_ties(record.evidence, record.anchors)]
+    return [*revisions, *confirmed]

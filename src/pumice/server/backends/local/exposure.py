@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from pumice import __version__
+from pumice.code.names import without_places
 from pumice.records.audiences import Audience, may_share, unjudged
 from pumice.records.format import render
 from pumice.records.handoff_format import path_of, render_handoff
@@ -153,7 +154,7 @@ class Exposure:
         return revision if may_share(Audience.TOKEN, unjudged(history), revision, text) else None
 
     def _placed(self, record: Revision | Mark) -> tuple[str, bytes]:
-        record = record._replace(project=self._key)
+        record = record._replace(project=self._key, names=without_places(record.names))
         return f"{DEFAULT_ROOT}/{place_of(record)}", render(record)
 
 
