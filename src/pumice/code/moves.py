@@ -29,7 +29,7 @@ from pumice.code.sightings import (
 )
 from pumice.code.source_file import SourceFile
 from pumice.code.steps import Step, lines_only_in, words_in
-from pumice.code.ties import Tie
+from pumice.code.ties import PlacedTie
 from pumice.code.worktree import Worktree
 
 # Raise it when the rules change, so that no earlier answer is reused.
@@ -46,7 +46,7 @@ _KEPT_STEPS = 256
 class _Trail(NamedTuple):
     """A tie as far as it was followed."""
 
-    tie: Tie
+    tie: PlacedTie
     is_seen: bool = False
     """Git has had its code, so only a departure can take it elsewhere."""
 
@@ -71,7 +71,7 @@ class Moves:
         self._read = lru_cache(_KEPT_FILES)(self._load)
         self._steps: dict[str, Step] = {}
 
-    def note_origin(self, tie: Tie, file: SourceFile) -> None:
+    def note_origin(self, tie: PlacedTie, file: SourceFile) -> None:
         """Record what git may never learn: the code's surroundings, and its uncommitted twins."""
         if here := sight(tie, file, self._cache):
             step = self._uncommitted
@@ -117,7 +117,7 @@ class Moves:
                 break
         return trail
 
-    def _into_worktree(self, trail: _Trail, origin: _Origin) -> Tie:
+    def _into_worktree(self, trail: _Trail, origin: _Origin) -> PlacedTie:
         steps = [(ON_DISK, self._uncommitted.changes)]
         if trail.tie.path in self._uncommitted.changes and (
             hop := self._hop(trail.tie, steps, origin)
@@ -129,7 +129,7 @@ class Moves:
         return found[1].tie if found else trail.tie
 
     def _hop(
-        self, tie: Tie, touching: Iterable[tuple[str, Changes]], origin: _Origin
+        self, tie: PlacedTie, touching: Iterable[tuple[str, Changes]], origin: _Origin
     ) -> tuple[str, _Trail] | None:
         """Follow the code out of its file, or else the file to its new name."""
         renamed = None
@@ -182,7 +182,7 @@ class Moves:
             next((commit for commit, _ in commits if commit == name), None)
         return self._arrival(tie, islice(commits, _MAX_EARLIER_STEPS), origin, around, is_copy=True)
 
-    def _unseen(self, tie: Tie, since: str, origin: _Origin) -> tuple[str, _Trail] | None:
+    def _unseen(self, tie: PlacedTie, since: str, origin: _Origin) -> tuple[str, _Trail] | None:
         """Look for code that moved before it was committed, or before a shallow clone begins."""
         committed = self._read(tie.path, f"HEAD:{tie.path}") if self._history.head else None
         if not may_have_left(tie, committed, self._cache):
@@ -196,7 +196,7 @@ class Moves:
 
     def _arrival(
         self,
-        tie: Tie,
+        tie: PlacedTie,
         steps: Iterable[tuple[str, Changes]],
         origin: _Origin,
         around: list[int] | None,
@@ -222,7 +222,7 @@ class Moves:
                     return name, new
         return None
 
-    def _gained(self, tie: Tie, step: Step, origin: _Origin) -> Iterator[CodeSighting]:
+    def _gained(self, tie: PlacedTie, step: Step, origin: _Origin) -> Iterator[CodeSighting]:
         """Yield the code in each file that the step gave it to."""
         paths = step.gaining(words) if (words := words_of(tie)) else step.added
         paths = sorted(paths, key=lambda path: not is_namesake(tie, path))
@@ -243,7 +243,7 @@ class Moves:
             if not self._was_there(new.tie, old.tie.path, step, origin)
         ]
 
-    def _was_there(self, tie: Tie, source: str, step: Step, origin: _Origin) -> bool:
+    def _was_there(self, tie: PlacedTie, source: str, step: Step, origin: _Origin) -> bool:
         """Tell whether a file had the code before this step, under any name but `source`."""
         former = tie.path if step.changes[tie.path][0] else step.old_name(tie.path)[1]
         earlier = [step.before(former)] if former not in ("", source) else []
@@ -285,7 +285,7 @@ class Moves:
         return fingerprint_of(ascii(stamps).encode())
 
 
-def _kinship(new: CodeSighting, tie: Tie, around: list[int] | None) -> tuple[bool, int, bool]:
+def _kinship(new: CodeSighting, tie: PlacedTie, around: list[int] | None) -> tuple[bool, int, bool]:
     shared = len({*new.surroundings()} & {*(around or ())})
     return new.is_in_place, shared, is_namesake(tie, new.tie.path)
 
@@ -304,12 +304,12 @@ def _was_edited(old: CodeSighting, gained: bytes) -> bool:
     )
 
 
-def _whereabouts(tie: Tie) -> list[Any]:
+def _whereabouts(tie: PlacedTie) -> list[Any]:
     """Return what to cache of a tie. A quote's text stays in its note, where it can be erased."""
     return [tie.path] if isinstance(tie, Quote) else [*tie]
 
 
-def _placed(tie: Tie, whereabouts: list[Any]) -> Tie:
+def _placed(tie: PlacedTie, whereabouts: list[Any]) -> PlacedTie:
     if isinstance(tie, Quote):
         return tie._replace(path=whereabouts[0])
     path, symbol, lines, fingerprint = whereabouts

@@ -14,7 +14,7 @@ from pumice.code.cache import Cache
 from pumice.code.quotes.quote import Quote
 from pumice.code.source_file import SourceFile
 from pumice.code.steps import words_in
-from pumice.code.ties import Tie
+from pumice.code.ties import PlacedTie
 lazy from pumice.code.quotes.document import is_prose
 lazy from pumice.code.quotes.places import is_within, names_in
 
@@ -27,7 +27,7 @@ _MAX_RENAMINGS = 3
 class CodeSighting(NamedTuple):
     """A file holds the tie's code on these rows, which count from 0."""
 
-    tie: Tie
+    tie: PlacedTie
     file: SourceFile
     rows: range
 
@@ -64,7 +64,7 @@ class CodeSighting(NamedTuple):
         )
 
 
-def sight(tie: Tie, file: SourceFile | None, cache: Cache) -> CodeSighting | None:
+def sight(tie: PlacedTie, file: SourceFile | None, cache: Cache) -> CodeSighting | None:
     """Return where the file holds the tie's code unchanged."""
     if file is None or not all(word in file.content for word in words_of(tie)):
         return None
@@ -82,7 +82,7 @@ def sight(tie: Tie, file: SourceFile | None, cache: Cache) -> CodeSighting | Non
     return CodeSighting(found, file, range(first - 1, last))
 
 
-def may_have_left(tie: Tie, file: SourceFile | None, cache: Cache) -> bool:
+def may_have_left(tie: PlacedTie, file: SourceFile | None, cache: Cache) -> bool:
     """Tell whether the code is worth looking for elsewhere: neither it nor its place is here."""
     if file is None:
         return True
@@ -91,23 +91,23 @@ def may_have_left(tie: Tie, file: SourceFile | None, cache: Cache) -> bool:
     return file.lacks(tie)
 
 
-def words_of(tie: Tie) -> set[bytes]:
+def words_of(tie: PlacedTie) -> set[bytes]:
     """Return words that the code has wherever it goes. Of lines or a whole file none is known."""
     return words_in((tie.text if isinstance(tie, Quote) else _last_name(tie.symbol)).encode())
 
 
-def is_touched(tie: Tie, lines: bytes) -> bool:
+def is_touched(tie: PlacedTie, lines: bytes) -> bool:
     """Tell whether losing these lines could take the code away, or rename what encloses it."""
     parts = tie.text.splitlines() if isinstance(tie, Quote) else tie.symbol.split(".")
     return any(all(word in lines for word in words_in(part.encode())) for part in parts)
 
 
-def may_go_to(tie: Tie, path: str) -> bool:
+def may_go_to(tie: PlacedTie, path: str) -> bool:
     """A changelog or a guide that quotes code is not where that code went."""
     return path != tie.path and is_prose(path) == is_prose(tie.path)
 
 
-def is_namesake(tie: Tie, path: str) -> bool:
+def is_namesake(tie: PlacedTie, path: str) -> bool:
     return basename(path) == basename(tie.path)
 
 

@@ -7,7 +7,9 @@ from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.names import Name
 from pumice.code.quotes.quote import Quote, parse_quote
 
-Tie = Anchor | Quote | Name
+PlacedTie = Anchor | Quote
+"""A tie to one piece of code. A name holds wherever it is."""
+Tie = PlacedTie | Name
 State = Literal["match", "changed", "missing"]
 
 
