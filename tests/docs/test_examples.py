@@ -45,7 +45,7 @@ TOLD = {
         "money.py", "round(amount", "round(float(amount)"
     ),
     ("README.md", "path/to/checkout"): lambda repo: repo.write(
-        "path/to/checkout/shop/money.py", f"{MONEY}\n\nclass Money:\n    cents = 0\n"
+        "path/to/checkout/shop/money.py", MONEY
     ),
 }
 

@@ -62,7 +62,7 @@ def script(host, task, file):
     check = host.shell(f"python3 test_{file.name}")
     calls = [
         remember(task.lasting, "unit"),
-        remember(task.doomed, "limit"),
+        remember(task.doomed, evidence=[{"file": file.name, "quote": "return 1"}]),
         remember(task.pitfall, kind="pitfall"),
         host.read(file),
         check,
@@ -123,9 +123,10 @@ def test_a_failing_command_brings_its_pitfall(host, work):
 
 
 @each_host
-def test_an_edit_that_breaks_an_anchor_shows_the_memory_labelled(host, work):
+def test_an_edit_that_breaks_a_quote_shows_the_memory_labelled(host, work):
     assert work[host].arrivals(TASKS[host].doomed) == [SAVE_DOOMED, READ, EDIT]
     assert work[host].arrivals("older than your edit") == [EDIT]
+    assert work[host].arrivals(f"Evidence at {TASKS[host].module}.py:6") == [SAVE_DOOMED]
 
 
 @each_host

@@ -232,3 +232,15 @@ def test_a_token_goes_no_further_than_it_was_granted(server, memory, stale, pumi
 )
 def test_a_note_can_neither_run_nor_load_anything(markdown, expected):
     assert note_html(markdown).strip() == f"<p>{expected}</p>"
+
+
+def test_a_page_shows_the_quotes_as_text_and_an_edit_keeps_them(memory, owner, shop):
+    shop.write("page.html", "<p>\n<b>Total</b>\n")
+    saved = memory.remember("Totals are bold.", evidence=[("page.html", "<b>Total</b>")])
+    page = f"/ui/memory?id={saved.id}"
+
+    assert b"page.html:2</span><code>&lt;b&gt;Total" in owner.get(page).body
+    owner.press(page, "revise", body="A total is bold.", anchors="")
+
+    shown = memory.show(saved.id)
+    assert (shown.body, shown.evidence[0].quote) == ("A total is bold.", "<b>Total</b>")

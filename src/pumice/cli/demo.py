@@ -38,13 +38,14 @@ class _Stage:
         if self._narrate:
             say(f"\n# {text}", style="cyan")
 
-    def pumice(self, *arguments: str) -> None:
+    def pumice(self, *arguments: str) -> str:
         line = shlex.join(["pumice", *arguments])
         output = self.run(sys.executable, "-m", "pumice", *arguments).rstrip()
         self.steps.append({"command": line, "output": output})
         if self._narrate:
             say(f"$ {line}", style="bold")
             say(output)
+        return output
 
     def edit(self, old: str, new: str) -> None:
         file = self.shop / "money.py"
@@ -77,19 +78,20 @@ def _play(stage: _Stage) -> None:
     stage.run("git", "add", ".")
     stage.run("git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "-qm.")
 
-    stage.explain("Save a decision, anchored to the function that it describes.")
+    stage.explain("Save a decision, with a quote of the code that makes it true.")
     text = "Prices are stored as integer cents, because floats drift when summed."
-    stage.pumice("remember", text, "--title", "Money", "--anchor", "money.py::to_cents")
+    quote = ("money.py", "round(amount * 100)")
+    saved = stage.pumice("remember", text, "--title", "Money", "--evidence", *quote)
     stage.explain("Ask in other words.")
     stage.pumice("recall", _QUESTION)
-    stage.explain("Edit another function in the same file: it is still recalled.")
-    stage.edit('f"${cents', 'f"USD {cents')
+    stage.explain("Add a check to the same function: the quote holds, so it is still recalled.")
+    stage.edit("    return round", "    assert amount >= 0\n    return round")
     stage.pumice("recall", _QUESTION)
-    stage.explain("Edit the anchored function: it is withheld.")
+    stage.explain("Edit the quoted code: it is withheld.")
     stage.edit("round(amount * 100)", "round(float(amount) * 100)")
     stage.pumice("recall", _QUESTION)
-    stage.explain("Review shows what changed.")
+    stage.explain("Review shows the quote beside what stands there now.")
     stage.pumice("review")
-    stage.explain("The decision still holds, so confirm it.")
-    stage.pumice("confirm", "--file", "money.py")
+    stage.explain("The decision still holds, so accept the new quote.")
+    stage.pumice("confirm", saved.partition(":")[0].removeprefix("Saved as "))
     stage.pumice("recall", _QUESTION)

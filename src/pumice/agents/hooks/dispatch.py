@@ -19,8 +19,9 @@ lazy from pumice.ranking.gate import has_substance
 
 _LEARNING = (
     "Checks have passed after edits. If this work settled a lasting decision, convention or"
-    " pitfall, Pumice's `remember` tool can save it, with learned=true and an anchor"
-    " (path::Symbol). Approvals, debugging steps and one-off tasks need nothing saved."
+    " pitfall, Pumice's `remember` tool can save it, with learned=true and `evidence`: the shortest"
+    " exact quotes of the code that makes it true. Approvals, debugging steps and one-off tasks"
+    " need nothing saved."
 )
 
 
