@@ -216,3 +216,11 @@ def test_code_whose_file_is_gone_is_searched_for_once(repo, code, commit, total,
     assert held_in(code, total, commit) is None
     assert git_calls() == 0
     assert b"cents" not in code.cache_file.read_bytes()
+
+
+def test_a_function_is_followed_to_a_file_that_has_one_of_its_lines(repo, code, commit, total):
+    repo.write("money.py", "def tip(cents):\n    return cents * 2\n")
+    repo.commit()
+    carry(repo, "cart.py", "money.py")
+
+    assert held_in(code, total, commit) == "money.py"

@@ -75,7 +75,7 @@ class Moves:
         """Record what git may never learn: the code's surroundings, and its uncommitted twins."""
         if here := sight(tie, file, self._cache):
             step = self._uncommitted
-            paths = [p for p in step.gaining(words_of(tie) or words_in(here.code)) if p != tie.path]
+            paths = [p for p in step.gaining(here.words) if p != tie.path]
             twins = [p for p in paths[:_MAX_CANDIDATES] if sight(tie, step.after(p), self._cache)]
             answer = twins + paths[_MAX_CANDIDATES:], here.surroundings()
             self._cache.put("origin", self._root, str(tie), answer=answer)
@@ -165,7 +165,9 @@ class Moves:
         gained = lines_only_in(rest, old.file)
         if _was_edited(old, gained):
             return None
-        found = list(self._gained(tie, step, origin)) or self._gained_renamed(old, step, origin)
+        found = list(self._gained(tie, old.words, step, origin)) or self._gained_renamed(
+            old, step, origin
+        )
         for new in sorted(found, key=lambda new: _kinship(new, tie, around), reverse=True):
             is_imported = words_in(PurePosixPath(new.tie.path).stem.encode()) <= words_in(gained)
             if new.is_in_place or new.is_amid(around):
@@ -209,7 +211,11 @@ class Moves:
         for name, changes in steps:
             step = self._step(name, changes)
             only_added = is_copy or around is None
-            found = self._gained(tie, step, origin) if step.added or not only_added else ()
+            found = (
+                self._gained(tie, words_of(tie), step, origin)
+                if step.added or not only_added
+                else ()
+            )
             for new in sorted(found, key=lambda new: _kinship(new, tie, around), reverse=True):
                 if only_added and changes[new.tie.path][0]:
                     continue
@@ -222,13 +228,15 @@ class Moves:
                     return name, new
         return None
 
-    def _gained(self, tie: PlacedTie, step: Step, origin: _Origin) -> Iterator[CodeSighting]:
+    def _gained(
+        self, tie: PlacedTie, words: set[bytes], step: Step, origin: _Origin
+    ) -> Iterator[CodeSighting]:
         """Yield the code in each file that the step gave it to."""
-        paths = step.gaining(words) if (words := words_of(tie)) else step.added
+        paths = step.gaining(words) if words else step.added
         paths = sorted(paths, key=lambda path: not is_namesake(tie, path))
         for path in islice((p for p in paths if may_go_to(tie, p)), _MAX_CANDIDATES):
             new = sight(tie, step.after(path), self._cache)
-            if new and not self._was_there(new.tie, tie.path, step, origin):
+            if new and not self._was_there(new, tie.path, step, origin):
                 yield new
 
     def _gained_renamed(self, old: CodeSighting, step: Step, origin: _Origin) -> list[CodeSighting]:
@@ -240,16 +248,19 @@ class Moves:
             new
             for path in islice((p for p in paths if p != old.tie.path), _MAX_PARSED)
             for new in renamings(old, step.before(path), step.after(path), self._cache)
-            if not self._was_there(new.tie, old.tie.path, step, origin)
+            if not self._was_there(new, old.tie.path, step, origin)
         ]
 
-    def _was_there(self, tie: PlacedTie, source: str, step: Step, origin: _Origin) -> bool:
+    def _was_there(self, new: CodeSighting, source: str, step: Step, origin: _Origin) -> bool:
         """Tell whether a file had the code before this step, under any name but `source`."""
+        tie = new.tie
         former = tie.path if step.changes[tie.path][0] else step.old_name(tie.path)[1]
         earlier = [step.before(former)] if former not in ("", source) else []
         if is_commit(origin.commit):
             earlier.append(self._read(tie.path, f"{origin.commit}:{tie.path}"))
-        return tie.path in origin.twins or any(sight(tie, file, self._cache) for file in earlier)
+        twins = filter(None, (sight(tie, file, self._cache) for file in earlier))
+        # A function may move to a file in which another function has the same line.
+        return tie.path in origin.twins or any(t.is_in_place >= new.is_in_place for t in twins)
 
     def _step(self, name: str, changes: Changes) -> Step:
         if name == ON_DISK:

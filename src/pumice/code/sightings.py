@@ -36,6 +36,11 @@ class CodeSighting(NamedTuple):
         return b"\n".join(self.file.content.split(b"\n")[self.rows.start : self.rows.stop])
 
     @property
+    def words(self) -> set[bytes]:
+        """Return words to search for this code by."""
+        return words_of(self.tie) or words_in(self.code)
+
+    @property
     def is_distinctive(self) -> bool:
         return sum(map(len, words_in(self.code))) >= _DISTINCTIVE
 
