@@ -138,7 +138,8 @@ def renamings(
             scoped = ".".join(name if n == _last_name(symbol) else n for n in symbol.split("."))
             if restored.find(anchor._replace(symbol=scoped)):
                 renamed = Anchor(after.path, symbol)
-                renamed = renamed._replace(fingerprint=after.fingerprint(renamed))
+                scheme = "".join(anchor.fingerprint.partition(":")[:2])
+                renamed = renamed._replace(fingerprint=after.fingerprint(renamed, scheme))
                 yield from filter(None, [sight(renamed, after, cache)])
 
 

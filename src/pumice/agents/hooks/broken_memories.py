@@ -62,7 +62,9 @@ def _holds_in(space: Workspace, verdict: Verdict, path: str, content: bytes) -> 
         # A name holds if any file has it, so the edit mattered only if none does now.
         if now.holds if isinstance(tie, Name) else now.tie.path != path:
             return now
-        return Check("match" if space.sources.holds(tie, path, content) else "changed", tie)
+        # A symbol may have had its new name before this edit.
+        held = any(space.sources.holds(named, path, content) for named in {tie, now.tie})
+        return Check("match" if held else "changed", tie)
 
     earlier = judge(verdict.history, space.world._replace(check=check))
     return earlier is not None and not earlier.reason
