@@ -213,9 +213,13 @@ class Memory:
         """Return a memory's text, anchors and history."""
         return self.read(lambda space: show(space, id))
 
-    def review(self, *, learned: bool = False) -> results.Review:
-        """Return what needs a decision, or with `learned` what no person has kept yet."""
-        return self.read(review_learned if learned else review, thorough=True)
+    def review(self, ids: Texts = (), *, learned: bool = False) -> results.Review:
+        """Return what needs a decision, or with `learned` what no person has kept yet.
+
+        With `ids`, only those memories are returned, with their whole diffs.
+        """
+        named, listing = _listed(ids), review_learned if learned else review
+        return self.read(lambda space: listing(space, named), thorough=True)
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""

@@ -9,6 +9,7 @@ from pumice.cli.invocation import Invocation, command, input_option, offering, o
 from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.results import Confirmed, Forgotten, Hit, Pinned, Saved, Withheld
+from pumice.memory.review_text import confirmed_lines
 from pumice.memory.text import saved_lines
 from pumice.records.model import KINDS
 lazy from pumice.cli.json_input import read_input, read_piped_text
@@ -139,8 +140,7 @@ def confirm(
         raise click.UsageError("Give either ids or --file")
 
     def present(result: Confirmed) -> None:
-        verb = call.verb("Confirmed", "confirm")
-        say(f"{verb} {', '.join(result.confirmed)}." if result.confirmed else "Nothing to confirm.")
+        say("\n".join(confirmed_lines(result, call.verb("Confirmed", "confirm"))))
 
     call.answer(call.memory.confirm(ids, file=file, evidence=evidence), present)
 

@@ -1,5 +1,8 @@
 """`pumice review`: the list of what needs a decision, and the walk through it."""
 
+from collections.abc import Iterable
+from itertools import groupby
+
 import click
 
 from pumice.cli.invocation import Invocation, command, offering
@@ -7,33 +10,31 @@ from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.results import Review, ReviewItem, Saved, Side
 from pumice.memory.review import LEARNED
+from pumice.memory.review_text import confirmed_lines, group_lines, review_blocks
 from pumice.memory.text import saved_lines
-from pumice.records.reasons import Reason
+from pumice.records.reasons import STALE, Reason
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_CHOICES = {
-    Reason.SOURCE_CHANGED: ("confirm", "revise", "retire"),
-    LEARNED: ("keep", "drop", "revise"),
-}
 
 
 @command(writes=True)
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=offering("memories"))
 @click.option(
     "--check", is_flag=True, help="Ask nothing; exit 1 if anything needs review or cannot be read."
 )
 @click.option("--learned", is_flag=True, help="Keep or drop what agents saved unasked.")
-def review(call: Invocation, check: bool, learned: bool) -> None:
-    """Show what needs a decision, with code diffs.
+def review(call: Invocation, ids: list[str], check: bool, learned: bool) -> None:
+    """Show what needs a decision, the most doubtful first. Ids show those alone, in full.
 
     On a terminal, it asks whether to confirm, revise or retire each memory. Of a fork, type the
     number of the text to keep.
     """
-    result = call.memory.review(learned=learned)
+    result = call.memory.review(ids, learned=learned)
     if result.items and is_interactive() and not (check or call.as_json):
         warn(result.diagnostics)
         _walk(call, result.items)
     else:
-        call.answer(result, _print_review)
+        call.answer(result, lambda _: _print_review(result, full=bool(ids)))
     if check and (result.items or not result.complete):
         click.get_current_context().exit(1)
 
@@ -48,54 +49,63 @@ def keep(call: Invocation, ids: list[str]) -> None:
     call.answer(call.memory.keep(ids), lambda result: say(f"{verb} {', '.join(result.kept)}."))
 
 
-def _print_review(result: Review) -> None:
-    for item in result.items:
-        _print_item(item)
-        say(f"{item.next_step}\n")
+def _print_review(result: Review, *, full: bool) -> None:
+    blocks, advice = review_blocks(result.items, full=full)
+    _print("\n\n".join(filter(None, [*blocks, advice])).splitlines())
     if not result.complete:
         say("Some memories could not be read, so they were not checked.")
     elif not result.items:
         say("Nothing needs review.")
 
 
-def _print_item(item: ReviewItem) -> None:
-    say(f"{item.id}  {item.title}", style="bold")
-    say(f"{item.reason}: {item.detail}", style="yellow")
-    for number, side in enumerate(item.sides, 1):
-        if len(item.sides) > 1:
-            claim = f"{side.key} = {side.value}" if side.key else ""
-            facts = (side.id, side.status, side.created, side.author, claim)
-            say(f"{number}. {', '.join(filter(None, facts))}", style="dim")
-        say("  " + side.body.replace("\n", "\n  "))
-    for change in item.changes:
-        for line in change.diff.splitlines():
-            say(line, style=_DIFF_STYLES.get(line[:1], ""))
-        if not change.diff:
-            say(f"{change.anchor}: git does not have the old text.", style="dim")
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line, style="bold" if line.startswith("[") else _DIFF_STYLES.get(line[:1], ""))
 
 
 def _walk(call: Invocation, items: list[ReviewItem]) -> None:
-    for number, item in enumerate(items, 1):
-        # Settling one side of a conflict settles the other.
-        if item.reason == Reason.CONFLICT and call.memory.show(item.id).state != Reason.CONFLICT:
-            continue
-        say(f"\n{number} of {len(items)}", style="dim")
-        _print_item(item)
-        sides = _numbered_sides(item)
-        while True:
-            choice = _choose(
-                [*sides, *_CHOICES.get(item.reason, ("revise", "retire")), "skip", "quit"]
-            )
-            if choice == "quit":
-                return
-            try:
-                if choice in sides:
-                    _take_side(call, item, sides[choice])
-                else:
-                    _carry_out(call, item, choice)
+    for _, together in groupby(items, lambda item: item.group or item.id):
+        group = list(together)
+        choice = "each"
+        if len(group) > 1:
+            choice = _settle(call, group, items)
+        for item in group if choice == "each" else ():
+            if (choice := _settle(call, [item], items)) == "quit":
                 break
-            except PumiceError as error:
-                say(str(error), style="red")
+        if choice == "quit":
+            return
+
+
+def _settle(call: Invocation, group: list[ReviewItem], items: list[ReviewItem]) -> str:
+    """Show memories, and ask until a choice for all of them has been carried out."""
+    item = group[0]
+    # Settling one side of a conflict settles the other.
+    if item.reason == Reason.CONFLICT and call.memory.show(item.id).state != Reason.CONFLICT:
+        return "skip"
+    say(f"\n{items.index(item) + 1} of {len(items)}", style="dim")
+    _print(group_lines(group))
+    sides = _numbered_sides(item)
+    while True:
+        choice = _choose([*sides, *_choices(group), "skip", "quit"])
+        try:
+            if choice in sides:
+                _take_side(call, item, sides[choice])
+            else:
+                _carry_out(call, group, choice.removesuffix(" all"))
+            return choice
+        except PumiceError as error:
+            say(str(error), style="red")
+
+
+def _choices(group: list[ReviewItem]) -> list[str]:
+    item = group[0]
+    if item.reason == LEARNED:
+        return ["keep", "drop", "revise"]
+    can_confirm = all(i.reason in STALE and all(c.can_confirm for c in i.changes) for i in group)
+    if len(group) > 1:
+        return [*["confirm all"] * can_confirm, "retire all", "each"]
+    is_quotable = can_confirm and all(change.lasting for change in item.changes)
+    return [*["confirm"] * can_confirm, *["evidence"] * is_quotable, "revise", "retire"]
 
 
 def _numbered_sides(item: ReviewItem) -> dict[str, Side]:
@@ -113,11 +123,14 @@ def _choose(choices: list[str]) -> str:
         say(f"Type one of: {', '.join(fitting or choices)}.")
 
 
-def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
-    ids = item.revisions or [item.id]
-    if choice == "confirm":
-        call.memory.confirm(ids)
-        say(f"{call.verb('Confirmed', 'confirm')} {item.id}.")
+def _carry_out(call: Invocation, group: list[ReviewItem], choice: str) -> None:
+    item, ids = group[0], [id for item in group for id in item.revisions or [item.id]]
+    if choice in ("confirm", "evidence"):
+        lasting = [c.lasting for c in item.changes if c.lasting and choice == "evidence"]
+        root = call.memory.workspace().project.checkout.root
+        quotes = [{"file": f"{root / e.file}::{e.place}", "quote": e.quote} for e in lasting]
+        confirmed = call.memory.confirm(ids, evidence=quotes)
+        _print(confirmed_lines(confirmed, call.verb("Confirmed", "confirm")))
     elif choice == "keep":
         call.memory.keep(ids)
         say(f"{call.verb('Kept', 'keep')} {item.id}.")
@@ -125,28 +138,33 @@ def _carry_out(call: Invocation, item: ReviewItem, choice: str) -> None:
         call.memory.retire(ids, "Dropped in review.")
         say(f"{call.verb('Dropped', 'drop')} {item.id}.")
     elif choice == "retire":
-        call.memory.retire(ids, _ask("Why (optional)"))
-        say(f"{call.verb('Retired', 'retire')} {item.id}.")
+        call.memory.retire_many(ids, _ask("Why (optional)"))
+        say(f"{call.verb('Retired', 'retire')} {', '.join(item.id for item in group)}.")
     elif choice == "revise":
         _revise(call, item, ids)
 
 
 def _revise(call: Invocation, item: ReviewItem, ids: list[str]) -> None:
-    gone = {change.anchor for change in item.changes if change.state == "missing"}
+    gone = {c.anchor for c in item.changes if not (c.can_confirm or c.quote)}
     # A renamed symbol needs a new anchor, and most often no new text.
     text = _ask(f"New text (empty {'keeps it' if gone else 'opens an editor'})") or None
     if text is None and not gone:
         text = _edited(item)
-    anchors = value = None
+    anchors = value = evidence = None
+    if any(change.quote and not change.can_confirm for change in item.changes):
+        file = _ask("File to quote (empty for no evidence)")
+        evidence = [{"file": file, "quote": _ask("Quote")}] if file else []
     if gone:
         anchors = [anchor for anchor in call.memory.show(item.id).anchors if anchor not in gone]
         anchors += filter(None, [_ask("New anchor (empty for none)")])
     if item.reason == Reason.CONFLICT:
         value = click.prompt(item.sides[0].key, default=item.sides[0].value)
-    if text is None and anchors is None and value is None:
+    if text is None and anchors is None and value is None and not evidence:
         # Going on would vouch for the old text, or pick a side of a fork, unasked.
         raise InvalidInput("The editor saved nothing", hint="Choose again.")
-    _print_revised(call, call.memory.revise(ids, text, anchors=anchors, value=value))
+    _print_revised(
+        call, call.memory.revise(ids, text, anchors=anchors, value=value, evidence=evidence)
+    )
 
 
 def _take_side(call: Invocation, item: ReviewItem, side: Side) -> None:

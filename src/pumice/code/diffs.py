@@ -53,6 +53,12 @@ def map_span(before: Lines, span: Span, after: Lines) -> Span | None:
     return rows[0] + 1, rows[-1] + 1
 
 
+def replaced_runs(before: list[bytes], after: list[bytes]) -> list[tuple[range, range]]:
+    """Return each run of lines that differs, as its indexes before and after."""
+    opcodes = _Matcher(before, after).get_opcodes()
+    return [(range(*op[1:3]), range(*op[3:5])) for op in opcodes if op[0] != "equal"]
+
+
 def _hunks(before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
     for group in _Matcher(before, after).get_grouped_opcodes():
         (_, old, _, new, _), (_, _, old_end, _, new_end) = group[0], group[-1]

@@ -1,4 +1,4 @@
-"""Quotes against a working tree: recording them, checking them and proposing new ones."""
+"""Quotes against a working tree: recording them and checking them."""
 
 from collections.abc import Collection
 
@@ -7,12 +7,11 @@ from pumice.code.quotes.quote import Quote, QuoteFinding
 from pumice.code.source_file import SourceFile
 from pumice.errors import InvalidAnchor
 lazy from pumice.code.quotes import rules
-lazy from pumice.code.quotes.nearest import Nearby, nearest
+lazy from pumice.code.quotes.nearest import nearest
 lazy from pumice.privacy.credentials import redact
 
 # Raise it when the rules change, so that no earlier finding is reused.
 _RULES = "quotes 1"
-_MIN_LIKENESS = 0.5
 _MAX_SHOWN = 160
 
 
@@ -33,18 +32,6 @@ def look_for(quote: Quote, file: SourceFile, cache: Cache) -> QuoteFinding:
     finding = rules.look_for(quote, file.document)
     cache.put(*question, answer=finding)
     return finding
-
-
-def successor(quote: Quote, file: SourceFile) -> tuple[Nearby, Quote | None] | None:
-    """Return what stands where a broken quote stood, and that as a quote if it is much alike."""
-    for near in nearest(quote, file.document, limit=1):
-        proposed = None
-        if near.fragment and near.likeness >= _MIN_LIKENESS:
-            typed = Quote(file.path, near.fragment)
-            proposed = rules.recorded(file.document, typed, line=near.line)
-        # Code that was commented out is no evidence that anything still does it.
-        return near, proposed if proposed and proposed.inside in ("", quote.inside) else None
-    return None
 
 
 def _misquote(typed: Quote, file: SourceFile) -> InvalidAnchor:

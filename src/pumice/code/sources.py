@@ -23,14 +23,16 @@ from pumice.code.source_file import SourceFile
 from pumice.code.ties import Check, State, Tie
 from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
+lazy from pumice.code import proposals
 lazy from pumice.code.diffs import map_span, unified
+lazy from pumice.code.old_code import OldCode
 
 _MAX_SUGGESTIONS = 5
 _KEPT_VERSIONS = 16
 
 
-class _Version(NamedTuple):
-    """A past version of a file, and where the anchored code lay in it."""
+class Passage(NamedTuple):
+    """A version of a file, and where the anchored code lies in it."""
 
     file: SourceFile
     anchor: Anchor
@@ -39,7 +41,15 @@ class _Version(NamedTuple):
 class Sources:
     """The code of one checkout, as one command sees it."""
 
-    def __init__(self, checkout: Checkout, cache_file: Path, *, scratch: bool = False) -> None:
+    def __init__(
+        self,
+        checkout: Checkout,
+        cache_file: Path,
+        *,
+        scratch: bool = False,
+        old_code: Path | None = None,
+    ) -> None:
+        self._old_code = old_code
         self._checkout = checkout
         self._cache = Cache(cache_file, scratch=scratch)
         self._worktree = Worktree(checkout.root, self._cache)
@@ -120,9 +130,7 @@ class Sources:
         check = self._check_quote(quote, commit)
         if check.holds:
             return check.tie
-        file = self._file(check.tie.path)
-        _, proposed = (file and evidence.successor(quote, file)) or (None, None)
-        if proposed is None:
+        if (proposed := self.successor(quote, commit).quote) is None:
             raise InvalidAnchor(
                 f"`{quote.text}` in {quote.target} {check.problem}, and nothing there is like it",
                 hint="Give new evidence with --evidence PATH QUOTE, or retire the memory.",
@@ -151,34 +159,69 @@ class Sources:
         state, now = self._locate(anchor, commit)
         if state == "match" and now == anchor:
             return anchor
-        file = self._file(now.path)
-        current: Anchor | None = now
-        if file and state == "changed" and anchor.lines:
-            then = self._original(anchor, commit, now.path)
-            current = _successor(then, file) if then else now
-        if file is None or current is None or not file.fingerprint(current):
+        if state == "match":
+            file = self._file(now.path)
+            current = Passage(file, now) if file else None
+        else:
+            _, current = self.passages(anchor, commit)
+        if current is None or not current.file.fingerprint(current.anchor):
             raise InvalidAnchor(
                 f"The code at {anchor.target} is gone",
                 hint="Revise the memory with --anchor to name its new place, or retire it.",
             )
-        return self._fingerprinted(current, file)
+        return self._fingerprinted(current.anchor, current.file)
 
-    def diff(self, anchor: Anchor | Name, commit: str) -> str:
-        """Return a unified diff of the anchored code, or "" if git lacks its old text."""
-        if isinstance(anchor, Name):
+    def successor(self, quote: Quote, commit: str) -> proposals.Successor:
+        """Return what stands where a broken quote stood."""
+        now = self.check(quote, commit).tie
+        if (file := self._file(now.path)) is None or not isinstance(now, Quote):
+            return proposals.Successor([], None)
+        then = None
+        if is_commit(commit) and self._history.head:
+            old = self._versions(((commit, quote.path),))
+            then = next((v for v in old if self.holds(quote, v.path, v.content)), None)
+        return proposals.successor(now, file, then)
+
+    def passages(self, anchor: Anchor, commit: str) -> tuple[Passage | None, Passage | None]:
+        """Return a broken anchor's old code, if it is at hand, and the code that took its place."""
+        _, now = self._locate(anchor, commit)
+        then, file = self._original(anchor, commit, now.path), self._file(now.path)
+        current: Anchor | None = now
+        if file and file.lacks(now):
+            current = then and proposals.new_place(then.anchor, then.file, file)
+        elif file and then:
+            current = _successor(then, file)
+        return then, Passage(file, current) if file and current else None
+
+    def diff(self, anchor: Anchor, commit: str) -> str:
+        """Return a unified diff of the anchored code, or "" if its old text is not at hand."""
+        then, now = self.passages(anchor, commit)
+        if then is None or then.file.is_binary or (now and now.file.is_binary):
             return ""
-        state, now = self._locate(anchor, commit)
-        then = None if state == "match" else self._original(anchor, commit, now.path)
-        file = self._file(now.path)
-        if then is None or then.file.is_binary or (file and file.is_binary):
-            return ""
-        current = _successor(then, file) if file else None
         try:
             before = then.file.excerpt(then.anchor)
-            after = file.excerpt(current) if file and current else []
+            after = now.file.excerpt(now.anchor) if now else []
         except TooIntricate:
             return ""
-        return unified(before, after, anchor.target, (current or now).target)
+        return unified(before, after, anchor.target, (now.anchor if now else anchor).target)
+
+    def keep_uncommitted(self, anchors: Sequence[tuple[str, Anchor]]) -> None:
+        """Keep for each (memory, anchor) the file as it is now, unless git has that version."""
+        head, paths = self._history.head, sorted({anchor.path for _, anchor in anchors})
+        versions = self._load_versions([(head, path) for path in paths]) if head else []
+        committed = {version.path: version.digest for version in versions}
+        for memory, anchor in anchors:
+            file = self._worktree.get(anchor.path)
+            is_new = file and file.digest != committed.get(file.path)
+            if self._old_code and file and is_new and file.find(anchor) == anchor:
+                OldCode(self._old_code).keep(memory, anchor, file)
+
+    def note_shown(self, subject: str, digest: str) -> None:
+        """Remember which code a review showed in this checkout."""
+        self._cache.put("shown", str(self._checkout.root), subject, answer=digest)
+
+    def last_shown(self, subject: str) -> str:
+        return str(self._cache.get("shown", str(self._checkout.root), subject) or "")
 
     def lasting_symbols(self, anchor: Anchor, text: str) -> list[str]:
         """For a whole-file anchor, return the targets of the file's symbols that the text names."""
@@ -214,15 +257,17 @@ class Sources:
         self._moves.note_origin(anchor, file)
         return anchor
 
-    def _original(self, anchor: Anchor, commit: str, path_now: str) -> _Version | None:
+    def _original(self, anchor: Anchor, commit: str, path_now: str) -> Passage | None:
         """Find the version of the file that the fingerprint was taken from."""
+        if self._old_code and (kept := OldCode(self._old_code).get(anchor)) is not None:
+            return Passage(SourceFile(anchor.path, kept, self._cache), anchor)
         if not self._history.head or path_fault(anchor.path):
             return None
         paths = dict.fromkeys((anchor.path, path_now))
         for commits in self._likely_commits(commit, paths):
             for file in self._versions(tuple(product(commits, paths))):
                 if found := file.find(anchor):
-                    return _Version(file, found)
+                    return Passage(file, found)
         return None
 
     def _load_versions(self, versions: Sequence[tuple[str, str]]) -> list[SourceFile]:
@@ -236,7 +281,7 @@ class Sources:
         yield self._history.later_commits(commit, paths)
 
 
-def _successor(then: _Version, file: SourceFile) -> Anchor | None:
+def _successor(then: Passage, file: SourceFile) -> Anchor | None:
     """Return what stands in the file where the anchored code stood."""
     anchor = then.anchor._replace(path=file.path)
     if anchor.lines is None:

@@ -9,7 +9,8 @@ from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about, with_argument_names
 from pumice.memory.results import Saved
-from pumice.memory.text import evidence_line, recalled_text, review_text, saved_lines
+from pumice.memory.review_text import confirmed_lines, review_blocks
+from pumice.memory.text import evidence_line, recalled_text, saved_lines
 from pumice.privacy.fence import cost, fence
 from pumice.records.reasons import AGENT_CAN_SETTLE
 
@@ -33,6 +34,7 @@ _TEXT_GUESSES = {
     "tag": "tags",
     "type": "kind",
 }
+_ROOM_FOR_FULL_DIFFS = 4
 
 
 class RecallTool(Tool):
@@ -120,9 +122,9 @@ class ReviseTool(Tool):
             return fence([f"Retired as {saved.id}: {saved.title}" for saved in retired]).text
         if self.action == "confirm":
             done = memory.confirm(self.ids, evidence=self.evidence or ())
-            lines = [f"Confirmed {', '.join(done.confirmed)}."]
+            lines = confirmed_lines(done)
             if self.evidence:
-                lines.append(evidence_line(memory.show(done.confirmed[0]).evidence))
+                lines[1:] = [evidence_line(memory.show(done.confirmed[0]).evidence)]
             return fence([" ".join(lines), *done.diagnostics]).text
         if not changes:
             raise InvalidInput(
@@ -133,15 +135,19 @@ class ReviseTool(Tool):
 
 
 class ReviewTool(Tool):
-    """List withheld memories with their text and the code diff, to settle them with `revise`."""
+    """List withheld memories, most doubtful first, with what changed. Settle them with `revise`."""
 
+    guesses: ClassVar[Mapping[str, str]] = {"id": "ids"}
+    ids: Annotated[list[str], about("Show only these, in full")] | None = None
     budget: Budget | None = None
 
     def run(self, memory: Memory) -> str:
-        review = memory.review()
-        items = [*map(review_text, review.items), *review.diagnostics]
-        footer = "" if review.items else "Nothing needs review."
-        return fence(items, budget_of(memory, self.budget), footer=footer).text
+        review = memory.review(self.ids or ())
+        blocks, advice = review_blocks(review.items, full=bool(self.ids))
+        footer = advice if review.items else "Nothing needs review."
+        items = [*blocks, *review.diagnostics]
+        budget = self.budget or budget_of(memory, None) * (_ROOM_FOR_FULL_DIFFS if self.ids else 1)
+        return fence(items, budget, footer=footer).text
 
 
 def budget_of(memory: Memory, asked: int | None) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pumice.code.old_code import OldCode
 from pumice.errors import PumiceError, StorageError
 from pumice.memory.erasures import Erasures
 from pumice.memory.forget_handoffs import (
@@ -148,6 +149,7 @@ def _purge(
 ) -> None:
     """Delete the files, and every trace of their text in pages and indexes."""
     discard_staged(space.home.vault)
+    OldCode(space.old_code).forget(ref.rpartition("/")[2] for ref in refs)
     for vault, path in _places(copies, notes):
         try:
             if space.is_reachable(vault):

@@ -11,12 +11,19 @@ from pumice.memory.advice import weaknesses
 from pumice.memory.names import named_in, search_together, todays_names
 from pumice.memory.recall import anchored_to, relative_path
 from pumice.memory.results import Confirmed, Pinned
-from pumice.memory.review import next_step
-from pumice.memory.ties import joined_evidence, new_evidence, refreshed, require_code, with_ties
+from pumice.memory.review import next_step, require_as_shown
+from pumice.memory.ties import (
+    joined_evidence,
+    new_evidence,
+    new_ties,
+    refreshed,
+    require_code,
+    with_ties,
+)
 from pumice.records.drafts import Quoted, checked_evidence
 from pumice.records.model import PERSONAL, Mark
 from pumice.records.reasons import CONFIRMABLE, Reason
-from pumice.records.verdict import Verdict
+from pumice.records.verdict import Verdict, ties_of
 from pumice.sharing.save import save
 from pumice.workspace.authorship import Signature, sign
 from pumice.workspace.lookup import find, find_all, require_current
@@ -47,6 +54,8 @@ def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) 
     signature = sign(space)
     verdicts = [named.verdict for named in memories]
     search_together(space, [v.revision for v in verdicts if _has_news(v, signature)])
+    for verdict in () if quotes else verdicts:
+        require_as_shown(space, verdict)
     marks = [
         confirmation(
             space, v, _requoted(space, v, quotes) if quotes else refreshed(space, v.code), signature
@@ -54,7 +63,7 @@ def confirm(space: Workspace, ids: Sequence[str], evidence: Sequence[Any] = ()) 
         for v in verdicts
         if quotes or _has_news(v, signature)
     ]
-    return _saved(space, marks, [describe.current_id(verdict) for verdict in verdicts])
+    return _saved(space, marks, verdicts)
 
 
 def confirm_file(space: Workspace, file: str) -> Confirmed:
@@ -70,18 +79,26 @@ def confirm_file(space: Workspace, file: str) -> Confirmed:
             space.notice(f"{id} is left for review, as {', '.join(sorted(others))} changed too.")
             continue
         try:
+            require_as_shown(space, verdict)
             marks.append(confirmation(space, verdict, refreshed(space, verdict.code), signature))
-            confirmed.append(id)
-        except InvalidAnchor as error:
+            confirmed.append(verdict)
+        except (InvalidAnchor, Conflict) as error:
             space.notice(f"{id} is left for review: {error}")
     return _saved(space, marks, confirmed)
 
 
-def _saved(space: Workspace, marks: Sequence[Mark], ids: list[str]) -> Confirmed:
+def _saved(space: Workspace, marks: Sequence[Mark], verdicts: Sequence[Verdict]) -> Confirmed:
     diagnostics, receipts = space.diagnostics(), save(space, marks).values()
     blocked = [r.reason for r in receipts if r.publication == BLOCKED]
     diagnostics += [f"It is confirmed here, but not published. {reason}" for reason in blocked]
-    return Confirmed(ids, diagnostics)
+    by_memory = {mark.memory: mark for mark in marks}
+    accepted = [
+        f"{describe.current_id(verdict)} {news}"
+        for verdict in verdicts
+        if (mark := by_memory.get(verdict.history.memory))
+        for news in new_ties(verdict.code, ties_of(mark))
+    ]
+    return Confirmed([*map(describe.current_id, verdicts)], diagnostics, accepted)
 
 
 def confirmation(

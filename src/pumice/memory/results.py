@@ -116,6 +116,8 @@ class Saved(NamedTuple):
 class Confirmed(NamedTuple):
     confirmed: list[str]
     diagnostics: list[str]
+    accepted: Sequence[str] = ()
+    """A sentence for each quote or symbol that is new to a memory."""
 
 
 class Pinned(NamedTuple):
@@ -158,11 +160,28 @@ class Side(NamedTuple):
 
 
 class Change(NamedTuple):
-    """An anchor that no longer matches. `diff` is empty when git does not have the old text."""
+    """A quote or an anchor that no longer holds. `diff` is empty when no code can be shown."""
 
     anchor: str
     state: str
     diff: str
+    file: str = ""
+    line: int | None = None
+    """Where the code stands now."""
+    problem: str = ""
+    quote: str = ""
+    lost: Sequence[str] = ()
+    """The words of the memory that an anchor's code had, and has no more."""
+    omitted: int = 0
+    """How many changed lines `diff` leaves out."""
+    can_confirm: bool = True
+    """False when nothing has taken the code's place, so that confirming needs new evidence."""
+    proposal: Evidence | None = None
+    """The quote that confirming puts in this one's place."""
+    new_anchor: str = ""
+    """The symbol that confirming puts in the place of one that is gone."""
+    lasting: Evidence | None = None
+    """A quote that could decide in the anchor's stead, if it is given as evidence."""
 
 
 class ReviewItem(NamedTuple):
@@ -175,6 +194,8 @@ class ReviewItem(NamedTuple):
     next_step: str
     sides: list[Side]
     changes: list[Change]
+    group: str = ""
+    """The same for memories that one change broke."""
 
 
 class Review(NamedTuple):

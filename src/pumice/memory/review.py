@@ -1,16 +1,18 @@
 """What needs a person's or an agent's decision, with all that is needed to make it."""
 
-from pumice.code.quotes.quote import Quote
-from pumice.code.ties import Tie
+from collections.abc import Sequence
+
+from pumice.errors import Conflict
 from pumice.memory import describe
-from pumice.memory.results import Change, Review, ReviewItem
-from pumice.privacy.credentials import redact
-from pumice.records.model import reference
-from pumice.records.reasons import ENDED, Reason
+from pumice.memory.results import Review, ReviewItem
+from pumice.records.model import digest_of, reference
+from pumice.records.reasons import ENDED, NEEDS_REVIEW, STALE, Reason
 from pumice.records.verdict import Verdict
-from pumice.workspace.lookup import find
+from pumice.workspace.lookup import find, find_all
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.changes import Weighed, weighed_changes
+lazy from pumice.memory.review_text import change_lines
 
 LEARNED = "learned"
 _NEXT_STEPS = {
@@ -22,21 +24,70 @@ _NEXT_STEPS = {
     Reason.EXPIRED: "Revise {ids} to bring it back.",
     Reason.CONFLICT: "Revise or retire one of them.",
     Reason.SOURCE_CHANGED: "If it is still true, confirm {ids}. Otherwise revise or retire it.",
-    Reason.SOURCE_MISSING: "Revise {ids} with a new anchor, or retire it.",
+    Reason.SOURCE_MISSING: "Confirm {ids} with new evidence, or revise or retire it.",
     Reason.NONE: "Keep {ids}, or retire it.",
 }
 _AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
 
 
-def review(space: Workspace) -> Review:
-    return _listed(space, [review_item(space, verdict) for verdict in in_review(space)])
+def review(space: Workspace, ids: Sequence[str] = ()) -> Review:
+    """List what is most likely to be wrong first. Memories that are named are shown in full."""
+    verdicts = _named(space, ids) if ids else in_review(space)
+    weighed = [(verdict, _shown_changes(space, verdict, full=bool(ids))) for verdict in verdicts]
+    # A fork or a conflict has a wrong side for certain.
+    weighed.sort(key=lambda pair: (pair[0].reason in STALE, -sum(w.doubt for w in pair[1])))
+    groups: dict[object, list[ReviewItem]] = {}
+    first_with: dict[object, str] = {}
+    for verdict, changes in weighed:
+        item = _item(space, verdict, changes)
+        causes = [cause for w in changes for cause in w.causes if verdict.reason in STALE]
+        group = min((first_with[c] for c in causes if c in first_with), default=item.id)
+        first_with |= {cause: group for cause in causes if cause not in first_with}
+        groups.setdefault(group, []).append(item._replace(group=group))
+    return _listed(space, [item for items in groups.values() for item in items])
 
 
-def review_learned(space: Workspace) -> Review:
+def review_learned(space: Workspace, ids: Sequence[str] = ()) -> Review:
     """List what agents saved of their own accord, and no person has kept."""
-    refs = [reference(history) for history in space.index.histories() if history.awaits_keeping]
+    histories = (
+        [n.verdict.history for n in find_all(space, ids)] if ids else space.index.histories()
+    )
+    refs = [reference(history) for history in histories if history.awaits_keeping]
     verdicts = [v for v in map(space.verdict, refs) if v and v.reason not in ENDED]
     return _listed(space, [_learned_item(space, verdict) for verdict in verdicts])
+
+
+def require_as_shown(space: Workspace, verdict: Verdict) -> None:
+    """Refuse to vouch for other code than the last review showed. The refusal shows it instead."""
+    shown = space.sources.last_shown(_question(verdict))
+    if shown and verdict.code.broken and not space.is_served:
+        changes = _shown_changes(space, verdict, full=False)
+        if shown != _offer(changes):
+            lines = (line for w in changes for line in change_lines(w.change))
+            raise Conflict(
+                f"The code of {describe.current_id(verdict)} has changed since it was reviewed",
+                hint="\n".join(["If it is still true of this, confirm it again:", *lines]),
+            )
+
+
+def _named(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
+    verdicts = [named.verdict for named in find_all(space, ids)]
+    return [verdict for verdict in verdicts if verdict.reason in NEEDS_REVIEW]
+
+
+def _shown_changes(space: Workspace, verdict: Verdict, *, full: bool) -> list[Weighed]:
+    changes = weighed_changes(space, verdict, full=full)
+    if changes and not space.is_served:
+        space.sources.note_shown(_question(verdict), _offer(changes))
+    return sorted(changes, key=lambda weighed: -weighed.doubt)
+
+
+def _question(verdict: Verdict) -> str:
+    return digest_of(*verdict.heads, *map(str, verdict.code.ties))
+
+
+def _offer(changes: Sequence[Weighed]) -> str:
+    return digest_of(*sorted(weighed.offer for weighed in changes))
 
 
 def _listed(space: Workspace, items: list[ReviewItem]) -> Review:
@@ -54,28 +105,23 @@ def _learned_item(space: Workspace, verdict: Verdict) -> ReviewItem:
 
 
 def review_item(space: Workspace, verdict: Verdict) -> ReviewItem:
+    """Describe one memory in full."""
+    return _item(space, verdict, _shown_changes(space, verdict, full=True))
+
+
+def _item(space: Workspace, verdict: Verdict, changes: Sequence[Weighed]) -> ReviewItem:
     versions = list(verdict.versions)
     if verdict.reason == Reason.CONFLICT:
         for rival in space.world.rivals(verdict.revision):
             versions += find(space, rival).verdict.versions
-    commit = verdict.code.commit
     return ReviewItem(
         *describe.withheld(verdict),
         next_step=next_step(verdict),
         sides=[
             describe.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
-        changes=[
-            Change(check.tie.target, check.state, _diff(space, tie, commit))
-            for tie, check in verdict.code.broken
-        ],
+        changes=[weighed.change for weighed in changes],
     )
-
-
-def _diff(space: Workspace, tie: Tie, commit: str) -> str:
-    if isinstance(tie, Quote):
-        return f"-{tie.text}"
-    return redact(space.sources.diff(tie, commit)).text if not space.is_served else ""
 
 
 def next_step(verdict: Verdict) -> str:

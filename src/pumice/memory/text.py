@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pumice.memory.outcome import outcome_lines
-from pumice.memory.results import Evidence, Hit, Recalled, ReviewItem, Saved, Withheld
+from pumice.memory.results import Evidence, Hit, Recalled, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
 
 
@@ -59,20 +59,10 @@ def evidence_line(evidence: Sequence[Evidence]) -> str:
     return f"Evidence at {', '.join(map(file_and_line, evidence))}."
 
 
-def withheld_text(item: Withheld | ReviewItem) -> str:
+def withheld_text(item: Withheld) -> str:
     ids = " ".join(item.revisions) or item.id
     detail = f": {item.detail}" if item.detail else ""
     return f'[{ids}] withheld ({item.reason}{detail}), titled "{item.title}"'
-
-
-def review_text(item: ReviewItem) -> str:
-    lines = [withheld_text(item)]
-    for side in item.sides:
-        claim = f" ({side.key} = {side.value})" if side.key else ""
-        lines.append(f"Text of {side.id} ({side.status}){claim}: {side.body}")
-    for change in item.changes:
-        lines.append(change.diff.rstrip() or f"{change.anchor}: there is no diff to show.")
-    return "\n".join([*lines, item.next_step])
 
 
 def saved_lines(saved: Saved, done: str = "") -> list[str]:

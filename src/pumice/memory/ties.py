@@ -44,10 +44,27 @@ def refreshed(space: Workspace, code: CheckedCode) -> list[Tie]:
                 hint="Give new evidence with --evidence PATH QUOTE, or do this in a checkout.",
             )
         return list(code.ties)
+    if space.is_served and any(
+        c.state == "missing" or (code.is_quoted and not c.holds) for c in code.checks
+    ):
+        # The new quote or symbol would tell the holder of a token what the code says.
+        raise InvalidAnchor("Its code has changed", hint="Give new evidence, or use a checkout.")
     ties = [space.sources.refresh(tie, code.commit) for tie in code.ties]
     for tie in ties:
         _require_no_credential(tie)
     return ties
+
+
+def new_ties(code: CheckedCode, ties: Sequence[Tie]) -> list[str]:
+    """Name each quote or symbol that is new, in words that follow a memory's id."""
+    known = {check.tie.identity for check in code.checks}
+    return [
+        f"now quotes `{tie.text}` in {tie.target}."
+        if isinstance(tie, Quote)
+        else f"is now anchored to {tie.target}."
+        for tie in ties
+        if tie.identity not in known and (isinstance(tie, Quote) or "::" in tie.target)
+    ]
 
 
 def with_ties[R: (Revision, Mark)](record: R, ties: Sequence[Tie]) -> R:

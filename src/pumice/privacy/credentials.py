@@ -25,14 +25,16 @@ class Redacted(NamedTuple):
     kinds: tuple[str, ...]
 
 
-def redact(text: str) -> Redacted:
-    """Replace each whole credential with `[redacted]`, and keep the rest."""
+def redact(text: str, *, keep_lines: bool = False) -> Redacted:
+    """Replace each whole credential with `[redacted]`. With `keep_lines`, no line moves up."""
     kinds: list[str] = []
     # Removing one credential can bring another within the reach of a rule.
     for _ in range(_MAX_PASSES):
         if not (found := merged(_credentials_as_seen(text))):
             break
-        text = spliced(text, ((start, end, REDACTED) for start, end, _ in found))
+        breaks = [text.count("\n", start, end) * keep_lines for start, end, _ in found]
+        labels = zip(found, breaks, strict=True)
+        text = spliced(text, ((start, end, REDACTED + "\n" * n) for (start, end, _), n in labels))
         kinds += (kind for _, _, kind in found)
     return Redacted(text, tuple(kinds))
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pumice.code.anchors import parse_anchor
 from pumice.errors import StorageError
 from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.format import render
@@ -57,6 +58,7 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
     if bank := bank_delivery(space):
         bank.follow(records)
     store_locally(space, {copy.path: note for copy, note in notes.items()}, entries)
+    _keep_anchored_code(space, records)
     outcomes = _deliver(space, notes, entries, waiting)
     if replaced:
         drop_replaced(space, replaced)
@@ -67,6 +69,13 @@ def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Rece
         )._replace(note=note)
         for copy, note in notes.items()
     }
+
+
+def _keep_anchored_code(space: Workspace, records: Sequence[Revision | Mark]) -> None:
+    """A note holds only an anchor's hash, from which no review could show the old text."""
+    anchors = [(r.memory, parse_anchor(a)) for r in records if not r.evidence for a in r.anchors]
+    if anchors and not (space.dry_run or space.is_served):
+        space.sources.keep_uncommitted(anchors)
 
 
 def _deliver(

@@ -136,6 +136,10 @@ class Workspace:
             view = digest_of(str(self.home.state), *self.project.keys)[:8]
         return self.home.cache / "memories" / f"{self.project.key}-{view}-v{VERSION}.sqlite"
 
+    @property
+    def old_code(self) -> Path:
+        return self.home.state / "old-code"
+
     def setting(self, name: str) -> Any:
         """Return a setting. A bad value costs a diagnostic, never the command."""
         try:
@@ -307,7 +311,12 @@ class Workspace:
         )
         stack.enter_context(closing(ledger))
         self.index = stack.enter_context(closing(MemoryIndex(index_file, scratch=scratch)))
-        sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
+        sources = Sources(
+            self.project.checkout,
+            home.cache / "sources.sqlite",
+            scratch=scratch,
+            old_code=self.old_code,
+        )
         self.sources = stack.enter_context(closing(sources))
         sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))
         self.scan = Scan(self.index, ledger, self.mounts, self._trust_remote)

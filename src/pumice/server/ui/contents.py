@@ -107,7 +107,7 @@ def sessions(space: Workspace, query: PageQuery) -> Content:
 
 def changes_digest(changes: Sequence[Change]) -> str:
     """Name the state of the code that a page showed."""
-    return digest_of(*(part for change in changes for part in change))
+    return digest_of(*map(str, changes))
 
 
 def _paging(items: Sequence[object], query: PageQuery) -> Paging:
