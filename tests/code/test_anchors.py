@@ -48,7 +48,7 @@ def test_a_path_may_hold_spaces_and_any_script(repo, code):
     repo.write("my docs/说明 1.md", "text\n")
     anchor = code.anchor("my docs/说明 1.md:1")
 
-    assert code.check(parse_anchor(str(anchor)), "") == ("match", anchor)
+    assert code.check(parse_anchor(str(anchor)), "")[:2] == ("match", anchor)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import random
 import pytest
 
 from pumice.code import budget
+from pumice.code.syntax.outline import Outline
 from pumice.errors import InvalidAnchor
 
 NESTED = "const total = " + "[(" * 50_000 + "1" + ")]" * 50_000
 UNCLOSED = "const total = " + "{ (" * 900_000
+ANGLES = "const total = " + "a<" * 20_000
 GARBLED = "function total() {}\n" + "".join(random.Random(1).choices("aé({[<>;,\n'`/", k=900_000))
 
 
@@ -18,7 +20,7 @@ def impatient(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "source", [NESTED, GARBLED, UNCLOSED], ids=["nested", "garbled", "unclosed"]
+    "source", [NESTED, GARBLED, UNCLOSED, ANGLES], ids=["nested", "garbled", "unclosed", "angles"]
 )
 @pytest.mark.usefixtures("impatient")
 def test_a_symbol_that_takes_too_many_steps_is_refused_and_never_matches(repo, code, source):
@@ -30,6 +32,18 @@ def test_a_symbol_that_takes_too_many_steps_is_refused_and_never_matches(repo, c
         code.anchor("a.js::total")
     assert code.check(anchor, commit).state == "changed"
     assert code.check(code.anchor("a.js:1"), commit).state == "match"
+
+
+@pytest.mark.parametrize("ending", ["", "def broken(:\n"])
+def test_an_answer_does_not_depend_on_earlier_questions(monkeypatch, ending):
+    source = "".join(f"def f{n}x(): return g([{n}, a + b])\n" for n in range(200)) + ending
+    outline, expected = (Outline("python", source.encode()) for _ in range(2))
+    # Enough to look for one name, but not to list them all.
+    monkeypatch.setattr(budget, "_STEPS", 1000)
+
+    answers = [outline.fingerprint(f"f{n}x") for n in range(30)]
+
+    assert answers[-1] == expected.fingerprint("f29x") != ""
 
 
 def test_python_that_would_crash_the_grammar_is_refused(repo, code):

@@ -152,7 +152,7 @@ def test_a_symbol_follows_its_renamed_file(sample, repo, code):
     anchor = code.anchor(f"{sample.path}::total")
     file.rename(file.with_stem("basket"))
 
-    assert code.check(anchor, commit) == ("match", anchor._replace(path=f"basket{file.suffix}"))
+    assert code.check(anchor, commit)[:2] == ("match", anchor._replace(path=f"basket{file.suffix}"))
 
 
 def test_an_intact_symbol_matches_in_a_file_that_no_longer_parses(sample, state_after):

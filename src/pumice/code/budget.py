@@ -9,7 +9,7 @@ from pumice.errors import InvalidAnchor
 
 # A step is about the work of visiting one node of a tree: a few microseconds.
 _STEPS = 1_000_000
-_LEVELS_PER_STEP = 32
+_LEVELS_PER_STEP = 64
 
 
 class TooIntricate(InvalidAnchor):

@@ -92,7 +92,7 @@ class SourceFile:
         """Return the lines that the anchor covers."""
         lines = self.content.splitlines()
         if anchor.symbol:
-            rows = self.outline.rows(anchor.symbol) if self.language else []
+            rows = self.outline.covered_rows(anchor.symbol) if self.language else []
             lines = [lines[row] for row in rows if row < len(lines)]
         elif anchor.lines:
             lines = lines[anchor.lines[0] - 1 : anchor.lines[1]]

@@ -25,6 +25,7 @@ def conditions(node: Node, budget: Budget) -> list[Piece]:
     while parent := node.parent:
         budget.step(depth=(depth := depth + 1))
         if parent.type in _BRANCHES:
+            budget.step(parent.child_count)
             pieces += _header(parent, node.start_byte)
         elif parent.type in ("impl_item", "mod_item"):
             attributes = preceded(parent, "attribute_item", _COMMENTS)[:-1]

@@ -4,6 +4,7 @@ The canonical form is the source's own tokens with every operation bracketed and
 ended. It holds no name from a grammar, so it outlives grammar upgrades.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -49,7 +50,10 @@ class Language:
     def is_too_deep(self, source: bytes) -> bool:
         """Tell whether the text must be kept from the parser."""
         # It unwinds what is left open in quadratic time, once it can no longer be stopped.
-        return sum(map(source.count, b"([{")) - sum(map(source.count, b")]}")) > _MAX_OPEN_BRACKETS
+        brackets = sum(map(source.count, b"([{")) - sum(map(source.count, b")]}"))
+        # Each `<` may open a list of types, until its statement ends.
+        angles = max(part.count(b"<") for part in re.split(rb"[>;}]", source))
+        return max(brackets, angles) > _MAX_OPEN_BRACKETS
 
     def repaired(self, source: bytes, root: Node) -> bytes:
         """Lay out valid code that the grammar trips over in a way it reads, keeping each row."""
@@ -94,6 +98,7 @@ class Language:
 
     def canonical(self, parts: Sequence[Piece], budget: Budget) -> bytes:
         """Return the canonical form of a definition."""
+        budget.step(len(parts))
         tokens: list[bytes] = []
         pending = [(part, 0) for part in reversed(parts)]
         while pending:

@@ -62,8 +62,12 @@ class Outline:
         return fingerprint_of(END.join(forms)).replace(SCHEME, STRICTER_SCHEME)
 
     def rows(self, symbol: str) -> list[int]:
-        """Return the numbers, from 0, of the lines that the symbol's fingerprint covers."""
-        rows = {row for found in self._definitions(symbol) for row in found.rows}
+        """Return the numbers, from 0, of the lines that define the symbol."""
+        return sorted({row for found in self._definitions(symbol) for row in found.rows})
+
+    def covered_rows(self, symbol: str) -> list[int]:
+        """Add the lines of the other code that the symbol's fingerprint covers."""
+        rows = set(self.rows(symbol))
         for pieces in self._context(symbol, Budget()):
             rows.update(Definition(symbol, [p for p in pieces if not isinstance(p, bytes)]).rows)
         return sorted(rows)

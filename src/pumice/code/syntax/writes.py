@@ -88,17 +88,17 @@ def _changed_by_call(call: Node, word: str) -> list[str]:
     arguments = call.child_by_field_name("arguments")
     if arguments is None:
         return []
-    given = [name_of(child) for child in arguments.named_children if not child.is_extra]
+    given = [child for child in arguments.named_children if not child.is_extra]
     # Go hands over a variable to be filled in as `&name`.
-    changed = [_path(argument) for argument in given if argument.startswith("&")]
+    changed = [_path(name_of(g)) for g in given if g.child_count == 2 and g.children[0].type == "&"]
     # A call whose result is thrown away is made for its effect.
     if parent_type(call) not in ("expression_statement", "await_expression", "await"):
         return changed
     is_mutator = given and _MUTATORS.match(_path(name_of(call)))
     receiver = re.sub(r"\.?[\w$#]*\($", "", _path(name_of(call), "("))
-    target = _path(given[0]) if is_mutator else receiver
+    target = _path(name_of(given[0])) if is_mutator else receiver
     # `Object.assign(api, {get})` changes `api.get`.
-    is_named = is_mutator and word in re.findall(r"[\w$]+", " ".join(given[1:]))
+    is_named = is_mutator and word in re.findall(r"[\w$]+", " ".join(map(name_of, given[1:])))
     return [*changed, f"{target}.{word}" if is_named else target]
 
 
