@@ -139,6 +139,18 @@ def test_a_memory_follows_a_file_that_is_renamed_during_the_session(agent, saved
     assert CENTS in agent.read("cash.py")
 
 
+def test_a_quote_that_moved_out_of_a_file_that_remains_is_watched_where_it_is(agent, memory, shop):
+    memory.remember(CENTS, evidence=[("money.py", "return x * 100")])
+    shop.edit("money.py", "def to_cents(x):\n    return x * 100\n\n\n", "")
+    assert memory.status().memories.eligible == 0
+    shop.write("cents.py", "def to_cents(x):\n    return x * 100\n")
+    assert memory.status().memories.eligible == 1
+    shop.commit()
+
+    assert CENTS in agent.read("cents.py")
+    assert "older than your edit" in agent.edit("100", "1000", "cents.py")
+
+
 @pytest.mark.parametrize("tool", ["Read", "Bash"])
 def test_a_silent_hook_loads_next_to_nothing(agent, saved, shop, tool):
     agent.read("other.py")

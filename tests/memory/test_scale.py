@@ -8,6 +8,8 @@ import pytest
 from memory_support import drop_index, holders, reasons, served
 from support import edit
 
+from pumice.code import worktree
+from pumice.code.quotes import document
 from pumice.memory import duplicates
 from pumice.records.model import MAX_FILE_BYTES, new_id
 from pumice.workspace import workspace
@@ -113,3 +115,25 @@ def test_a_batch_of_learnings_cuts_each_text_into_clauses_a_few_times(memory, mo
 
     assert [each.duplicate for each in saved] == [True] * 150 + [False] * 150
     assert len(cuts) < 10 * len(saved)
+
+
+def test_a_batch_and_a_list_read_each_file_once_however_their_memories_are_ordered(
+    memory, repo, home, monkeypatch
+):
+    for n in range(20):
+        repo.write(f"part{n}.ini", f"low = {n}\nhigh = {n}\n")
+    repo.commit()
+    drafts = [
+        {"body": f"Part {n} has a {key} mark.", "evidence": [(f"part{n}.ini", f"{key} = {n}")]}
+        for key in ("low", "high")
+        for n in range(20)
+    ]
+    lexed, regions = [], document.Regions
+    monkeypatch.setattr(document, "Regions", lambda p, text: lexed.append(p) or regions(p, text))
+    monkeypatch.setattr(worktree, "_PARSED_BYTES", 0)
+
+    memory.remember_many(drafts)
+    assert len(lexed) == 20
+    (home / "cache/sources.sqlite").unlink()
+    assert [hit.body for hit in memory.list().results] == [d["body"] for d in drafts[::-1]]
+    assert len(lexed) == 40

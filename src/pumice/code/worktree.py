@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 10 * 1024 * 1024
 _MAX_WALKED = 5000
 _KEPT_BYTES = 48 * 1024 * 1024
 # A file's syntax tree or tokens take about a hundred times its size.
-_PARSED_BYTES = 768 * 1024
+_PARSED_BYTES = 1024 * 1024
 # One memory may quote several large files, and each is wanted more than once.
 _MIN_PARSED_FILES = 5
 _WHERE_PATHS_START = "Give a path from the working directory or from the checkout's root."

@@ -14,11 +14,12 @@ from pumice.memory.text import recalled_text
 from pumice.notes.dates import checked_day
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter, Match
-from pumice.records.model import KINDS, reference
+from pumice.records.model import KINDS
 from pumice.records.reasons import Reason
 from pumice.records.verdict import Verdict
 from pumice.workspace.time_limit import in_time
 from pumice.workspace.workspace import Workspace
+lazy from pumice.workspace.verdict_cache import all_verdicts, moved_memories
 
 _FILE_RANKING_DEPTH = 100
 
@@ -66,7 +67,7 @@ def recall(space: Workspace, question: Question) -> Recalled:
 
 def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
     """Return every memory of the project, and the personal ones."""
-    verdicts = [v for v in space.verdicts() if retired or v.reason != Reason.RETIRED]
+    verdicts = [v for v in all_verdicts(space) if retired or v.reason != Reason.RETIRED]
     results = describe.hits(space, [verdict for verdict in verdicts if not verdict.reason])
     named = [describe.withheld(verdict) for verdict in verdicts if verdict.reason]
     return Recalled(results, named, space.diagnostics(), reminders=reminders(space))
@@ -100,13 +101,16 @@ def anchored_to(space: Workspace, path: str) -> list[str]:
     paths: dict[str, list[str]] = {}
     for anchored, ref in space.index.handles("anchor"):
         paths.setdefault(anchored, []).append(ref)
+    elsewhere = sorted(moved_memories(space))
     for anchored, refs in paths.items():
         if is_within(anchored):
             found += refs
         elif not os.path.lexists(f"{root}/{anchored}"):
-            verdicts = filter(None, map(space.verdict, in_time(refs)))
-            moved = (v for v in verdicts if any(is_within(c.tie.path) for c in v.code.checks))
-            found += (reference(verdict.history) for verdict in moved)
+            elsewhere += refs
+    for ref in in_time(dict.fromkeys(elsewhere)):
+        verdict = space.verdict(ref)
+        if verdict and any(is_within(check.tie.path) for check in verdict.code.checks):
+            found.append(ref)
     return list(dict.fromkeys(found))
 
 
@@ -121,7 +125,7 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
     search, query, where = space.index.search, question.query, question.where
     if not question.file:
         if query.strip():
-            return ranked([search], query, where, question.gate, limit)
+            return in_time(ranked([search], query, where, question.gate, limit))
         return (Match(ref, 0.0, {}) for ref in search.newest(where))
     refs = _concerning(space, relative_path(space, _path_in(question.file)))
     if refs and where != Filter():

@@ -55,9 +55,10 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
         with naming_item(number, len(drafts)):
             admitted.append(admit_draft(draft))
     search_together(space, [draft for draft, _ in admitted])
+    firsts = batch.first_revisions([draft for draft, _ in admitted])
     for number, (draft, redactions) in enumerate(admitted, 1):
         with naming_item(number, len(drafts)):
-            planned.append((batch.add(draft), draft.value or "", redactions))
+            planned.append((batch.add(draft, firsts.get(number)), draft.value or "", redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
     receipts = save(space, [*batch.revisions.values(), *batch.marks])
@@ -108,8 +109,17 @@ class _Batch:
         self.revisions: dict[str, Revision] = {}
         self.marks: list[Mark] = []
 
-    def add(self, draft: Draft) -> _Outcome:
-        return self._revise(draft) if draft.supersedes else self._start(draft)
+    def first_revisions(self, drafts: Sequence[Draft]) -> dict[int, Revision]:
+        """Start the new memories, by number. It goes file by file, so that each is parsed once."""
+        firsts = {}
+        for number, draft in sorted(enumerate(drafts, 1), key=lambda item: _file_of(item[1])):
+            if not draft.supersedes:
+                with naming_item(number, len(drafts)):
+                    firsts[number] = first_revision(self._space, draft, self._signature)
+        return firsts
+
+    def add(self, draft: Draft, first: Revision | None) -> _Outcome:
+        return self._start(draft, first) if first else self._revise(draft)
 
     def result(self, ref: str, receipts: dict[str, Receipt]) -> tuple[Revision, Receipt]:
         if ref in self.revisions:
@@ -117,9 +127,8 @@ class _Batch:
         revision, copies = self._unchanged[ref].versions[0]
         return revision, receipt_for(self._space, copies)
 
-    def _start(self, draft: Draft) -> _Outcome:
+    def _start(self, draft: Draft, new: Revision) -> _Outcome:
         space = self._space
-        new = first_revision(space, draft, self._signature)
         if draft.learned and (known := self._known(new)):
             return known
         same = wording(new.body)
@@ -296,6 +305,11 @@ def _essence(revision: Revision) -> tuple[object, ...]:
 
 def _circumstances(revision: Revision) -> tuple[object, ...]:
     return revision.context, revision.occurred, revision.metadata
+
+
+def _file_of(draft: Draft) -> str:
+    targets = [*(file for file, _ in draft.evidence or ()), *(draft.anchors or ()), ""]
+    return str(targets[0]).partition(":")[0]
 
 
 def _advice(space: Workspace, revision: Revision) -> tuple[list[Similar], list[str]]:

@@ -1,4 +1,4 @@
-"""How long a hook may go on judging memories that nobody has asked for.
+"""How long a hook may go on judging memories.
 
 What is not judged in time is left out. A verdict itself never depends on the limit.
 """

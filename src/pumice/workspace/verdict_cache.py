@@ -5,12 +5,13 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from pumice.code.names import parse_names
 from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.model import digest_of, reference
-from pumice.records.reasons import NEEDS_REVIEW, Reason
+from pumice.records.reasons import NEEDS_REVIEW, STALE, Reason
 from pumice.records.verdict import Verdict
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import UNSETTLED, Stamp
@@ -37,7 +38,7 @@ class CachedVerdict(NamedTuple):
 
 def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
     """Return the verdict of every memory, newest first. Under a time limit some may be UNJUDGED."""
-    bookmark, world = f"verdicts {digest_of(str(space.project.checkout.root))}", _world(space)
+    bookmark, world = _bookmark(space, "verdicts"), _world(space)
     cached_world, cached = space.index.bookmark(bookmark, (world, {}))
     known = cached if cached_world == world else {}
     stamps = _source_stamps(space)
@@ -48,13 +49,23 @@ def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
     kept = {key: known[key] for key in keys.values() if key in known}
     outcomes, next_save = dict(kept), time.monotonic() + _SECONDS_BETWEEN_SAVES
 
-    def save() -> None:
-        if kept != known:
-            with suppress(sqlite3.OperationalError):
-                space.index.set_bookmark(bookmark, (world, kept))
+    known_to_have_moved = moved_memories(space)
+    moved = known_to_have_moved & keys.keys()
 
-    for ref in _in_turn(space, [ref for ref, key in keys.items() if key not in kept], stamps):
+    def save() -> None:
+        with suppress(sqlite3.OperationalError):
+            if kept != known:
+                space.index.set_bookmark(bookmark, (world, kept))
+            if moved != known_to_have_moved:
+                space.index.set_bookmark(_bookmark(space, "moved"), moved)
+
+    new = [ref for ref, key in keys.items() if key not in kept]
+    # Code that has left its file may since have turned up in another.
+    stale = [ref for ref, key in keys.items() if kept.get(key) and kept[key][0] in STALE]
+    for ref in chain(_in_turn(space, new, stamps), _in_turn(space, stale, stamps)):
         verdict, key = space.verdict(ref), keys[ref]
+        kept.pop(key, None)
+        (moved.add if verdict and _has_moved(verdict) else moved.discard)(ref)
         outcomes[key] = (verdict.reason.value, is_publishable(space, verdict)) if verdict else _GONE
         if UNSETTLED not in stamps.get(ref, {}).values() and not _is_uncacheable(verdict):
             kept[key] = outcomes[key]
@@ -65,6 +76,19 @@ def cached_verdicts(space: Workspace) -> list[CachedVerdict]:
     save()
     found = ((ref, outcomes.get(key, (UNJUDGED, False))) for ref, key in keys.items())
     return [CachedVerdict(ref, *outcome) for ref, outcome in found if outcome]
+
+
+def moved_memories(space: Workspace) -> set[str]:
+    """Return the memories whose code `cached_verdicts` last found in a file they do not name."""
+    return set(space.index.bookmark(_bookmark(space, "moved"), ()))
+
+
+def all_verdicts(space: Workspace) -> list[Verdict]:
+    """Judge every memory afresh, file by file so that each is parsed once. Newest first."""
+    files = {ref: path for path, ref in space.index.handles("anchor")}
+    refs = [ref for ref, _ in space.index.editions()]
+    judged = {ref: space.verdict(ref) for ref in sorted(refs, key=lambda ref: files.get(ref, ""))}
+    return [verdict for ref in refs if (verdict := judged[ref])]
 
 
 def in_review(space: Workspace) -> list[Verdict]:
@@ -121,9 +145,16 @@ def _is_uncacheable(verdict: Verdict | None) -> bool:
         return False
     if any(check.tie != name or not check.holds for name, check in verdict.code.names):
         return True
+    return _has_moved(verdict) or any(r.expires or r.key for r, _ in verdict.versions)
+
+
+def _has_moved(verdict: Verdict) -> bool:
     pairs = zip(verdict.code.ties, verdict.code.checks, strict=True)
-    has_moved = any(tie.path != check.tie.path for tie, check in pairs)
-    return has_moved or any(revision.expires or revision.key for revision, _ in verdict.versions)
+    return any(tie.path != check.tie.path for tie, check in pairs)
+
+
+def _bookmark(space: Workspace, subject: str) -> str:
+    return f"{subject} {digest_of(str(space.project.checkout.root))}"
 
 
 def _world(space: Workspace) -> object:

@@ -6,7 +6,6 @@ from _thread import allocate_lock
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +22,7 @@ from pumice.privacy.fence import fence
 from pumice.ranking.engine import Gate
 from pumice.ranking.index import Filter
 from pumice.records.layout import MARKS_FOLDER
+from pumice.records.model import digest_of
 from pumice.records.reasons import AGENT_CAN_SETTLE, STALE, Reason
 from pumice.system import http
 from pumice.workspace.lookup import find
@@ -31,12 +31,14 @@ from pumice.workspace.workspace import Workspace
 lazy from pumice.agents.hooks.broken_memories import broken_by
 lazy from pumice.journal.brief import brief
 lazy from pumice.memory.brief import UNJUDGED_HEADING
-lazy from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts
+lazy from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts, moved_memories
 
 # With the invitation to save what was learned, an answer stays under 9,000 bytes.
 BUDGET = 8500
 # Each step may spend this much of the time that is left on memories that nobody asked for.
 _JUDGING_SHARE = 0.4
+# A prompt may match hundreds of stale memories, which must not hold back those found before them.
+_MATCHING_SHARE = 0.9
 _TRUSTED_SECONDS = 30
 _PRECHECK_SECONDS = 3600
 _PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
@@ -119,8 +121,8 @@ def inject(
     # Stamps are taken before reading, so that a change made meanwhile outdates the precheck.
     stamps = stamps_of(_watched(space))
 
-    def judging() -> AbstractContextManager[None]:
-        return time_limit((deadline - time.monotonic()) * _JUDGING_SHARE)
+    def judging(share: float = _JUDGING_SHARE) -> AbstractContextManager[None]:
+        return time_limit((deadline - time.monotonic()) * share)
 
     @cache
     def renewed_precheck() -> Precheck:
@@ -135,8 +137,10 @@ def inject(
         changed = (precheck or renewed_precheck()).changed_after(since) if since else []
         answer.items = []
         with judging():
-            about_files = _about_files(space, event, triggers.files, changed, session)
-            for item in chain(about_files, _matches(space, event, triggers)):
+            for item in _about_files(space, event, triggers.files, changed, session):
+                answer.items.append(item)
+        with judging(_MATCHING_SHARE):
+            for item in _matches(space, event, triggers):
                 answer.items.append(item)
         if "brief" in triggers.pending:
             with judging():
@@ -253,7 +257,7 @@ def _error_queries(command: str, output: str) -> list[str]:
 
 
 def _edition(space: Workspace) -> str:
-    return space.index.edition().hex() or "empty"
+    return digest_of(space.index.edition().hex(), *sorted(moved_memories(space)))
 
 
 def _watched(space: Workspace) -> list[str]:
@@ -271,7 +275,7 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
     index, root = space.index, space.project.checkout.root
     anchors = index.handles("anchor")
     present = {path for path in {path for path, _ in anchors} if (root / path).exists()}
-    absent = [ref for path, ref in anchors if path not in present]
+    absent = [*moved_memories(space), *(ref for path, ref in anchors if path not in present)]
     moved = [space.verdict(ref) for ref in in_time(absent)]
     found = {c.tie.path for verdict in moved if verdict for c in verdict.code.checks}
     present |= {path for path in found if (root / path).exists()}
