@@ -32,6 +32,7 @@ def test_a_vanished_identifier_withholds_until_it_is_back(memory, repo, home):
     drop_index(home)
     [item] = memory.review().items
     assert (item.reason, item.detail) == ("source-missing", "the code no longer has to_cents")
+    assert [change.can_confirm for change in item.changes] == [True]
 
     repo.write("lib/convert.py", "def to_cents(): ...\n")
     assert served(memory) == [TEXT]

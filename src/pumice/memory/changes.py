@@ -16,6 +16,7 @@ from pumice.code.bearing import (
     weight_of,
     words_in,
 )
+from pumice.code.names import ANYWHERE, Name
 from pumice.code.proposals import lasting_quote
 from pumice.code.quotes.quote import Quote
 from pumice.code.ties import Check
@@ -48,8 +49,9 @@ def weighed_changes(space: Workspace, verdict: Verdict, *, full: bool) -> list[W
     found = []
     for tie, check in verdict.code.broken:
         change = Change(check.tie.target, check.state, "", check.tie.path, problem=check.problem)
-        if not isinstance(tie, Quote | Anchor):
-            change = change._replace(problem="is nowhere in the code")
+        if isinstance(tie, Name):
+            file = "" if space.is_served or tie.path == ANYWHERE else tie.path
+            change = change._replace(file=file, problem="is nowhere in the code", can_confirm=True)
             found.append(Weighed(change, 3 * _NAME, {change.anchor}))
             continue
         if space.is_served:
