@@ -138,7 +138,7 @@ READING = [
     ),
     Feature(
         "brief",
-        lambda _: Case(proof="anchored"),
+        lambda _: Case(proof="This project"),
         cli=lambda w, _: w.cli("brief"),
         python=lambda w, _: w.memory.brief(),
         hook=lambda w, _: w.hook("SessionStart", source="startup"),

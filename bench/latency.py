@@ -28,7 +28,7 @@ NEW_NUMBERS = itertools.count(1_000_000)
 
 def recalling(project):
     questions = itertools.cycle(QUESTIONS)
-    return lambda: project.time(PUMICE, "recall", next(questions), expect="anchored to")
+    return lambda: project.time(PUMICE, "recall", next(questions), expect="evidence at")
 
 
 def remembering(project, options):
@@ -91,7 +91,7 @@ def rows(folder, size, rounds):
     yield Row(f"recall, {many}", recalling(large), python, 2.5, rounds)
     prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTIONS[0]}
     for project, name, target in ((small, few, 2), (large, many, 2.5)):
-        hook = hooking(project, "anchored to", **prompt)
+        hook = hooking(project, "evidence at", **prompt)
         yield Row(f"prompt hook, {name}", hook, python, target, rounds)
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "x"}}
     bare = partial(small.time, sys.executable, "-c", "import json, sqlite3")
