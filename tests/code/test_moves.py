@@ -224,3 +224,20 @@ def test_a_function_is_followed_to_a_file_that_has_one_of_its_lines(repo, code, 
     carry(repo, "cart.py", "money.py")
 
     assert held_in(code, total, commit) == "money.py"
+
+
+def test_a_short_line_is_followed_to_a_file_that_gained_little_else(repo, code, commit, timeout):
+    carry(repo, "gateway.py", "money.py", "TIMEOUT = 30\n")
+
+    assert held_in(code, timeout, commit) == "money.py"
+
+
+def test_a_search_that_git_could_not_finish_is_not_kept(repo, code, commit, total, monkeypatch):
+    repo.commit()
+    carry(repo, "cart.py", "money.py")
+    repo.commit()
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_COUNT", "not a number")
+        code.check(total, commit)
+
+    assert held_in(code, total, commit) == "money.py"

@@ -36,6 +36,7 @@ class GitHistory:
         self._changes: dict[str, Changes] = {}
         self._reader: subprocess.Popen[bytes] | None = None
         self._processes = ExitStack()
+        self.has_failed = False
 
     def close(self) -> None:
         self._reader = None
@@ -112,7 +113,12 @@ class GitHistory:
                     return None
                 if kind == b"blob" and int(size) <= MAX_FILE_BYTES:
                     return answers.read(int(size) + 1)[:-1]
-        # Either an answer is left unread, or git gave up on what a partial clone lacks.
+                self.close()
+                return None
+        # Git gives up on what a partial clone lacks, which is an answer. Being killed is none.
+        if self._reader:
+            self._reader.communicate()
+        self.has_failed |= self._reader is None or self._reader.returncode < 0
         self.close()
         return None
 
@@ -149,6 +155,7 @@ class GitHistory:
             return {}
         options = ("--date-order", "--parents", f"-{_MAX_COMMITS}")
         rows = self._checkout.answer("rev-list", *options, self.head).splitlines()
+        self.has_failed |= not rows
         commits: dict[str, _Commit] = {}
         for age, row in reversed(list(enumerate(rows))):
             commit, *parents = row.split()
@@ -165,6 +172,7 @@ class GitHistory:
         new = [commit for commit in commits if stored[commit] is None]
         options = ("--stdin", "--root", "-r", "-z", "--raw", "--no-renames")
         output = self._checkout.git("diff-tree", *options, stdin=_listed(new)) if new else None
+        self.has_failed |= bool(new) and output is None
         fields = iter(_fields(output or b""))
         for field in fields:
             if field in stored:

@@ -33,7 +33,7 @@ from pumice.code.ties import PlacedTie
 from pumice.code.worktree import Worktree
 
 # Raise it when the rules change, so that no earlier answer is reused.
-_RULES = "moves 1"
+_RULES = "moves 2"
 _MAX_HOPS = 50
 _MAX_CANDIDATES = 50
 _MAX_PARSED = 3
@@ -84,7 +84,7 @@ class Moves:
         """Return the tie as it names its code now, changed or not, or as it last did."""
         twins, surroundings = self._cache.get("origin", self._root, str(tie)) or ([], None)
         origin = _Origin(commit, twins, surroundings)
-        question = (_RULES, self._root, str(tie), commit)
+        question: tuple[str, ...] = (_RULES, self._root, str(tie), commit)
         head, stored, is_seen, is_settled = self._cache.get(*question) or ("", [], False, False)
         trail = _Trail(_placed(tie, stored), is_seen) if stored else _Trail(tie)
         if not stored or head != self._history.head:
@@ -95,15 +95,20 @@ class Moves:
             committed = self._read(trail.tie.path, self._history.head and f"HEAD:{trail.tie.path}")
             is_settled = trail.is_seen and committed is None
             answer = self._history.head, _whereabouts(trail.tie), trail.is_seen, is_settled
-            self._cache.put(*question, answer=answer)
+            self._keep(question, answer)
         file = self._worktree.get(trail.tie.path)
         if is_settled or not may_have_left(trail.tie, file, self._cache):
             return cast(T, trail.tie)
         state, stored = self._cache.get(*question, ON_DISK) or ("", [])
         if state != self._uncommitted_state:
             stored = _whereabouts(self._into_worktree(trail, origin))
-            self._cache.put(*question, ON_DISK, answer=(self._uncommitted_state, stored))
+            self._keep((*question, ON_DISK), (self._uncommitted_state, stored))
         return cast(T, _placed(tie, stored))
+
+    def _keep(self, question: tuple[str, ...], answer: object) -> None:
+        # Later commands build on an answer, so one that git's failure cut short would last.
+        if not self._history.has_failed:
+            self._cache.put(*question, answer=answer)
 
     def _through_commits(self, trail: _Trail, since: str, origin: _Origin) -> _Trail:
         for _ in range(_MAX_HOPS):
@@ -169,12 +174,11 @@ class Moves:
             old, step, origin
         )
         for new in sorted(found, key=lambda new: _kinship(new, tie, around), reverse=True):
-            is_imported = words_in(PurePosixPath(new.tie.path).stem.encode()) <= words_in(gained)
-            if new.is_in_place or new.is_amid(around):
-                return name, new
-            if len(found) == 1 and (
-                old.is_distinctive or is_imported or is_namesake(tie, new.tie.path)
-            ):
+            path = new.tie.path
+            is_imported = words_in(PurePosixPath(path).stem.encode()) <= words_in(gained)
+            is_related = is_imported or is_namesake(tie, path) or step.has_carried(tie.path, path)
+            is_plain = len(found) == 1 and (old.is_distinctive or len(old.rows) > 1 or is_related)
+            if is_plain or new.is_in_place or new.is_amid(around):
                 return name, new
         if not self._history.has(origin.commit):
             return None

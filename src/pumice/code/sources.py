@@ -129,6 +129,8 @@ class Sources:
     def _refresh_quote(self, quote: Quote, commit: str) -> Tie:
         check = self._check_quote(quote, commit)
         if check.holds:
+            if check.tie != quote and (file := self._file(check.tie.path)):
+                self._moves.note_origin(quote._replace(path=file.path), file)
             return check.tie
         if (proposed := self.successor(quote, commit).quote) is None:
             raise InvalidAnchor(
@@ -191,6 +193,7 @@ class Sources:
             current = then and proposals.new_place(then.anchor, then.file, file)
         elif file and then:
             current = _successor(then, file)
+            current = current and current._replace(symbol=now.symbol)
         return then, Passage(file, current) if file and current else None
 
     def diff(self, anchor: Anchor, commit: str) -> str:

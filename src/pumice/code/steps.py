@@ -30,6 +30,10 @@ def lines_only_in(file: SourceFile | None, other: SourceFile | None) -> bytes:
     return b"\n".join(Counter(file.content.split(b"\n")) - Counter(other.content.split(b"\n")))
 
 
+def _stripped(text: bytes) -> set[bytes]:
+    return set(filter(None, map(bytes.strip, text.split(b"\n"))))
+
+
 class Step:
     """`read` returns a file, given its path and git's name for its content."""
 
@@ -59,6 +63,12 @@ class Step:
         if self._scans > _MAX_SCANS and words:
             paths = min((self._index.get(hash(word) % _BUCKETS, ()) for word in words), key=len)
         return [path for path in paths if all(word in self._gains[path] for word in words)]
+
+    def has_carried(self, source: str, path: str) -> bool:
+        """Tell whether half of the lines that a file gained are lines that another lost."""
+        lost = _stripped(lines_only_in(self.before(source), self.after(source)))
+        gained = _stripped(lines_only_in(self.after(path), self.before(path)))
+        return 2 * len(gained & lost) >= len(gained)
 
     def new_name(self, path: str) -> str:
         """Return what a removed file was renamed to, or ""."""
@@ -91,8 +101,8 @@ class Step:
 
     def _line_set(self, path: str) -> set[int]:
         if path not in self._line_sets:
-            lines = lines_only_in(self.before(path) or self.after(path), None).split(b"\n")
-            self._line_sets[path] = set(map(hash, filter(None, map(bytes.strip, lines))))
+            file = self.before(path) or self.after(path)
+            self._line_sets[path] = set(map(hash, _stripped(file.content if file else b"")))
         return self._line_sets[path]
 
     @cached_property
