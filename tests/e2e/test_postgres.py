@@ -163,6 +163,15 @@ def test_writers_take_turns_across_nodes_and_are_recorded(backends, database):
     assert [len(b.read(TOKEN, SHOP, list_memories).results) for b in backends] == [1, 1]
 
 
+def test_quotes_reach_every_node_and_are_not_passed_off_as_checked(backends):
+    draft = Draft("Money is cents.", evidence=[("money.py", "amount * 100")])
+    backends[0].write(TOKEN, SHOP, lambda space: remember(space, [draft]))
+
+    [hit] = backends[1].read(TOKEN, SHOP, list_memories).results
+
+    assert (hit.freshness, hit.evidence[0].quote) == ("unchecked", "amount * 100")
+
+
 def test_an_unchanged_project_costs_one_query(backends, monkeypatch):
     backend, asked, rows = backends[0], [], Pool.rows
     backend.write(TOKEN, SHOP, lambda space: remember(space, [Draft("Money is cents.")]))

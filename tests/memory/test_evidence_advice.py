@@ -61,3 +61,12 @@ def test_dropping_the_evidence_lets_the_anchors_decide(memory, repo, pumice):
     assert (served(memory), memory.show(saved.memory).evidence) == (["Money is mills."], [])
     repo.edit("money.py", "round", "int")
     assert reasons(memory) == ["source-changed"]
+
+
+@pytest.mark.parametrize(("written", "typed"), [("e\u0301", "\xe9"), ("\xe9", "e\u0301")])
+def test_a_quote_is_stored_with_the_accents_of_its_file(memory, repo, written, typed):
+    repo.write("menu.py", f"NAME = 'caf{written}'\n")
+
+    saved = memory.remember(TEXT, evidence=[("menu.py", f"'caf{typed}'")])
+
+    assert (saved.evidence[0].quote, served(memory)) == (f"'caf{written}'", [TEXT])

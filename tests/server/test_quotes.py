@@ -92,3 +92,15 @@ def test_a_confirmation_with_a_private_quote_is_not_served(server, owner, shop, 
     teammate.connect(server.url, key=server.token)
 
     assert teammate.show(saved.id).evidence == []
+
+
+def test_only_the_owners_names_are_looked_for(server, told, owner, shop, tmp_path):
+    teammate = Machine(tmp_path / "teammate", PROJECT)
+    teammate.connect(server.url, key=server.token)
+    teammate.repo.write("plans.py", "def okapi_launch():\n    pass\n")
+    teammate.remember("Call okapi_launch last.")
+    owner.remember("Call to_cents first.")
+    shop.edit("money.py", "to_cents", "minor")
+
+    assert "withheld" not in told("recall", query="okapi_launch")
+    assert "withheld (source-missing" in told("recall", query="to_cents")

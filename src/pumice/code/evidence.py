@@ -1,6 +1,7 @@
 """Quotes against a working tree: recording them and checking them."""
 
 from collections.abc import Collection
+lazy from unicodedata import normalize
 
 from pumice.code.cache import Cache
 from pumice.code.quotes.quote import Quote, QuoteFinding
@@ -17,7 +18,10 @@ _MAX_SHOWN = 160
 
 def record(typed: Quote, file: SourceFile, hints: Collection[str], cache: Cache) -> Quote:
     """Return the quote with its surroundings, or refuse it with the lines that are most like it."""
-    if (quote := rules.recorded(file.document, typed, hints)) is None:
+    # An accent may be one character or two, and nobody can see which of them the file has.
+    texts = dict.fromkeys([typed.text, normalize("NFC", typed.text), normalize("NFD", typed.text)])
+    found = (rules.recorded(file.document, typed._replace(text=text), hints) for text in texts)
+    if (quote := next(filter(None, found), None)) is None:
         raise _misquote(typed, file)
     # Checking it now spares the next recall from loading a lexer.
     look_for(quote, file, cache)

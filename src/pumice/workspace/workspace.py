@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
+from pumice.code.anchors import Anchor
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import Project, Projects
-from pumice.code.quotes.quote import Quote
 from pumice.code.sources import Sources
 from pumice.code.ties import Check, Tie, unchecked
 from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
@@ -55,8 +55,8 @@ class Workspace:
         """The caller holds a token, and may not learn what is in the checkout or where it is."""
         self.has_code = True
         """There is a checkout. A server may have none."""
-        self.owners_quotes: Callable[[], Collection[str]] = tuple
-        """On a server, the quotes that the checkout's owner wrote."""
+        self.owners_ties: Callable[[], Collection[str]] = tuple
+        """On a server, the quotes and names that the checkout's owner wrote."""
         self.author = ""
         """Who writes, when that is not the user of this machine."""
         self.judged: set[str] = set()
@@ -215,9 +215,9 @@ class Workspace:
         self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
 
     def can_check(self, tie: Tie) -> bool:
-        """A verdict on a token's own quote would tell it whether it had guessed the code."""
-        if self.has_code and self.is_served and isinstance(tie, Quote):
-            return str(tie) in self.owners_quotes()
+        """A verdict on a token's own quote or name would tell it if it had guessed the code."""
+        if self.has_code and self.is_served and not isinstance(tie, Anchor):
+            return str(tie) in self.owners_ties()
         return self.has_code
 
     def verdict(self, ref: str) -> Verdict | None:

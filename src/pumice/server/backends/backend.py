@@ -132,8 +132,8 @@ class Backend(ABC):
     def _checkout(self, key: str) -> Checkout | None:
         return None
 
-    def _owners_quotes(self, key: str) -> Collection[str]:
-        """Return the quotes that may be checked against `_checkout`."""
+    def _owners_ties(self, key: str) -> Collection[str]:
+        """Return the quotes and names that may be checked against `_checkout`."""
         return ()
 
     def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Workspace:
@@ -147,5 +147,5 @@ class Backend(ABC):
             author=token.name or f"token {token.id}",
             agent=agent,
         )
-        space.owners_quotes = cache(lambda: self._owners_quotes(key))
+        space.owners_ties = cache(lambda: self._owners_ties(key))
         return space

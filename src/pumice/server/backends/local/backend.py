@@ -73,9 +73,9 @@ class LocalBackend(Backend):
                 return find_checkout(Path(folder))
         return None
 
-    def _owners_quotes(self, key: str) -> Collection[str]:
+    def _owners_ties(self, key: str) -> Collection[str]:
         vault = WatchedStore(self._own.vault, self._listings)
-        return self._projection(key, "", vault).owners_quotes()
+        return self._projection(key, "", vault).owners_ties()
 
     def _known(self) -> dict[str, list[str]]:
         return Projects(self._own.state).folders()

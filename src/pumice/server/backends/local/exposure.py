@@ -24,7 +24,7 @@ from pumice.workspace.index.update import content_digest
 from pumice.workspace.workspace import Workspace
 
 Notes = dict[str, bytes]
-_STAMPS, _MEMORIES, _QUOTES = "exposed stamps", "exposed memories", "exposed quotes"
+_STAMPS, _MEMORIES, _TIES = "exposed stamps", "exposed memories", "exposed ties"
 
 
 class Exposure:
@@ -57,10 +57,10 @@ class Exposure:
             if path in wanted
         }
 
-    def owners_quotes(self, owner: Workspace) -> set[str]:
-        """Return the quotes of the visible memories that are in a note of the user's own."""
+    def owners_ties(self, owner: Workspace) -> set[str]:
+        """Return the visible memories' quotes and names that are in a note of the user's own."""
         self.stamps(owner)
-        return {quote for own in owner.index.bookmark(_QUOTES, {}).values() for quote in own}
+        return {tie for own in owner.index.bookmark(_TIES, {}).values() for tie in own}
 
     def handoffs(self, owner: Workspace) -> Notes:
         # A token that has erased its handoff must still find the file, to delete it.
@@ -93,20 +93,20 @@ class Exposure:
 
     def _update(self, owner: Workspace) -> dict[str, Stamp]:
         index, memories = owner.index, {}
-        before, quotes = index.bookmark(_MEMORIES, {}), index.bookmark(_QUOTES, {})
+        before, ties = index.bookmark(_MEMORIES, {}), index.bookmark(_TIES, {})
         for ref, edition in index.editions():
             made_for, stamps = before.pop(ref, (None, {}))
             if made_for != (__version__, edition) and (history := index.history(ref)):
                 notes = dict(self._visible(owner, history))
                 stamps = {path: stamp_of(note) for path, note in notes.items()}
                 index.set_bookmark(f"exposed {ref}", notes)
-                quotes[ref] = self._written_by_owner(owner, history) if notes else []
+                ties[ref] = self._written_by_owner(owner, history) if notes else []
             memories[ref] = (__version__, edition), stamps
         for ref in before:
             index.set_bookmark(f"exposed {ref}", {})
         listing = {path: stamp for _, own in memories.values() for path, stamp in own.items()}
         index.set_bookmark(_MEMORIES, memories)
-        index.set_bookmark(_QUOTES, {ref: quotes[ref] for ref in memories if quotes.get(ref)})
+        index.set_bookmark(_TIES, {ref: ties[ref] for ref in memories if ties.get(ref)})
         index.set_bookmark(_STAMPS, (_edition(owner), listing))
         return listing
 
@@ -138,11 +138,11 @@ class Exposure:
     def _written_by_owner(self, owner: Workspace, history: History) -> list[str]:
         """Replaced revisions count, so that a token's new tag does not end the checking."""
         return [
-            quote
+            tie
             for _, path, record in owner.index.copies(reference(history))
-            if isinstance(record, Revision | Mark) and record.evidence
+            if isinstance(record, Revision | Mark) and (record.evidence or record.names)
             if self.as_received(owner, path) is None and _has_public_quotes(record)
-            for quote in record.evidence
+            for tie in (*record.evidence, *without_places(record.names))
         ]
 
     def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:

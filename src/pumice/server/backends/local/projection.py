@@ -97,8 +97,8 @@ class Projection:
     def file(self, path: str) -> None:
         return None
 
-    def owners_quotes(self) -> Collection[str]:
-        return self._owner.read(self._exposure.owners_quotes)
+    def owners_ties(self) -> Collection[str]:
+        return self._owner.read(self._exposure.owners_ties)
 
     @cached_property
     def _stamps(self) -> Mapping[str, Stamp]:
