@@ -126,3 +126,14 @@ def test_a_stored_s1_anchor_is_checked_by_its_own_scheme(repo, code):
 
     assert code.check(stored, "").state == "match"
     assert code.anchor("a.py::X").fingerprint == "s2:f3a22ec78c7e9944"
+
+
+def test_stored_s1_lines_move_but_do_not_jump(repo, code):
+    repo.write("a.yml", YAML)
+    commit, anchor = repo.commit(), code.anchor("a.yml:2")
+    stored = anchor._replace(fingerprint=f"s1:{anchor.fingerprint[3:19]}")
+
+    repo.write("a.yml", f"# Sizes\n{YAML}")
+    assert code.check(stored, commit).state == "match"
+    repo.write("a.yml", YAML.replace("3", "8").replace("1", "3"))
+    assert code.check(stored, commit).state == "changed"

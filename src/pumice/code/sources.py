@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.code import evidence
-from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchorable
+from pumice.code.anchors import SCHEME, Anchor, parse_target, path_fault, require_anchorable
 from pumice.code.budget import TooIntricate
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
@@ -153,9 +153,20 @@ class Sources:
         anchor, file = self._followed(anchor, commit)
         if file is None:
             return "missing", anchor
-        if found := file.find(anchor):
+        found = file.find(anchor)
+        if found and not (found.lines != anchor.lines and self._has_jumped(anchor, commit, file)):
             return "match", found
         return "missing" if file.lacks(anchor) else "changed", anchor
+
+    def _has_jumped(self, anchor: Anchor, commit: str, file: SourceFile) -> bool:
+        """An `s1:` fingerprint lacks its lines' place, but the memory's commit may show it."""
+        if not (anchor.fingerprint.startswith(SCHEME) and is_commit(commit)):
+            return False
+        return any(
+            then.find(anchor) == anchor
+            and not file.find(anchor._replace(fingerprint=then.fingerprint(anchor)))
+            for then in self._versions(((commit, anchor.path),))
+        )
 
     def _refresh_anchor(self, anchor: Anchor, commit: str) -> Anchor:
         state, now = self._locate(anchor, commit)
