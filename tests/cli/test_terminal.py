@@ -103,3 +103,28 @@ def test_saved_text_cannot_drive_the_terminal(pumice):
     pumice.json("remember", "Plain \x1b]0;title\x07words.")
 
     assert "Plain words." in converse(["recall"])[1]
+
+
+@pytest.mark.parametrize(
+    ("replies", "served"), [(["c"], 2), (["e", "c", "s"], 1), (["e", "q"], 0), (["s"], 0)]
+)
+def test_memories_that_one_change_broke_are_settled_together(pumice, shop, replies, served):
+    for text in ("Prices are whole numbers.", "Amounts get rounded."):
+        pumice.json("remember", text, "--evidence", "money.py", "round(amount * 100)")
+    shop.edit("money.py", "100", "1000")
+
+    _, screen = converse(["review"], *(("[skip]", reply) for reply in replies))
+
+    assert "One change broke these 2" in screen and "Proposed: `round(amount * 1000)`" in screen
+    assert len(pumice.json("list")["results"]) == served
+
+
+def test_one_key_gives_an_anchored_memory_the_quote_that_would_last(pumice, shop):
+    shop.write("net.py", "def fetch(url):\n    log(url)\n    return get(url, verify=CA_BUNDLE)\n")
+    pumice.json("remember", "We verify against CA_BUNDLE.", "--anchor", "net.py::fetch")
+    shop.edit("net.py", "log(", "trace(")
+
+    converse(["review"], ("[skip]", "e"))
+
+    [hit] = pumice.json("list")["results"]
+    assert hit["evidence"][0]["quote"] == "return get(url, verify=CA_BUNDLE)"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from pumice.code.anchors import Anchor
 from pumice.code.budget import TooIntricate
 from pumice.code.diffs import replaced_runs
-from pumice.code.quotes.quote import COMMENT
+from pumice.code.quotes.document import FileText
+from pumice.code.quotes.quote import COMMENT, STRING
 from pumice.code.source_file import SourceFile
 from pumice.privacy.credentials import redact
 
@@ -54,9 +55,7 @@ def lines_of(file: SourceFile, rows: Iterable[int]) -> list[Line]:
     for row in rows:
         if row < len(texts) and (text := texts[row].rstrip()):
             tokens = document.tokens_on(row)
-            is_comment = bool(tokens) and (
-                document.region(document.tokens.starts[tokens[0]]).kind == COMMENT
-            )
+            is_comment = bool(tokens) and _is_prose_at(document, document.tokens.starts[tokens[0]])
             lines.append(Line(row + 1, text, words_in(text), is_comment))
     return lines
 
@@ -84,7 +83,7 @@ def edits(before: Sequence[Line], after: Sequence[Line], weights: Weights) -> li
         bearing = (
             _LOST * weight_of(had & lost, weights)
             + _EDITED * weight_of(has & gained, weights)
-            + _EDITED * weight_of(had - has, weights)
+            + _EDITED * weight_of(had ^ has if old else (), weights)
             + weight_of(has, weights) * (1 + bool(old))
         )
         is_comment = all(line.is_comment for line in (old, new) if line)
@@ -117,6 +116,13 @@ def _pairs(
                 taken.add(new)
         yield from ((old, partners.get(old)) for old in olds)
         yield from ((None, new) for new in news if new not in taken)
+
+
+def _is_prose_at(document: FileText, offset: int) -> bool:
+    kind, start, _ = document.region(offset)
+    line = document.lines[document.row_of(start)]
+    is_docstring = kind == STRING and line.lstrip().startswith(('"""', "'''"))
+    return kind == COMMENT or is_docstring
 
 
 def _code_words(lines: Sequence[Line]) -> set[str]:

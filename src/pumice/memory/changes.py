@@ -138,7 +138,9 @@ def _of_anchor(
     if now and not lost and (lasting := lasting_quote(now.file, before, after, weights)):
         quote, line = lasting
         change = change._replace(lasting=Evidence(quote.path, quote.text, line, quote.place))
-    doubt = weight_of(lost, weights) + 2 * _NAME * (not after)
+    # Where no word is lost, the nearness of the change to the text still orders the queue.
+    nearness = found[0].bearing if found else 0
+    doubt = weight_of(lost, weights) + 2 * _NAME * (not after) + nearness / (nearness + _NAME)
     causes = {change.anchor if now or anchor.symbol else change.file, *_replacements(bearing[:1])}
     return Weighed(change._replace(diff=diff, lost=sorted(lost)), doubt, causes, offer)
 

@@ -3,7 +3,7 @@
 from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.memory.names import todays_names
-from pumice.memory.ties import new_anchors, new_evidence, refreshed, with_ties
+from pumice.memory.ties import new_anchors, new_evidence, new_ties, refreshed, with_ties
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.drafts import Draft
 from pumice.records.history import stand_in
@@ -77,7 +77,10 @@ def next_revision(
     elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
-        base = with_ties(base, refreshed(space, best_check(history, [parent], space.world)))
+        code = best_check(history, [parent], space.world)
+        base = with_ties(base, ties := refreshed(space, code))
+        for news in new_ties(code, ties):
+            space.notice(f"The revision {news}")
     elif not base.evidence and draft.anchors is None and draft.body is not None:
         # The evidence is dropped, so the anchors decide from now on, and the text is about today.
         base = with_ties(base, refreshed(space, CheckedCode(parent.commit, ties_of(base))))

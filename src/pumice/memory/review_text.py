@@ -14,7 +14,7 @@ _ADVICE = (
     "Still true: `confirm ID...`, which takes what is proposed. Else `revise` or `retire`. "
     "`review ID` shows all of one."
 )
-_UNSHAKEN = "The code of these lost no word of their text. The change nearest to it:"
+_UNSHAKEN = "The code of these lost no word of their text. Each has its nearest change:"
 
 
 def review_blocks(items: Sequence[ReviewItem], *, full: bool) -> tuple[list[str], str]:
@@ -77,7 +77,7 @@ def _is_doubtful(item: ReviewItem) -> bool:
 def _terse_blocks(group: Sequence[ReviewItem]) -> Iterator[str]:
     shared = _terse_change(group[0].changes[0])
     for item in group:
-        is_whole = _is_doubtful(item) or item.title.endswith("…")
+        is_whole = _is_doubtful(item) or item.sides[0].body.startswith(item.title.rstrip("…"))
         text = titled(item.title, item.sides[0].body) if is_whole else item.title
         lines = [f"[{item.id}] {text.replace('\n', '\n ')}"]
         # Every proposal is shown, as confirming takes them all. Of the other diffs, the first is.
@@ -90,17 +90,23 @@ def _terse_blocks(group: Sequence[ReviewItem]) -> Iterator[str]:
 
 
 def _terse_change(change: Change) -> str:
-    is_gone = change.state == "missing" and not (change.quote or change.new_anchor)
-    edit = [] if is_gone else _first_edit(change)
-    lines = [line for line in edit if line[0] == "-" or not change.proposal]
-    return "\n".join([_heading(change), *lines, *_proposed(change)])
+    if change.state == "missing" and not (change.quote or change.new_anchor):
+        return _heading(change)
+    diff = change.diff.split("\n")[2:]
+    if change.quote:
+        lines = [line for line in _cut(diff) if line[0] == "-" or not change.proposal]
+        return "\n".join([_heading(change), *lines, *_proposed(change)])
+    hunks = [
+        list(run) for is_header, run in groupby(diff, lambda line: line[0] == "@") if not is_header
+    ]
+    shown = hunks[: 2 if change.lost else 1]
+    more = len(hunks) - len(shown) + change.omitted
+    lines = [line for hunk in shown for line in _cut(hunk[:2])]
+    return "\n".join([_heading(change) + f", {more} more" * bool(more), *lines, *_proposed(change)])
 
 
-def _first_edit(change: Change) -> list[str]:
-    """Return the lines that bear most on the text, cut to the part in which they differ."""
-    lines = change.diff.split("\n")[2:]
-    if not change.quote:
-        lines = "\n".join(lines).removeprefix("@@").partition("\n@@")[0].split("\n")[1:3]
+def _cut(lines: Sequence[str]) -> list[str]:
+    """Cut long lines of a diff to the part in which they differ."""
     marks, texts = [line[0] for line in lines], [line[1:].strip() for line in lines]
     same = sum(takewhile(bool, map(str.__eq__, *texts, strict=False))) if len(texts) == 2 else 0
     start = max(0, min(same - _LEAD, max(map(len, texts), default=0) - _WIDTH))
