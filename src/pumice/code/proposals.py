@@ -19,8 +19,8 @@ _CANDIDATES = 8
 _LIKENESS_IN_PLACE, _LIKENESS_ELSEWHERE = 0.4, 0.7
 _ASSIGNED = re.compile(r"[^=:(]+[=:]")
 _SAME_CODE = 0.7
-# A name in the text, and one more of its words.
-_WEIGHT_TO_QUOTE = 4
+# A message shares the text's words, and stays while the behaviour changes.
+_MESSAGE = re.compile(r"""["'`][^"'`]*\w \S+ \S+ """)
 _MAX_LASTING = 80
 
 
@@ -79,15 +79,23 @@ def lasting_quote(
     file: SourceFile, before: Sequence[Line], after: Sequence[Line], weights: Weights
 ) -> tuple[Quote, int] | None:
     """Return the line that bears most on the text, with its number, if the change spared it."""
-    code = [line for line in after if not line.is_comment and not _only_names(line, file)]
+    code = [line for line in after if not (line.is_comment or _MESSAGE.search(line.text))]
+    code = [line for line in code if not _only_names(line, file)]
     best = max(code, key=lambda line: weight_of(line.words, weights), default=None)
-    if best is None or weight_of(best.words, weights) < _WEIGHT_TO_QUOTE:
+    if best is None or not _is_about(best, after, weights):
         return None
     text = best.text.strip()
     if len(text) > _MAX_LASTING or text not in {line.text.strip() for line in before}:
         return None
     quote = rules.recorded(file.document, Quote(file.path, text.rstrip("{:;, ")), line=best.number)
     return (quote, best.number) if quote and quote.copies == 1 and not quote.inside else None
+
+
+def _is_about(line: Line, passage: Sequence[Line], weights: Weights) -> bool:
+    """Tell whether the line alone has a name from the text, and has another of its words too."""
+    elsewhere = {word for other in passage if other is not line for word in other.words}
+    shared = line.words & weights.keys()
+    return len(shared) > 1 and any(weights[word] > 1 for word in shared - elsewhere)
 
 
 def _only_names(line: Line, file: SourceFile) -> bool:
