@@ -10,6 +10,7 @@ from memory_support import drop_index, reasons, served
 from support import Repo, edit
 
 import pumice
+from pumice.code.listing import FileListing
 from pumice.memory.remember import remember
 from pumice.records.drafts import Draft
 from pumice.server.backends.local.backend import LocalBackend
@@ -190,13 +191,15 @@ def test_a_token_learns_no_place_and_cannot_search(memory, repo):
 def test_outside_git(tmp_path):
     folder = Repo(tmp_path / "plain")
     folder.write("money.py", "def to_cents(): ...\n")
-    folder.write("lib/cart.py", "to_cents()\n")
     memory = pumice.Memory(folder.root)
     memory.remember(TEXT)
+    folder.write("lib/cart.py", "to_cents()\n")
 
-    rename(folder, "lib/cart.py")
-    assert served(memory) == [TEXT]
+    for number in range(5000):
+        folder.write(f"{number}.dat", "")
     rename(folder)
+    assert served(memory) == [TEXT]
+    rename(folder, "lib/cart.py")
     assert reasons(memory) == GONE
 
 
@@ -233,3 +236,25 @@ def test_the_edit_that_removes_a_name_is_told_and_a_read_brings_nothing(memory, 
 
     assert agent.read("money.py") == ""
     assert "no longer has to_cents" in agent.edit("to_cents", "in_cents")
+
+
+def test_a_search_that_was_cut_off_is_carried_on(memory, repo, monkeypatch):
+    memory.remember(TEXT)
+    rename(repo)
+    for number in range(600):
+        repo.write(f"lib/{number:03}.py", "to_cents()" * (number == 599))
+    repo.commit()
+    texts, read = FileListing.texts, []
+
+    def one_batch(self, paths):
+        if read:
+            raise KeyboardInterrupt
+        read.extend(paths)
+        return texts(self, paths)
+
+    monkeypatch.setattr(FileListing, "texts", one_batch)
+    with pytest.raises(KeyboardInterrupt):
+        memory.list()
+    read.clear()
+
+    assert served(memory) == [TEXT]

@@ -2,18 +2,16 @@
 
 import os
 import re
-import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
-from itertools import batched
-from posixpath import basename
+from itertools import chain
 
-from pumice.code.anchors import fingerprint_of, path_fault
+from pumice.code.anchors import path_fault
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
+from pumice.code.listing import THE_END, FileListing
 from pumice.code.names import Name, could_be_prose, is_file_name, parse_names
-from pumice.code.worktree import MAX_FILE_BYTES, Worktree
+from pumice.code.worktree import Worktree
 
 _DOCUMENTATION = re.compile(
     r"^(docs?|documentation)/|\.(md|mdx|mdc|markdown|rst|adoc|asciidoc|org|rdoc|pod)$"
@@ -24,9 +22,9 @@ _DOCUMENTATION = re.compile(
 _SPACED = bytes(byte if re.match(rb"\w", bytes([byte])) else 32 for byte in range(256))
 # Up to this many words, looking for each is faster than splitting a file into its words.
 _FEW_WORDS = 12
-_FILES_PER_GIT_CALL = 500
-# How git tags a file that it does not track, and one that a sparse checkout leaves out.
-_UNTRACKED, _LEFT_OUT = "?", "S"
+# Outside git, the project may be a whole home folder. Saving must stay quick even so, while a
+# name must not count as gone just because the search gave up.
+_WALKED_TO_SAVE, _WALKED_TO_CHECK = 5000, 200_000
 _BEFORE_CODE = re.compile(
     rb"(\b(class|def|enum|extends|fn|func|function|impl|interface|module|new|struct|trait|type) "
     rb"|\w\.|::|@)\Z"
@@ -40,12 +38,12 @@ class NameSearch:
     def __init__(
         self, checkout: Checkout, worktree: Worktree, history: GitHistory, cache: Cache
     ) -> None:
-        self._checkout, self._worktree = checkout, worktree
-        self._history, self._cache = history, cache
+        self._worktree, self._history, self._cache = worktree, history, cache
+        self._to_save = FileListing(checkout, worktree, history, cache, _WALKED_TO_SAVE)
+        self._to_check = FileListing(checkout, worktree, history, cache, _WALKED_TO_CHECK)
         self._root = str(checkout.root)
         self._new: dict[str, str] = {}
         self._strayed: dict[str, str] = {}
-        self._changed: dict[str, set[str] | None] = {}
         self.stored: Callable[[], Iterable[str]] = tuple
         """Gives the names of all of the project's memories."""
 
@@ -53,7 +51,7 @@ class NameSearch:
         """Return those of a new text's words that the code has, each with a place."""
         unseen = set(words) - self._new.keys()
         files = set(filter(is_file_name, unseen))
-        self._new |= {word: next(self._files_named(word), "") for word in files}
+        self._new |= {word: next(_files_named(word, self._to_save), "") for word in files}
         self._new |= self._search(unseen - files, is_new=True)
         return [Name(word, self._new[word]) for word in words if self._new[word]]
 
@@ -80,7 +78,7 @@ class NameSearch:
         return file is not None and is_in(word, path, file.content)
 
     def _moved_file(self, name: Name, commit: str) -> str:
-        paths = list(self._files_named(name.word))
+        paths = list(_files_named(name.word, self._to_check))
         if name.path in paths:
             return name.path
         if name.word != name.path or not is_commit(commit):
@@ -88,14 +86,6 @@ class NameSearch:
         # The text gave the whole path, as in yarn.lock. An old examples/yarn.lock is another file.
         then = self._history.contents((commit, path) for path in paths)
         return next((path for path, old in zip(paths, then, strict=True) if old is None), "")
-
-    def _files_named(self, word: str) -> Iterator[str]:
-        """Yield the files that have this name or lie in this folder, shallowest first."""
-        alike = self._by_name.get(basename(word), []) if basename(word) else self._files
-        for path in sorted((p for p in alike if word in p), key=lambda path: path.count("/")):
-            is_left_out = self._files[path] == _LEFT_OUT
-            if is_in(word, path, b"") and (is_left_out or self._worktree.exists(path)):
-                yield path
 
     def _new_place(self, name: Name) -> str:
         if name.word not in self._strayed:
@@ -105,100 +95,36 @@ class NameSearch:
         return self._strayed[name.word]
 
     def _search(self, words: set[str], *, is_new: bool = False) -> dict[str, str]:
-        """Map each identifier to a file that has it, or to ""."""
-        places = dict.fromkeys(words, "")
-        wanted = {word.encode() for word in words}
-        absence = ("not used as code" if is_new else "not in the code", self._root)
-        absent_in = {self._cache.get(*absence, word.decode()) for word in wanted}
-        unreadable = ""
-        for path, content in self._contents(absent_in, with_left_out=not is_new) if wanted else ():
-            unreadable = path if content is None else unreadable
-            for word in _among(wanted, _searched_text(path, content or b"")):
-                if is_in(word.decode(), path, content or b"", as_code=is_new):
-                    wanted.remove(word)
-                    places[word.decode()] = path
-                    if not is_new:
+        """Map each identifier to a file that has it, or to "". No file is read twice in vain."""
+        if not words:
+            return {}
+        listing = self._to_save if is_new else self._to_check
+        question = ("not used as code" if is_new else "not in the code", self._root)
+        noted = (self._cache.get(*question, word) or ("", "") for word in words)
+        bookmarks = {(state, path) for state, path in noted}
+        places, wanted, unreadable = {}, set(map(str.encode, words)), ""
+
+        def note_absence(last_path: str) -> None:
+            for word in () if unreadable else wanted:
+                self._cache.put(*question, word.decode(), answer=listing.bookmark(last_path))
+
+        for paths in listing.unread(bookmarks):
+            left_out = {} if is_new else listing.left_out(paths)
+            for path, content in chain(listing.texts(paths), left_out.items()):
+                unreadable = path if content is None else unreadable
+                for word in _among(wanted, _searched_text(path, content or b"")):
+                    if is_in(word.decode(), path, content or b"", as_code=is_new):
+                        wanted.remove(word)
+                        places[word.decode()] = path
                         self._cache.put("place of name", self._root, word.decode(), answer=path)
-            if not wanted:
-                break
-        for word in wanted:
-            # A partial clone cannot read what it leaves out, and the name may well be there.
-            places[word.decode()] = unreadable
-            if not unreadable and self._state:
-                self._cache.put(*absence, word.decode(), answer=self._state)
-        return places
-
-    def _contents(
-        self, absent_in: set[str | None], *, with_left_out: bool
-    ) -> Iterator[tuple[str, bytes | None]]:
-        """Yield the files that may hold a word. One known to be absent can only be in a change."""
-        changes = [self._changed_since(state) if state else None for state in absent_in]
-        known = [changed for changed in changes if changed is not None]
-        paths = set[str]().union(*known) if len(known) == len(changes) else self._files.keys()
-        left_out = []
-        for path in filter(paths.__contains__, self._files):
-            if (content := self._read(path)) is not None:
-                yield path, content
-            elif with_left_out and self._files[path] == _LEFT_OUT:
-                left_out.append(path)
-        for some in batched(left_out, _FILES_PER_GIT_CALL, strict=False):
-            yield from zip(some, self._history.contents(("HEAD", p) for p in some), strict=True)
-
-    @cached_property
-    def _files(self) -> dict[str, str]:
-        """Map the files that are not ignored to git's tags for them."""
-        options = ("-z", "-t", "--cached", "--others", "--exclude-standard")
-        listed = self._checkout.git("ls-files", *options) if self._checkout.git_dir else None
-        if listed is None:
-            return dict.fromkeys(self._worktree.walk(), _UNTRACKED)
-        entries = os.fsdecode(listed).split("\0")[:-1]
-        # Tracked files come first, as they make the more lasting places.
-        entries.sort(key=lambda entry: entry[0] == _UNTRACKED)
-        return {entry[2:]: entry[0] for entry in entries}
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self._files:
-            paths.setdefault(path.rpartition("/")[2], []).append(path)
-        return paths
-
-    @cached_property
-    def _state(self) -> str:
-        """Name today's tree by its commit and the files that differ from it; "" outside git."""
-        if (changed := self._differing(head := self._history.head)) is None:
-            return ""
-        state = fingerprint_of(ascii((head, sorted(changed))).encode())
-        self._cache.put("tree", state, answer=(head, sorted(changed)))
-        return state
-
-    def _changed_since(self, state: str) -> set[str] | None:
-        commit, then = self._cache.get("tree", state) or ("", ())
-        now = self._differing(commit)
-        return None if now is None else now.union(then)
-
-    def _differing(self, commit: str) -> set[str] | None:
-        """Return the files that may differ from the commit, or None if git cannot say."""
-        if commit not in self._changed:
-            options = ("-z", "--name-only", "--ignore-submodules", commit, "--")
-            listed = self._checkout.git("diff-index", *options) if commit else None
-            untracked = (path for path, tag in self._files.items() if tag == _UNTRACKED)
-            self._changed[commit] = (
-                None if listed is None else {*os.fsdecode(listed).split("\0"), *untracked}
-            )
-        return self._changed[commit]
-
-    def _read(self, path: str) -> bytes | None:
-        """Return a regular file's bytes. A `Worktree` would be too slow for every file."""
-        full = f"{self._root}/{path}"
-        try:
-            status = os.lstat(full)
-            if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-                return None
-            with open(full, "rb", buffering=0) as file:
-                return file.read()
-        except OSError:
-            return None
+                if not wanted:
+                    return places
+            if not is_new:
+                # A hook may be cut off, and the next one goes on from here.
+                note_absence(paths[-1])
+        note_absence(THE_END)
+        # A partial clone cannot read what it leaves out, and the name may well be there.
+        return dict.fromkeys(words, unreadable) | places
 
 
 def is_in(word: str, path: str, content: bytes, *, as_code: bool = False) -> bool:
@@ -221,6 +147,10 @@ def is_in(word: str, path: str, content: bytes, *, as_code: bool = False) -> boo
         ):
             return True
     return False
+
+
+def _files_named(word: str, listing: FileListing) -> Iterator[str]:
+    return (path for path in listing.having(word) if is_in(word, path, b""))
 
 
 def _searched_text(path: str, content: bytes) -> bytes:

@@ -87,10 +87,10 @@ class Worktree:
             self._parsed_bytes += len(self._contents[path])
         return self._files[path]
 
-    def walk(self) -> list[str]:
+    def walk(self, limit: int = _MAX_WALKED) -> list[str]:
         """List a bounded number of files, shallowest first."""
         paths: list[str] = []
-        folders, budget = deque([""]), _MAX_WALKED
+        folders, budget = deque([""]), limit
         while folders and budget > 0:
             folder = folders.popleft()
             try:
