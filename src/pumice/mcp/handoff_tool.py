@@ -12,10 +12,10 @@ from pumice.privacy.fence import cost, fence, overhead
 
 
 class HandoffTool(Tool):
-    """Leave unfinished work for the next session, on any machine; it leads that session's brief.
+    """Leave unfinished work for the next session.
 
     It needs title, summary and next_steps. Close one with `done`.
-    With no arguments it lists the open ones.
+    No arguments: the open ones.
     """
 
     writes: ClassVar[bool] = True

@@ -38,14 +38,14 @@ _ROOM_FOR_FULL_DIFFS = 4
 
 
 class RecallTool(Tool):
-    """Find saved decisions, pitfalls and conventions that still match this project's code.
+    """Find saved decisions, pitfalls and conventions that still hold.
 
-    Use it before you design or change something. With no arguments it lists the newest.
+    Use it before you design or change code. No arguments: the newest.
     """
 
     guesses: ClassVar[Mapping[str, str]] = {"q": "query", "path": "file", "tag": "tags"}
     query: str = ""
-    file: Annotated[str, about("Only those about this file")] | None = None
+    file: str | None = None
     kind: Kind | None = None
     tags: list[str] | None = None
     limit: int | None = None
@@ -76,7 +76,7 @@ class RememberTool(Tool):
     expires: Annotated[str, about("YYYY-MM-DD")] | None = None
     personal: Annotated[bool, about("True of the user in every project")] = False
     local: Annotated[bool, about("Never share it")] = False
-    learned: Annotated[bool, about("You chose to save it; the user did not ask")] = False
+    learned: Annotated[bool, about("The user did not ask")] = False
 
     def run(self, memory: Memory) -> str:
         return _saved_text(memory, memory.remember(**self.given()))
@@ -90,11 +90,11 @@ class ReviseTool(Tool):
 
     writes: ClassVar[bool] = True
     guesses: ClassVar[Mapping[str, str]] = {**_TEXT_GUESSES, "id": "ids"}
-    ids: Annotated[list[str], about("Its current revision; all of them, if it is forked")]
+    ids: Annotated[list[str], about("All its current revisions")]
     action: Literal["correct", "confirm", "retire"] = "correct"
     text: str | None = None
     evidence: Quotes | None = None
-    reason: Annotated[str, about("Why it is retired")] | None = None
+    reason: str | None = None
     title: str | None = None
     kind: Kind | None = None
     anchors: list[str] | None = None

@@ -38,7 +38,7 @@ class ReadTool(Tool):
     guesses: ClassVar[Mapping[str, str]] = {"file": "path", "note": "path", "heading": "section"}
     path: str
     section: Annotated[str, about("A heading, or Parent#Heading")] | None = None
-    offset: Annotated[int, about("Where the last answer said to go on")] | None = None
+    offset: Annotated[int, about("Where to go on")] | None = None
     budget: Budget | None = None
 
     def run(self, memory: Memory) -> str:

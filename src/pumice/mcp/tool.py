@@ -15,7 +15,7 @@ _BLANKS: tuple[object, ...] = (None, "", [], [""], "[]", {}, [{}], [{"file": "",
 # Only flags that have an argument to match. One in backticks is part of a command.
 _FLAG = re.compile(r"`[^`]*`|--(evidence|anchor|text|key|value|personal|local)\b(?: PATH QUOTE)?")
 MIN_BUDGET = 300
-Budget = Annotated[int, msgspec.Meta(ge=MIN_BUDGET, description="Most bytes to return")]
+Budget = Annotated[int, msgspec.Meta(ge=MIN_BUDGET, description="Bytes")]
 
 
 _Listed = list[str | list[str] | dict[str, Any]] | dict[str, Any]
