@@ -63,7 +63,7 @@ def lines_of(file: SourceFile, rows: Iterable[int]) -> list[Line]:
 def lines_at(file: SourceFile, anchor: Anchor) -> list[Line]:
     if anchor.symbol:
         with suppress(TooIntricate):
-            return lines_of(file, file.outline.rows(anchor.symbol) if file.language else [])
+            return lines_of(file, file.outline.covered_rows(anchor.symbol) if file.language else [])
         return []
     first, last = anchor.lines or (1, len(file.document.lines))
     return lines_of(file, range(first - 1, last))
