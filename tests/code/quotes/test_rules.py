@@ -47,6 +47,36 @@ HOLDS = [
     ("a.ipynb", 'read("a.csv")', notebook('d = read("a.csv")'), notebook("import x", "d = read('a.csv')", output="7")),
     ("a.md", "never on Fridays", "# Deploys\n\nWe deploy, but never on Fridays.\n", "# Releases\n\nWe deploy often, but never\non Fridays - ever.\n"),
     ("a.md", "不要重试", "失败时不要重试。\n", "如果失败就不要重试了。\n"),
+    ("a.py", "a - b", "x = (\n    a\n    - b\n    - c\n)\n", "x = a - b - c\n"),
+    ("a.py", "x.y", "v = (\n    x.y\n    if c\n    else z\n)\n", "v = x.y if c else z\n"),
+    ("a.py", "b + c", "x = a + \\\n    b + c\n", "x = a + b + c\n"),
+    ("a.py", "va=2", "text(\n    ha=1, va=2,\n)\n", "text(\n    ha=1,\n    va=2,\n)\n"),
+    ("a.py", "a, b = pair", "a, b = pair\n", "(\n    a,\n    b,\n) = pair\n"),
+    ("a.py", '"No such "\n    "user"', 'f(\n    "No such "\n    "user"\n)\n', 'f("No such user")\n'),
+    ("a.py", "Hello", 'f("\\nHello")\n', 'f("Hello")\n'),
+    ("a.py", "MASK = 0xff", "MASK = 0xff\n", "MASK = 0xFF\n"),
+    ("a.py", "is alrea", 'f("It is already there")\n', 'g("It is already here")\n'),
+    ("a.rs", "A => go(), B => stop(),", "match x {\n    A => go(),\n    B => stop(),\n}\n", "match x {\n    A => {\n        go()\n    }\n    B => {\n        stop()\n    }\n}\n"),
+    ("a.rs", "A => { go() } B =>", "match x {\n    A => {\n        go()\n    }\n    B => stop(),\n}\n", "match x {\n    A => go(),\n    B => stop(),\n}\n"),
+    ("a.rs", "map(|x| x.id)", "v.map(|x| x.id);\n", "v.map(|x| {\n    x.id\n});\n"),
+    ("a.ts", "type M = 'a' | 'b'", "type M = 'a' | 'b'\n", 'type M =\n  | "a"\n  | "b";\n'),
+    ("a.ts", "'a' | 'b'", "type M = 'a' | 'b'\n", 'type M =\n  | "a"\n  | "b";\n'),
+    ("a.yml", "make test", "steps:\n  - run: make test\n", "steps:\n  - run: |\n      make test\n      make lint\n"),
+    ("a.yml", "make test", "job:\n  run: make test\n", "job:\n  run: >-\n    make test\n"),
+    ("a.css", "color: #FFF", "h1, h2 {\n  color: #FFF;\n}\np, b {\n  color: red;\n}\n", "h1,\nh2 {\n  color: #fff;\n}\np,\nb {\n  color: red;\n}\n"),
+    ("a.md", "* Deploy *only* from main\\_line", "* Deploy *only* from main\\_line\n", "- Deploy _only_ from main_line\n"),
+    ("a.md", "never on Fridays", "> We deploy, but never on Fridays.\n", "> We deploy, but never\n> on Fridays.\n"),
+    ("a.json", '"tls": true', '{"a":{"tls":true},"b":{"tls":false}}', '{\n "a": {\n  "tls": true\n },\n "b": {\n  "tls": false\n }\n}\n'),
+    ("a.go", "return ErrGone", "func f() error {\n\treturn ErrGone\n}\n", "func f() error {\n\treturn ErrGone\n\t*p = 1\n}\n"),
+    ("a.py", "lock()", "def f():\n    lock()\n", "def f():\n    lock()\n    if x:\n        lock()\n"),
+    ("a.js", "go(a)", "go(a)\n", "go(a)\n;[1].map(f)\n"),
+    ("a.ts", "f(a)", "export const x = f(a)\n", "export const x: T = f(a) as T\n"),
+    ("a.java", "void save(User u)", "class A {\n  void save(User u) {\n  }\n}\n", "class A {\n  @Tx\n  public void save(User u)\n      throws E {\n  }\n}\n"),
+    ("a.tf", 'acl = "private"', 'resource "s3" "a" {\n  acl = "private"\n}\n', 'resource "s3" "b" {\n  acl    = "private"\n  bucket = "x"\n}\n'),
+    ("a.py", "go(x)", "a = not b\ngo(x)\n", "a = not b\n# Do it.\ngo(x)\n"),
+    ("a.html", "Birth date", "<th>\n  Birth date\n</th>\n", "<th>Birth date</th>\n"),
+    ("a.vue", "{{ title }}", '<h3\n  class="a"\n>\n  {{ title }}\n</h3>\n<p\n  class="b"\n/>\n', '<h3 class="a">\n  {{ title }}\n</h3>\n<p\n  class="b"\n/>\n'),
+    ("a.ts", "ttl: 60", "function f() {\n  a({\n    cache: {\n      ttl: 60,\n    },\n  })\n  b({\n    cache: null,\n  })\n}\n", "function f() {\n  a({ cache: { ttl: 60 } })\n  b({\n    cache: null,\n  })\n}\n"),
 ]  # fmt: skip
 BREAKS = [
     ("a.py", "LIMIT = 30", "LIMIT = 30\n", "LIMIT = 300\n"),
@@ -84,6 +114,48 @@ BREAKS = [
     ("a.toml", "port = 80", "[live]\nport = 80\n[test]\nport = 81\n", "[live]\nport = 443\n[test]\nport = 80\n"),
     ("a.json", '"tls": true', '{\n "a": {\n  "tls": true\n },\n "b": {\n  "tls": false\n }\n}\n', '{\n "a": {\n  "tls": false\n },\n "b": {\n  "tls": true\n }\n}\n'),
     ("a.md", "do not retry", "We do not retry.\n", "We do now retry.\n"),
+    ("a.py", "secure=True", "def f():\n    a(secure=True)\n    b(secure=True)\n", "def f():\n    a(secure=True)\n    b(secure=False)\n"),
+    ("a.sql", "NOT NULL", "CREATE TABLE u (\n  a INT NOT NULL,\n  b INT NOT NULL\n);\n", "CREATE TABLE u (\n  a INT,\n  b INT NOT NULL\n);\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = 60\nclass Test:\n    WAIT = 45\n"),
+    ("a.yml", "replicas: 3", "prod:\n  replicas: 3\n", "prod:\n  replicas: 8\n  canary:\n    replicas: 3\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = (\n    45\n    - 5\n)\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = 45 \\\n    * 60\n"),
+    ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = (45) * 60\n"),
+    ("a.py", "f(a, (b, c))", "f(a, (b, c))\n", "f(a, b, c)\n"),
+    ("a.py", "x == (a or b)", "v = x == (a or b)\n", "v = x == a or b\n"),
+    ("a.py", '["a", "b"]', 'x = ["a", "b"]\n', 'x = [\n    "a"\n    "b"\n]\n'),
+    ("a.ts", "map(x => x.id)", "v.map(x => x.id)\n", "v.map(x => { x.id })\n"),
+    ("a.scss", "shadow: none", "a {\n  shadow: none;\n}\n", "a {\n  // shadow: none;\n}\n"),
+    ("a.md", "Run make deploy", "Run make deploy.\n", "<!--\nRun make deploy.\n-->\n"),
+    ("a.html.erb", "render :banner", "<%= render :banner %>\n", "<!-- <%= render :banner %> -->\n"),
+    ("a.tsx", "<Banner />", "const A = () => <div>\n  <Banner />\n</div>\n", "const A = () => <div>\n  {/* <Banner /> */}\n</div>\n"),
+    ("a.tsx", "track()", "const A = () => <p>Don't</p>\ntrack()\nf('a')\n", "const A = () => <p>Don't</p>\n// track()\nf('a')\n"),
+    ("a.vue", "track()", '<script setup lang="ts">\ntrack()\n</script>\n', '<script setup lang="ts">\n// track()\n</script>\n'),
+    ("a.yml", "make lint", "run: |\n  make test\n  make lint\n", "run: |\n  make test\n  # make lint\n"),
+    ("Makefile", "ruff check", "lint:\n\truff check .\n", "lint:\n\t# ruff check .\n"),
+    ("Dockerfile", "USER app", "FROM a\nUSER app\n", "FROM a\n#USER app\n"),
+    ("a.py", "AND live", "q = '''\nSELECT 1 WHERE a\nAND live\n'''\n", "q = '''\nSELECT 1 WHERE a\n-- AND live\n'''\n"),
+    ("a.py", "verify(t)", "def f():\n    x = 1\n    verify(t)\n", "def f():\n    x = 1\n    s = '''\n    verify(t)\n    '''\n"),
+    ("a.go", "verify(t)", "func f() {\n\tverify(t)\n}\n", "func f() {\n\t//verify(t)\n}\n"),
+    ("a.ini", "debug = on", "[a]\ndebug = on\n", "[a]\n; debug = on\n"),
+    ("tsconfig.json", '"strict": true', '{\n "strict": true\n}\n', '{\n // "strict": true\n}\n'),
+    ("a.cs", "[Authorize]", "class A\n{\n    [Authorize]\n    void F() {}\n}\n", "class A\n{\n    //[Authorize]\n    void F() {}\n}\n"),
+    ("a.rs", "#[cfg(test)]", "#[cfg(test)]\nmod a;\n", "// #[cfg(test)]\nmod a;\n"),
+    ("a.c", "#define A 30", "#define A 30\n", "#define A 30 * 60\n"),
+    ("a.go", "//go:embed a", "//go:embed a\nvar A string\n", "// //go:embed a\nvar A string\n"),
+    ("a.py", '"a.b"', 'f("a.b")\n', 'f("a.#b")\n'),
+    ("a.py", '"a,"', 'f("a,")\n', 'f("a")\n'),
+    ("a.yml", "image: node", "image: node\n", "image: node:20\n"),
+    ("a.yml", "node: 20", "node: 20\n", "node: 20.1\n"),
+    ("a.py", "5", "x = 5\n", "x = -5\n"),
+    ("a.py", "x = 5", "x = 5\n", "x == 5\n"),
+    ("a.ts", "isAdmin(u)", "if (isAdmin(u)) go()\n", "if (!auth.isAdmin(u)) go()\n"),
+    ("a.py", "is_admin", "if u.is_admin:\n    go()\n", "if not u.is_admin:\n    go()\n"),
+    ("a.rb", "if admin?", "go if admin?\n", "go if admin? || staff?\n"),
+    ("a.rs", "check(u)?", "check(u)?;\n", "check(u)?.or(x);\n"),
+    ("a.py", "x = {1: 2}", "x = {1: 2}\n", "x = {1: 2} | more\n"),
+    ("a.py", 'x = "a"', 'x = "a"\n', 'x = "a" + b\n'),
+    ("a.rb", "if ok", "go if ok\n", "go if ok?\n"),
 ]  # fmt: skip
 
 
@@ -125,7 +197,27 @@ def test_a_notebooks_quote_has_its_line_in_the_file(memory, repo):
     assert "seed(42)" in text.split("\n")[memory.list().results[0].evidence[0].line - 1]
 
 
-@pytest.mark.parametrize("quote", ["TIMEOUT = 3", "timeout: 30 TIMEOUT", "TIMEOUT = 60"])
+def test_a_word_that_the_quote_cuts_is_completed(memory, repo):
+    repo.write("a.py", 'fail("The name is already taken")\n')
+
+    memory.remember("Names are unique.", evidence=[("a.py", "ame is alrea")])
+
+    assert memory.list().results[0].evidence[0].quote == "name is already"
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "TIMEOUT = 3",
+        "timeout: 30 TIMEOUT",
+        "TIMEOUT = 60",
+        "TIMEOUT = ...",
+        "2: TIMEOUT = 30",
+        "     2→TIMEOUT = 30",
+        "+TIMEOUT = 30",
+        "`TIMEOUT = 30`",
+    ],
+)
 def test_a_misquote_is_refused_with_the_nearest_line(memory, repo, quote):
     repo.write("a.py", "RETRIES = 3\nTIMEOUT = 30\n")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 Names = tuple[str, ...]
 
-_MAX_HEADER = 300
+MAX_HEADER = 300
 _DEFINITION = re.compile(
     r"(?:[\w()]+ +)*?(?i:def|defp|defmodule|fn|fun|func|function\*?|sub|class|module|object"
     r"|interface|struct|enum|trait|impl|type|record|namespace|message|service"
@@ -24,9 +24,11 @@ _CONTROL = re.compile(
 )
 _METHOD = re.compile(r"(?:[\w$<>\[\],.?*&:@]+ +)*[*&#]?([\w$]+)(?:<$|(?:<.*>)? *\((?!.*=> *\{$))")
 _VARIABLE = re.compile(r"(?:\w+ +)*#?([\w$.]+) *(?::[^=]+)?:?=(?!=)")
+# A formatter gives each attribute of a long tag a line, which makes no block of it.
+_ATTRIBUTE = re.compile(r"""[a-z]\w*=["'{]""")
 _KEY = re.compile(r"""(?:- +)?(?:"([^"]+)"|'([^']+)'|:?([\w$./-]+)) *(?::(?:\s|$)|=>)""")
 _NAMED_ITEM = re.compile(r"""- +(?:name|id): +["']?([^"'#]+)""")
-_BLOCK = re.compile(r"""([\w.#-]+)((?: +"?[\w./-]+"?)*) *(?:\{|do)$""")
+_BLOCK = re.compile(r"""(?:[^,(]+, +)*([\w.#-]+)((?: +"?[\w./-]+"?)*) *(?:\{|do)$""")
 _SECTION = re.compile(r"""\[+([\w .:"'/-]+)\]+ *(?:[#;].*)?$""")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 
@@ -53,6 +55,11 @@ class Places:
         self._rows += self._unread
         return any(own and is_within(around + own, place) for around, own in self._rows)
 
+    def defines(self, place: Names, name: Names) -> bool:
+        """Tell whether a key or a symbol of this name stands directly in a place."""
+        self._rows += self._unread
+        return (place, name) in self._rows
+
     def _row(self, row: int) -> tuple[Names, Names]:
         while len(self._rows) <= row:
             self._rows.append(next(self._unread, ((), ())))
@@ -76,7 +83,7 @@ def _by_indentation(
 ) -> Iterator[tuple[Names, Names]]:
     open_blocks: list[tuple[float, Names, bool]] = []
     for row, line in enumerate(lines):
-        text = line.strip()[:_MAX_HEADER]
+        text = line.strip()[:MAX_HEADER]
         depth: float = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
         # A closing bracket, or a brace on a line of its own, goes on with the header above it.
         starts_block = bool(re.match(r"[^])}{>#]|#\w+\W*[(<=]", text)) and is_code(row)
@@ -112,12 +119,12 @@ def _header(text: str, in_function: bool) -> tuple[str, bool]:
     # Inside a function, variables and calls come and go while its code stays what it was.
     if in_function:
         return "", False
-    if found := _VARIABLE.match(text):
+    if not _ATTRIBUTE.match(text) and (found := _VARIABLE.match(text)):
         return found[1], bool(re.search(r"=>|\bfunction\b|[(<]$", text))
     if found := _METHOD.match(text):
         return found[1], True
     found = _BLOCK.match(text)
-    return ".".join(found[0].removesuffix("do").strip("{ ").split()) if found else "", False
+    return ".".join("".join(found.groups()).split()) if found else "", False
 
 
 def _under_headings(lines: Sequence[str]) -> Iterator[tuple[Names, Names]]:

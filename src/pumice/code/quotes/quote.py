@@ -8,7 +8,7 @@ from pumice.errors import InvalidAnchor
 
 CODE, STRING, COMMENT = "", "string", "comment"
 MAX_QUOTE = 500
-_REMARK = r"in a (string|comment)|after `([^`]+)`|before `([^`]+)`|1 of ([0-9]{1,6})"
+_REMARK = r"in a (string|comment)|after `([^`]+)`|before `([^`]+)`|([0-9]{1,6}) of ([0-9]{1,6})"
 
 
 class Quote(NamedTuple):
@@ -24,6 +24,8 @@ class Quote(NamedTuple):
     before: str = ""
     copies: int = 1
     """How often the file held it, so that a twin cannot stand in for it later."""
+    meant: int = 1
+    """How many of those copies have to stay, as nothing tells them apart."""
 
     @property
     def target(self) -> str:
@@ -39,7 +41,7 @@ class Quote(NamedTuple):
             [f"in a {self.inside}"] * bool(self.inside)
             + [f"after `{self.after}`"] * bool(self.after)
             + [f"before `{self.before}`"] * bool(self.before)
-            + [f"1 of {self.copies}"] * (self.copies > 1)
+            + [f"{self.meant} of {self.copies}"] * (self.copies > 1)
         )
         return (
             f"{self.target} ({remarks}): {self.text}" if remarks else f"{self.target}: {self.text}"
@@ -57,8 +59,9 @@ def parse_quote(stored: str) -> Quote:
             hint=f"Write it as `path: quote`, with at most {MAX_QUOTE} characters of the file.",
         )
     require_anchorable(path)
-    inside, after, before, copies = remarks.groups("") if remarks else ("",) * 4
-    return Quote(path, text.strip(), place, inside, after, before, int(copies or 1))
+    inside, after, before, meant, copies = remarks.groups("") if remarks else ("",) * 5
+    counts = max(int(copies or 1), 1), max(int(meant or 1), 1)
+    return Quote(path, text.strip(), place, inside, after, before, *counts)
 
 
 class QuoteFinding(NamedTuple):

@@ -14,11 +14,16 @@ from pygments.token import Comment, String, Text
 
 from pumice.code.quotes.quote import CODE, COMMENT, STRING
 
+_PROSE = re.compile(
+    r"(?i)\.(?:md|mdx|markdown|rst|adoc|org)$|(?:^|/)(?:readme|changes|changelog|news)(?:\.txt)?$"
+)
 # Endings that Pygments does not know, or gives to a rarer language first.
 _ALIASES = {
     **dict.fromkeys(("svelte", "astro", "vue", "htm"), "html"),
     **dict.fromkeys(("mts", "cts"), "typescript"),
     **dict.fromkeys(("jsonc", "json5", "prisma"), "javascript"),
+    # Its lexer for SCSS misses comments that follow a selector or a statement.
+    "scss": "javascript",
     **dict.fromkeys(("csproj", "props", "svg", "plist", "xaml"), "xml"),
     "h": "cpp",
     "m": "objective-c",
@@ -41,27 +46,60 @@ class _LineComments(RegexLexer):
     tokens = {"root": [(r"[ \t]*(?:#|//|;|-- ).*", Comment), (r".+|\n", Text)]}  # noqa: RUF012
 
 
+class _Prose(RegexLexer):
+    """Only a comment that starts a line counts, as a sentence may speak of `<!--`."""
+
+    tokens = {"root": [(r"(?s) {0,3}<!--.*?(?:-->|\Z)", Comment), (r".+|\n", Text)]}  # noqa: RUF012
+
+
+@cache
+def is_prose(path: str) -> bool:
+    return _PROSE.search(path) is not None
+
+
 class Regions:
     """Reads no further into the text than it is asked about."""
 
     def __init__(self, path: str, text: str) -> None:
         self._text = text
-        self._unread = _runs(_lexer_for(path, text), text)
+        # Some lexers drop a last line that is not ended.
+        self._unread = _runs(path, text + "\n")
         self._regions: list[Region] = []
 
     def at(self, offset: int) -> Region:
         """Return the comment, the string or the run of code that holds this character."""
         regions = self._regions
         while not regions or regions[-1].end <= offset:
-            regions.append(next(self._unread, Region(CODE, offset, len(self._text) + 1)))
+            regions.append(next(self._unread, Region(CODE, offset, len(self._text) + 2)))
         return regions[max(bisect_right(regions, offset, key=lambda r: r.start) - 1, 0)]
 
+    def is_one_string(self, start: int, end: int) -> bool:
+        """Tell whether one string holds both characters.
 
-def _runs(lexer: Lexer, text: str) -> Iterator[Region]:
+        Only one that opens on the same line counts, as an apostrophe in JSX can open a false one.
+        """
+        kind, opening, closing = self.at(start)
+        return (
+            kind == STRING
+            and end < closing
+            and self._text.find("\n", opening, start) < 0
+            and bool(re.match(r"""\w{0,2}["'`]""", self._text[opening : opening + 3]))
+        )
+
+    def is_long_string(self, start: int, end: int) -> bool:
+        """Tell whether both characters lie inside a string of the kind that may span lines."""
+        kind, opening, closing = self.at(start)
+        marks = re.match(r"""\w{0,2}(?:"{3}|'{3}|`)""", self._text[opening : opening + 5])
+        return (
+            kind == STRING and marks is not None and opening + marks.end() <= start <= end < closing
+        )
+
+
+def _runs(path: str, text: str) -> Iterator[Region]:
     """Join the lexer's tokens into runs of one kind."""
     kind, start, end = CODE, 0, 0
     # Some lexers count offsets from the start of a line or an embedded script, so add up lengths.
-    for _, token, value in lexer.get_tokens_unprocessed(text):
+    for _, token, value in _lexer_for(path, text).get_tokens_unprocessed(text):
         if (now := _kind_of(token)) != kind and value:
             if end > start:
                 yield Region(kind, start, end)
@@ -81,6 +119,8 @@ def _kind_of(token: Any) -> str:
 
 
 def _lexer_for(path: str, text: str) -> Lexer:
+    if is_prose(path):
+        return _Prose()
     interpreter = re.match(r"#!\S*/(?:env +)?([a-z]+)", text)
     return _lexer(basename(path), interpreter[1].replace("node", "js") if interpreter else "")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from pumice.code.quotes.document import FileText, Occurrence
-from pumice.code.quotes.places import is_within, names_in
-from pumice.code.quotes.quote import CODE, COMMENT, STRING, Quote, QuoteFinding
+from pumice.code.quotes.places import Names, is_within, names_in
+from pumice.code.quotes.quote import CODE, COMMENT, MAX_QUOTE, STRING, Quote, QuoteFinding
 
 _NEGATIONS = ("!", "not", "NOT")
 _LIVELINESS = {CODE: 2, STRING: 1, COMMENT: 0}
@@ -19,7 +19,9 @@ def recorded(
     Of several copies, the one on `line` is meant, else the one whose place has most of the `hints`.
     """
     found, named = document.occurrences(typed.text), names_in(typed.place)
-    meant = [o for o in found if is_within(document.places.including(o.row), named)]
+    if not found and len(whole := document.with_whole_words(typed.text)) <= MAX_QUOTE:
+        typed, found = typed._replace(text=whole), document.occurrences(whole)
+    meant = [o for o in found if document.is_in(o, named)]
     meant = [o for o in meant if line in (0, o.row + 1)]
     if not meant:
         return None
@@ -33,37 +35,56 @@ def recorded(
     first = min(meant, key=lambda o: bool(o.after or o.before))
     places = {document.place_of(o) for o in meant}
     # If nothing tells which place is meant, every copy has to stay.
-    place = places.pop() if len(places) == 1 else named
+    place = next(iter(places)) if len(places) == 1 else named
     quote = typed._replace(
         place=".".join(place), inside=first.inside, after=first.after, before=first.before
     )
-    return quote._replace(copies=sum(not _change(quote, o) for o in found))
+    intact = [o for o in found if not _change(quote, o)]
+    kept = _in_place(place, intact, document) if place or len(places) == 1 else intact
+    return quote._replace(copies=len(intact), meant=len(kept))
 
 
 def look_for(quote: Quote, document: FileText) -> QuoteFinding:
     """Tell whether a file still holds a quote."""
-    found, place, places = document.occurrences(quote.text), names_in(quote.place), document.places
+    found, place = document.occurrences(quote.text), names_in(quote.place)
     intact = [o for o in found if not _change(quote, o)]
-    in_place = [o for o in found if is_within(places.including(o.row), place)]
+    in_place = _in_place(place, intact, document)
+    if intact and quote.meant == 1 and all(_is_displaced(o, place, document) for o in intact):
+        return QuoteFinding(intact[0].row + 1, "has left its place")
+    if len(in_place) >= quote.meant:
+        return QuoteFinding(in_place[0].row + 1)
     # With a copy gone, one that stands elsewhere may be a twin that was always there.
     is_complete = len(intact) >= quote.copies
-    for o in in_place:
-        if o in intact and (is_complete or place or not document.place_of(o)):
-            return QuoteFinding(o.row + 1)
-    if changed := [o for o in in_place if o not in intact]:
-        o = max(changed, key=lambda o: _LIVELINESS[o.inside])
-        return QuoteFinding(
-            o.row + 1, _change(quote, o), may_have_moved=bool(o.inside) and not place
-        )
-    if place and places.has(place):
-        return _elsewhere(intact, "has left its place" if intact else "is gone")
-    if intact and is_complete:
+    if is_complete and not place:
         return QuoteFinding(intact[0].row + 1)
-    return QuoteFinding(0, "is gone", may_have_moved=True)
+    changed = [o for o in found if _change(quote, o) and document.is_in(o, place)]
+    if changed:
+        o = max(changed, key=lambda o: _LIVELINESS[o.inside])
+        may_have_moved = bool(o.inside) and not place
+        return QuoteFinding(o.row + 1, _change(quote, o), may_have_moved)
+    if in_place and place:
+        return QuoteFinding(in_place[0].row + 1, f"has lost one of its {quote.meant} copies")
+    if place and document.places.has(place):
+        line = intact[0].row + 1 if intact else 0
+        return QuoteFinding(line, "has left its place" if intact else "is gone")
+    if is_complete:
+        return QuoteFinding(intact[0].row + 1)
+    problem = f"has lost one of its {quote.copies} copies" if intact and not place else "is gone"
+    return QuoteFinding(0, problem, may_have_moved=True)
 
 
-def _elsewhere(found: Sequence[Occurrence], problem: str) -> QuoteFinding:
-    return QuoteFinding(found[0].row + 1 if found else 0, problem)
+def _in_place(place: Names, found: Sequence[Occurrence], document: FileText) -> list[Occurrence]:
+    if not place:
+        return [o for o in found if not document.place_of(o)]
+    return [o for o in found if document.is_in(o, place)]
+
+
+def _is_displaced(found: Occurrence, place: Names, document: FileText) -> bool:
+    """Tell whether `port: 80` is now in an inner block, and another `port` stands in its stead."""
+    around = document.places.around(found.row)
+    name = document.places.including(found.row)[len(around) :]
+    is_deeper = around != place and is_within(around, place)
+    return bool(name) and is_deeper and document.places.defines(place, name)
 
 
 def _change(quote: Quote, found: Occurrence) -> str:

@@ -1,32 +1,44 @@
-"""Text as words and marks, and which of those a formatter is free to add or remove."""
+"""Text as words and marks, each with its position."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+
+from pumice.code.quotes.brackets import Brackets
+from pumice.code.quotes.quote import CODE, COMMENT
+from pumice.code.quotes.regions import Regions
 
 # Chinese and Japanese have no spaces, so a quote of them may begin at any character.
 _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff"
-_TOKEN = re.compile(rf"""[^\W{_UNSPACED}]+|\\["'`]|\S""")
+# An escape is a token, so that `\nHello` holds the word "Hello".
+_MARK = r"""\\["'`nrt]|\S"""
+_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|{_MARK}")
+# In prose, the underscores around `_a word_` are emphasis.
+_PROSE_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+(?:\\?_+[^\W_{_UNSPACED}]+)*|{_MARK}")
 QUOTE_MARK = '"'
-_SPELLINGS = dict.fromkeys(("'", "`", '\\"', "\\'", "\\`"), QUOTE_MARK)
-CLOSERS = (")", "]", "}")
-_BEFORE_AN_EXPRESSION = re.compile(
-    "[=:,>]|return|import|in|if|elif|while|assert|yield|with|for|await|case|del"
-)
-_AFTER_AN_EXPRESSION = frozenset([*CLOSERS, *";:,{"])
-_MAX_BRACKETED = 2000
+# Formatters choose the case of numbers and colours.
+_HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]+|(?<=#)[0-9A-F]+")
+_SPELLINGS = dict.fromkeys(("'", "`", '\\"', "\\'", "\\`"), QUOTE_MARK) | {"DOCTYPE": "doctype"}
 
 
 class Tokens:
-    """`is_comment` tells whether the character at an offset is in a comment."""
+    """A file's tokens have its `regions`. A quote has none, as it may begin inside a string."""
 
-    def __init__(self, text: str, is_comment: Callable[[int], bool] = lambda _: False) -> None:
+    def __init__(self, text: str, regions: Regions | None = None, *, prose: bool = False) -> None:
         self.text = text
-        self._is_comment = is_comment
-        found = list(_TOKEN.finditer(text))
-        self.words = [_SPELLINGS.get(match[0], match[0]) for match in found]
-        self.starts = [match.start() for match in found]
-        self.ends = [match.end() for match in found]
+        self._regions = regions
+        self.words: list[str] = []
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        for match in (_PROSE_TOKEN if prose else _TOKEN).finditer(text):
+            word, (start, end) = match[0], match.span()
+            if (word[0] == "0" or text[start - 1] == "#") and _HEXADECIMAL.fullmatch(
+                text, start, end
+            ):
+                word = word.lower()
+            self.words.append(_SPELLINGS.get(word) or word.replace("\\_", "_"))
+            self.starts.append(start)
+            self.ends.append(end)
+        self.brackets = Brackets(self.words, self._is_code)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -43,42 +55,17 @@ class Tokens:
         return self.text[self.ends[first] : self.starts[second]] if is_inside else "\n"
 
     def neighbour(self, index: int, step: int) -> int:
-        """Return the next token in this direction that is not part of a comment."""
+        """Return the next token in this direction that is no comment and no line-joining `\\`."""
         index += step
-        while 0 <= index < len(self) and self._is_comment(self.starts[index]):
-            index += step
+        while self._regions and 0 <= index < len(self):
+            kind, start, end = self._regions.at(self.starts[index])
+            if kind == COMMENT:
+                index = self.first_from(end) if step > 0 else min(index, self.first_from(start)) - 1
+            elif self.text.startswith("\\\n", self.starts[index]):
+                index += step
+            else:
+                break
         return index
 
-    def is_layout(self, index: int) -> bool:
-        """Tell whether the code means the same without this token."""
-        word = self.words[index]
-        if word == ",":
-            return self.word(self.neighbour(index, 1)) in (*CLOSERS, ">", "")
-        if word == "\\":
-            return "\n" in self.between(index, index + 1)
-        if word in "()":
-            return self._is_redundant(*sorted((index, self._partner(index))))
-        # JavaScript's `#` makes a member private, and leaves it the same member.
-        return word == ";" or (word == "#" and self.word(index - 1) == ".")
-
-    def _partner(self, index: int) -> int:
-        step, depth = (1 if self.words[index] == "(" else -1), 0
-        for other in range(index, index + step * _MAX_BRACKETED, step):
-            depth += (self.word(other) == "(") - (self.word(other) == ")")
-            if not depth or not self.word(other):
-                break
-        return other
-
-    def _is_redundant(self, opening: int, closing: int) -> bool:
-        """Tell whether brackets hold a whole expression, or an arrow function's one parameter."""
-        following = self.neighbour(closing, 1)
-        if closing == opening + 2 and self.word(following) + self.word(following + 1) == "=>":
-            return True
-        before = self.neighbour(opening, -1)
-        leads = bool(_BEFORE_AN_EXPRESSION.fullmatch(self.word(before)))
-        if self.word(before) == ">":
-            leads = self.word(before - 1) == "="
-        ends = self.word(following) in _AFTER_AN_EXPRESSION or "\n" in self.between(
-            closing, following
-        )
-        return leads and ends and closing > opening + 1
+    def _is_code(self, index: int) -> bool:
+        return not self._regions or self._regions.at(self.starts[index]).kind == CODE
