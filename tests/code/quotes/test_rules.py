@@ -77,6 +77,7 @@ HOLDS = [
     ("a.html", "Birth date", "<th>\n  Birth date\n</th>\n", "<th>Birth date</th>\n"),
     ("a.vue", "{{ title }}", '<h3\n  class="a"\n>\n  {{ title }}\n</h3>\n<p\n  class="b"\n/>\n', '<h3 class="a">\n  {{ title }}\n</h3>\n<p\n  class="b"\n/>\n'),
     ("a.ts", "ttl: 60", "function f() {\n  a({\n    cache: {\n      ttl: 60,\n    },\n  })\n  b({\n    cache: null,\n  })\n}\n", "function f() {\n  a({ cache: { ttl: 60 } })\n  b({\n    cache: null,\n  })\n}\n"),
+    ("a.css", "margin: 1rem", "h1 { margin: 1rem; }\na[href] { margin: 0; }\n", "h1 {\n  margin: 1rem;\n}\na[href] {\n  margin: 0;\n}\n"),
 ]  # fmt: skip
 BREAKS = [
     ("a.py", "LIMIT = 30", "LIMIT = 30\n", "LIMIT = 300\n"),

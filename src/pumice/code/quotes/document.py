@@ -72,7 +72,7 @@ class FileText:
         lead = self.text[line_start : min(found.start, line_start + MAX_HEADER)]
         around, names = self.places.around(found.row), self.places.including(found.row)
         # In `a=1, b=2`, which a formatter may split, `b` is not inside `a`.
-        is_sibling = "," in lead and not re.search(r"[([{]", lead)
+        is_sibling = re.search("[,;]", lead) and not re.search(r"[([{]", lead)
         return names if names != around and names[-1] in lead and not is_sibling else around
 
     def is_in(self, found: Occurrence, place: Names) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 Names = tuple[str, ...]
 
@@ -33,6 +34,13 @@ _SECTION = re.compile(r"""\[+([\w .:"'/-]+)\]+ *(?:[#;].*)?$""")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 
 
+class _Row(NamedTuple):
+    around: Names = ()
+    own: Names = ()
+    is_direct: bool = True
+    """No nameless block, such as an `if`, lies between it and the names around it."""
+
+
 class Places:
     """`is_code` tells whether a line's first character is outside comments and long strings."""
 
@@ -40,29 +48,29 @@ class Places:
         self, lines: Sequence[str], is_code: Callable[[int], bool], *, prose: bool
     ) -> None:
         self._unread = _under_headings(lines) if prose else _by_indentation(lines, is_code)
-        self._rows: list[tuple[Names, Names]] = []
+        self._rows: list[_Row] = []
 
     def around(self, row: int) -> Names:
         """Return the names that enclose a line, outermost first."""
-        return self._row(row)[0]
+        return self._row(row).around
 
     def including(self, row: int) -> Names:
         """Add the line's own name, as a formatter may have put a whole block on one line."""
-        around, own = self._row(row)
+        around, own, _ = self._row(row)
         return around + own
 
     def has(self, place: Names) -> bool:
         self._rows += self._unread
-        return any(own and is_within(around + own, place) for around, own in self._rows)
+        return any(own and is_within(around + own, place) for around, own, _ in self._rows)
 
     def defines(self, place: Names, name: Names) -> bool:
         """Tell whether a key or a symbol of this name stands directly in a place."""
         self._rows += self._unread
-        return (place, name) in self._rows
+        return _Row(place, name) in self._rows
 
-    def _row(self, row: int) -> tuple[Names, Names]:
+    def _row(self, row: int) -> _Row:
         while len(self._rows) <= row:
-            self._rows.append(next(self._unread, ((), ())))
+            self._rows.append(next(self._unread, _Row()))
         return self._rows[row]
 
 
@@ -78,9 +86,7 @@ def is_within(names: Names, place: Names) -> bool:
     return all(name in remaining for name in place)
 
 
-def _by_indentation(
-    lines: Sequence[str], is_code: Callable[[int], bool]
-) -> Iterator[tuple[Names, Names]]:
+def _by_indentation(lines: Sequence[str], is_code: Callable[[int], bool]) -> Iterator[_Row]:
     open_blocks: list[tuple[float, Names, bool]] = []
     for row, line in enumerate(lines):
         text = line.strip()[:MAX_HEADER]
@@ -100,7 +106,8 @@ def _by_indentation(
             own = names_in(name)
         # A comment ends no block, but one that is less indented lies outside it.
         limit = depth if text and not is_code(row) else math.inf
-        yield tuple(name for at, names, _ in open_blocks if at < limit for name in names), own
+        around = tuple(name for at, names, _ in open_blocks if at < limit for name in names)
+        yield _Row(around, own, is_direct=not open_blocks or bool(open_blocks[-1][1]))
         if starts_block:
             open_blocks.append((depth, own, is_function))
 
@@ -127,7 +134,7 @@ def _header(text: str, in_function: bool) -> tuple[str, bool]:
     return ".".join("".join(found.groups()).split()) if found else "", False
 
 
-def _under_headings(lines: Sequence[str]) -> Iterator[tuple[Names, Names]]:
+def _under_headings(lines: Sequence[str]) -> Iterator[_Row]:
     """Prose is moved between the levels of an outline freely, so only its own section counts."""
     section: Names = ()
     is_fenced = False
@@ -135,4 +142,4 @@ def _under_headings(lines: Sequence[str]) -> Iterator[tuple[Names, Names]]:
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
         if heading := not is_fenced and _HEADING.match(line):
             section = names_in(heading[2].replace(".", " "))
-        yield ((), section) if heading else (section, ())
+        yield _Row(own=section) if heading else _Row(around=section)
