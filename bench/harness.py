@@ -14,6 +14,9 @@ from typing import NamedTuple
 
 PUMICE = shutil.which("pumice", path=Path(sys.executable).parent)
 HOOK = shutil.which("pumice-hook", path=Path(sys.executable).parent)
+# Packing would go on in the background, while something is timed.
+_GIT_SETTINGS = ("user.name=bench", "user.email=bench@example.com", "maintenance.auto=false")
+COMMIT = ("git", *(word for s in _GIT_SETTINGS for word in ("-c", s)), "commit", "-qm.")
 FUNCTIONS_A_FILE = 20
 NOUNS = """invoice session token queue cache webhook export payment refund tenant upload report
 schedule address coupon ledger shipment search email account audit quota backup locale""".split()  # noqa: SIM905
@@ -42,9 +45,7 @@ class Project:
     def __init__(self, folder, size):
         self.root, self.home, self.input = folder / "repo", folder / "home", folder / "input.jsonl"
         self.size = size
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PUMICE"))}
-        inherited.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.environment = inherited | {"PUMICE_HOME": str(self.home), "HOME": str(folder)}
+        self.environment = scratch_environment(folder)
         (self.root / "src").mkdir(parents=True)
         for start in range(0, size, FUNCTIONS_A_FILE):
             code = "\n\n".join(map(_function, range(start, start + FUNCTIONS_A_FILE)))
@@ -55,10 +56,8 @@ class Project:
         self.commit()
 
     def commit(self):
-        # Packing would go on in the background, while something is timed.
-        settings = ("user.name=bench", "user.email=bench@example.com", "maintenance.auto=false")
         self.time("git", "add", ".")
-        self.time("git", *(word for s in settings for word in ("-c", s)), "commit", "-qm.")
+        self.time(*COMMIT)
 
     def time(self, *command, expect="", stdin=""):
         """Return a process's seconds. It must succeed and print `expect`, or the time is void."""
@@ -88,6 +87,13 @@ class Project:
         """Import every memory into an empty home."""
         shutil.rmtree(self.home, ignore_errors=True)
         return self.time(PUMICE, "remember", "--input", self.input, expect="Saved as")
+
+
+def scratch_environment(folder):
+    """Return variables that keep a command away from the user's own settings and memories."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PUMICE"))}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
+    return inherited | {"PUMICE_HOME": str(folder / "home"), "HOME": str(folder)}
 
 
 def anchor(n):

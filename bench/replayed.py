@@ -6,7 +6,6 @@ and `t2/`, and `memories.jsonl`: key, title, text, kind, tags, anchors, evidence
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -15,10 +14,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import PUMICE
+from harness import COMMIT, PUMICE, scratch_environment
 from labelled import read_rows
-
-GIT_IDENTITY = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
 
 
 class Replayed:
@@ -27,8 +24,7 @@ class Replayed:
     def __init__(self, source, scratch):
         self.memories = read_rows(source / "memories.jsonl")
         self.root, self._trees = scratch / source.name, scratch / "trees"
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PUMICE"))}
-        self.environment = inherited | {"PUMICE_HOME": str(scratch / "home"), "HOME": str(scratch)}
+        self.environment = scratch_environment(scratch)
         with tarfile.open(source / "trees.tar.xz") as archive:
             archive.extractall(self._trees)
         self.root.mkdir()
@@ -43,7 +39,7 @@ class Replayed:
             self._trees / mark, self.root, copy_function=shutil.copy, dirs_exist_ok=True
         )
         self.run("git", "add", "--force", ".")
-        self.run("git", *GIT_IDENTITY, "commit", "-qm", mark)
+        self.run(*COMMIT)
 
     def remember(self, *fields):
         """Save every memory with these of its optional fields, and return the memories by id."""
