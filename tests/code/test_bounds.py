@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from pumice.code import budget
-from pumice.code.syntax.outline import Outline
 from pumice.errors import InvalidAnchor
+from pumice.syntax import budget
+from pumice.syntax.outline import Outline
 
 NESTED = "const total = " + "[(" * 50_000 + "1" + ")]" * 50_000
 UNCLOSED = "const total = " + "{ (" * 900_000

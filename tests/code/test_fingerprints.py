@@ -7,7 +7,7 @@ import pytest
 
 from pumice.code.anchors import parse_anchor
 from pumice.code.source_file import language_of
-from pumice.code.syntax.outline import Outline
+from pumice.syntax.outline import Outline
 
 FRAMES = {
     "py": "def f():\n    {}\n",

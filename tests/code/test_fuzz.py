@@ -6,8 +6,8 @@ import re
 import pytest
 
 from pumice.code.anchors import parse_anchor, parse_target, path_fault
-from pumice.code.syntax.outline import Outline
 from pumice.errors import InvalidAnchor
+from pumice.syntax.outline import Outline
 
 SCRIPT = (
     "function total ( a , b = [ 1 , 2 ] ) { for ( const c of a ) { if ( c ?. d && ! b ) "

@@ -3,7 +3,7 @@
 import pytest
 
 from pumice.code.anchors import Anchor
-from pumice.code.syntax.outline import Outline
+from pumice.syntax.outline import Outline
 
 SLICE = "const slice = make({ reducers: { add(s) { s.n += 1 } } })\n"
 GO = "package a\nvar X = map[string]int{}\n"

@@ -10,7 +10,6 @@ from click.shell_completion import CompletionItem
 from pumice.records.reasons import Reason
 from pumice.system.config import SETTINGS
 lazy from pumice.code.source_file import language_of
-lazy from pumice.code.syntax.outline import Outline
 lazy from pumice.journal.notes import KINDS as NOTE_KINDS
 lazy from pumice.memory.describe import title
 lazy from pumice.memory.earlier_projects import adoptable
@@ -18,6 +17,7 @@ lazy from pumice.memory.handoffs import open_handoffs
 lazy from pumice.records.layout import STATES
 lazy from pumice.records.model import KINDS
 lazy from pumice.records.verdict import Verdict
+lazy from pumice.syntax.outline import Outline
 lazy from pumice.workspace.workspace import Workspace
 
 Items = list[CompletionItem]

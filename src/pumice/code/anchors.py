@@ -2,14 +2,10 @@
 
 import re
 from functools import lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
 from pumice.errors import InvalidAnchor
 
-SCHEME = "s1:"
-# For symbols and lines. It also covers the code around them that decides what they mean.
-STRICTER_SCHEME = "s2:"
 FORMS = "Write path, path::Symbol or path:10-24."
 _MAX_LENGTH = 1000
 
@@ -94,11 +90,6 @@ def path_fault(path: str) -> str:
     if names[-1].endswith(".env") or any(re.match(r"\.env(rc)?($|[._~-])", n) for n in names):
         return "is an environment file, which may hold secrets"
     return ""
-
-
-def fingerprint_of(content: bytes) -> str:
-    """Return the tagged hash of content that is already in its canonical form."""
-    return SCHEME + sha256(content).hexdigest()[:16]
 
 
 def mentioned_paths(text: str) -> set[str]:

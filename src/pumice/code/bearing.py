@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pumice.code.anchors import Anchor
-from pumice.code.budget import TooIntricate
 from pumice.code.diffs import replaced_runs
 from pumice.code.quotes.document import FileText
 from pumice.code.quotes.quote import COMMENT, STRING
 from pumice.code.source_file import SourceFile
 from pumice.privacy.credentials import redact
+from pumice.syntax.budget import TooIntricate
 
 Weights = Mapping[str, float]
 """How much each word of a memory's text says about code."""

@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import sub
 from zlib import crc32
 
-from pumice.code.anchors import SCHEME, STRICTER_SCHEME, fingerprint_of
+from pumice.syntax.fingerprints import SCHEME, STRICTER_SCHEME, fingerprint_of
 lazy from pumice.code.quotes.document import is_prose
 lazy from pumice.code.quotes.places import Places
 

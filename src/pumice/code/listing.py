@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import batched
 
-from pumice.code.anchors import fingerprint_of
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout
 from pumice.code.git_history import GitHistory
 from pumice.code.worktree import MAX_FILE_BYTES, Worktree
+from pumice.syntax.fingerprints import fingerprint_of
 
 _BATCH = 500
 # How git tags a file that it does not track, and one that a sparse checkout leaves out.

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, cast
 
-from pumice.code.anchors import Anchor, fingerprint_of, path_fault
+from pumice.code.anchors import Anchor, path_fault
 from pumice.code.cache import Cache
 from pumice.code.checkout import is_commit
 from pumice.code.git_history import ON_DISK, Changes, GitHistory
@@ -31,6 +31,7 @@ from pumice.code.source_file import SourceFile
 from pumice.code.steps import Step, lines_only_in, words_in
 from pumice.code.ties import PlacedTie
 from pumice.code.worktree import Worktree
+from pumice.syntax.fingerprints import fingerprint_of
 
 # Raise it when the rules change, so that no earlier answer is reused.
 _RULES = "moves 2"

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from pumice.code.anchors import Anchor
 from pumice.code.bearing import Line, Weights, lines_of, weight_of, words_in
-from pumice.code.budget import TooIntricate
 from pumice.code.quotes import rules
 from pumice.code.quotes.document import FileText
 from pumice.code.quotes.nearest import Nearby, nearest
 from pumice.code.quotes.places import is_within, names_in
 from pumice.code.quotes.quote import COMMENT, MAX_QUOTE, Quote
 from pumice.code.source_file import SourceFile
+from pumice.syntax.budget import TooIntricate
 
 _CANDIDATES = 8
 _LIKENESS_IN_PLACE, _LIKENESS_ELSEWHERE = 0.4, 0.7

@@ -5,12 +5,13 @@ from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
 
-from pumice.code.anchors import SCHEME, STRICTER_SCHEME, Anchor, fingerprint_of
-from pumice.code.budget import TooIntricate
+from pumice.code.anchors import Anchor
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
+from pumice.syntax.budget import TooIntricate
+from pumice.syntax.fingerprints import SCHEME, STRICTER_SCHEME, fingerprint_of
 lazy from pumice.code.quotes.document import FileText
-lazy from pumice.code.syntax.outline import Outline
+lazy from pumice.syntax.outline import Outline
 
 _SUFFIXES = {
     "python": ("py", "pyi", "pyw"),

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.code import evidence
-from pumice.code.anchors import SCHEME, Anchor, parse_target, path_fault, require_anchorable
-from pumice.code.budget import TooIntricate
+from pumice.code.anchors import Anchor, parse_target, path_fault, require_anchorable
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
@@ -23,6 +22,8 @@ from pumice.code.source_file import SourceFile
 from pumice.code.ties import Check, State, Tie
 from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
+from pumice.syntax.budget import TooIntricate
+from pumice.syntax.fingerprints import SCHEME
 lazy from pumice.code import proposals
 lazy from pumice.code.diffs import map_span, unified
 lazy from pumice.code.old_code import OldCode

@@ -7,7 +7,7 @@ from hashlib import sha256
 from html import unescape
 from typing import NamedTuple
 
-from pumice.code.anchors import SCHEME, Anchor, require_anchorable
+from pumice.code.anchors import Anchor, require_anchorable
 from pumice.code.checkout import is_commit
 from pumice.errors import InvalidAnchor
 from pumice.importers.items import ImportedHandoff, ImportedMemory
@@ -20,6 +20,7 @@ from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft, checked_items
 from pumice.records.format import commit_of, required
 from pumice.records.model import MAX_ANCHORS
+from pumice.syntax.fingerprints import SCHEME
 from pumice.workspace.workspace import Workspace
 
 _MARKER = r"(?m)^[ \t]*<!-- forgeflow:memory:(start|end) -->[ \t]*$"

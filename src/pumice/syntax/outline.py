@@ -6,14 +6,14 @@ from functools import cache, cached_property, partial
 from importlib import import_module
 lazy from difflib import SequenceMatcher
 
-from pumice.code.anchors import SCHEME, STRICTER_SCHEME, fingerprint_of
-from pumice.code.budget import Budget, TooIntricate
-from pumice.code.syntax.context import alias_target, conditions
-from pumice.code.syntax.definitions import Definition, find_definitions, last_name
-from pumice.code.syntax.language import END, Language, Piece
-from pumice.code.syntax.parsing import parse
-from pumice.code.syntax.recovery import Finder, Recovery
-from pumice.code.syntax.writes import find_writes
+from pumice.syntax.budget import Budget, TooIntricate
+from pumice.syntax.context import alias_target, conditions
+from pumice.syntax.definitions import Definition, find_definitions, last_name
+from pumice.syntax.fingerprints import SCHEME, STRICTER_SCHEME, fingerprint_of
+from pumice.syntax.language import END, Language, Piece
+from pumice.syntax.parsing import parse
+from pumice.syntax.recovery import Finder, Recovery
+from pumice.syntax.writes import find_writes
 
 _CLASSES = {
     "python": ("python", "Python"),
@@ -158,5 +158,5 @@ class Outline:
 @cache
 def _load(name: str) -> Language:
     module, class_name = _CLASSES[name]
-    language: Language = getattr(import_module(f"pumice.code.syntax.{module}"), class_name)()
+    language: Language = getattr(import_module(f"pumice.syntax.{module}"), class_name)()
     return language

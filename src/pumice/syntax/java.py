@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import tree_sitter_java
 from tree_sitter import Node
 
-from pumice.code.syntax import literals
-from pumice.code.syntax.language import (
+from pumice.syntax import literals
+from pumice.syntax.language import (
     Declared,
     Language,
     Piece,

@@ -10,11 +10,11 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
-from pumice.code.syntax.definitions import Definition
-from pumice.code.syntax.indentation import Indentation
-from pumice.code.syntax.language import Language, text
-from pumice.code.syntax.parsing import Parsed, parse
+from pumice.syntax.budget import Budget
+from pumice.syntax.definitions import Definition
+from pumice.syntax.indentation import Indentation
+from pumice.syntax.language import Language, text
+from pumice.syntax.parsing import Parsed, parse
 
 _MAX_DEPTH = 8
 _BYTES_PER_STEP = 256

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
+from pumice.syntax.budget import Budget
 
 Piece = Node | bytes
 # UTF-8 never holds these bytes, so no token can pass for a mark.

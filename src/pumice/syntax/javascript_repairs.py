@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from pumice.code.syntax.language import kinds, parent_type
+from pumice.syntax.language import kinds, parent_type
 
 _TROUBLE = (
     rb"(?P<ampersand>&(?![#\w]+;))"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
-from pumice.code.syntax.language import Language
-from pumice.code.syntax.parsing import Parsed
+from pumice.syntax.budget import Budget
+from pumice.syntax.language import Language
+from pumice.syntax.parsing import Parsed
 
 # A constant in Go has all those before it in its group for its parts.
 _PARTS_PER_STEP = 16

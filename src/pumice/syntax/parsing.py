@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import tree_sitter
 
-from pumice.code.budget import Budget, TooIntricate
-from pumice.code.syntax.language import Language
+from pumice.syntax.budget import Budget, TooIntricate
+from pumice.syntax.language import Language
 
 # Text that is handed over in pieces can be cut short, but is slower to read back.
 _MAX_WHOLE_BYTES = 64 * 1024

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import tree_sitter_go
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
-from pumice.code.syntax import literals
-from pumice.code.syntax.language import (
+from pumice.syntax import literals
+from pumice.syntax.budget import Budget
+from pumice.syntax.language import (
     Declared,
     Language,
     Piece,

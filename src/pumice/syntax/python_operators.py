@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pumice.code.syntax.language import Piece, kinds, without
+from pumice.syntax.language import Piece, kinds, without
 
 COMMENTS = kinds("comment line_continuation")
 OPERATIONS = kinds(

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from pumice.code.syntax.language import Piece, text, without
+from pumice.syntax.language import Piece, text, without
 
 _TEXT = ("jsx_text", "html_character_reference")
 

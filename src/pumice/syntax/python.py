@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import tree_sitter_python
 from tree_sitter import Node
 
-from pumice.code.syntax import literals
-from pumice.code.syntax.language import (
+from pumice.syntax import literals
+from pumice.syntax.language import (
     CLOSE,
     OPEN,
     Declared,
@@ -22,7 +22,7 @@ from pumice.code.syntax.language import (
     without,
     without_trailing_comma,
 )
-from pumice.code.syntax.python_operators import COMMENTS, OPERATIONS, spell_expression, unbracketed
+from pumice.syntax.python_operators import COMMENTS, OPERATIONS, spell_expression, unbracketed
 
 _TUPLES = kinds("tuple expression_list pattern_list tuple_pattern")
 _TARGETS = _TUPLES | kinds("list_pattern list_splat_pattern")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
-from pumice.code.syntax.definitions import Definition, holding, last_name
-from pumice.code.syntax.language import Language, kinds, name_of, parent_type
-from pumice.code.syntax.parsing import Parsed
+from pumice.syntax.budget import Budget
+from pumice.syntax.definitions import Definition, holding, last_name
+from pumice.syntax.language import Language, kinds, name_of, parent_type
+from pumice.syntax.parsing import Parsed
 
 # The grammars name these alike, so one table serves every language.
 _ASSIGNMENTS = kinds(

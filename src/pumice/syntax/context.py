@@ -4,9 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from pumice.code.budget import Budget
-from pumice.code.syntax.definitions import Definition, last_name
-from pumice.code.syntax.language import Piece, kinds, name_of, preceded, text
+from pumice.syntax.budget import Budget
+from pumice.syntax.definitions import Definition, last_name
+from pumice.syntax.language import Piece, kinds, name_of, preceded, text
 
 # The grammars name these alike, so one table serves every language.
 _BRANCHES = kinds(

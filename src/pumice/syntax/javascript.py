@@ -7,8 +7,8 @@ from tree_sitter import Node
 lazy import tree_sitter_javascript
 lazy import tree_sitter_typescript
 
-from pumice.code.syntax import javascript_repairs, jsx, literals
-from pumice.code.syntax.language import (
+from pumice.syntax import javascript_repairs, jsx, literals
+from pumice.syntax.language import (
     END,
     Declared,
     Language,

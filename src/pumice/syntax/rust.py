@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import tree_sitter_rust
 from tree_sitter import Node
 
-from pumice.code.syntax.language import (
+from pumice.syntax.language import (
     Declared,
     Language,
     Piece,
