@@ -44,12 +44,12 @@ def test_every_quote_must_hold_and_anchors_only_say_where_it_applies(memory, rep
 
 def test_confirming_accepts_the_proposed_quote_and_keeps_the_old_one(memory, repo):
     saved = memory.remember(TEXT, evidence=[CENTS, EUR])
-    repo.edit("money.py", "amount * 100", "price * 100")
+    repo.edit("money.py", "amount * 100", "amount * 1e2")
 
     memory.confirm(saved.id)
 
-    assert "price * 100" in quotes(memory)[0] and quotes(memory)[1] == EUR[1]
-    repo.edit("money.py", "price * 100", "amount * 100")
+    assert "amount * 1e2" in quotes(memory)[0] and quotes(memory)[1] == EUR[1]
+    repo.edit("money.py", "amount * 1e2", "amount * 100")
     assert quotes(memory) == [CENTS[1], EUR[1]]
 
 

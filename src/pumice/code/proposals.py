@@ -149,12 +149,16 @@ def _whole_quote(old: Quote, near: Nearby, document: FileText) -> Quote | None:
 
 
 def _is_commented_out(old: Quote, near: Nearby, document: FileText) -> bool:
-    """A whole line starts with its comment mark, so it is not recorded as being in a comment."""
-    tokens = document.tokens_on(near.line - 1)
-    is_comment = document.region(document.tokens.starts[tokens[0]]).kind == COMMENT
-    return (
-        is_comment and old.inside != COMMENT and not old.text.startswith(near.lines[0].split()[0])
-    )
+    """Tell whether the line is a comment now, or has the old code in a comment at its end."""
+    if old.inside == COMMENT:
+        return False
+    row = near.line - 1
+    first = document.tokens.starts[document.tokens_on(row)[0]]
+    copies = (found for found in document.occurrences(old.text) if found.row == row)
+    if any(copy.inside == COMMENT for copy in copies):
+        return True
+    quotes_the_mark = old.text.startswith(near.lines[0].split()[0])
+    return document.region(first).kind == COMMENT and not quotes_the_mark
 
 
 def _left_open(text: str) -> tuple[int, ...]:
