@@ -85,6 +85,8 @@ class Memory:
         title: str | None = None,
         kind: str | None = None,
         evidence: Quotes | None = None,
+        when: Texts | None = None,
+        applies_to: Texts | None = None,
         anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
@@ -96,6 +98,7 @@ class Memory:
     ) -> results.Saved:
         """Save guidance. Saving it again leaves one memory."""
         draft = _draft(text, title, kind, anchors, tags, key, value, expires, evidence=evidence)
+        draft = draft._replace(when=_listed(when), applies_to=_listed(applies_to))
         return self._save([draft._replace(personal=personal, local=local, learned=learned)])[0]
 
     def remember_many(
@@ -120,6 +123,8 @@ class Memory:
         title: str | None = None,
         kind: str | None = None,
         evidence: Quotes | None = None,
+        when: Texts | None = None,
+        applies_to: Texts | None = None,
         anchors: Paths | None = None,
         tags: Texts | None = None,
         key: str | None = None,
@@ -130,6 +135,7 @@ class Memory:
     ) -> results.Saved:
         """Replace the current revisions. What is not given is inherited."""
         draft = _draft(text, title, kind, anchors, tags, key, value, expires, evidence=evidence)
+        draft = draft._replace(when=_listed(when), applies_to=_listed(applies_to))
         replaced = _required(ids)
         return self._save([draft._replace(supersedes=replaced, personal=personal, local=local)])[0]
 

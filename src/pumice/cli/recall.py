@@ -108,6 +108,8 @@ def _print_shown(shown: Shown) -> None:
         "state": state,
         "evidence": "\n".join(f"{file_and_line(e)}  {e.quote}" for e in shown.evidence),
         "anchors": ", ".join(shown.anchors),
+        "when": "\n".join(shown.when),
+        "applies": ", ".join(shown.applies_to),
         "tags": ", ".join(shown.tags),
         "key": ", ".join(f"{side.key} = {side.value}" for side in current if side.key),
         "saved": "; ".join(map(_origin, current)),

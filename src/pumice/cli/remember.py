@@ -36,6 +36,18 @@ _describing = options(
     ),
     _evidence,
     click.option(
+        "--when",
+        multiple=True,
+        metavar="TEXT",
+        help="A task or symptom that calls for it. A `command` in backticks is literal. Up to 5.",
+    ),
+    click.option(
+        "--applies-to",
+        multiple=True,
+        metavar="GLOB",
+        help="Files that bring it up, such as 'migrations/*.sql'. Repeatable.",
+    ),
+    click.option(
         "--anchor",
         "anchors",
         multiple=True,

@@ -170,7 +170,7 @@ def _revise(call: Invocation, item: ReviewItem, ids: list[str]) -> None:
 def _take_side(call: Invocation, item: ReviewItem, side: Side) -> None:
     # Two sides may have one text and differ only in these fields, so they are passed too.
     # Anchors are not: passing them would confirm code that the person has not looked at.
-    names = ("title", "kind", "tags", "key", "value", "expires")
+    names = ("title", "kind", "tags", "when", "applies_to", "key", "value", "expires")
     fields = {name: getattr(side, name) for name in names}
     _print_revised(call, call.memory.revise(item.revisions, side.body, **fields))
 

@@ -42,6 +42,8 @@ def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> 
         current=current,
         kind=revision.kind,
         tags=list(revision.tags),
+        when=list(revision.when),
+        applies_to=list(revision.applies_to),
         expires=revision.expires,
         evidence=[_evidence(parse_quote(stored)) for stored in revision.evidence],
     )
@@ -128,6 +130,8 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         path=verdict.versions[0].copies[0].path,
         score=0.0,
         tags=list(revision.tags),
+        when=list(revision.when),
+        applies_to=list(revision.applies_to),
         key=revision.key,
         value=revision.value,
         expires=revision.expires,

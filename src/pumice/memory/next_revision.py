@@ -73,7 +73,8 @@ def next_revision(
     )
     base = _with_given_ties(space, base, draft)
     if draft.status == RETIRED:
-        base = base._replace(evidence=(), names=())
+        base = base._replace(evidence=(), names=(), when=(), applies_to=())
+        draft = draft._replace(when=None, applies_to=None)
     elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
@@ -197,6 +198,8 @@ def _applied(base: Revision, draft: Draft, by: Signature) -> Revision:
             kind=draft.kind or base.kind,
             status=draft.status,
             tags=base.tags if draft.tags is None else tuple(draft.tags),
+            when=base.when if draft.when is None else tuple(draft.when),
+            applies_to=base.applies_to if draft.applies_to is None else tuple(draft.applies_to),
             key=key,
             value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,

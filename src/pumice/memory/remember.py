@@ -26,7 +26,17 @@ from pumice.records.audiences import Audience, may_share
 from pumice.records.drafts import Draft, admit_draft, naming_item
 from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import wording
-from pumice.records.model import ACTIVE, MAX_ANCHORS, PERSONAL, RETIRED, Mark, Revision, reference
+from pumice.records.model import (
+    ACTIVE,
+    MAX_ANCHORS,
+    MAX_CUES,
+    MAX_GLOBS,
+    PERSONAL,
+    RETIRED,
+    Mark,
+    Revision,
+    reference,
+)
 from pumice.records.reasons import CONFIRMABLE, STALE, Reason
 from pumice.records.verdict import Verdict, best_check, is_expired, statement, ties_of
 from pumice.sharing.save import Receipt, receipt_for, save
@@ -58,17 +68,18 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     firsts = batch.first_revisions([draft for draft, _ in admitted])
     for number, (draft, redactions) in enumerate(admitted, 1):
         with naming_item(number, len(drafts)):
-            planned.append((batch.add(draft, firsts.get(number)), draft.value or "", redactions))
+            planned.append((batch.add(draft, firsts.get(number)), draft, redactions))
     advise = len(drafts) <= _MAX_BATCH_WITH_ADVICE
     advice = {ref: _advice(space, r) for ref, r in batch.revisions.items() if advise}
     receipts = save(space, [*batch.revisions.values(), *batch.marks])
     diagnostics = space.diagnostics()
     results = []
-    for (ref, duplicate, hint), value, redactions in planned:
+    for (ref, duplicate, hint), draft, redactions in planned:
         revision, receipt = batch.result(ref, receipts)
         similar, hints = advice.get(ref, ([], []))
         if duplicate and receipt.publication == LOCAL and _could_be_shared(space, revision):
             hints = [f"It is only on this machine. `pumice publish {revision.id}` shares it."]
+        no_room = _cues_left_out(draft, revision)
         results.append(
             Saved(
                 id=revision.id,
@@ -78,9 +89,9 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
                 file=space.file_of(receipt.copy),
                 publication=receipt.publication,
                 duplicate=duplicate,
-                redactions=[*redactions, *redacted_value(revision.key, value).kinds],
+                redactions=[*redactions, *redacted_value(revision.key, draft.value or "").kinds],
                 similar=similar,
-                hints=[*filter(None, [hint, _publication_hint(receipt)]), *hints],
+                hints=[*filter(None, [hint, no_room, _publication_hint(receipt)]), *hints],
                 diagnostics=diagnostics,
                 preview=receipt.note.decode() if space.dry_run else "",
                 evidence=describe.located(space, revision),
@@ -184,8 +195,9 @@ class _Batch:
         moved_on = expired or (draft.local and not old.history.knowledge.local)
         before = with_ties(emptied, [check.tie for check in code.checks])
         if moved_on or _without_fingerprints(combined) != _without_fingerprints(before):
+            draft = draft._replace(body=None, title=None, anchors=[], evidence=[])
             draft = draft._replace(
-                body=None, title=None, tags=combined.tags, anchors=[], evidence=[]
+                tags=combined.tags, when=combined.when, applies_to=combined.applies_to
             )
             revision = next_revision(self._space, old, draft, self._signature)
             revision = revision._replace(anchors=combined.anchors, evidence=combined.evidence)
@@ -239,6 +251,15 @@ def _still_withheld(verdict: Verdict) -> str:
     return f"It is withheld, as {verdict.detail}. Confirm it if it is still true."
 
 
+def _cues_left_out(draft: Draft, revision: Revision) -> str:
+    """Say so if a repeat brought more cues than fit beside those that the memory had."""
+    given = {*(draft.when or ()), *(draft.applies_to or ())}
+    is_full = len(revision.when) == MAX_CUES or len(revision.applies_to) == MAX_GLOBS
+    if is_full and (left := given.difference(revision.when, revision.applies_to)):
+        return f"There was no room for {len(left)} of the cues. Revise it to choose which stay."
+    return ""
+
+
 def _publication_hint(receipt: Receipt) -> str:
     if receipt.publication == QUEUED:
         return "It is saved here, and queued until the vault or bank can be reached."
@@ -255,6 +276,7 @@ def _would_unshare(old: Verdict, new: Revision) -> bool:
     if new.learned or all(vault == BUILT_IN for _, vault in old.history.knowledge.held):
         return False
     text = " ".join([new.body, new.key, new.value, *new.tags, *new.evidence])
+    text = " ".join([text, *new.when, *new.applies_to])
     return not may_share(Audience.VAULT, revision=new, text=text)
 
 
@@ -281,6 +303,8 @@ def _combined(old: Revision, new: Revision, draft: Draft) -> Revision:
         anchors=tuple(anchors.values()),
         evidence=joined_evidence(old.evidence, new.evidence),
         tags=tuple(dict.fromkeys((*old.tags, *new.tags))),
+        when=tuple(dict.fromkeys((*old.when, *new.when)))[:MAX_CUES],
+        applies_to=tuple(dict.fromkeys((*old.applies_to, *new.applies_to)))[:MAX_GLOBS],
         kind=draft.kind or old.kind,
         key=new.key or old.key,
         value=new.value or old.value,
@@ -300,7 +324,8 @@ def _essence(revision: Revision) -> tuple[object, ...]:
     if revision.status != ACTIVE:
         return statement(revision)
     r = revision
-    return *statement(r), r.body, r.kind, r.anchors, r.evidence, r.tags, r.local, _circumstances(r)
+    filed = r.kind, r.tags, r.when, r.applies_to
+    return *statement(r), r.body, filed, r.anchors, r.evidence, r.local, _circumstances(r)
 
 
 def _circumstances(revision: Revision) -> tuple[object, ...]:

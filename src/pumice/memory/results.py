@@ -46,6 +46,8 @@ class Hit(NamedTuple):
     signals: dict[str, float]
     """The parts of the score, when asked to explain it."""
     evidence: list[Evidence]
+    when: list[str]
+    applies_to: list[str]
 
 
 class Withheld(NamedTuple):
@@ -157,6 +159,8 @@ class Side(NamedTuple):
     tags: list[str]
     expires: str
     evidence: list[Evidence]
+    when: list[str]
+    applies_to: list[str]
 
 
 class Change(NamedTuple):
@@ -224,6 +228,8 @@ class Shown(NamedTuple):
     absent: list[str]
     """Earlier revisions that are not on this machine."""
     evidence: list[Evidence]
+    when: list[str]
+    applies_to: list[str]
 
 
 class ProjectInfo(NamedTuple):

@@ -49,6 +49,8 @@ def show(space: Workspace, id: str) -> Shown:
         anchors=describe.anchors(verdict) if now else [],
         evidence=describe.evidence(verdict) if now else [],
         tags=list(verdict.revision.tags) if now else [],
+        when=now.when if now else [],
+        applies_to=now.applies_to if now else [],
         pinned=bool(history.pins),
         path=now.path if now else "",
         file=now.file if now else "",

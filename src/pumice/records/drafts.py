@@ -13,6 +13,9 @@ from pumice.records.model import (
     KINDS,
     MAX_ANCHORS,
     MAX_BODY,
+    MAX_CUE,
+    MAX_CUES,
+    MAX_GLOBS,
     MAX_QUOTES,
     MAX_TITLE,
     STATUSES,
@@ -53,6 +56,8 @@ class Draft(NamedTuple):
     """Stored as it is: the bank API has admitted it."""
     evidence: Sequence[Any] | None = None
     """Each is a `Quoted` once the draft is cleaned."""
+    when: Sequence[str] | None = None
+    applies_to: Sequence[str] | None = None
 
 
 def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
@@ -61,6 +66,11 @@ def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
 
     def optional(name: str, value: object, limit: int, *, line: bool = True) -> str | None:
         return None if value is None else admit_field(name, value, limit, removed, line=line)
+
+    def lines(name: str, values: Sequence[str] | None, most: int) -> list[str] | None:
+        given = checked_items(f"{name}s", [values] if isinstance(values, str) else values, most)
+        admitted = (admit_field(name, value, MAX_CUE, removed) for value in given)
+        return None if values is None else list(dict.fromkeys(filter(None, admitted)))
 
     body = optional("body", draft.body, MAX_BODY, line=False)
     if body == "":
@@ -85,6 +95,8 @@ def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:
         anchors=None if draft.anchors is None else anchors,
         tags=None if draft.tags is None else list(dict.fromkeys(filter(None, tags))),
         evidence=None if draft.evidence is None else checked_evidence(draft.evidence),
+        when=lines("`when` cue", draft.when, MAX_CUES),
+        applies_to=lines("`applies_to` glob", draft.applies_to, MAX_GLOBS),
         key=key,
         value=value,
         expires=expires,

@@ -21,6 +21,7 @@ from pumice.notes.hidden import escape_hidden, visible_text
 from pumice.notes.markdown import first_heading, has_merge_markers, one_line
 from pumice.notes.marked import START, read_marked, write_marked
 from pumice.notes.names import original_name
+from pumice.privacy.admit import admit
 from pumice.privacy.credentials import redact, redacted_value
 from pumice.records.layout import MARKS_FOLDER, ids_in_name
 from pumice.records.memory_text import default_title, sealed, text_digest, title_digest
@@ -32,7 +33,10 @@ from pumice.records.model import (
     MARKS,
     MAX_ANCHORS,
     MAX_BODY,
+    MAX_CUE,
+    MAX_CUES,
     MAX_FILE_BYTES,
+    MAX_GLOBS,
     MAX_QUOTES,
     MAX_TITLE,
     STATUSES,
@@ -42,7 +46,7 @@ from pumice.records.model import (
     Revision,
     derived_id,
 )
-lazy from pumice.notes.yaml_tree import Properties
+lazy from pumice.notes.yaml_tree import Properties, Value
 
 
 def read_record(path: str, data: bytes, project: str, last: Record | None = None) -> Record | None:
@@ -199,6 +203,8 @@ def _described(revision: Revision, properties: Properties) -> Revision:
         expires=day.isoformat() if day else "",
         tags=tuple(tag.removeprefix("#") for tag in list_of(properties, "tags")),
         evidence=_evidence(properties),
+        when=_cues(properties, "when", MAX_CUES),
+        applies_to=_cues(properties, "applies_to", MAX_GLOBS),
         key=text_of(properties, "key"),
         value=text_of(properties, "value"),
         author=one_line(", ".join(list_of(properties, "author"))),
@@ -251,14 +257,24 @@ def anchors_of(properties: Properties) -> tuple[str, ...]:
     return tuple(str(parse_anchor(anchor)) for anchor in anchors)
 
 
-def _evidence(properties: Properties) -> tuple[str, ...]:
-    """Read the quotes. Typed without quotation marks, `- path: quote` is a mapping to YAML."""
-    given = properties.get("evidence", "")
-    items = [
+def _as_typed(properties: Properties, name: str) -> list[Value]:
+    """Read a list. Typed without quotation marks, `- path: quote` is a mapping to YAML."""
+    given = properties.get(name, "")
+    return [
         "{}: {}".format(*item.popitem()) if isinstance(item, dict) and len(item) == 1 else item
         for item in (given if isinstance(given, list) else [given])
     ]
-    quotes = list_of({"evidence": items}, "evidence")
+
+
+def _cues(properties: Properties, name: str, most: int) -> tuple[str, ...]:
+    """Read what fits the limits. Cues hold no guidance, so faulty ones are no damage."""
+    texts = (item for item in _as_typed(properties, name) if isinstance(item, str))
+    cues = (admit(text, [], line=True)[:MAX_CUE] for text in texts)
+    return tuple(dict.fromkeys(filter(None, cues)))[:most]
+
+
+def _evidence(properties: Properties) -> tuple[str, ...]:
+    quotes = list_of({"evidence": _as_typed(properties, "evidence")}, "evidence")
     if len(quotes) > MAX_QUOTES:
         raise _invalid(f"It is over the limit of {MAX_QUOTES} quotes")
     if any(credentials_in(parse_quote(quote)) for quote in quotes):
@@ -360,6 +376,8 @@ def _render_revision(revision: Revision, replaced_paths: Sequence[str]) -> str:
             "evidence": revision.evidence,
             "anchors": revision.anchors,
             "names": revision.names,
+            "when": revision.when,
+            "applies_to": revision.applies_to,
             "tags": revision.tags,
             "key": revision.key,
             "value": revision.value,

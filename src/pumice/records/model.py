@@ -15,6 +15,9 @@ MAX_TITLE = 160
 MAX_BODY = 12_000
 MAX_ANCHORS = 50
 MAX_QUOTES = 5
+MAX_CUES = 5
+MAX_GLOBS = 20
+MAX_CUE = 300
 MAX_FILE_BYTES = 64 * 1024
 MAX_LISTED_IDS = 2_000
 """The most ids that one record lists. They fill about half of the largest file allowed."""
@@ -66,6 +69,10 @@ class Revision(NamedTuple):
     """Quotes of code. Where there are any, they decide, and anchors only say where it applies."""
     names: tuple[str, ...] = ()
     """The files and identifiers in its text that the code had, where there is no evidence."""
+    when: tuple[str, ...] = ()
+    """Cues: situations in which it is needed. They are searched, and not shown to an agent."""
+    applies_to: tuple[str, ...] = ()
+    """Globs of the files that bring it. They never withhold it."""
 
 
 class Origin(NamedTuple):

@@ -103,9 +103,9 @@ def withdrawal(revision: Revision, project: str) -> Mark:
 
 def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
     """Tell whether a retirement repeats anything that none of these records says."""
-    # One that a person made in an editor still has its quotes.
+    # One that a person made in an editor still has its quotes and cues.
     return not any(
-        _inherited(r) == _inherited(retirement) and set(retirement.evidence) <= set(r.evidence)
+        _inherited(r) == _inherited(retirement) and _dropped(retirement) <= _dropped(r)
         for r in told
         if isinstance(r, Revision)
     )
@@ -114,7 +114,13 @@ def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:
 def bare_retirement(retirement: Revision) -> Revision:
     """Return the retirement with its reason, and none of the words that it inherited."""
     blank = retirement._replace(key="", value="", tags=(), anchors=(), context="", metadata=())
-    return sealed(blank._replace(evidence=(), title=_BARE_TITLE, auto_title=True))
+    blank = blank._replace(evidence=(), when=(), applies_to=())
+    return sealed(blank._replace(title=_BARE_TITLE, auto_title=True))
+
+
+def _dropped(revision: Revision) -> set[str]:
+    """Return the words that `retire` leaves out."""
+    return {*revision.evidence, *revision.when, *revision.applies_to}
 
 
 def _inherited(r: Revision) -> tuple[object, ...]:
