@@ -10,7 +10,7 @@ def commands(data, qmd, hindsight):
     yield from (["sweep.py"], ["latency.py"], ["journal.py"], ["importing.py"], ["anchors.py"])
     yield ["large_change.py"]
     if data:
-        yield ["replay.py", data]
+        yield from (["replay.py", data], ["replay_prompts.py", data])
         yield from (["retrieval.py", data], ["gate.py", data], ["search.py", data, "--scale"])
         yield ["search.py", data, *["--qmd", qmd] * bool(qmd)]
         yield ["server.py", data, *["--hindsight", hindsight] * bool(hindsight)]

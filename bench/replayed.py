@@ -1,8 +1,9 @@
 """A real project's history, replayed in a scratch repository with a scratch home.
 
 DATA/replay/<name>/ holds `trees.tar.xz`, with the project's files at three commits in `t0/`, `t1/`
-and `t2/`, and `memories.jsonl`: key, title, text, kind, tags, anchors, evidence, and under `t1` and
-`t2` a `truth` (true, false or moot) with its `why`.
+and `t2/`; `memories.jsonl`: key, title, text, kind, tags, anchors, evidence, when, and under `t1`
+and `t2` a `truth` (true, false or moot) with its `why`; and `prompts.jsonl`: a `prompt` at `t0`,
+the keys of the `relevant` memories, and the `files` that the task touches.
 """
 
 import json
@@ -21,7 +22,8 @@ from labelled import read_rows
 class Replayed:
     """One project at `t0`, with nothing saved yet."""
 
-    def __init__(self, source, scratch):
+    def __init__(self, source, scratch, pumice):
+        self.pumice = pumice
         self.memories = read_rows(source / "memories.jsonl")
         self.root, self._trees = scratch / source.name, scratch / "trees"
         self.environment = scratch_environment(scratch)
@@ -45,7 +47,8 @@ class Replayed:
         """Save every memory with these of its optional fields, and return the memories by id."""
         keys = ("title", "kind", "tags", *fields)
         drafts = [{"body": m["text"]} | {key: m[key] for key in keys} for m in self.memories]
-        saved = self.run(PUMICE, "remember", "--input", "-", "--json", stdin=json.dumps(drafts))
+        command = (self.pumice, "remember", "--input", "-", "--json")
+        saved = self.run(*command, stdin=json.dumps(drafts))
         return {s["id"]: m for s, m in zip(json.loads(saved), self.memories, strict=True)}
 
     def run(self, *command, stdin=""):
@@ -64,6 +67,6 @@ def sources_in(data):
 
 
 @contextmanager
-def replaying(source):
+def replaying(source, pumice=PUMICE):
     with tempfile.TemporaryDirectory() as scratch:
-        yield Replayed(source, Path(scratch))
+        yield Replayed(source, Path(scratch), pumice)
