@@ -7,7 +7,7 @@ import pytest
 from pumice import Vault
 from pumice.cli.main import run
 from pumice.errors import NotFound
-from pumice.search.excerpts import EXCERPT_CHARACTERS
+from pumice.ranking.excerpts import EXCERPT_CHARACTERS
 
 PASSWORD = "correct-horse-9Battery"
 FILLER = "Nothing of note happened on this day at the depot. " * 60

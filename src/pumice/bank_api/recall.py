@@ -17,7 +17,7 @@ from pumice.privacy.fence import printable
 from pumice.ranking.analysis import query_terms
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter
-from pumice.records.model import PERSONAL, Revision
+from pumice.records.model import LEARNED_LABEL, PERSONAL, Revision
 from pumice.records.verdict import Verdict
 from pumice.workspace.verdict_cache import cached_verdicts
 from pumice.workspace.workspace import Workspace
@@ -141,6 +141,7 @@ def units(space: Workspace, verdicts: Iterable[Verdict | None], passes: TagTest)
         text = revision.body if revision.auto_title else titled(revision.title, revision.body)
         if revision.key:
             text += f" ({revision.key} = {revision.value})"
+        text += f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
         if describe.freshness(space, verdict) == "unchecked":
             places = ", ".join(anchor.target for anchor in verdict.code.ties)
             text += f" (about {places}; unchecked against the code)"
@@ -167,15 +168,16 @@ def _terms(words: str) -> frozenset[str]:
 
 
 def _overview(space: Workspace) -> Iterator[Verdict | None]:
-    """Yield the pinned memories, then the decisions, then the rest, each newest first."""
+    """Yield pins, decisions, the rest, then what agents learned, each newest first."""
     rest = []
     pinned = map(space.verdict, space.index.find("state", "pinned"))
     for verdict in chain(filter(None, pinned), space.verdicts()):
-        if verdict.reason or verdict.history.pins or verdict.revision.kind == "decision":
+        is_decided = not verdict.reason and not verdict.history.awaits_keeping
+        if verdict.history.pins or (is_decided and verdict.revision.kind == "decision"):
             yield verdict
         else:
             rest.append(verdict)
-    yield from rest
+    yield from sorted(rest, key=lambda verdict: verdict.history.awaits_keeping)
 
 
 def _as_data(text: str) -> str:

@@ -9,10 +9,11 @@ from pumice.cli.invocation import Count, Invocation, command, narrowing, offerin
 from pumice.cli.output import print_fenced, say
 from pumice.memory.results import Recalled, Shown, Side
 from pumice.memory.text import file_and_line, hit_text, recalled_text, withheld_text
+from pumice.records.model import LEARNED_LABEL
 from pumice.records.reasons import NEEDS_REVIEW, Reason
 
 _budget = click.option(
-    "--budget", type=Count(), metavar="BYTES", help="Drop whole items to fit this size."
+    "--budget", type=Count(), metavar="BYTES", help="Abridge or drop items to fit this size."
 )
 
 
@@ -79,7 +80,7 @@ def _print_recalled(recalled: Recalled, budget: int | None) -> None:
 def _print_list(listed: Recalled) -> None:
     lines = []
     for hit in listed.results:
-        notes = " (personal)" * hit.personal + " (pinned)" * hit.pinned
+        notes = " (personal)" * hit.personal + " (pinned)" * hit.pinned + " (learned)" * hit.learned
         lines.append(f"{hit.id}  {hit.freshness:<14}  {hit.kind:<10}  {hit.title}{notes}")
     if lines:
         say("\n".join(lines))
@@ -104,7 +105,7 @@ def _print_shown(shown: Shown) -> None:
     state = f"{shown.state}: {shown.detail}" if shown.detail else shown.state
     facts = {
         "id": shown.id,
-        "kind": shown.kind + ", pinned" * shown.pinned,
+        "kind": shown.kind + ", pinned" * shown.pinned + f", {LEARNED_LABEL}" * shown.learned,
         "state": state,
         "evidence": "\n".join(f"{file_and_line(e)}  {e.quote}" for e in shown.evidence),
         "anchors": ", ".join(shown.anchors),

@@ -8,6 +8,7 @@ import msgspec
 from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about, with_argument_names
+from pumice.memory.recall import within_budget
 from pumice.memory.results import Saved
 from pumice.memory.review_text import confirmed_lines, review_blocks
 from pumice.memory.text import evidence_line, recalled_text, saved_lines
@@ -54,7 +55,9 @@ class RecallTool(Tool):
     def run(self, memory: Memory) -> str:
         recalled = memory.recall(**self.given("budget"))
         named = [item for item in recalled.withheld if item.reason in AGENT_CAN_SETTLE]
-        return recalled_text(recalled._replace(withheld=named), budget_of(memory, self.budget)).text
+        budget, query = budget_of(memory, self.budget), self.query or self.file or ""
+        fitting = within_budget(recalled._replace(withheld=named), budget, query)
+        return recalled_text(fitting, budget).text
 
 
 class RememberTool(Tool):

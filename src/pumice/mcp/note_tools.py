@@ -33,7 +33,7 @@ class SearchTool(Tool):
 
 
 class ReadTool(Tool):
-    """Read a note that `search` found, or one section of it, with its links and backlinks."""
+    """Read a note by its path or a memory by its id, or one section, with links and backlinks."""
 
     guesses: ClassVar[Mapping[str, str]] = {"file": "path", "note": "path", "heading": "section"}
     path: str

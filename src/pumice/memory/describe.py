@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.memory.results import Evidence, Hit, Side, Withheld
+from pumice.records.layout import BUILT_IN
 from pumice.records.model import PERSONAL, Copy, Revision
 from pumice.records.verdict import Verdict
 from pumice.sharing.refusals import lost_connection
@@ -117,7 +118,7 @@ def _evidence(quote: Quote, line: int = 0) -> Evidence:
 
 
 def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
-    revision, code = verdict.revision, verdict.code
+    revision, code, copy = verdict.revision, verdict.code, verdict.versions[0].copies[0]
     return Hit(
         id=revision.id,
         memory=revision.memory,
@@ -127,7 +128,7 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         freshness=freshness(space, verdict),
         anchors=anchors(verdict),
         created=revision.created,
-        path=verdict.versions[0].copies[0].path,
+        path=copy.path,
         score=0.0,
         tags=list(revision.tags),
         when=list(revision.when),
@@ -142,5 +143,7 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         commit=code.commit,
         commits_since=None if code.ties else distances.get(code.commit),
         signals={},
+        learned=verdict.history.awaits_keeping,
+        shared=revision.project != PERSONAL and (space.is_served or copy.vault != BUILT_IN),
         evidence=evidence(verdict),
     )

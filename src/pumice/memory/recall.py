@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from pumice.code.anchors import parse_target
 from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.memory import describe
+from pumice.memory.abridge import within_room
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.results import Recalled
 from pumice.memory.text import recalled_text
 from pumice.notes.dates import checked_day
+from pumice.privacy.fence import overhead
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter, Match
 from pumice.records.model import KINDS
@@ -22,6 +24,7 @@ from pumice.workspace.workspace import Workspace
 lazy from pumice.workspace.verdict_cache import all_verdicts, moved_memories
 
 _FILE_RANKING_DEPTH = 100
+_PEOPLE_FIRST_DEPTH = 100
 
 
 class Question(NamedTuple):
@@ -43,7 +46,7 @@ def recall(space: Workspace, question: Question) -> Recalled:
         raise InvalidInput(f"A limit of {limit} leaves room for nothing", hint="Give 1 or more.")
     served: dict[tuple[str, ...], tuple[Verdict, Match]] = {}
     held_back: list[Verdict] = []
-    for match in _candidates(space, question, limit):
+    for match in _people_first(space, _candidates(space, question, limit), limit):
         verdict = space.verdict(match.key)
         if verdict is None or verdict.reason == Reason.RETIRED:
             continue
@@ -62,7 +65,8 @@ def recall(space: Workspace, question: Question) -> Recalled:
         for hit, (_, match) in zip(hits, served.values(), strict=True)
     ]
     named = [describe.withheld(verdict) for verdict in held_back[:limit]]
-    return within_budget(Recalled(results, named, space.diagnostics()), question.budget)
+    recalled = Recalled(results, named, space.diagnostics())
+    return within_budget(recalled, question.budget, question.query or question.file)
 
 
 def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
@@ -73,10 +77,13 @@ def list_memories(space: Workspace, *, retired: bool = False) -> Recalled:
     return Recalled(results, named, space.diagnostics(), reminders=reminders(space))
 
 
-def within_budget(recalled: Recalled, budget: int | None) -> Recalled:
-    """Drop the whole items that an agent's text of this size has no room for."""
+def within_budget(recalled: Recalled, budget: int | None, query: str) -> Recalled:
+    """Abridge, then drop, the items that an agent's text of this size has no room for."""
     if budget is None:
         return recalled
+    if len(recalled_text(recalled).text.encode()) > budget:
+        room = budget - overhead()
+        recalled = recalled._replace(results=within_room(recalled.results, query, room))
     kept = set(recalled_text(recalled, budget).kept)
     results = [hit for n, hit in enumerate(recalled.results) if n in kept]
     named = [w for n, w in enumerate(recalled.withheld, len(recalled.results)) if n in kept]
@@ -136,6 +143,21 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
         best = islice(ranked([search], query, where, page=_FILE_RANKING_DEPTH), _FILE_RANKING_DEPTH)
         matches |= {match.key: match for match in best if match.key in matches}
     return sorted(matches.values(), key=lambda match: -match.score)
+
+
+def _people_first(space: Workspace, matches: Iterable[Match], limit: int) -> Iterable[Match]:
+    """Put what agents learned, and nobody kept, after what people decided."""
+    learned = set(space.index.find("state", "learned"))
+    if not (learned := learned.difference(space.index.find("state", "pinned"))):
+        return matches
+    rest = iter(matches)
+    first = list(islice(rest, max(limit, _PEOPLE_FIRST_DEPTH)))
+    ordered = sorted(first, key=lambda match: match.key in learned)
+    # The best answer of all keeps the last place, or no question could reach it.
+    if first and first[0].score and ordered.index(first[0]) >= limit > 1:
+        ordered.remove(first[0])
+        ordered.insert(limit - 1, first[0])
+    return chain(ordered, rest)
 
 
 def _path_in(target: str) -> str:

@@ -48,6 +48,12 @@ class Hit(NamedTuple):
     evidence: list[Evidence]
     when: list[str]
     applies_to: list[str]
+    learned: bool
+    """An agent saved it unasked, and no person has kept it."""
+    shared: bool
+    """It is the project's, and lies where others may read it."""
+    abridged: bool = False
+    """The budget had no room for all of it, so `body` is only the passage that matches."""
 
 
 class Withheld(NamedTuple):
@@ -230,6 +236,7 @@ class Shown(NamedTuple):
     evidence: list[Evidence]
     when: list[str]
     applies_to: list[str]
+    learned: bool
 
 
 class ProjectInfo(NamedTuple):

@@ -52,6 +52,7 @@ def show(space: Workspace, id: str) -> Shown:
         when=now.when if now else [],
         applies_to=now.applies_to if now else [],
         pinned=bool(history.pins),
+        learned=history.awaits_keeping,
         path=now.path if now else "",
         file=now.file if now else "",
         history=list(sides.values()),

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from pumice.memory.outcome import outcome_lines
 from pumice.memory.results import Evidence, Hit, Recalled, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
+from pumice.records.model import LEARNED_LABEL
+
+_MAX_PLACES = 3
 
 
 def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
@@ -21,6 +24,8 @@ def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
 
 def hit_text(hit: Hit) -> str:
     lines = [f"[{hit.id}] {provenance(hit)}", titled(hit.title, hit.body)]
+    if hit.abridged:
+        lines.append("(Abridged: give its id to `read` or `pumice show`.)")
     if hit.key and (hit.key, hit.value) != (hit.title, hit.body):
         lines.append(f"{hit.key} = {hit.value}")
     if hit.signals:
@@ -37,9 +42,14 @@ def titled(title: str, body: str) -> str:
 
 def provenance(hit: Hit) -> str:
     """Say what a memory is, when and by whom it was saved, and what vouches for it."""
-    facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10], hit.agent]
-    lines = dict.fromkeys(map(file_and_line, hit.evidence))
-    if places := list(lines) or hit.anchors:
+    facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10]]
+    facts += [f"by {hit.author}" * bool(hit.shared and hit.author), LEARNED_LABEL * hit.learned]
+    lines: dict[str, str] = {}
+    for evidence in hit.evidence:
+        # One line of each file is enough to find the code by.
+        lines.setdefault(evidence.file, file_and_line(evidence))
+    if places := list(lines.values()) or hit.anchors:
+        places = places[:_MAX_PLACES] + ["…"] * (len(places) > _MAX_PLACES)
         facts.append(f"{'evidence at' if lines else 'anchored to'} {', '.join(places)}")
         facts.append("unchecked against the code" * (hit.freshness == "unchecked"))
     elif hit.commit:

@@ -108,7 +108,7 @@ def _links(verdict: Verdict) -> str:
     """Link each current text of a memory, or else the files that should hold one."""
     history = verdict.history
     links = [
-        link(copies[0].path, revision.title)
+        link(copies[0].path, revision.title) + " (learned)" * history.awaits_keeping
         for revision, copies in verdict.versions[: None if verdict.reason else 1]
         if not history.erasers(revision.id, revision.replaces)
     ]

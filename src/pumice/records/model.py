@@ -10,6 +10,7 @@ KINDS = ("decision", "pitfall", "convention", "fact", "preference", "pattern")
 MARKS = ("confirm", "withdraw", "erase", "pin", "unpin", "keep")
 ACTIVE, RETIRED = "active", "retired"
 STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RETIRED}
+LEARNED_LABEL = "learned by an agent, not reviewed"
 
 MAX_TITLE = 160
 MAX_BODY = 12_000

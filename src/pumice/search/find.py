@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pumice.notes.names import original_name
 from pumice.ranking.engine import Gate, ranked
+from pumice.ranking.excerpts import Excerpter
 from pumice.ranking.index import Filter, Match
-from pumice.search.excerpts import Excerpter
 from pumice.search.memories import VisibleNote
 from pumice.search.reach import Reach
 from pumice.search.results import Found, SearchResult
@@ -43,6 +43,7 @@ def search(reach: Reach, query: str, where: Filter, limit: int, explain: bool) -
             score=round(match.score, 4),
             file=shown.file,
             memory=shown.memory,
+            learned=shown.learned,
             signals=match.signals if explain else {},
         )
         for match, shown in hits[:limit]

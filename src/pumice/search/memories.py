@@ -25,6 +25,7 @@ class VisibleNote(NamedTuple):
     title: str
     body: str
     memory: str = ""
+    learned: bool = False
 
 
 class Memories:
@@ -47,7 +48,8 @@ class Memories:
         claim = f"\n\n{revision.key} = {revision.value}" if revision.key else ""
         quotes = [f"{file_and_line(e)}: {e.quote}" for e in describe.evidence(verdict)]
         body = "\n\nEvidence at ".join([revision.body + claim, *quotes])
-        return VisibleNote(copy.path, space.location(copy), revision.title, body, revision.id)
+        file, learned = space.location(copy), verdict.history.awaits_keeping
+        return VisibleNote(copy.path, file, revision.title, body, revision.id, learned)
 
     def at(self, path: str) -> VisibleNote | None:
         """Return the memory whose current revision lies at the path, unless it is withheld."""

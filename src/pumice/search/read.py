@@ -52,6 +52,7 @@ def read(reach: Reach, path: str, section: str, offset: int, budget: int) -> Not
         next_offset=offset + len(part) if offset + len(part) < len(text) else None,
         **listed,
         file=shown.file,
+        learned=shown.learned,
         diagnostics=[f"Only the first {MAX_LISTED} {kind} are listed." for kind in cut],
     )
 

@@ -15,6 +15,8 @@ class SearchResult(NamedTuple):
     """The memory's id, or "" for any other note."""
     signals: dict[str, float]
     """The parts of the score, when asked to explain it."""
+    learned: bool = False
+    """It is a memory that an agent saved unasked, and no person has kept."""
 
 
 class Found(NamedTuple):
@@ -36,3 +38,4 @@ class NoteText(NamedTuple):
     backlinks: list[str]
     file: str
     diagnostics: list[str]
+    learned: bool = False

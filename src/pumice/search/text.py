@@ -1,6 +1,7 @@
 """Search results and notes as the text that a model reads."""
 
 from pumice.privacy.fence import fence
+from pumice.records.model import LEARNED_LABEL
 from pumice.search.results import Found, NoteText, SearchResult
 
 _MAX_DIAGNOSTICS = 4
@@ -22,7 +23,7 @@ def found_text(found: Found) -> str:
 
 def result_text(result: SearchResult) -> str:
     memory = f" (memory {result.memory})" if result.memory else ""
-    lines = [f"{result.path}{memory}", result.title, result.excerpt]
+    lines = [f"{result.path}{memory}{_label(result.learned)}", result.title, result.excerpt]
     if result.signals:
         signals = ", ".join(f"{name} {value:.2f}" for name, value in result.signals.items())
         lines.append(f"(score {result.score:.2f}: {signals})")
@@ -30,7 +31,8 @@ def result_text(result: SearchResult) -> str:
 
 
 def reading_text(reading: NoteText) -> str:
-    return fence([reading.path, reading.text, *surroundings(reading), *reading.diagnostics]).text
+    heading = reading.path + _label(reading.learned)
+    return fence([heading, reading.text, *surroundings(reading), *reading.diagnostics]).text
 
 
 def surroundings(reading: NoteText) -> list[str]:
@@ -41,3 +43,7 @@ def surroundings(reading: NoteText) -> list[str]:
         lines.append(f"Cut to fit the budget. Go on with offset {reading.next_offset}.")
         lists = {"Sections": [name[:80] for name in reading.sections], **lists}
     return lines + ["\n- ".join([f"{kind}:", *names]) for kind, names in lists.items() if names]
+
+
+def _label(learned: bool) -> str:
+    return f" ({LEARNED_LABEL})" * learned

@@ -143,4 +143,5 @@ def _memory(verdict: Verdict) -> str:
 
 
 def _memory_link(verdict: Verdict) -> str:
-    return link(verdict.versions[0].copies[0].path, verdict.revision.title)
+    label = " (learned)" * verdict.history.awaits_keeping
+    return link(verdict.versions[0].copies[0].path, verdict.revision.title) + label

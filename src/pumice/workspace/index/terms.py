@@ -6,6 +6,7 @@ from pumice.code.anchors import mentioned_paths
 from pumice.code.ties import Tie, parse_ties
 from pumice.ranking.index import Document
 from pumice.records.history import History
+from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import wording
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision
 
@@ -42,7 +43,12 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
         yield "erased", history.memory
     if history.pins:
         yield "state", "pinned"
-    for revision, _ in history.versions:
+    if history.awaits_keeping:
+        yield "state", "learned"
+    for revision, copies in history.versions:
+        # What was written on this machine is in the built-in vault too.
+        if revision.replaces and all(copy.vault != BUILT_IN for copy in copies):
+            yield "revised elsewhere", revision.id
         if revision.document:
             yield "document", revision.document
     active = [v.revision for v in history.versions if v.revision.status == ACTIVE]

@@ -1,6 +1,7 @@
 """The words of a passage that show why it was found."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
@@ -10,7 +11,7 @@ from unicodedata import category
 from pumice.notes.markdown import one_line
 from pumice.ranking.analysis import OPERATORS, note_terms, query_terms
 from pumice.ranking.english import IRREGULAR_FORMS
-from pumice.ranking.passages import passage_spans
+from pumice.ranking.passages import passage_spans, passages
 
 EXCERPT_CHARACTERS = 280
 _LONGEST_WORD = 40
@@ -41,6 +42,17 @@ class Excerpter:
         if end < len(text) and (gap := text.rfind(" ", max(last, end - _LONGEST_WORD), end)) > 0:
             end = gap
         return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+
+    def best_excerpt(self, body: str) -> str:
+        """Return an excerpt of the passage that has most of the query, or else of the first."""
+        found = [
+            {term for _, _, term in _occurrences(one_line(text), self._starts)}
+            for text in passages(body)
+        ]
+        # A word that is in every passage says nothing about which one is meant.
+        holders = Counter(chain.from_iterable(found))
+        weights = [sum(1 / holders[term] for term in terms) for terms in found]
+        return self.excerpt(body, weights.index(max(weights)) if weights else 0)
 
     def _readable(self, text: str) -> tuple[str, list[Sighting]]:
         """Show web links by their labels, unless their addresses hold more of the query."""
