@@ -151,7 +151,8 @@ def _applies_to_revision(refusal: Refusal, revision: Revision, history: History 
             return bool(history.erasers(revision.id, revision.replaces))
         case Refusal.PRIVATE_PAST if history and revision.id in history.knowledge.replaced:
             # It may have been replaced just to take a private address out.
-            words = "\n".join([revision.title, revision.body, revision.value, *revision.evidence])
+            r = revision
+            words = "\n".join([r.title, r.body, r.value, *r.evidence, *r.when, *r.applies_to])
             return revision.typed or _names_private_place(words)
     return False
 

@@ -18,9 +18,11 @@ from pumice.memory.remember import remember
 from pumice.memory.ties import new_anchors, new_evidence
 from pumice.memory.write import write
 from pumice.privacy.addresses import private_places
+from pumice.privacy.admit import admit_field
 from pumice.privacy.credentials import redact
+from pumice.records.cues import stays_inside
 from pumice.records.drafts import Draft, Quoted, checked_evidence
-from pumice.records.model import MAX_QUOTES
+from pumice.records.model import MAX_CUE, MAX_CUES, MAX_QUOTES
 from pumice.system.database import exclusive
 from pumice.system.files import write_file
 from pumice.workspace.workspace import Workspace
@@ -38,10 +40,12 @@ Most turns have none. Approvals, debugging, one-off tasks, progress reports, tal
 secrets and anything quoted from saved memory are not decisions.
 Reply with only a JSON array of 0 to {_MAX_DECISIONS} objects: {{"text": "a sentence or two that \
 stand alone, under {_LENGTHS[-1]} characters", "evidence": [{{"file": "path", "quote": "code"}}], \
-"anchor": "path::Symbol"}}. The evidence is up to 3 short pieces of code from edited_files, copied \
-exactly from the turn: the least that must change if the decision is undone. Give [] if the turn \
-shows none. The anchor names the code that carries out the decision, in one of edited_files. Give \
-null if you cannot name it."""
+"anchor": "path::Symbol", "when": ["situation"], "applies_to": ["glob"]}}. The evidence is up to 3 \
+short pieces of code from edited_files, copied exactly from the turn: the least that must change \
+if the decision is undone. Give [] if the turn shows none. The anchor names the code that carries \
+out the decision, in one of edited_files. Give null if you cannot name it. Under when, give 2 to 4 \
+short tasks, symptoms or errors that call for the decision, as someone who does not know it would \
+put them. Give applies_to only for a rule about every file of some kind."""
 
 
 class Job(NamedTuple):
@@ -58,6 +62,8 @@ class _Decision(msgspec.Struct):
     anchor: str | None = None
     evidence: Any = None
     """In any shape, so that a malformed quote does not cost the whole reply."""
+    when: Any = None
+    applies_to: Any = None
 
 
 def learn(job: Job) -> list[str]:
@@ -89,7 +95,10 @@ def learn(job: Job) -> list[str]:
         reply = ask_host(job.host, model, question, space.home.state / "learning")
     back = {label: place for place, label in placeholders.items()}
     decisions = [
-        _Decision(_swapped(d.text, back), d.anchor, _quotes(d.evidence, back))
+        _Decision(
+            *(_swapped(d.text, back), d.anchor, _quotes(d.evidence, back)),
+            *(_cues(d.when, back), [*filter(stays_inside, _cues(d.applies_to, back))]),
+        )
         for d in _decisions(reply)
     ]
     return write(space, lambda _: _save(space, decisions, files)) if decisions else []
@@ -141,6 +150,7 @@ def _save(space: Workspace, decisions: list[_Decision], files: list[str]) -> lis
         anchors = _anchors(space, decision.anchor, files)
         evidence = [quoted for quoted in decision.evidence if _is_found(space, quoted, files)]
         draft = Draft(decision.text, anchors=anchors, evidence=evidence[:MAX_QUOTES], learned=True)
+        draft = draft._replace(when=decision.when, applies_to=decision.applies_to)
         # If one decision is refused, say for repeating recalled text, the others are saved.
         with suppress(InvalidInput):
             ids += [saved.id for saved in remember(space, [draft]) if not saved.duplicate]
@@ -154,6 +164,15 @@ def _quotes(given: Any, swaps: dict[str, str]) -> list[Quoted]:
             [(file, text)] = checked_evidence([item])
             quotes.append(Quoted(file, _swapped(text, swaps)))
     return quotes
+
+
+def _cues(given: Any, swaps: dict[str, str]) -> list[str]:
+    """A cue that is malformed, too long or one too many costs only itself."""
+    cues = []
+    for item in given if isinstance(given, list) else [given]:
+        with suppress(InvalidInput, LimitExceeded):
+            cues.append(admit_field("cue", item, MAX_CUE, []))
+    return [_swapped(cue, swaps) for cue in cues[:MAX_CUES]]
 
 
 def _is_found(space: Workspace, quoted: Quoted, files: list[str]) -> bool:

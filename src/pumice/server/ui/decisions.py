@@ -43,6 +43,8 @@ def _revise(space: Workspace, form: Form) -> list[str]:
         form.get("body", ""),
         form.get("title"),
         anchors=_anchors(space, form),
+        when=_lines(form, "when"),
+        applies_to=_lines(form, "applies_to"),
         key=form.get("key"),
         value=form.get("value"),
         supersedes=_revisions(form),
@@ -82,11 +84,14 @@ def _revisions(form: Form) -> Sequence[str]:
     return form.get("revisions", "").split() or [form["id"]]
 
 
+def _lines(form: Form, name: str) -> list[str] | None:
+    return list(filter(None, map(str.strip, form[name].splitlines()))) if name in form else None
+
+
 def _anchors(space: Workspace, form: Form) -> list[str] | None:
     """Return None for untouched anchors, which then follow their code to where it has moved."""
-    if "anchors" not in form:
+    if (typed := _lines(form, "anchors")) is None:
         return None
-    typed = list(filter(None, map(str.strip, form["anchors"].splitlines())))
     shown = show(space, form["id"])
     sides = [side.anchors for side in shown.history if side.current]
     if typed == shown.anchors and all(anchors == sides[0] for anchors in sides):
