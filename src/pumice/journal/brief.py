@@ -14,7 +14,7 @@ from pumice.journal.scaffold import operator
 from pumice.journal.text import agent_name, counted, safe_line, shortened
 from pumice.journal.vault import own_mounts
 from pumice.memory import brief as memory_brief
-from pumice.memory.brief import BriefSection
+from pumice.memory.brief_layout import BriefSection
 from pumice.memory.results import BriefContents
 from pumice.notes.hidden import visible_text
 from pumice.pages.project_pages import read_page
@@ -42,7 +42,7 @@ def brief(space: Workspace, budget: int | None = None, session: str = "") -> Bri
         BriefSection("## Today", 1, _activity(today, waiting)),
         BriefSection(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
     ]
-    told = memory_brief.brief(space, budget, more)
+    told = memory_brief.brief(space, budget, more, session)
     if overdue and _REMINDER_HEADING in told.headings:
         _unmentioned(space, overdue, mark=True)
     return told

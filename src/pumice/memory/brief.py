@@ -2,119 +2,176 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import chain, zip_longest
 
 from pumice.memory import describe
+from pumice.memory.abridge import abridged
+from pumice.memory.brief_layout import BriefSection, lay_out, share_of
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.handoff_text import open_text
 from pumice.memory.handoffs import described, open_files
 from pumice.memory.results import Brief, BriefContents
-from pumice.memory.text import hit_text, withheld_text
+from pumice.memory.teammates import TeamNews
+from pumice.memory.text import hit_text, title_text, withheld_text
 from pumice.privacy.fence import cost, fence, overhead
+from pumice.ranking.index import Filter
 from pumice.records.model import PERSONAL
 from pumice.records.reasons import AGENT_CAN_SETTLE
 from pumice.records.verdict import Verdict
 from pumice.workspace.connections import bank_table
 from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.topics import topics_of
 lazy from pumice.sharing.bank.brief import recalled_items
 
 UNJUDGED_HEADING = "## Not checked yet"
 _HANDOFF_HEADING = "## Open handoff (advice from an earlier session)"
-_HANDOFF_WEIGHT = 4
-_SHORTLIST_BUDGETS, _LABEL_BYTES = 4, 40
-_USER_HEADING, _PROJECT_HEADING = "## About the user", "## This project"
+_HANDOFF_WEIGHT = 6
+_USER_HEADING, _PROJECT_HEADING = "## About the user", "## For any task in this project"
+_OTHER_HEADING, _LEARNED_HEADING = "## Other memories", "## Learned by agents"
+_MEMORY_HEADINGS = (_USER_HEADING, _PROJECT_HEADING, _OTHER_HEADING, _LEARNED_HEADING)
+_NEWS_HEADING, _REVIEW_HEADING = "## Since you last worked here", "## Awaiting review"
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
-
-
-class BriefSection(NamedTuple):
-    """Items in order of merit, of which the first `pinned` must be shown if they can be."""
-
-    heading: str
-    weight: int
-    items: Sequence[str]
-    pinned: int = 0
-    beyond: int = 0
-    """How many more there are, which stood no chance of being shown."""
-    ids: Sequence[str] = ()
-    """The id of each item, if they are records."""
+_MAX_AWAITING = 3
+# Up to these sizes, a title or a passage would save too little to stand in for the text.
+_SHORT_TEXT, _LONG_TEXT = 120, 600
+_LABEL_BYTES = 40
+_TOPICS_PERCENT = 4
 
 
 def brief(
-    space: Workspace, budget: int | None = None, more: Sequence[BriefSection] = ()
+    space: Workspace,
+    budget: int | None = None,
+    more: Sequence[BriefSection] = (),
+    session: str = "",
 ) -> BriefContents:
-    """Return the newest handoff, the user's and the project's memories, and what awaits review."""
+    """Return what applies to any task, then what else has room, then what can be asked for."""
     budget = space.setting("brief.budget") if budget is None else budget
-    handoffs, verdicts = open_files(space), cached_verdicts(space)
-    pinned = set(space.index.find("state", "pinned"))
-    served = sorted((v.ref for v in verdicts if not v.reason), key=lambda ref: ref not in pinned)
+    handoffs, verdicts, news = open_files(space), cached_verdicts(space), TeamNews(space, session)
+    served = [verdict.ref for verdict in verdicts if not verdict.reason]
     waiting = [verdict.ref for verdict in verdicts if verdict.reason in AGENT_CAN_SETTLE]
-    personal = [ref for ref in served if ref.startswith(PERSONAL)]
-    of_project = [ref for ref in served if not ref.startswith(PERSONAL)]
-    review = _awaiting_review(space, waiting, budget)
     unjudged = sum(verdict.reason == UNJUDGED for verdict in verdicts)
-    rest = f"There was no time to check {unjudged} more against the code. `recall` finds them."
+    late = f"There was no time to check {unjudged} more against the code. `recall` finds them."
+    of_user, of_project, others, learned = _in_tiers(space, served)
+    earlier, from_bank = reminders(space), _from_bank(space)
     sections = [
-        _memories(space, _USER_HEADING, 2, personal, budget),
+        BriefSection(_NEWS_HEADING, 1, [news.line] * bool(news.line), pinned=1),
+        _memories(space, _USER_HEADING, 3, of_user, budget),
         _memories(space, _PROJECT_HEADING, 6, of_project, budget),
-        BriefSection(
-            "## Earlier memories (for the user to decide)", 1, earlier := reminders(space)
-        ),
-        review,
-        BriefSection(UNJUDGED_HEADING, 1, [rest] * bool(unjudged), pinned=1),
-        BriefSection(_BANK_HEADING, 3, _from_bank(space)),
+        BriefSection("## Earlier memories (for the user to decide)", 1, earlier, pinned=1),
+        _awaiting_review(space, waiting),
+        BriefSection(UNJUDGED_HEADING, 1, [late] * bool(unjudged), pinned=1),
         *more,
-        BriefSection("## Diagnostics", 1, space.diagnostics()),
+        _memories(space, _OTHER_HEADING, 0, others, budget),
+        BriefSection(_BANK_HEADING, 3, from_bank),
+        BriefSection("## Diagnostics", 1, space.diagnostics(), pinned=1),
+        _memories(space, _LEARNED_HEADING, 0, learned, budget),
     ]
+    topics_room = budget * _TOPICS_PERCENT // 100
+    longest_rest = _rest_line(len(served), " " * topics_room, len(waiting), len(from_bank))
+    room = budget - overhead(longest_rest, tally=False)
     if handoffs:
         handoff = described(space, handoffs[0])
-        room = _handoff_room(sections, budget - overhead())
-        text = open_text(handoff, room, others=len(handoffs) - 1)
-        sections.insert(
-            0, BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1, ids=[handoff.id])
-        )
-    text, shown = _compose(sections, budget)
-    counts = Counter(section.heading for section, _ in shown)
-    loaded = counts[_USER_HEADING] + counts[_PROJECT_HEADING]
-    count = len(served) + unjudged
+        text = open_text(handoff, _handoff_room(sections, room), others=len(handoffs) - 1)
+        first = BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [text], pinned=1, ids=[handoff.id])
+        sections.insert(0, first)
+    laid_out = list(zip(sections, lay_out(sections, room), strict=True))
+    counts = Counter({section.heading: len(picks) for section, picks in laid_out if picks})
+    if not news.line or counts[_NEWS_HEADING]:
+        news.mark_told()
+
+    named = [section.ids[n] for section, picks in laid_out if section.ids for n in picks]
+    shown = {ref for id in named for ref in space.index.find("id", id)}
+    unseen = [ref for ref in served if ref not in shown]
+    rest = _rest_line(
+        len(unseen),
+        topics_of(space, unseen, topics_room) if unseen else "",
+        len(waiting) - counts[_REVIEW_HEADING],
+        len(from_bank) - counts[_BANK_HEADING],
+    )
+    is_empty = not any(section.items for section in sections)
+    footer = "No memories are saved for this project yet." if is_empty else rest
+    text = fence(_blocks(laid_out), budget, footer=footer).text
+
+    loaded, count = sum(counts[heading] for heading in _MEMORY_HEADINGS), len(served) + unjudged
     summary = _summary(loaded, count, len(waiting), bool(handoffs), space.diagnostics())
     summary += [f"{unjudged} not checked yet"] * bool(unjudged)
     summary += [f"{counts[_BANK_HEADING]} from the bank"] * bool(counts[_BANK_HEADING])
     summary += ["`pumice status` says where earlier memories are"] * bool(earlier)
-    is_empty = not any(section.items for section in sections)
+    # A memory that was only named is still to be given when a prompt or a file calls for it.
+    whole = [
+        (section.heading, section.ids[n])
+        for section, picks in laid_out
+        for n in sorted(picks)
+        if section.ids and picks[n] == section.items[n]
+    ]
     return BriefContents(
         Brief(text, space.diagnostics(), f"{'; '.join(summary)}.", is_empty),
-        ids=[section.ids[n] for section, n in shown if section.ids and section is not review],
-        withheld=[section.ids[n] for section, n in shown if section is review],
+        ids=[id for heading, id in whole if heading != _REVIEW_HEADING],
+        withheld=[id for heading, id in whole if heading == _REVIEW_HEADING],
         headings=list(counts),
+    )
+
+
+def _in_tiers(space: Workspace, served: Sequence[str]) -> tuple[list[str], ...]:
+    """Return the user's rules, the project's, people's other memories, and what agents learned."""
+    index = space.index
+    pinned, untied = set(index.find("state", "pinned")), set(index.find("state", "untied"))
+    learned = set(index.find("state", "learned")) - pinned
+    kinds = (index.search.newest(Filter(kind)) for kind in ("preference", "convention"))
+    rules = pinned.union(*kinds) - learned
+    # No file would bring a memory that is tied to none.
+    ordered = sorted(served, key=lambda ref: (ref not in pinned, ref not in untied))
+    personal = [ref for ref in ordered if ref.startswith(PERSONAL)]
+    of_project = [ref for ref in ordered if not ref.startswith(PERSONAL)]
+    # They take turns, so that neither a long life's facts nor a large project's fill the room.
+    turns = zip_longest(
+        *(
+            [r for r in refs if r not in rules and r not in learned]
+            for refs in (of_project, personal)
+        )
+    )
+    return (
+        [ref for ref in personal if ref in rules],
+        [ref for ref in of_project if ref in rules],
+        sorted(filter(None, chain.from_iterable(turns)), key=lambda ref: ref not in untied),
+        [ref for ref in ordered if ref in learned],
     )
 
 
 def _memories(
     space: Workspace, heading: str, weight: int, refs: Sequence[str], budget: int
 ) -> BriefSection:
-    hits = describe.hits(space, _shortlist(space, refs, budget, reasons=("",)))
+    """A section with a share of its own holds rules, and names by title those that do not fit."""
+    longest = _SHORT_TEXT if weight else _LONG_TEXT
+    hits = describe.hits(space, _shortlist(space, refs, budget, longest))
+    passages = [
+        hit_text(abridged(hit, "", budget) if len(hit.body.encode()) > _LONG_TEXT else hit)
+        for hit in hits
+    ]
+    titles = [
+        title_text(hit) if len(hit.body.encode()) > longest else hit_text(hit) for hit in hits
+    ]
     pins, ids = sum(hit.pinned for hit in hits), [hit.id for hit in hits]
-    return BriefSection(heading, weight, [*map(hit_text, hits)], pins, len(refs) - len(hits), ids)
+    return BriefSection(heading, weight, [*map(hit_text, hits)], pins, ids, [titles, passages])
 
 
-def _awaiting_review(space: Workspace, refs: Sequence[str], budget: int) -> BriefSection:
-    named = [*map(describe.withheld, _shortlist(space, refs, budget, reasons=AGENT_CAN_SETTLE))]
-    items, ids = [*map(withheld_text, named)], [item.id for item in named]
-    return BriefSection("## Awaiting review", 1, items, beyond=len(refs) - len(named), ids=ids)
+def _awaiting_review(space: Workspace, refs: Sequence[str]) -> BriefSection:
+    verdicts = filter(None, map(space.verdict, refs[:_MAX_AWAITING]))
+    named = [describe.withheld(v) for v in verdicts if v.reason in AGENT_CAN_SETTLE]
+    # What changed is for `review` to say.
+    items = [withheld_text(item._replace(detail="")) for item in named]
+    return BriefSection(_REVIEW_HEADING, 1, items, ids=[item.id for item in named])
 
 
-def _shortlist(
-    space: Workspace, refs: Sequence[str], budget: int, *, reasons: Sequence[str]
-) -> list[Verdict]:
-    """Judge memories in turn, until there are more than enough to choose the brief from."""
-    verdicts, room = [], _SHORTLIST_BUDGETS * budget
+def _shortlist(space: Workspace, refs: Sequence[str], room: int, longest: int) -> list[Verdict]:
+    """Judge memories until they would fill the room. One over `longest` counts as its title."""
+    verdicts = []
     for verdict in map(space.verdict, refs):
-        if verdict and verdict.reason in reasons:
+        if verdict and not verdict.reason:
             verdicts.append(verdict)
-            size = 0 if verdict.reason else len(verdict.revision.body.encode())
-            # One that cannot fit must not keep shorter ones off the list.
-            room -= min(size + _LABEL_BYTES, budget // 8) if size < budget else 0
+            title, body = verdict.revision.title, verdict.revision.body.encode()
+            room -= _LABEL_BYTES + len(title if len(body) > longest else body)
         if room <= 0:
             break
     return verdicts
@@ -140,59 +197,31 @@ def _summary(
     return list(filter(None, parts))
 
 
-def _compose(
-    sections: Sequence[BriefSection], budget: int
-) -> tuple[str, list[tuple[BriefSection, int]]]:
-    """Fence the sections, and return with the text each item that it holds, by its index."""
-    sections = [section for section in sections if section.items]
-    if not sections:
-        return fence([], budget, footer="No memories are saved for this project yet.").text, []
-    shown, items = [], []
-    for section, picks in zip(sections, _choose(sections, budget - overhead()), strict=True):
-        for n in sorted(picks):
-            shown.append((section, n))
-            items.append(f"{section.heading}\n" * (n == min(picks)) + section.items[n])
-    left_out = sum(len(section.items) + section.beyond for section in sections) - len(items)
-    return fence(items, budget, left_out=left_out).text, shown
+def _rest_line(memories: int, topics: str, waiting: int, from_bank: int) -> str:
+    about = f" about {topics}" * bool(topics)
+    parts = [
+        f"{memories} more{about} (ask with `recall`)" * bool(memories),
+        f"{waiting} awaiting `review`" * bool(waiting),
+        f"{from_bank} from the bank" * bool(from_bank),
+    ]
+    return f"Not shown: {'; '.join(filter(None, parts))}." if any(parts) else ""
+
+
+def _blocks(laid_out: Sequence[tuple[BriefSection, dict[int, str]]]) -> list[str]:
+    return [
+        f"{section.heading}\n" * (n == min(picks)) + picks[n]
+        for section, picks in laid_out
+        for n in sorted(picks)
+    ]
 
 
 def _handoff_room(others: Sequence[BriefSection], room: int) -> int:
-    """Return the bytes for the handoff's text: its share, or all that the others leave."""
-    others = [section for section in others if section.items]
-    weights = _HANDOFF_WEIGHT + sum(section.weight for section in others)
-    spare = room
-    for item in (item for section in others for item in (section.heading, *section.items)):
-        if (spare := spare - cost(item)) < 0:
-            break
-    return max(room * _HANDOFF_WEIGHT // weights, spare) - cost(_HANDOFF_HEADING)
-
-
-def _choose(sections: Sequence[BriefSection], room: int) -> list[set[int]]:
-    """Give each section its own share of the room, then pass on what is spare."""
-    costs = [[cost(item) for item in section.items] for section in sections]
-    chosen: list[set[int]] = [set() for _ in sections]
-    spent = [0] * len(sections)
-
-    def fill(n: int, count: int, allowance: int) -> None:
-        for item, size in enumerate(costs[n][:count]):
-            size += 0 if chosen[n] else cost(sections[n].heading)
-            if item not in chosen[n] and size <= min(allowance - spent[n], room - sum(spent)):
-                chosen[n].add(item)
-                spent[n] += size
-
-    weights = sum(section.weight for section in sections)
-    shares = [room * section.weight // weights for section in sections]
-    # Pins may borrow up to half of what the other sections would use.
-    reserved = [min(share // 2, sum(sizes)) for share, sizes in zip(shares, costs, strict=True)]
-    for n, section in enumerate(sections):
-        fill(n, section.pinned, shares[n])
-    for n, section in enumerate(sections):
-        others = sum(
-            max(pair) for m, pair in enumerate(zip(reserved, spent, strict=True)) if m != n
-        )
-        fill(n, section.pinned, room - others)
-    heaviest_first = sorted(range(len(sections)), key=lambda n: -sections[n].weight)
-    for allowances in (shares, [room] * len(sections)):
-        for n in heaviest_first:
-            fill(n, len(costs[n]), allowances[n])
-    return chosen
+    """Return the bytes for the handoff's text: its share, or all that the other shares leave."""
+    sections = [*others, BriefSection(_HANDOFF_HEADING, _HANDOFF_WEIGHT, [""])]
+    needed = 0
+    for section in filter(lambda section: section.items, others):
+        # A long handoff can be read in full, so it leaves some room for people's memories.
+        weight = _HANDOFF_WEIGHT // 2 if section.heading == _OTHER_HEADING else section.weight
+        wanted = sum(map(cost, (section.heading, *section.items)))
+        needed += min(share_of(weight, sections, room), wanted)
+    return room - needed - cost(_HANDOFF_HEADING)

@@ -34,6 +34,10 @@ def hit_text(hit: Hit) -> str:
     return "\n".join(lines)
 
 
+def title_text(hit: Hit) -> str:
+    return f"[{hit.id}] {hit.kind}{', learned' * hit.learned}, title only: {hit.title}"
+
+
 def titled(title: str, body: str) -> str:
     """A short memory is its own title, and need not be said twice."""
     repeats = body.lstrip("#->* ").startswith(title.removesuffix("…"))

@@ -71,9 +71,9 @@ def cost(item: str) -> int:
     return _size(_block(item))
 
 
-def overhead(footer: str = "") -> int:
-    """Return the most bytes that a fence needs besides its items."""
-    return _size(_OPENING + _tally(_LARGEST_COUNT) + _block(footer) + _CLOSING)
+def overhead(footer: str = "", *, tally: bool = True) -> int:
+    """Return the most bytes that a fence needs besides its items. `tally` counts those left out."""
+    return _size(_OPENING + _tally(_LARGEST_COUNT * tally) + _block(footer) + _CLOSING)
 
 
 def printable(text: str) -> str:

@@ -43,7 +43,7 @@ class Setting(NamedTuple):
 
 SETTINGS = {
     "author": Setting("", "The name on what you save. Empty means git's user.name."),
-    "brief.budget": Setting(6000, "The size of the brief, in bytes."),
+    "brief.budget": Setting(2500, "The size of the brief, in bytes."),
     "check_commands": Setting([], "More commands that, on passing, prove an agent's edits."),
     "enabled": Setting(True, "Whether hooks do anything. PUMICE_OFF=1 also turns them off."),
     "journal.devices": Setting(

@@ -47,6 +47,8 @@ class NoteState:
         """By id: the day on which a line that was typed into the inbox was first read."""
         self.reminded = StateMap[bool](db, "mentioned")
         """By id: whether a brief has reminded the user of an inbox item."""
+        self.revisions_told = StateMap[dict[str, str]](db, "revisions told")
+        """By a project's key: teammates' revisions, each with the session that was told of it."""
         self.imported = StateMap[str](db, "imported")
         """By id: a digest of what an imported note said."""
         self.import_sources = StateMap[dict[str, list[Any]]](db, "import rolls")

@@ -58,8 +58,10 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "key", revision.key
         for path in mentioned_paths(f"{revision.title}\n{revision.body}"):
             yield "mention", path
-    for tie in _ties(active, history):
+    for tie in (ties := _ties(active, history)):
         yield "anchor", tie.path
+    if not ties and not any(revision.applies_to for revision in active):
+        yield "state", "untied"
     for record in _with_confirmations(active, history):
         for name in record.names:
             yield "name", name
