@@ -19,6 +19,8 @@ class Event:
     call = ""
     """The host's id for the call of a tool."""
     read: tuple[str, ...] = ()
+    lines: tuple[range, ...] = ()
+    """The part that a reading tool was asked for, if it was not the whole file."""
     edited: Mapping[str, Edit] = {}
     command = ""
     passed: bool | None = None
@@ -62,13 +64,13 @@ class Edit:
 
     def __init__(self, original: str | None = None, *swaps: tuple[str, str]) -> None:
         self._original = original
-        self._swaps = swaps
+        self.swaps = swaps
 
     def undone(self, edited: str) -> str | None:
         """Return the text before the edit, or None if the payload does not say."""
-        if self._original is not None or not self._swaps:
+        if self._original is not None or not self.swaps:
             return self._original
-        for old, new in reversed(self._swaps):
+        for old, new in reversed(self.swaps):
             if not new or edited.count(new) != 1:
                 return None
             edited = edited.replace(new, old)

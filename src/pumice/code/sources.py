@@ -103,6 +103,16 @@ class Sources:
             return not evidence.look_for(tie, file, self._cache).problem
         return file.find(tie) is not None
 
+    def lines_of(self, anchor: Anchor) -> Sequence[int]:
+        """Return the numbers of the lines that a symbol or a range has today."""
+        if anchor.lines:
+            return range(anchor.lines[0], anchor.lines[1] + 1)
+        with suppress(TooIntricate):
+            if anchor.symbol and (file := self._file(anchor.path)) and file.language:
+                symbols = file.outline.fitting(anchor.symbol)
+                return sorted(row + 1 for symbol in symbols for row in file.outline.rows(symbol))
+        return ()
+
     def refresh(self, tie: Tie, commit: str) -> Tie:
         """Return a tie to the same code as it is today, or say that the code is gone."""
         if isinstance(tie, Quote):

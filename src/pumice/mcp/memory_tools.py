@@ -28,6 +28,10 @@ _WHAT_TO_QUOTE = (
     " becomes false, and nothing that could change while it holds. Part of a line is fine."
     " Omit if no file shows it"
 )
+_WHEN_NEEDED = (
+    "2-4 tasks, symptoms or errors that call for it, worded by one who does not know it."
+    " A `literal` fires on commands, output, new code"
+)
 _TEXT_GUESSES = {
     **dict.fromkeys(("body", "content"), "text"),
     **dict.fromkeys(("anchor", "file", "files"), "anchors"),
@@ -63,13 +67,15 @@ class RecallTool(Tool):
 class RememberTool(Tool):
     """Save one lasting decision, pitfall or convention, with its reason.
 
-    Give `evidence`: it is withheld once that is gone. No task status or secrets.
+    Give `when`, and `evidence`: it is withheld once that is gone. No task status or secrets.
     """
 
     writes: ClassVar[bool] = True
     guesses: ClassVar[Mapping[str, str]] = _TEXT_GUESSES
     text: str
     evidence: Annotated[Quotes, about(_WHAT_TO_QUOTE)] | None = None
+    when: Annotated[list[str], about(_WHEN_NEEDED)] | None = None
+    applies_to: Annotated[list[str], about("Globs")] | None = None
     title: str | None = None
     kind: Kind | None = None
     anchors: Annotated[list[str], about("path::Symbol, path:10-24 or path")] | None = None
@@ -97,6 +103,8 @@ class ReviseTool(Tool):
     action: Literal["correct", "confirm", "retire"] = "correct"
     text: str | None = None
     evidence: Quotes | None = None
+    when: list[str] | None = None
+    applies_to: list[str] | None = None
     reason: str | None = None
     title: str | None = None
     kind: Kind | None = None

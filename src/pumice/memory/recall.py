@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from pumice.code.anchors import parse_target
+from pumice.code.anchors import Anchor, parse_target
 from pumice.errors import InvalidAnchor, InvalidInput
 from pumice.memory import describe
 from pumice.memory.abridge import within_room
+from pumice.memory.by_file import about_lines, applying_to
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.results import Recalled
 from pumice.memory.text import recalled_text
@@ -37,6 +38,8 @@ class Question(NamedTuple):
     budget: int | None = None
     explain: bool = False
     gate: Gate = Gate.RECALL
+    among: Sequence[str] | None = None
+    """The memories to choose from, in order, where the caller has found them already."""
 
 
 def recall(space: Workspace, question: Question) -> Recalled:
@@ -130,11 +133,18 @@ def relative_path(space: Workspace, file: str) -> str:
 
 def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Match]:
     search, query, where = space.index.search, question.query, question.where
+    if question.among is not None:
+        return (Match(ref, 0.0, {}) for ref in in_time(question.among))
     if not question.file:
         if query.strip():
             return in_time(ranked([search], query, where, question.gate, limit))
         return (Match(ref, 0.0, {}) for ref in search.newest(where))
-    refs = _concerning(space, relative_path(space, _path_in(question.file)))
+    target = _target_in(question.file)
+    refs = concerning(space, path := relative_path(space, target.path))
+    if target.symbol or target.lines:
+        rows = space.sources.lines_of(target._replace(path=path))
+        lines = [range(rows[0], rows[-1] + 1)] if rows else []
+        refs = list(dict.fromkeys([*about_lines(space, refs, path, lines), *refs]))
     if refs and where != Filter():
         allowed = set(search.newest(where))
         refs = [ref for ref in refs if ref in allowed]
@@ -160,16 +170,17 @@ def _people_first(space: Workspace, matches: Iterable[Match], limit: int) -> Ite
     return chain(ordered, rest)
 
 
-def _path_in(target: str) -> str:
+def _target_in(target: str) -> Anchor:
     """A file may be given as an anchor is, with a symbol or lines."""
     try:
-        return parse_target(target).path
+        return parse_target(target)
     except InvalidAnchor:
-        return target
+        return Anchor(target)
 
 
-def _concerning(space: Workspace, path: str) -> list[str]:
+def concerning(space: Workspace, path: str) -> list[str]:
+    """Return the memories that are tied to a file, apply to it or name it."""
     parts = path.split("/")
     names = ("/".join(parts[start:]) for start in range(len(parts)))
     mentions = [ref for name in names for ref in space.index.find("mention", name)]
-    return list(dict.fromkeys([*anchored_to(space, path), *mentions]))
+    return list(dict.fromkeys([*anchored_to(space, path), *applying_to(space, path), *mentions]))

@@ -17,6 +17,8 @@ _XDG = {
 }
 # Flatpak and VS Code's snap keep the user's own value of a variable under these names.
 _OWN_VALUES = ("HOST_{}", "{}_VSCODE_SNAP_ORIG")
+PRECHECKS = "glances"
+"""In the cache folder. Earlier releases also wrote to it."""
 VARIABLES = [
     "PUMICE_HOME",
     "FLATPAK_ID",

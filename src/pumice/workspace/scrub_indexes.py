@@ -4,10 +4,12 @@ import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
+lazy import shutil
 
 from pumice.errors import PumiceError
 from pumice.records.model import PERSONAL
 from pumice.system.database import discard_database
+from pumice.system.folders import PRECHECKS
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.workspace import Workspace
 lazy from pumice.workspace.index.notes import NoteIndex
@@ -16,6 +18,8 @@ lazy from pumice.workspace.journal_state import empty_former_index
 
 def scrub_memory_indexes(space: Workspace, refs: Collection[str], *, discard_own: bool) -> None:
     """Discard the other indexes that may hold these memories, and this project's if asked."""
+    # The hooks' prechecks hold literal cues and globs.
+    shutil.rmtree(space.home.cache / PRECHECKS, ignore_errors=True)
     if discard_own:
         _discard(space, space.index_file)
     # Every project's index holds the personal memories, and an older one may hold any.

@@ -7,6 +7,7 @@ from pumice.agents.events import Edit, Event, text
 lazy from pumice.agents.shell.effects import files_read, may_edit
 
 _MAX_READ = 100
+_LONGEST_READ = 2000
 
 
 def answer(event: Event, context: str, notice: str) -> dict[str, Any]:
@@ -25,6 +26,17 @@ def edit_of(arguments: Any, original: Any) -> Edit:
         for swap in (edits if isinstance(edits, list) else [arguments])
     ]
     return Edit(original if isinstance(original, str) else None, *swaps)
+
+
+def read(event: Event, file: str, arguments: Any) -> None:
+    """Fill in the reading of a file, which hosts narrow by an offset or by two lines' numbers."""
+    start, limit, first, last = (
+        number if isinstance(number := arguments.get(name), int) and number > 0 else 0
+        for name in ("offset", "limit", "start_line", "end_line")
+    )
+    event.read, first = (file,), first or start or 1
+    if first > 1 or limit or last:
+        event.lines = (range(first, last + 1 if last else first + (limit or _LONGEST_READ)),)
 
 
 def ran(event: Event, command: str, output: str, passed: bool | None, folder: str = "") -> None:

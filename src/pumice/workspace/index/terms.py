@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pumice.code.anchors import mentioned_paths
 from pumice.code.ties import Tie, parse_ties
 from pumice.ranking.index import Document
+from pumice.records.cues import literal_of
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import wording
@@ -58,6 +59,10 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "key", revision.key
         for path in mentioned_paths(f"{revision.title}\n{revision.body}"):
             yield "mention", path
+        for literal in filter(None, map(literal_of, revision.when)):
+            yield "literal", literal
+        for glob in revision.applies_to:
+            yield "glob", glob
     for tie in (ties := _ties(active, history)):
         yield "anchor", tie.path
     if not ties and not any(revision.applies_to for revision in active):

@@ -5,7 +5,7 @@ import os
 lazy from typing import Any
 
 from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
-from pumice.agents.hosts.payloads import edit_of, native_path, ran
+from pumice.agents.hosts.payloads import edit_of, native_path, ran, read
 
 _KINDS = {
     "sessionStart": START,
@@ -57,6 +57,6 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
         passed = result["exitCode"] == 0 if "exitCode" in result else None
         ran(found, command, output, passed, folder)
     elif file and tool == "Read":
-        found.read = (file,)
+        read(found, file, arguments)
     elif file and tool in ("Write", "Edit", "StrReplace", "Delete"):
         found.edited = {file: edit_of(arguments, None)}
