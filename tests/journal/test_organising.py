@@ -374,9 +374,9 @@ def test_the_brief_tells_of_this_project_and_reminds_once(pumice, root, repo, tm
 
     first, second = pumice.json("brief")["text"], Memory(repo.root).brief().text
 
-    for words in ("Tester, Engineer", "Scope: Checkout", "Goal 4", "1 session in this project"):
+    for words in ("Tester, Engineer", "Scope: Checkout", "Goal 0", "1 session in this project"):
         assert words in second
-    assert not any(words in first for words in ("Goal 5", "Elsewhere", PASSWORD))
+    assert not any(words in first for words in ("Goal 1", "Elsewhere", PASSWORD))
     assert ("Ancient" in first, "Ancient" in second) == (True, False)
     assert len(Memory(repo.root).brief(400).text.encode()) <= 400
     assert snapshot(root) == before
@@ -445,7 +445,7 @@ def test_the_brief_of_a_large_vault_lists_only_what_has_changed(pumice, root, li
 
     text = pumice.json("brief")["text"]
 
-    assert [f"Goal {n}" in text for n in range(7)] == [True] * 5 + [False] * 2
+    assert [f"Goal {n}" in text for n in range(7)] == [True] + [False] * 6
     assert "1 session in this project; 1 new capture" in text
     assert not {root / "Sessions", root / "Inbox"} & set(listed)
     note = next(root.glob("Sessions/*goal-0*")).read_text(encoding="utf-8")

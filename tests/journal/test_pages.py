@@ -1,7 +1,9 @@
 import json
 import random
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -537,3 +539,30 @@ def test_pages_stay_whole_without_the_journals_index(pumice, vault, home, root, 
     (page,) = map(read, root.rglob("[Bb]illing.md"))
     assert "Redis" in page and "Postgres" in page
     assert pumice.json("inbox", "add", "Ask about the invoices")["id"] == first["id"]
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_new_index_honours_what_was_deleted(vault, home, root, upgraded):
+    def synthesis(day, subject):
+        return Path(vault.write_synthesis(relation(subject, "Redis", date=f"2026-03-0{day}")).file)
+
+    synthesis(1, "Billing")
+    gone = synthesis(2, "Okapi")
+    if upgraded:
+        # 0.1.0 kept the index in the state, and had no list of the pages that it had written.
+        with closing(sqlite3.connect(home / "state/whereabouts.sqlite", autocommit=True)) as db:
+            db.execute("ATTACH ? AS cache", [str(home / "cache/journal-v1.sqlite")])
+            for table in ("files", "facts", "stale"):
+                db.execute(f"CREATE TABLE main.{table} AS SELECT * FROM cache.{table}")
+            db.execute("DELETE FROM notes WHERE name GLOB 'drawn *'")
+    shutil.rmtree(home / "cache")
+    (root / "Daily/2026-03-01.md").unlink()
+    gone.unlink()
+
+    synthesis(3, "Search")
+
+    assert sorted(page.stem for page in root.glob("Daily/2026*")) == ["2026-03-02", "2026-03-03"]
+    for page in (root / "Daily/2026-03-02.md", *root.rglob("[Oo]kapi.md")):
+        assert f"{gone.stem}|" not in read(page)
+    synthesis(1, "Tax")
+    assert (root / "Daily/2026-03-01.md").exists()

@@ -1,6 +1,8 @@
 """Commands that write the journal."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +10,7 @@ import click
 from pumice.cli.invocation import Invocation, command, command_group, input_option, offering
 from pumice.cli.output import is_interactive, say, say_preview, warn
 from pumice.memory.outcome import Outcome, outcome_lines
+lazy from pumice.agents.calling_session import session_of_shell
 lazy from pumice.cli.json_input import Input, read_input
 lazy from pumice.journal import reports, routing
 lazy from pumice.journal.focus import read_scope, set_scope
@@ -57,7 +60,9 @@ def log() -> None:
 @_input
 def session(call: Invocation, file: str) -> None:
     """Write the note of an agent's session, or update it."""
-    _log(call, file, log_sessions)
+    # With -C it is about another folder than the one that the agent works in.
+    caller = session_of_shell() if call.memory.path == Path.cwd() else None
+    _log(call, file, partial(log_sessions, caller=caller))
 
 
 @command(writes=True, group=log)

@@ -38,7 +38,7 @@ def brief(space: Workspace, budget: int | None = None, session: str = "") -> Bri
     sessions, today = _sessions(space, mounts, session)
     more = [
         BriefSection("## The user now", 1, _operator_and_scope(space, mounts)),
-        BriefSection("## Last sessions here", 2, sessions),
+        BriefSection("## Last session here", 1, sessions),
         BriefSection("## Today", 1, _activity(today, waiting)),
         BriefSection(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
     ]
@@ -56,7 +56,7 @@ def _operator_and_scope(space: Workspace, mounts: Sequence[Mount]) -> list[str]:
 
 
 def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list[str], int]:
-    """Describe this project's last sessions, and count today's. File names sort by time."""
+    """Describe this project's last session, and count today's. File names sort by time."""
     today, found = date.today().isoformat(), {}
     limits = {
         session_topic(key, start): limit
@@ -78,20 +78,29 @@ def _sessions(space: Workspace, mounts: Sequence[Mount], own: str) -> tuple[list
                     found[id_in_name(path) or _name(path)] = (mount, path)
                     count += 1
     newest = sorted(found.values(), key=lambda place: _name(place[1]), reverse=True)
-    lines = []
+    others = []
     with suppress(PumiceError):
         for mount, path in newest[: _SESSIONS + 1]:
             note = read_page(mount, path) or ""
             is_own = own and value_of(note, "session_id") == own
             if value_of(note, "project") in space.project.keys and not is_own:
-                lines.append(_session_line(_name(path)[:10], note))
-    return lines[:_SESSIONS], sum(_name(path).startswith(today) for _, path in newest)
+                others.append((_name(path)[:10], note))
+    # A quick question since then does not hide the session in which work was done.
+    worked = [(day, n) for day, n in others if value_of(n, "summary") or "\n## Files modified" in n]
+    lines = [_session_line(*last) for last in (worked or others)[:1]]
+    return lines, sum(_name(path).startswith(today) for _, path in newest)
 
 
 def _session_line(day: str, note: str) -> str:
     facts = filter(None, (agent_name(value_of(note, "agent_type")), value_of(note, "outcome")))
     title = value_of(note, "title") or title_of(visible_text(note))
-    return f"- {day} ({_line(', '.join(facts), 60)}): {_line(title, 160)}"
+    summary = _line(value_of(note, "summary"), 200)
+    # A session that has no goal takes its title from its summary.
+    title = (
+        "" if summary.startswith(title.removesuffix("…")) else _line(title, 80 if summary else 160)
+    )
+    said = " → ".join(filter(None, (title, summary)))
+    return f"- {day} ({_line(', '.join(facts), 60)}): {said}"
 
 
 def _activity(sessions: int, waiting: Sequence[InboxItem]) -> list[str]:

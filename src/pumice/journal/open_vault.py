@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from pumice.errors import InvalidInput, PumiceError, StorageError
+from pumice.journal.delayed_sessions import delayed, write_delayed
 from pumice.journal.scaffold import is_scaffolded, scaffold
 from pumice.journal.vault import OwnVault
 from pumice.records.layout import DEFAULT_ROOT, Mount
@@ -39,18 +40,27 @@ def own_vault(
         with space.locked(), NoteIndex(space.home, scratch=space.dry_run) as index:
             vault = OwnVault(space, local, connection, index, unattended=unattended)
             yield vault
-            _catch_up(vault)
+            _catch_up(vault, is_own=folder is None)
     except sqlite3.Error as error:
         raise StorageError(f"Cannot use {state}: {error}", hint=UNWRITABLE_HINT) from error
 
 
-def _catch_up(vault: OwnVault) -> None:
+def write_delayed_sessions(space: Workspace) -> None:
+    """Write the session notes that a held lock has delayed, if there are any."""
+    if delayed(space):
+        with own_vault(space, unattended=True):
+            pass
+
+
+def _catch_up(vault: OwnVault, *, is_own: bool) -> None:
     """Bring each vault's pages up to date, then make the edits that waited for it."""
     if vault.space.dry_run:
         return
     refresh = partial(_refresh_pages, vault)
     is_remote = vault.connection is not None and not vault.connection.is_local
     try:
+        if is_own:
+            write_delayed(vault)
         # A hook has no time for a server's pages.
         if vault.unattended and is_remote:
             refresh(vault.local)

@@ -1,7 +1,7 @@
 """`retry`: the outbox's records first, and then the journal's edits and pages."""
 
 from pumice.errors import PumiceError
-from pumice.journal.open_vault import own_vault
+from pumice.journal.open_vault import own_vault, write_delayed_sessions
 from pumice.journal.scaffold import is_scaffolded
 from pumice.memory.publish import retry
 from pumice.memory.write import write
@@ -13,6 +13,7 @@ from pumice.workspace.workspace import Workspace
 
 def retry_all(space: Workspace) -> Published:
     """Try again to publish whatever waits, and say what became of it."""
+    write_delayed_sessions(space)
     done = write(space, retry)
     waiting = _waiting(space) if done.outbox.queued else set()
     problems, failed = _catch_up(space)

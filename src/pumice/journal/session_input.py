@@ -1,6 +1,7 @@
 """`log session`: sessions given as JSON, checked before any is written."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,7 @@ import msgspec
 from pumice.errors import InvalidInput
 from pumice.journal.input import YEARS, item_names
 from pumice.journal.open_vault import own_vault
+from pumice.journal.session_parts import HOOK, join_session
 from pumice.journal.sessions import Session, write_session
 from pumice.journal.vault import Written
 from pumice.notes.dates import parse_day
@@ -44,6 +46,7 @@ class _Payload(msgspec.Struct, forbid_unknown_fields=True):
     provider: _Name | None = None
     model: _Name | None = None
     goal: Annotated[str, msgspec.Meta(max_length=12_000)] | None = None
+    summary: Annotated[str, msgspec.Meta(max_length=12_000)] | None = None
     outcome: Literal["complete", "failed", "cancelled", "interrupted", "degraded"] | None = None
     date: _Name | None = None
     stats: _Stats | None = None
@@ -53,14 +56,35 @@ class _Payload(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def log_sessions(
-    space: Workspace, items: Sequence[Any], folder: Path | None = None
+    space: Workspace,
+    items: Sequence[Any],
+    folder: Path | None = None,
+    *,
+    caller: tuple[str, str] | None = None,
 ) -> list[Written]:
-    """Write a note for each JSON object, once all of them have been found valid."""
+    """Write a note for each JSON object, once all of them have been found valid.
+
+    `caller` is the host and the id of the agent session in whose shell this runs.
+    """
     sessions = list(map(_session, items, item_names(items), strict=True))
-    from_hook = {session.source for session in sessions} == {"hook"}
+    if caller and len(sessions) == 1:
+        sessions = [_as_callers(sessions[0], *caller)]
+    from_hook = {session.source for session in sessions} == {HOOK}
+    write = write_session if folder else join_session
     with own_vault(space, folder, unattended=from_hook) as vault:
-        results = [write_session(vault, session) for session in sessions]
+        results = [write(vault, session) for session in sessions]
     return vault.reported(results)
+
+
+def _as_callers(session: Session, host: str, id: str) -> Session:
+    """Take it for the calling session, unless it names another session, agent or day."""
+    is_today = not session.date or parse_day(session.date) == date.today()
+    if session.session_id or session.agent_type not in ("custom", host) or not is_today:
+        return session
+    # A goal alone counts as a summary, so that a second call does not overwrite the first.
+    if not any(session.summaries):
+        session = session._replace(goal="", summaries=[session.goal])
+    return session._replace(agent_type=host, session_id=id)
 
 
 def _session(item: Any, place: str) -> Session:
@@ -77,6 +101,7 @@ def _session(item: Any, place: str) -> Session:
             hint=f"Give an object with any of the keys {', '.join(_Payload.__struct_fields__)}.",
         ) from error
     fields |= msgspec.structs.asdict(fields.pop("stats") or _Stats())
+    fields["summaries"] = [fields.pop("summary") or ""]
     session = Session(**{name: value for name, value in fields.items() if value not in (None, "")})
     if session.date and not ((day := parse_day(session.date)) and day.year in YEARS):
         raise InvalidInput(

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pumice.journal.text import agent_name, duration, safe_line, shortened, tags_from
+from pumice.journal.text import (
+    agent_name,
+    duration,
+    quoted,
+    safe_line,
+    safe_text,
+    shortened,
+    tags_from,
+)
 from pumice.journal.vault import OwnVault, Written
 from pumice.notes.names import slug
 from pumice.notes.pages import inline_text
@@ -18,6 +26,7 @@ from pumice.records.model import FORMAT_VERSION, derived_id, digest_of
 from pumice.workspace.workspace import Workspace
 
 GOAL_LENGTH = 120
+SUMMARY_LENGTH = 200
 
 
 class Session(NamedTuple):
@@ -46,6 +55,8 @@ class Session(NamedTuple):
     project_refs: Sequence[str] = ()
     key_topics: Sequence[str] = ()
     memories: Sequence[str] = ()
+    summaries: Sequence[str] = ()
+    """What the agent said of the outcome, oldest first."""
 
 
 def write_session(
@@ -58,8 +69,12 @@ def write_session(
     """
     project = project or vault.space.project.key
     redactions: list[str] = []
-    session = Session._make(_admitted(value, redactions) for value in given)
-    anonymous = (project, repr(session), str(_start(session).date()))
+    session = admitted_session(given, redactions)
+    if session.summaries and not session.goal:
+        session = session._replace(goal=short_goal(session.summaries[0]))
+    # Without the empty field, so that a session logged again finds the note that 0.1.0 wrote.
+    fields = repr(session).replace(", summaries=[])", ")")
+    anonymous = (project, fields, str(_start(session).date()))
     identity = digest_of(
         session.agent_type, *([given.session_id] if given.session_id else anonymous)
     )
@@ -69,13 +84,20 @@ def write_session(
     vault.state.sessions.put((id, path, started), identity)
     properties = _properties(session, id, project, started)
     text = "\n\n".join([_text(session), *more])
-    record = Replaceable(id, path, properties, text, _links(vault.space, session))
+    record = Replaceable(id, path, properties, text, _links(vault.space, session, project))
     return vault.replace(record)._replace(redactions=redactions)
 
 
 def short_goal(prompt: str) -> str:
     """Return the start of a prompt. It is admitted first, or half a credential would pass."""
     return shortened(safe_line(prompt, []), GOAL_LENGTH)
+
+
+def admitted_session(given: Session, redactions: list[str]) -> Session:
+    """Return the session as it may be stored. Only its summaries keep their line breaks."""
+    session = Session._make(_admitted(value, redactions) for value in given._replace(summaries=()))
+    newest_first = dict.fromkeys(safe_text(text, redactions) for text in given.summaries[::-1])
+    return session._replace(summaries=[text for text in reversed(newest_first) if text])
 
 
 def _admitted(value: Any, redactions: list[str]) -> Any:
@@ -114,6 +136,7 @@ def _properties(session: Session, id: str, project: str, started: str) -> dict[s
         "session_id": session.session_id,
         "date": (session.date or started)[:10],
         "outcome": session.outcome,
+        "summary": shortened(safe_line("".join(session.summaries[-1:]), []), SUMMARY_LENGTH),
         "source": session.source,
         "duration_minutes": session.duration_minutes,
         "prompt_count": session.prompt_count,
@@ -135,6 +158,8 @@ def _text(session: Session) -> str:
     sections = [f"# {inline_text(title)}", "\n".join(["| | |", "|---|---|", *rows])]
     if session.goal:
         sections.append(f"## Goal\n{inline_text(session.goal)}")
+    if session.summaries:
+        sections.append("## Summary\n" + "\n\n".join(map(quoted, session.summaries)))
     for verb, files in (("modified", session.files_modified), ("read", session.files_read)):
         if files:
             lines = (f"- {_code(file)}" for file in files)
@@ -178,13 +203,13 @@ def project_target(space: Workspace, name: str) -> Target:
     return own if is_own else Target(PROJECT, name)
 
 
-def _links(space: Workspace, session: Session) -> list[tuple[str, str, Target]]:
+def _links(space: Workspace, session: Session, project: str) -> list[tuple[str, str, Target]]:
     projects = [project_target(space, name) for name in session.project_refs or [space.project.key]]
+    if session.source == "hook" and not session.project_refs and project not in space.project.keys:
+        # A note that was delayed may be written from another project.
+        projects = [Target(PROJECT, project_pages.name_of(project), (project,))]
     return [
-        *(
-            ("Memories saved", "", Target(MEMORY, id, (space.project.key,)))
-            for id in session.memories
-        ),
-        *(("Links", "Project: ", project) for project in projects),
+        *(("Memories saved", "", Target(MEMORY, id, (project,))) for id in session.memories),
+        *(("Links", "Project: ", target) for target in projects),
         *(("Links", "Related: ", Target(CONCEPT, topic)) for topic in session.key_topics),
     ]

@@ -13,8 +13,9 @@ from pumice.journal.open_vault import own_vault
 from pumice.journal.projects import list_projects, move_project, track_project
 from pumice.journal.queued_edits import make_or_queue
 from pumice.journal.routing import route
-from pumice.journal.sessions import Session, short_goal, write_session
-from pumice.journal.text import quoted, shortened
+from pumice.journal.session_parts import join_session
+from pumice.journal.sessions import Session, short_goal
+from pumice.journal.text import shortened
 from pumice.journal.vault import OwnVault, admitted, own_mounts
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
@@ -44,7 +45,7 @@ _ARGUMENTS = {
 class JournalTool(Tool):
     """The user's journal. capture(text), inbox, route(name,to), projects, track(name),
     move(name,to), scope(text?), new(kind,name,text?), append(name,text,heading?),
-    session(text): a summary.
+    session(text): the outcome and what is left, for the next session.
     """
 
     writes: ClassVar[bool] = True
@@ -60,7 +61,7 @@ class JournalTool(Tool):
     kind: Annotated[str, about("person, area, meeting, reference, entity, concept")] = ""
     heading: str = ""
 
-    def run(self, memory: Memory) -> str:
+    def run(self, memory: Memory, session: str = "") -> str:
         self._check_arguments()
         space = memory.workspace()
         if self.action == "inbox":
@@ -72,7 +73,7 @@ class JournalTool(Tool):
             lines = [f"{focus.since}: {focus.text}" for focus in history] or ["No scope is set."]
         else:
             with own_vault(space, unattended=self.action == "projects") as vault:
-                lines = self._edit(vault)
+                lines = self._edit(vault, session)
             lines = list(dict.fromkeys([*lines, *vault.diagnostics]))
         return fence([redact(line).text for line in lines], budget_of(memory, None)).text
 
@@ -85,7 +86,7 @@ class JournalTool(Tool):
         if unused := [name for name in given if name not in needed + optional]:
             raise InvalidInput(f"{self.action} has no use for {', '.join(unused)}", hint=hint)
 
-    def _edit(self, vault: OwnVault) -> list[str]:
+    def _edit(self, vault: OwnVault, session: str) -> list[str]:
         match self.action:
             case "capture":
                 item = capture(vault, self.text)
@@ -105,23 +106,23 @@ class JournalTool(Tool):
             case "scope":
                 return _told("The scope is set", make_or_queue(vault, set_scope, self.text))
             case "session":
-                return _told("Logged", self._summarise(vault))
+                return _told("Logged", self._summarise(vault, session))
             case "new":
                 note = make_or_queue(vault, new_note, self.kind, self.name, self.text)
             case _:
                 note = make_or_queue(vault, append_note, self.name, self.text, self.heading)
         return _told("Written" if note.changed else "Already there", note)
 
-    def _summarise(self, vault: OwnVault) -> Any:
+    def _summarise(self, vault: OwnVault, id: str) -> Any:
         summary, redactions = admitted(vault, "summary", self.text)
         session = Session(
             vault.space.agent or "custom",
-            session_id=derived_id(vault.space.project.key, str(date.today()), summary),
-            goal=short_goal(self.name or summary),
+            session_id=id or derived_id(vault.space.project.key, str(date.today()), summary),
+            goal=short_goal(self.name),
+            summaries=[summary],
             source="mcp",
         )
-        written = write_session(vault, session, [f"## Summary\n{quoted(summary)}"])
-        return written._replace(redactions=redactions)
+        return join_session(vault, session)._replace(redactions=redactions)
 
 
 def _told(done: str, result: Outcome) -> list[str]:

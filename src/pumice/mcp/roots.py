@@ -9,7 +9,6 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from pumice.agents.hooks.mcp_calls import take_folder
 from pumice.code.checkout import find_checkout
 
 _ROOTS_SECONDS = 2
@@ -24,12 +23,14 @@ class Roots:
         self._roots: list[types.Root] = []
 
     async def folder_of(
-        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, noted: str
     ) -> Path | types.InputRequiredResult:
-        """Return the caller's folder, or the answer that makes it call again with its roots."""
+        """Return the caller's folder, or the answer that makes it call again with its roots.
+
+        `noted` is the folder that a hook saw the call come from, if any.
+        """
         if self._checkout.git_dir is None:
             return self._start
-        noted = take_folder(str((call.meta or {}).get("claudecode/toolUseId", "")))
         if noted and (folder := self._among([noted])):
             return folder
         # Claude Code sends no notice when its roots change, so each call has to ask.

@@ -15,8 +15,12 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from pumice import __version__
+from pumice.agents.calling_session import session_at_launch
+from pumice.agents.hooks.mcp_calls import take_call
+from pumice.agents.hosts.gemini_cli.payloads import call_with
 from pumice.api import Memory
 from pumice.errors import InvalidInput, PumiceError
+from pumice.journal.open_vault import write_delayed_sessions
 from pumice.mcp.drain import answering_all
 from pumice.mcp.handoff_tool import HandoffTool
 from pumice.mcp.journal_tool import JournalTool
@@ -54,6 +58,8 @@ class Caller(NamedTuple):
     agent: str
     folder: Path
     """Where it works. Only a server that has `Roots` knows."""
+    session: str
+    """The id that its hooks know it by, or ""."""
 
 
 Answer = Callable[[Caller, str, Mapping[str, Any]], types.CallToolResult]
@@ -65,7 +71,14 @@ def build_server(folder: Path) -> Server[Any]:
 
     def answer(caller: Caller, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         memory = Memory(caller.folder, agent=caller.agent)
-        return outcome(lambda: named(TOOLS, name).parse(arguments).run(memory))
+
+        def run() -> str:
+            tool = named(TOOLS, name).parse(arguments)
+            if isinstance(tool, JournalTool):
+                return tool.run(memory, caller.session or session_at_launch(caller.agent))
+            return tool.run(memory)
+
+        return outcome(run)
 
     return server_of(TOOLS, answer, roots=Roots(folder))
 
@@ -85,12 +98,13 @@ def server_of(
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        folder = await roots.folder_of(context, call) if roots else Path()
+        noted, session = _origin(call) if roots else ("", "")
+        folder = await roots.folder_of(context, call, noted) if roots else Path()
         if not isinstance(folder, Path):
             return folder
         client = context.session.client_params
         name = client.client_info.name[:40] if client else "mcp"
-        caller = Caller(_AGENT_NAMES.get(name, name), folder)
+        caller = Caller(_AGENT_NAMES.get(name, name), folder, session)
         return await anyio.to_thread.run_sync(answer, caller, call.name, call.arguments or {})
 
     return Server(
@@ -100,6 +114,15 @@ def server_of(
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _origin(call: types.CallToolRequestParams) -> tuple[str, str]:
+    """Return the folder and the session of a call, as far as its host or a hook tells them."""
+    meta: Mapping[str, Any] = call.meta or {}
+    text = str((call.arguments or {}).get("text", "")) if call.name == "journal" else ""
+    folder, session = take_call(str(meta.get("claudecode/toolUseId") or call_with(text)))
+    # Codex names the session in each call.
+    return folder, str(meta.get("sessionId") or session)
 
 
 def serve_stdio(folder: Path, server: Server[Any]) -> None:
@@ -121,6 +144,7 @@ def _finish_index(folder: Path) -> None:
     time.sleep(_HANDSHAKE_SECONDS)
     with suppress(PumiceError, OSError):
         Memory(folder).workspace().read(lambda _: None)
+        write_delayed_sessions(Memory(folder).workspace())
         check_monthly(Memory(folder).workspace())
 
 

@@ -103,6 +103,18 @@ def exclusive(path: Path) -> Iterator[None]:
         yield
 
 
+def is_held(path: Path, seconds: float) -> bool:
+    """Tell whether another holder of `exclusive` is still there after `seconds`."""
+    with closing(_connect(path)) as db:
+        db.execute(f"PRAGMA busy_timeout = {max(0, round(seconds * 1000))}")
+        try:
+            db.execute("PRAGMA journal_mode = OFF")
+            db.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            return _primary_code(error) == sqlite3.SQLITE_BUSY
+    return False
+
+
 class StateDatabase:
     """A file in `state/`. Damage to it is reported with `recovery` as the hint, never mended."""
 

@@ -12,6 +12,7 @@ _SCHEMA = (
         vault TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (vault, name)
     ) WITHOUT ROWID""",
 )
+_DRAWN = "drawn "
 _RECOVERY = "Delete it. A session whose note was renamed then gets a second note."
 
 
@@ -39,6 +40,8 @@ class NoteState:
         self._db = db
         self.sessions = StateMap[tuple[str, str, str]](db, "")
         """By a digest of the session: its note's id, first path and start."""
+        self.session_parts = StateMap[dict[str, dict[str, Any]]](db, "session parts")
+        """By a digest of the session: the fields that each source has given for its note."""
         self.summaries = StateMap[str](db, "")
         """By id: when a day's summary was first written."""
         self.syntheses = StateMap[tuple[str, str, list[Any]]](db, "")
@@ -77,9 +80,34 @@ class NoteState:
         """By a digest of a project page's path: the lifecycle state that it last had."""
         return StateMap(self._db, vault, "state ")
 
+    def drawn(self, vault: str) -> StateMap[int]:
+        """By a day's or a subject's topic: how many notes were on it at its page's last refresh."""
+        return StateMap(self._db, vault, _DRAWN)
+
+    def drawn_topics(self, vault: str) -> list[str]:
+        """Return the names in `drawn`, once those that an earlier release knew are among them."""
+        _keep_former_topics(self._db)
+        query = "SELECT name FROM notes WHERE vault = ? AND name GLOB ?"
+        return [name.removeprefix(_DRAWN) for (name,) in self._db.query(query, vault, f"{_DRAWN}*")]
+
     def moves(self, vault: str) -> StateMap[dict[str, str]]:
         """One value: the moved pages whose links need a second look, with the day of each move."""
         return StateMap(self._db, vault, "moves")
+
+
+def _has_former_index(db: StateDatabase) -> bool:
+    return bool(db.query("SELECT 1 FROM sqlite_master WHERE name = 'files'"))
+
+
+def _keep_former_topics(db: StateDatabase) -> None:
+    """Learn from an earlier release's index which pages it had brought up to date."""
+    if _has_former_index(db):
+        db.query(
+            """INSERT OR IGNORE INTO notes
+            SELECT vault, ? || topic, count(*) * ((vault, topic) NOT IN (SELECT * FROM stale))
+            FROM facts WHERE topic GLOB 'day *' OR topic GLOB 'page *' GROUP BY vault, topic""",
+            _DRAWN,
+        )
 
 
 def empty_former_index(folder: Path) -> None:
@@ -91,7 +119,8 @@ def empty_former_index(folder: Path) -> None:
         return
     db = StateDatabase(folder / _FILE, _SCHEMA, _RECOVERY)
     try:
-        if db.query("SELECT 1 FROM sqlite_master WHERE name = 'files'"):
+        if _has_former_index(db):
+            _keep_former_topics(db)
             with db.transaction():
                 for table in ("files", "facts", "stale"):
                     db.query(f"DELETE FROM {table}")

@@ -5,7 +5,7 @@ import time
 lazy from typing import Any
 
 from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event, Reaction
-from pumice.agents.hooks.mcp_calls import note_folder
+from pumice.agents.hooks.mcp_calls import note_call
 from pumice.agents.hooks.precheck import Precheck
 from pumice.agents.hooks.session_edits import note_changes_by_others, note_edits, proves_work
 from pumice.agents.hooks.session_log import Interval, SessionLog
@@ -21,7 +21,8 @@ _LEARNING = (
     "Checks have passed after edits. If this work settled a lasting decision, convention or"
     " pitfall, Pumice's `remember` tool can save it, with learned=true and `evidence`: the shortest"
     " exact quotes of the code that makes it true. Approvals, debugging steps and one-off tasks"
-    " need nothing saved."
+    " need nothing saved. A line on the outcome and what is left, given to `journal` with"
+    " action=session, reaches the next session."
 )
 
 
@@ -30,7 +31,7 @@ def react(event: Event, deadline: float, reaction: Reaction) -> Reaction:
     _, _, state, cache = user_places()
     event.cwd = event.cwd or os.getcwd()
     if event.kind == CALL:
-        note_folder(event.call, event.cwd)
+        note_call(event.call, event.cwd, event.session)
         return Reaction()
     follow_files(event)
     session = SessionLog(state, event)

@@ -1,30 +1,31 @@
-"""Where an agent was when it called a tool, passed from its hook to the MCP server.
+"""Where and in which session an agent called a tool, passed from its hook to the MCP server.
 
-Claude Code tells a subagent's worktree to hooks only. The server's roots stay those of the session.
+Claude Code tells only hooks of a subagent's worktree, and of the new session after `/clear`.
 """
 
+import json
 import os
 
 from pumice.agents.hooks import session_log
 from pumice.system.folders import user_places
 
 
-def note_folder(call: str, folder: str) -> None:
+def note_call(call: str, folder: str, session: str) -> None:
     if path := _file(call):
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         with open(path, "wb") as file:
-            file.write(os.fsencode(folder))
+            file.write(json.dumps([folder, session]).encode())
 
 
-def take_folder(call: str) -> str:
-    """Return what the hook noted for this call, or "" if none ran."""
+def take_call(call: str) -> tuple[str, str]:
+    """Return the folder and the session that the hook noted, both empty if none ran."""
     try:
         with open(path := _file(call), "rb") as file:
-            folder = os.fsdecode(file.read())
+            folder, session = json.loads(file.read())
         os.unlink(path)
-    except OSError:
-        return ""
-    return folder
+    except OSError, ValueError:
+        return "", ""
+    return folder, session
 
 
 def _file(call: str) -> str:

@@ -14,10 +14,13 @@ from pumice.agents.hosts.transcripts import HOSTS, reader_for
 from pumice.agents.transcripts import facts
 from pumice.agents.transcripts.bookmark import Bookmark
 from pumice.agents.transcripts.tally import Tally
+from pumice.journal.delayed_sessions import set_down
 from pumice.journal.open_vault import own_vault
-from pumice.journal.sessions import Session, short_goal, write_session
+from pumice.journal.session_parts import HOOK, join_session
+from pumice.journal.sessions import Session, short_goal
 from pumice.records.model import PERSONAL, digest_of
-from pumice.system.database import exclusive
+from pumice.system.database import exclusive, is_held
+from pumice.system.files import discard
 from pumice.workspace.outbox import QUEUED
 from pumice.workspace.workspace import Workspace
 lazy from pumice.agents.hooks.background import detach
@@ -60,9 +63,12 @@ def _catch_up(space: Workspace, event: Event, read_by: float, publish_by: float)
         session = _session(event, bookmark)
         if (digest := digest_of(repr(session))) == bookmark.written:
             return True
+        delayed = set_down(space, session)
+        if is_held(space.home.state / "write.lock", read_by - time.monotonic()):
+            return False
         if event.kind == SESSION_END and time.monotonic() > read_by:
             return False
-        if not _write(space, session, publish_by):
+        if not _write(space, session, delayed, publish_by):
             return False
         bookmark.written = digest
         bookmark.save()
@@ -71,13 +77,18 @@ def _catch_up(space: Workspace, event: Event, read_by: float, publish_by: float)
     return True
 
 
-def _write(space: Workspace, session: Session, publish_by: float) -> bool:
+def _write(space: Workspace, session: Session, delayed: Path, publish_by: float) -> bool:
     """Return False if a server did not take the note in the time that there was."""
     connection = space.destination(PERSONAL)
     is_remote = connection is not None and not connection.is_local
     limit = deadline(publish_by - time.monotonic()) if is_remote else nullcontext()
     with limit, own_vault(space, unattended=True) as vault:
-        return write_session(vault, session).publication != QUEUED or not is_remote
+        # While this process waited, another may have written the note, or set down a later state.
+        if not delayed.exists():
+            return True
+        written = join_session(vault, session)
+        discard(delayed)
+        return written.publication != QUEUED or not is_remote
 
 
 def _session(event: Event, bookmark: Bookmark) -> Session:
@@ -96,7 +107,7 @@ def _session(event: Event, bookmark: Bookmark) -> Session:
         goal=short_goal(bookmark.first_prompt()),
         outcome=tally.outcome or unfinished,
         date=started.isoformat() if started else "",
-        source="hook",
+        source=HOOK,
         duration_minutes=round(tally.seconds / 60, 1) if started else None,
         prompt_count=tally.prompts,
         tool_call_count=tally.tool_calls,
@@ -114,7 +125,7 @@ def _bookmarks(space: Workspace) -> Path:
 
 
 def _discard_old_bookmarks(space: Workspace) -> None:
-    for file in _bookmarks(space).glob("*.json"):
+    for file in _bookmarks(space).glob("*"):
         with suppress(OSError):
             if time.time() - file.stat().st_mtime > _BOOKMARK_DAYS * 24 * 3600:
                 file.unlink()
@@ -129,7 +140,7 @@ def _finish(payload: dict[str, str]) -> None:
     event.kind = SESSION_END
     space = Workspace.for_folder(Path(event.cwd))
     # A session can end several times, and one child at a time is enough.
-    with exclusive(_bookmarks(space) / "child.lock"):
+    with exclusive(_bookmarks(space) / f"{digest_of(event.host, event.session)}.lock"):
         _catch_up(space, event, end, end)
 
 

@@ -49,6 +49,7 @@ class DerivedPages:
         """Refresh the pages whose records have changed, and return what stood in the way."""
         index, vault, diagnostics = self._index, self._mount.id, []
         self.scan(thorough=thorough)
+        index.recall_topics(self._mount)
         facts = f"{self._mount.root}/Knowledge/Facts.md"
         if thorough or read_page(self._mount, facts) is None:
             index.mark_stale(vault, KNOWLEDGE)
@@ -85,18 +86,27 @@ class DerivedPages:
     def _refresh(self, topic: str) -> list[str]:
         kind, _, name = topic.partition(" ")
         problems = []
+        drawn, count = (
+            self._index.state.drawn(self._mount.id),
+            self._index.count(self._mount.id, topic),
+        )
+        # Only a new note brings back a deleted page. To a new index, every note looks new.
+        has_grown = count > (drawn.get(topic) or 0)
         for part in KNOWLEDGE_PAGES if topic == KNOWLEDGE else [name]:
             try:
                 if topic == KNOWLEDGE:
                     self._knowledge(part)
                 elif kind == "page":
                     self._subject(part)
-                elif read_page(self._mount, self._daily(part)) or self._is_active(part):
+                elif read_page(self._mount, self._daily(part)) or (
+                    has_grown and self._is_active(part)
+                ):
                     self.day(part)
             except Conflict as error:
                 problems.append(str(error))
         # A page that a person has edited stays stale, so that it is refreshed once they undo that.
         if not problems:
+            drawn.put(count, topic)
             self._index.mark_fresh(self._mount.id, topic)
         return problems
 

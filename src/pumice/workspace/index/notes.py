@@ -53,6 +53,8 @@ _SCHEMA = (
 _BENEATH = "vault = ? AND path > ? AND path < ?"
 # Up to this size a listing costs less than one durable write, so a folder is always listed.
 _SMALL_FOLDER = 300
+# No folder has this name. Its row says that `recall_topics` has run.
+_RECALLED = "/"
 _NOTES_PER_COMMIT = 1000
 # No file has this stamp, so the next listing of its folder has the note read again.
 _READ_BUT_UNLISTED: Stamp = 1
@@ -179,6 +181,19 @@ class NoteIndex:
         query = "SELECT topic FROM stale WHERE vault = ? AND topic > ? AND topic < ?"
         rows = self._db.execute(f"{query} ORDER BY rowid DESC", (vault, *_bounds(prefix)))
         return [topic for (topic,) in rows]
+
+    def count(self, vault: str, topic: str) -> int:
+        query = "SELECT count(*) FROM facts WHERE vault = ? AND topic = ?"
+        return int(self._db.execute(query, (vault, _storable(topic))).fetchone()[0])
+
+    def recall_topics(self, mount: Mount) -> None:
+        """In a new index, mark the topics stale whose notes have all gone since the last one."""
+        if not self._listing(mount, _RECALLED)[0]:
+            with transaction(self._db):
+                for topic in self.state.drawn_topics(mount.id):
+                    if not self.count(mount.id, topic):
+                        self.mark_stale(mount.id, topic)
+                self._set_listing(mount, _RECALLED, date.today().isoformat(), {})
 
     def mark_stale(self, vault: str, topic: str) -> None:
         self._db.execute("REPLACE INTO stale VALUES (?, ?)", (vault, topic))

@@ -1,18 +1,20 @@
 """Gemini CLI's hook payloads, and the answers that it takes."""
 
 import re
+lazy import zlib
 lazy from typing import Any
 
-from pumice.agents.events import PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
+from pumice.agents.events import CALL, PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
 from pumice.agents.hosts.payloads import answer, edit_of, ran
 
-__all__ = ["AFTER_SUMMARY", "answer", "event"]
+__all__ = ["AFTER_SUMMARY", "answer", "call_with", "event"]
 
 # No event reports a compaction, but after one the transcript gains this as the model's reply.
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _KINDS = {
     "SessionStart": START,
     "BeforeAgent": PROMPT,
+    "BeforeTool": CALL,
     "AfterTool": TOOL,
     "AfterAgent": TURN_END,
     "SessionEnd": SESSION_END,
@@ -28,9 +30,16 @@ def event(payload: dict[str, Any]) -> Event:
     found.sign_of_compaction = f'"gemini","content":[{{"text":"{AFTER_SUMMARY}"}}]'.encode()
     if found.kind == PROMPT:
         found.prompt = text(payload, "prompt").rpartition("</hook_context>")[2]
+    elif found.kind == CALL:
+        found.call = call_with(text(payload, "tool_input", "text"))
     elif found.kind == TOOL:
         _tool(found, payload)
     return found
+
+
+def call_with(said: str) -> str:
+    """Name a call by its `text` argument, as neither the hook nor the server is given an id."""
+    return said and f"text{zlib.crc32(said.encode('utf-8', 'replace'))}"
 
 
 def _tool(found: Event, payload: dict[str, Any]) -> None:

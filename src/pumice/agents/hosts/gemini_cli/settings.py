@@ -11,6 +11,7 @@ HOOKS = HookTable(
     {
         "SessionStart": "",
         "BeforeAgent": "",
+        "BeforeTool": "mcp_pumice_journal",
         "AfterTool": "read_file|replace|write_file|run_shell_command",
         "AfterAgent": "",
         "SessionEnd": "",
