@@ -204,3 +204,16 @@ def test_old_text_that_was_never_committed_is_kept_until_it_is_forgotten(
     assert "-    return okapi(1)\n+    return zebra(1)" in diff
     assert TOKEN not in diff and TOKEN.encode() not in kept
     assert not any(b"okapi" in data for data, _ in snapshot(home).values())
+
+
+def test_new_text_takes_no_other_quote_than_the_review_showed(memory, shop):
+    saved = memory.remember("Money is cents.", evidence=[("money.py", "amount * 100")])
+    shop.edit("money.py", "100", "1000")
+    memory.review()
+    shop.edit("money.py", "1000", "7")
+
+    with pytest.raises(Conflict, match=r"(?s)since it was reviewed.*amount \* 7"):
+        memory.revise(saved.id, "Money is mills.")
+    revised = memory.revise(saved.id, "Money is sevenths.")
+
+    assert [evidence.quote for evidence in revised.evidence] == ["amount * 7"]

@@ -104,3 +104,25 @@ def test_only_the_owners_names_are_looked_for(server, told, owner, shop, tmp_pat
 
     assert "withheld" not in told("recall", query="okapi_launch")
     assert "withheld (source-missing" in told("recall", query="to_cents")
+
+
+def test_an_anchor_that_came_through_the_store_tests_no_guess(server, told, tmp_path):
+    teammate = Machine(tmp_path / "teammate", PROJECT)
+    teammate.connect(server.url, key=server.token)
+    teammate.remember("Money is right.", anchors=["money.py:2"])
+    teammate.repo.edit("money.py", "100", "777")
+    wrong = teammate.remember("Money is wrong.", anchors=["money.py:2"])
+    assert told("recall", query="money").count("unchecked against the code") == 2
+
+    revised = id_in(told("revise", ids=wrong.id, text="Money is odd."))
+
+    # Today's fingerprint, which would let the token test guesses at home, is not handed out.
+    assert revised in [hit.id for hit in teammate.recall("money").results]
+
+
+def test_the_owners_anchor_is_checked_and_gets_no_new_fingerprint(told, owner, shop):
+    saved = owner.remember("Money is cents.", anchors=["money.py:2"])
+    shop.edit("money.py", "100", "777")
+
+    assert "do this in a checkout" in told("revise", ids=saved.id, action="confirm")
+    assert "withheld (source-changed" in told("recall", query="money")

@@ -55,8 +55,7 @@ def weighed_changes(space: Workspace, verdict: Verdict, *, full: bool) -> list[W
             found.append(Weighed(change, 3 * _NAME, {change.anchor}))
             continue
         if space.is_served:
-            can_confirm = isinstance(tie, Anchor) and check.state == "changed"
-            found.append(Weighed(change._replace(can_confirm=can_confirm), 0, set()))
+            found.append(Weighed(change._replace(can_confirm=False), 0, set()))
             continue
         weights = _weights(f"{verdict.revision.title}\n{verdict.revision.body}")
         if isinstance(tie, Quote):

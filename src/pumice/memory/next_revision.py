@@ -24,6 +24,7 @@ from pumice.records.model import (
 from pumice.records.verdict import CheckedCode, Verdict, best_check, is_expired, statement, ties_of
 from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.review import require_as_shown
 
 _RETIREMENT = "No longer true."
 
@@ -78,6 +79,7 @@ def next_revision(
     elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
+        require_as_shown(space, verdict)
         code = best_check(history, [parent], space.world)
         base = with_ties(base, ties := refreshed(space, code))
         for news in new_ties(code, ties):

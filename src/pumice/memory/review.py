@@ -66,7 +66,7 @@ def require_as_shown(space: Workspace, verdict: Verdict) -> None:
             lines = (line for w in changes for line in change_lines(w.change))
             raise Conflict(
                 f"The code of {describe.current_id(verdict)} has changed since it was reviewed",
-                hint="\n".join(["If it is still true of this, confirm it again:", *lines]),
+                hint="\n".join(["If the memory is true of this, try again:", *lines]),
             )
 
 

@@ -34,21 +34,14 @@ def new_evidence(space: Workspace, given: Sequence[Quoted], about: str) -> tuple
 
 def refreshed(space: Workspace, code: CheckedCode) -> list[Tie]:
     """Return the ties as today's code has them: new fingerprints, and the proposed quotes."""
-    if not space.has_code:
-        return list(code.ties)
-    if space.is_served and code.is_quoted:
-        # A proposed quote would hand today's code to the holder of a token.
-        if code.broken:
+    if space.is_served:
+        # A new quote would hand today's code to a token, and a new fingerprint let it test guesses.
+        if not all(check.holds for check in code.checks):
             raise InvalidAnchor(
-                "A quote no longer holds, and a server proposes no other",
+                "Its code has changed, and a server vouches for none",
                 hint="Give new evidence with --evidence PATH QUOTE, or do this in a checkout.",
             )
         return list(code.ties)
-    if space.is_served and any(
-        c.state == "missing" or (code.is_quoted and not c.holds) for c in code.checks
-    ):
-        # The new quote or symbol would tell the holder of a token what the code says.
-        raise InvalidAnchor("Its code has changed", hint="Give new evidence, or use a checkout.")
     ties = [space.sources.refresh(tie, code.commit) for tie in code.ties]
     for tie in ties:
         _require_no_credential(tie)

@@ -7,7 +7,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
-from pumice.code.anchors import Anchor
 from pumice.code.checkout import Checkout
 from pumice.code.identity.project import Project, Projects
 from pumice.code.sources import Sources
@@ -56,7 +55,7 @@ class Workspace:
         self.has_code = True
         """There is a checkout. A server may have none."""
         self.owners_ties: Callable[[], Collection[str]] = tuple
-        """On a server, the quotes and names that the checkout's owner wrote."""
+        """On a server, the quotes, anchors and names that the checkout's owner wrote."""
         self.author = ""
         """Who writes, when that is not the user of this machine."""
         self.judged: set[str] = set()
@@ -215,10 +214,8 @@ class Workspace:
         self.world, self._personal_world = world_of(self.project.key), world_of(PERSONAL)
 
     def can_check(self, tie: Tie) -> bool:
-        """A verdict on a token's own quote or name would tell it if it had guessed the code."""
-        if self.has_code and self.is_served and not isinstance(tie, Anchor):
-            return str(tie) in self.owners_ties()
-        return self.has_code
+        """A verdict on a token's own tie would tell it whether it had guessed the code."""
+        return self.has_code and (not self.is_served or str(tie) in self.owners_ties())
 
     def verdict(self, ref: str) -> Verdict | None:
         history = self.index.history(ref)

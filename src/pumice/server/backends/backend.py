@@ -133,7 +133,7 @@ class Backend(ABC):
         return None
 
     def _owners_ties(self, key: str) -> Collection[str]:
-        """Return the quotes and names that may be checked against `_checkout`."""
+        """Return the quotes, anchors and names that may be checked against `_checkout`."""
         return ()
 
     def _workspace(self, token: Token, project_id: str, store: Store, agent: str = "") -> Workspace:

@@ -58,7 +58,7 @@ class Exposure:
         }
 
     def owners_ties(self, owner: Workspace) -> set[str]:
-        """Return the visible memories' quotes and names that are in a note of the user's own."""
+        """Return the visible memories' ties to code that are in a note of the user's own."""
         self.stamps(owner)
         return {tie for own in owner.index.bookmark(_TIES, {}).values() for tie in own}
 
@@ -140,9 +140,10 @@ class Exposure:
         return [
             tie
             for _, path, record in owner.index.copies(reference(history))
-            if isinstance(record, Revision | Mark) and (record.evidence or record.names)
+            if isinstance(record, Revision | Mark)
+            if record.evidence or record.anchors or record.names
             if self.as_received(owner, path) is None and _has_public_quotes(record)
-            for tie in (*record.evidence, *without_places(record.names))
+            for tie in (*record.evidence, *record.anchors, *without_places(record.names))
         ]
 
     def _shareable(self, history: History, revision: Revision, titles: set[str]) -> Revision | None:
