@@ -1,9 +1,11 @@
 """Generated, minified and garbled files as the targets of anchors."""
 
 import random
+from pathlib import Path
 
 import pytest
 
+from pumice.code.quotes.quote import Quote
 from pumice.errors import InvalidAnchor
 from pumice.syntax import budget
 from pumice.syntax.outline import Outline
@@ -81,3 +83,21 @@ def test_edited_lines_in_a_file_that_repeats_itself_are_changed(repo, code):
     repo.write("a.txt", "a\nb\n" * 50_001)
 
     assert code.check(anchor, "").state == "changed"
+
+
+def test_megabytes_of_prose_are_not_parsed_to_their_end():
+    prose = "".join(file.read_text("utf-8") for file in Path(__file__).parents[2].glob("docs/*.md"))
+
+    with pytest.raises(InvalidAnchor, match="too large or tangled"):
+        Outline("typescript", (prose.replace("`", "").encode() * 40)[:3_000_000])
+
+
+@pytest.mark.parametrize("hidden", ["/*%s*/", "\n// %s\n", "log('no %s');"])
+def test_a_quote_in_a_file_too_large_to_lex_still_breaks_when_hidden(repo, code, hidden):
+    bundle = "".join(f"function f{n}(a){{return get(a,'http://x/*')}}" for n in range(10_000))
+    repo.write("a.js", f"{bundle};verify(token);")
+    quote = code.quote(Quote("a.js", "verify(token)"), repo.root)
+    assert (quote.inside, code.check(quote, "").state) == ("", "match")
+
+    repo.write("a.js", f"{bundle};{hidden % 'verify(token)'}")
+    assert code.check(quote, "").state == "changed"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from pumice import Memory
 from pumice.code.quotes.quote import Quote
 
 TOTAL = "def total(items):\n    cents = sum(item.price for item in items)\n    return cents * 2\n"
@@ -209,7 +210,8 @@ def test_another_constant_with_the_same_value_is_no_new_name(repo, code, commit)
 
 def test_code_whose_file_is_gone_is_searched_for_once(repo, code, commit, total, git_calls):
     repo.git("rm", "-q", "cart.py")
-    repo.commit()
+    for _ in range(6):
+        repo.commit()
     assert held_in(code, total, commit) is None
     git_calls()
 
@@ -241,3 +243,58 @@ def test_a_search_that_git_could_not_finish_is_not_kept(repo, code, commit, tota
         code.check(total, commit)
 
     assert held_in(code, total, commit) == "money.py"
+
+
+@pytest.mark.parametrize("is_watched", [False, True])
+@pytest.mark.parametrize("how", ["unstaged", "staged", "committed"])
+def test_a_file_that_is_added_after_its_deletion_is_followed(
+    repo, code, commit, timeout, how, is_watched
+):
+    (repo.root / "gateway.py").rename(repo.root / "cards.py")
+    for _ in range(2):
+        repo.git("commit", "-qam", "Move", "--allow-empty")
+        assert not is_watched or held_in(code, timeout, commit) == "cards.py"
+    settle(repo, how)
+
+    assert held_in(code, timeout, commit) == "cards.py"
+    repo.edit("cards.py", "30", "60")
+    assert held_in(code, timeout, commit) is None
+
+
+@pytest.mark.parametrize("how", ["unstaged", "committed"])
+def test_a_file_that_comes_back_much_later_is_no_move(repo, code, commit, timeout, how):
+    repo.git("rm", "-q", "gateway.py")
+    for _ in range(6):
+        repo.commit()
+    repo.write("cards.py", GATEWAY)
+    settle(repo, how)
+
+    assert held_in(code, timeout, commit) is None
+
+
+def test_a_twin_that_is_renamed_after_the_deletion_is_no_move(repo, code, commit, tie_to):
+    repo.write("eu/gateway.py", GATEWAY)
+    commit = repo.commit()
+    tie = tie_to("gateway.py", "TIMEOUT", "TIMEOUT = 30")
+    repo.git("rm", "-q", "gateway.py")
+    repo.commit()
+    repo.git("mv", "eu", "europe")
+
+    assert held_in(code, tie, commit) is None
+
+
+def test_a_symbol_is_followed_among_many_new_ones_of_its_name(repo, code, commit):
+    anchor = code.anchor("cart.py::total")
+    for n in range(60):
+        repo.write(f"a{n}.py", f"def total():\n    return {n}\n")
+    carry(repo, "cart.py", "sums.py")
+
+    assert held_in(code, anchor, commit) == "sums.py"
+
+
+def test_recall_by_file_finds_code_that_came_from_a_file_that_remains(repo, commit):
+    memory = Memory(repo.root)
+    saved = memory.remember("Totals are doubled.", evidence=[("cart.py", "cents * 2")])
+    carry(repo, "cart.py", "money.py")
+
+    assert [hit.id for hit in memory.recall(file="money.py").results] == [saved.id]

@@ -12,7 +12,7 @@ lazy from pumice.code.quotes.nearest import nearest
 lazy from pumice.privacy.credentials import redact
 
 # Raise it when the rules change, so that no earlier finding is reused.
-_RULES = "quotes 1"
+_RULES = "quotes 2"
 _MAX_SHOWN = 160
 
 

@@ -1,7 +1,8 @@
 """Where the code of a quote or an anchor went.
 
 Code *departs* in the newest step before which its file held it and after which it does not. Only
-a file that gained it in that step, or copied it shortly before, can be where it went.
+a file that gained it in that step, or copied it shortly before, can be where it went. A file
+that is deleted may also come back whole, under another name, in one of the next few steps.
 """
 
 import os
@@ -19,6 +20,7 @@ from pumice.code.git_history import ON_DISK, Changes, GitHistory
 from pumice.code.quotes.quote import Quote
 from pumice.code.sightings import (
     CodeSighting,
+    is_distinctive,
     is_namesake,
     is_touched,
     may_go_to,
@@ -34,11 +36,12 @@ from pumice.code.worktree import Worktree
 from pumice.syntax.fingerprints import fingerprint_of
 
 # Raise it when the rules change, so that no earlier answer is reused.
-_RULES = "moves 2"
+_RULES = "moves 3"
 _MAX_HOPS = 50
 _MAX_CANDIDATES = 50
 _MAX_PARSED = 3
 _MAX_EARLIER_STEPS = 20
+_MAX_LATER_STEPS = 5
 _MAX_UNSEEN_STEPS = 200
 _KEPT_FILES = 16
 _KEPT_STEPS = 256
@@ -50,6 +53,8 @@ class _Trail(NamedTuple):
     tie: PlacedTie
     is_seen: bool = False
     """Git has had its code, so only a departure can take it elsewhere."""
+    deleted_in: str = ""
+    """The commit that deleted its file, while that may still come back."""
 
 
 class _Origin(NamedTuple):
@@ -86,16 +91,16 @@ class Moves:
         twins, surroundings = self._cache.get("origin", self._root, str(tie)) or ([], None)
         origin = _Origin(commit, twins, surroundings)
         question: tuple[str, ...] = (_RULES, self._root, str(tie), commit)
-        head, stored, is_seen, is_settled = self._cache.get(*question) or ("", [], False, False)
-        trail = _Trail(_placed(tie, stored), is_seen) if stored else _Trail(tie)
+        head, stored, is_settled, *known = self._cache.get(*question) or ("", [], False)
+        trail: _Trail = _Trail(_placed(tie, stored), *known) if stored else _Trail(tie)
         if not stored or head != self._history.head:
             if not self._history.has(head):
                 then = self._read(tie.path, f"{commit}:{tie.path}" * self._history.has(commit))
                 head, trail = commit, _Trail(tie, bool(sight(tie, then, self._cache)))
             trail = self._through_commits(trail, head, origin)
             committed = self._read(trail.tie.path, self._history.head and f"HEAD:{trail.tie.path}")
-            is_settled = trail.is_seen and committed is None
-            answer = self._history.head, _whereabouts(trail.tie), trail.is_seen, is_settled
+            is_settled = trail.is_seen and committed is None and not trail.deleted_in
+            answer = self._history.head, _whereabouts(trail.tie), is_settled, *trail[1:]
             self._keep(question, answer)
         file = self._worktree.get(trail.tie.path)
         if is_settled or not may_have_left(trail.tie, file, self._cache):
@@ -116,7 +121,12 @@ class Moves:
             path = trail.tie.path
             commits = (c for c in self._history.since(since) if path in c[1])
             if hop := self._hop(trail.tie, commits, origin):
-                since, trail = hop[0], _Trail(hop[1].tie, trail.is_seen or hop[1].is_seen)
+                since, trail = hop[0], hop[1]._replace(is_seen=trail.is_seen or hop[1].is_seen)
+            elif trail.deleted_in:
+                later = list(self._history.since(trail.deleted_in))[::-1][:_MAX_LATER_STEPS]
+                if not (back := self._come_back(trail, later, origin)):
+                    return trail if len(later) < _MAX_LATER_STEPS else trail._replace(deleted_in="")
+                since, trail = back
             elif not trail.is_seen and (arrival := self._unseen(trail.tie, since, origin)):
                 since, trail = arrival
             else:
@@ -125,6 +135,8 @@ class Moves:
 
     def _into_worktree(self, trail: _Trail, origin: _Origin) -> PlacedTie:
         steps = [(ON_DISK, self._uncommitted.changes)]
+        if trail.deleted_in and (back := self._come_back(trail, steps, origin)):
+            return back[1].tie
         if trail.tie.path in self._uncommitted.changes and (
             hop := self._hop(trail.tie, steps, origin)
         ):
@@ -153,7 +165,8 @@ class Moves:
                     found := self._destination(old, rest, name, step, origin)
                 ):
                     return found[0], _Trail(found[1].tie, is_seen=True)
-                return name, _Trail(tie._replace(path=new_name or tie.path), is_seen=True)
+                deleted_in = name if rest is None else ""
+                return name, _Trail(tie._replace(path=new_name or tie.path), True, deleted_in)
             if new_name and not renamed:
                 renamed = name, _Trail(tie._replace(path=new_name))
         return renamed
@@ -171,9 +184,12 @@ class Moves:
         gained = lines_only_in(rest, old.file)
         if _was_edited(old, gained):
             return None
-        found = list(self._gained(tie, old.words, step, origin)) or self._gained_renamed(
-            old, step, origin
-        )
+        paths = step.gaining(old.words) if old.words else step.added
+        if isinstance(tie, Anchor) and tie.symbol:
+            # Hundreds of files may gain a `get` or a `setUp`, and each would have to be parsed.
+            paths = step.likeliest(paths, words_in(old.code))
+        found = list(self._gained(tie, paths, step, origin))
+        found = found or self._gained_renamed(old, step, origin)
         for new in sorted(found, key=lambda new: _kinship(new, tie, around), reverse=True):
             path = new.tie.path
             is_imported = words_in(PurePosixPath(path).stem.encode()) <= words_in(gained)
@@ -188,6 +204,20 @@ class Moves:
         if name != ON_DISK:
             next((commit for commit, _ in commits if commit == name), None)
         return self._arrival(tie, islice(commits, _MAX_EARLIER_STEPS), origin, around, is_copy=True)
+
+    def _come_back(
+        self, trail: _Trail, steps: Iterable[tuple[str, Changes]], origin: _Origin
+    ) -> tuple[str, _Trail] | None:
+        """Find a file that was moved and added only later, as by `mv`, `commit -a`, `git add`."""
+        tie = trail.tie
+        if (old := self._read(tie.path, f"{trail.deleted_in}^:{tie.path}")) is None:
+            return None
+        for name, changes in steps:
+            for path in self._step(name, changes).copies_of(old):
+                is_telling = is_distinctive(old.content) or is_namesake(tie, path)
+                if is_telling and may_go_to(tie, path) and path not in origin.twins:
+                    return name, _Trail(tie._replace(path=path), is_seen=True)
+        return None
 
     def _unseen(self, tie: PlacedTie, since: str, origin: _Origin) -> tuple[str, _Trail] | None:
         """Look for code that moved before it was committed, or before a shallow clone begins."""
@@ -216,11 +246,10 @@ class Moves:
         for name, changes in steps:
             step = self._step(name, changes)
             only_added = is_copy or around is None
-            found = (
-                self._gained(tie, words_of(tie), step, origin)
-                if step.added or not only_added
-                else ()
-            )
+            if only_added and not step.added:
+                continue
+            paths = step.gaining(words) if (words := words_of(tie)) else step.added
+            found = self._gained(tie, paths, step, origin)
             for new in sorted(found, key=lambda new: _kinship(new, tie, around), reverse=True):
                 if only_added and changes[new.tie.path][0]:
                     continue
@@ -234,10 +263,9 @@ class Moves:
         return None
 
     def _gained(
-        self, tie: PlacedTie, words: set[bytes], step: Step, origin: _Origin
+        self, tie: PlacedTie, paths: list[str], step: Step, origin: _Origin
     ) -> Iterator[CodeSighting]:
-        """Yield the code in each file that the step gave it to."""
-        paths = step.gaining(words) if words else step.added
+        """Yield the code in each of these files that the step gave it to."""
         paths = sorted(paths, key=lambda path: not is_namesake(tie, path))
         for path in islice((p for p in paths if may_go_to(tie, p)), _MAX_CANDIDATES):
             new = sight(tie, step.after(path), self._cache)

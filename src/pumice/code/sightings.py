@@ -42,7 +42,7 @@ class CodeSighting(NamedTuple):
 
     @property
     def is_distinctive(self) -> bool:
-        return sum(map(len, words_in(self.code))) >= _DISTINCTIVE
+        return is_distinctive(self.code)
 
     @property
     def is_in_place(self) -> bool:
@@ -110,6 +110,10 @@ def is_touched(tie: PlacedTie, lines: bytes) -> bool:
 def may_go_to(tie: PlacedTie, path: str) -> bool:
     """A changelog or a guide that quotes code is not where that code went."""
     return path != tie.path and is_prose(path) == is_prose(tie.path)
+
+
+def is_distinctive(code: bytes) -> bool:
+    return sum(map(len, words_in(code))) >= _DISTINCTIVE
 
 
 def is_namesake(tie: PlacedTie, path: str) -> bool:

@@ -14,6 +14,8 @@ _MAX_FILES = 5000
 _MAX_BYTES = 32 * 1024 * 1024
 _MAX_COMPARED = 200
 _LIKENESS = 0.5
+_LIKENESS_OF_A_COPY = 0.8
+_FEW_FILES = 3
 # After this many searches for words, an index of them is the cheaper way.
 _MAX_SCANS = 3
 _BUCKETS = 1 << 16
@@ -32,6 +34,10 @@ def lines_only_in(file: SourceFile | None, other: SourceFile | None) -> bytes:
 
 def _stripped(text: bytes) -> set[bytes]:
     return set(filter(None, map(bytes.strip, text.split(b"\n"))))
+
+
+def _overlap(ours: set[int], theirs: set[int]) -> float:
+    return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
 
 class Step:
@@ -63,6 +69,21 @@ class Step:
         if self._scans > _MAX_SCANS and words:
             paths = min((self._index.get(hash(word) % _BUCKETS, ()) for word in words), key=len)
         return [path for path in paths if all(word in self._gains[path] for word in words)]
+
+    def likeliest(self, paths: list[str], words: Collection[bytes]) -> list[str]:
+        """Keep the files that gained all these words, or the few that gained most of them."""
+        lacking = {path: sum(word not in self._gains[path] for word in words) for path in paths}
+        count = max(_FEW_FILES, [*lacking.values()].count(0))
+        return sorted(paths, key=lacking.__getitem__)[:count]
+
+    def copies_of(self, file: SourceFile) -> list[str]:
+        """Return the new files that are nearly this one, the most alike first, and no renames."""
+        lines = set(map(hash, _stripped(file.content)))
+        paths = (*self._added_by_name.get(basename(file.path), ()), *self.added)
+        scores = {path: _overlap(lines, self._line_set(path)) for path in paths[:_MAX_COMPARED]}
+        copies = (path for path, score in scores.items() if score >= _LIKENESS_OF_A_COPY)
+        new = [path for path in copies if not self.old_name(path)[1]]
+        return sorted(new, key=lambda path: -scores[path])
 
     def has_carried(self, source: str, path: str) -> bool:
         """Tell whether half of the lines that a file gained are lines that another lost."""
@@ -96,8 +117,7 @@ class Step:
         # A partial clone lacks old contents, but their hashes still tell an exact rename.
         if "".join(self.changes[path]) == "".join(self.changes[other]):
             return 1
-        ours, theirs = self._line_set(path), self._line_set(other)
-        return len(ours & theirs) / max(len(ours), len(theirs), 1)
+        return _overlap(self._line_set(path), self._line_set(other))
 
     def _line_set(self, path: str) -> set[int]:
         if path not in self._line_sets:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
+from math import inf
 from typing import NamedTuple
 
 from pumice.code.anchors import Anchor, parse_target
@@ -20,9 +21,9 @@ from pumice.ranking.index import Filter, Match
 from pumice.records.model import KINDS
 from pumice.records.reasons import Reason
 from pumice.records.verdict import Verdict
-from pumice.workspace.time_limit import in_time
+from pumice.workspace.time_limit import in_time, seconds_left
 from pumice.workspace.workspace import Workspace
-lazy from pumice.workspace.verdict_cache import all_verdicts, moved_memories
+lazy from pumice.workspace.verdict_cache import all_verdicts, cached_verdicts, moved_memories
 
 _FILE_RANKING_DEPTH = 100
 _PEOPLE_FIRST_DEPTH = 100
@@ -139,6 +140,9 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
         if query.strip():
             return in_time(ranked([search], query, where, question.gate, limit))
         return (Match(ref, 0.0, {}) for ref in search.newest(where))
+    if seconds_left() == inf:
+        # Code may have come here from a file that remains. A hook makes do with what is known.
+        cached_verdicts(space)
     target = _target_in(question.file)
     refs = concerning(space, path := relative_path(space, target.path))
     if target.symbol or target.lines:

@@ -31,6 +31,7 @@ class _Feed:
     def __init__(self, source: bytes, budget: Budget) -> None:
         self._source = source
         self._budget = budget
+        self._recoveries = 0
 
     def parsed_by(self, parser: tree_sitter.Parser) -> tree_sitter.Tree:
         try:
@@ -48,7 +49,10 @@ class _Feed:
 
     def _must_stop(self, _: int, is_recovering: bool) -> bool:
         """The parser asks after every hundred of its operations."""
-        self._budget.spent += _STEPS_PER_RECOVERY if is_recovering else _STEPS_PER_ROUND
+        self._recoveries += is_recovering
+        # In prose it seldom says that it is recovering, but every round grows several times dearer.
+        steps = _STEPS_PER_RECOVERY if is_recovering else _STEPS_PER_ROUND + self._recoveries
+        self._budget.spent += steps
         return self._budget.is_spent
 
 

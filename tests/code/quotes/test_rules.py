@@ -22,6 +22,10 @@ def notebook(*lines, output=""):
 
 STAGES = "prod:\n  replicas: {}\nstaging:\n  replicas: {}\n"
 HOLDS = [
+    ("a.py", 'f("a"', 'f("a")\n', 'f("a", "b")\n'),
+    ("a.py", 'x = "a"', 'x = "a"\n', 'x = "a"\n"b".join(c)\n'),
+    ("a.py", '"a"', 'f("a" "b")\n', 'f(\n    "a"\n    "b"\n)\n'),
+    ("a.sh", 'cp "a"', 'cp "a" b\n', 'cp "a" "b"\n'),
     ("a.py", "timeout=30", "def f(u):\n    get(u, timeout=30)\n", "def f(u: str):\n    log(u)\n    get(\n        u,\n        timeout = 30,\n    )\n"),
     ("a.py", "get(u, 30)", "get(u, 30)\n", "get(\n    u,  # the address\n    30,\n)\n"),
     ("a.py", "get(\n    u,\n    30,\n)", "get(\n    u,\n    30,\n)\n", "get(u, 30)\n"),
@@ -80,6 +84,9 @@ HOLDS = [
     ("a.css", "margin: 1rem", "h1 { margin: 1rem; }\na[href] { margin: 0; }\n", "h1 {\n  margin: 1rem;\n}\na[href] {\n  margin: 0;\n}\n"),
 ]  # fmt: skip
 BREAKS = [
+    ("a.py", 'x = "a"', 'x = "a"\n', 'x = "a" "b"\n'),
+    ("a.py", 'x = "a"', 'x = "a"\n', 'x = (\n    "a"\n    f"{b}"\n)\n'),
+    ("a.c", '"a"', 'f("a");\n', 'f("b" "a");\n'),
     ("a.py", "LIMIT = 30", "LIMIT = 30\n", "LIMIT = 300\n"),
     ("a.py", "LIMIT = 30", "LIMIT = 30\n", "MAX_LIMIT = 30\n"),
     ("a.py", "WAIT = 45", "WAIT = 45\n", "WAIT = 45 * 60\n"),

@@ -6,7 +6,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from pumice.code.quotes.edges import operator_after, operator_before, with_own_brackets
+from pumice.code.quotes.edges import (
+    joined_string,
+    operator_after,
+    operator_before,
+    with_own_brackets,
+)
 from pumice.code.quotes.matching import QuoteMatcher
 from pumice.code.quotes.notebooks import notebook_code
 from pumice.code.quotes.places import MAX_HEADER, Names, Places, is_within
@@ -18,6 +23,8 @@ from pumice.code.quotes.tokens import Tokens
 _OPENS_A_BLOCK = re.compile(r"""(?<![\w$-])([\w$-]+)["']?[:(]""")
 _COMMENT_LINE = re.compile(r"\s*(?:# |<!--)")
 _COMMENT_IN_A_STRING = re.compile(r"\s*(?:#|--|//) ")
+# In a shell or in Terraform, a string beside another is only the next argument.
+_JOINS_STRINGS = re.compile(r"\.(?:pyi?|ipynb|rb|dart|[ch](?:pp)?|cc|mm?)$")
 
 
 class Occurrence(NamedTuple):
@@ -132,6 +139,9 @@ class FileText:
                 end - 1, end
             ):
                 before = operator_after(self.tokens, last)
+            if _JOINS_STRINGS.search(self._path):
+                after = after or joined_string(self.tokens, self._regions, first, -1)
+                before = before or joined_string(self.tokens, self._regions, last, 1)
         return Occurrence(start, end, self.row_of(start), inside, after, before)
 
     def _kind_around(self, start: int, end: int) -> str:

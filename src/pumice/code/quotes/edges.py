@@ -3,6 +3,8 @@
 import re
 
 from pumice.code.quotes.brackets import CLOSERS
+from pumice.code.quotes.quote import STRING
+from pumice.code.quotes.regions import Regions
 from pumice.code.quotes.tokens import QUOTE_MARK, Tokens
 
 _OPERATORS = "+-*/%&|^<>=!?~"
@@ -65,6 +67,16 @@ def operator_after(tokens: Tokens, last: int) -> str:
         return ""
     is_joined = _GOES_ON_BELOW.match(rest) or _are_on_one_line(tokens, last, following)
     return found[0] if is_joined else ""
+
+
+def joined_string(tokens: Tokens, regions: Regions, edge: int, step: int) -> str:
+    """Return a quotation mark if the string at this edge goes on in another, as in `"a" "b"`."""
+    other = tokens.neighbour(edge, step)
+    if not tokens.word(other):
+        return ""
+    ours, theirs = regions.at(tokens.starts[edge]), regions.at(tokens.starts[other])
+    are_two = ours.kind == theirs.kind == STRING and ours != theirs
+    return QUOTE_MARK if are_two and _are_on_one_line(tokens, *sorted((edge, other))) else ""
 
 
 def _start_of_chain(tokens: Tokens, index: int) -> int:

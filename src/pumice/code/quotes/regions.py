@@ -32,6 +32,8 @@ _ALIASES = {
     "tfvars": "terraform",
     "procfile": "bash",
 }
+# Pygments takes about 3 s for a megabyte of code.
+_MAX_LEXED = 400_000
 
 
 class Region(NamedTuple):
@@ -44,6 +46,20 @@ class _LineComments(RegexLexer):
     """For a file of no known language, which is mostly configuration."""
 
     tokens = {"root": [(r"[ \t]*(?:#|//|;|-- ).*", Comment), (r".+|\n", Text)]}  # noqa: RUF012
+
+
+class _CommonSyntax(RegexLexer):
+    """The comments and strings that most languages share, for a file too large to lex exactly."""
+
+    tokens = {  # noqa: RUF012
+        "root": [
+            (r"(?s)(?<![\w/*.])/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)", Comment),
+            (r"(?<!\S)(?://|(?:#|--) ).*|^#(?!\w).*", Comment),
+            (r"""(?s)("{3}|'{3}).*?(?:\1|\Z)""", String),
+            (r"""(["'`])(?:\\.|(?!\1).){0,1000}+\1""", String),
+            (r"""[^"'`/#<-]+|.""", Text),
+        ]
+    }
 
 
 class _Prose(RegexLexer):
@@ -121,6 +137,8 @@ def _kind_of(token: Any) -> str:
 def _lexer_for(path: str, text: str) -> Lexer:
     if is_prose(path):
         return _Prose()
+    if len(text) > _MAX_LEXED:
+        return _CommonSyntax()
     interpreter = re.match(r"#!\S*/(?:env +)?([a-z]+)", text)
     return _lexer(basename(path), interpreter[1].replace("node", "js") if interpreter else "")
 
