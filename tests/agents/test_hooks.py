@@ -222,7 +222,8 @@ def test_passing_checks_after_edits_prompts_learning_once(agent, memory):
 
 
 @pytest.mark.parametrize(
-    "command", ["sed -i s/100/10/ money.py", "python - <<E\nfix()\nE", "rm m*"]
+    "command",
+    ["sed -i s/100/10/ money.py", "python - <<E\nopen('money.py', 'w').write(s)\nE", "rm m*"],
 )
 def test_a_shell_edit_that_breaks_an_anchor_shows_the_memory_once(agent, saved, shop, command):
     agent.prompt("go on")
@@ -243,7 +244,7 @@ def test_a_shell_edit_shows_a_memory_about_uncommitted_code_that_was_given(agent
     agent.start()
     shop.edit("money.py", "x * 10", "x * 1")
 
-    assert "older than your edit" in agent.run("git apply fix.patch", "Exit code 1\nin part")
+    assert "older than your edit" in agent.run("patch money.py fix.patch", "Exit code 1\nin part")
 
 
 @pytest.mark.parametrize("breaker", ["before the start", "between turns", "git switch b", "ls"])

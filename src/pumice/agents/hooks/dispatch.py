@@ -7,13 +7,15 @@ lazy from typing import Any
 from pumice.agents.events import CALL, PROMPT, START, TOOL, TURN_END, Event, Reaction
 from pumice.agents.hooks.mcp_calls import note_call
 from pumice.agents.hooks.precheck import Precheck
-from pumice.agents.hooks.session_edits import note_changes_by_others, note_edits, proves_work
+from pumice.agents.hooks.session_edits import note_edits, proves_work, unreminded
 from pumice.agents.hooks.session_log import Interval, SessionLog
 from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places
 lazy from pumice.agents.hooks import session_notes
 lazy from pumice.agents.hooks.background import start_learning
 lazy from pumice.agents.hooks.inject import Triggers, inject, settings_in, workspace_for
+lazy from pumice.agents.shell.checks import check_result
+lazy from pumice.agents.typed_text import typed_part
 lazy from pumice.privacy.private_tags import without_private
 lazy from pumice.ranking.gate import has_substance
 
@@ -51,25 +53,39 @@ def react(event: Event, deadline: float, reaction: Reaction) -> Reaction:
     if not settings["enabled"]:
         return reaction
     if event.kind == PROMPT:
-        session.note("turn")
+        _start_turn(event, session)
+    checked = _checked(event, settings)
     note_edits(event, interval, session, precheck)
-    if (triggers := _triggers(event, session, precheck, interval)) is not None:
+    if (triggers := _triggers(event, session, precheck, interval, checked)) is not None:
         inject(event, triggers, session, reaction, deadline)
     if event.kind == START:
         if event.resumes:
             session.note("resumed")
         return Reaction() if is_briefed else reaction
-    if precheck := precheck or Precheck.load(cache, event.cwd):
-        note_changes_by_others(event, interval, session, precheck)
-    _invite_learning(event, session, settings, reaction)
+    if checked:
+        _invite_learning(event, session, settings, reaction)
     return reaction
+
+
+def _start_turn(event: Event, session: SessionLog) -> None:
+    """A host's notification starts no turn, but a prompt that is only an image does."""
+    said, event.prompt = event.prompt, typed_part(event.prompt)
+    if event.prompt or not said:
+        session.note("turn")
+
+
+def _checked(event: Event, settings: dict[str, Any]) -> bool | None:
+    """Return whether the event's command ran checks that passed, or None if there is no telling."""
+    if not event.command:
+        return None
+    return check_result(event.command, event.passed, event.output, settings["check_commands"])
 
 
 def _invite_learning(
     event: Event, session: SessionLog, settings: dict[str, Any], reaction: Reaction
 ) -> None:
     learning = settings["learning"]
-    has_passed = learning != "off" and proves_work(event, session, settings["check_commands"])
+    has_passed = learning != "off" and proves_work(event, session)
     if has_passed and learning == "agent" and not session.since("told", "turn"):
         session.note("told")
         reaction.context = f"{reaction.context}\n\n{_LEARNING}".lstrip()
@@ -81,7 +97,11 @@ def _settings(event: Event, precheck: Precheck | None) -> dict[str, Any]:
 
 
 def _triggers(
-    event: Event, session: SessionLog, precheck: Precheck | None, interval: Interval
+    event: Event,
+    session: SessionLog,
+    precheck: Precheck | None,
+    interval: Interval,
+    checked: bool | None,
 ) -> Triggers | None:
     """Return what to look up, or None if it is already plain that there is nothing to say."""
     can_inject = (event.takes_context or event.kind == START) and not event.subagent
@@ -92,7 +112,9 @@ def _triggers(
         prompt = without_private(prompt)
         prompt = prompt if has_substance(prompt) else ""
     failure = (
-        event.output if event.passed is False and (not precheck or precheck.has_pitfalls) else ""
+        event.output
+        if False in (event.passed, checked) and (not precheck or precheck.has_pitfalls)
+        else ""
     )
     files = [
         file
@@ -100,11 +122,12 @@ def _triggers(
         if not precheck
         or ((path := precheck.relative(event.cwd, file)) and precheck.may_concern(path))
     ]
-    since = interval.start if event.may_edit else 0
+    broke = unreminded(session) if checked and event.takes_context else []
+    since = interval.start
     changed = precheck and since and precheck.changed_after(since)
-    if precheck and not (pending or prompt or failure or files or changed):
+    if precheck and not (pending or prompt or failure or files or changed or broke):
         return None
-    return Triggers(pending, prompt, failure, files, since, precheck)
+    return Triggers(pending, prompt, failure, files, since, broke, precheck)
 
 
 def _wrap_up(event: Event, session: SessionLog, settings: dict[str, Any], deadline: float) -> None:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pumice.agents.events import START, Edit, Event, Reaction
+from pumice.agents.events import START, Event, Reaction
 from pumice.agents.hooks.precheck import Precheck, path_checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
@@ -28,7 +28,7 @@ from pumice.system import http
 from pumice.workspace.lookup import find
 from pumice.workspace.time_limit import in_time, time_limit
 from pumice.workspace.workspace import Workspace
-lazy from pumice.agents.hooks.broken_memories import broken_by
+lazy from pumice.agents.hooks.broken_memories import Breaks
 lazy from pumice.journal.brief import brief
 lazy from pumice.memory.brief import UNJUDGED_HEADING
 lazy from pumice.workspace.verdict_cache import UNJUDGED, cached_verdicts, moved_memories
@@ -59,14 +59,16 @@ class Triggers(NamedTuple):
     failure: str
     files: Sequence[str]
     since: int
-    """Unless it is 0, files that changed after this moment were edited by the event's command."""
+    """The moment of the session's previous hook, or 0."""
+    broke: Sequence[str]
+    """Now that checks pass, the agent's breaks of memories that it may need reminding of."""
     precheck: Precheck | None
 
 
 class _Item(NamedTuple):
     id: str
     key: str
-    """Each key is shown once a session: the id, alone or followed by "withheld" or "broken"."""
+    """Each key is shown once a session: the id, alone or followed by what is said of it."""
     text: str
     why: str
 
@@ -134,9 +136,15 @@ def inject(
     def look(space: Workspace) -> None:
         """Look up first what the event asks for, as the deadline may cut off the rest."""
         since, precheck = triggers.since, triggers.precheck
-        changed = (precheck or renewed_precheck()).changed_after(since) if since else []
+
+        def changed_files() -> list[str]:
+            return (precheck or renewed_precheck()).changed_after(since) if since else []
+
+        changed = changed_files() if event.may_edit else []
         answer.items = []
         with judging():
+            if triggers.broke:
+                answer.items += map(_Item._make, Breaks(space, session).unsettled(triggers.broke))
             for item in _about_files(space, event, triggers.files, changed, session):
                 answer.items.append(item)
         with judging(_MATCHING_SHARE):
@@ -146,6 +154,9 @@ def inject(
             with judging():
                 answer.contents = _brief(space, event, session)
         answer.has_paid = bool(triggers.pending)
+        if not event.may_edit and (by_others := changed_files()):
+            with judging():
+                Breaks(space, session).by_others(by_others)
         if precheck is None or precheck.edition != _edition(space):
             renewed_precheck()
 
@@ -192,7 +203,9 @@ def _brief(space: Workspace, event: Event, session: SessionLog) -> BriefContents
     if contents.withheld or UNJUDGED_HEADING in contents.headings:
         # Note every stale memory, named in the brief or not, so no later edit is blamed for it.
         doubtful = (*STALE, UNJUDGED)
-        session.note("doubted", (v.ref for v in cached_verdicts(space) if v.reason in doubtful))
+        verdicts = [verdict for verdict in cached_verdicts(space) if verdict.reason in doubtful]
+        session.note("doubted", (verdict.ref for verdict in verdicts))
+        Breaks(space, session).already(v.ref for v in verdicts if v.reason in STALE)
     return contents
 
 
@@ -205,13 +218,18 @@ def _about_files(
 ) -> Iterator[_Item]:
     """Yield the memories that an edit broke, which matter most, then the others of these files."""
     paths = {space.sources.relative(file, space.start): file for file in files[:_MAX_EDITS]}
-    edits = dict.fromkeys(changed[:_MAX_EDITS], Edit())
-    edits |= {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
+    edits = {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
     broken = set()
-    for path, edit in edits.items():
-        for id, text in broken_by(space, path, edit, session):
-            broken.add(id)
-            yield _Item(id, f"{id} broken", text, f"an edit to {path} broke it")
+    if edits or changed:
+        breaks = Breaks(space, session)
+        reports = (
+            breaks.by_tool(edits)
+            if edits
+            else breaks.by_command(event.command, changed[:_MAX_EDITS])
+        )
+        for report in reports:
+            broken.add(report.id)
+            yield _Item(*report)
     concerned = dict.fromkeys(
         [*filter(None, paths), *(changed if len(changed) <= _FEW_FILES else ())]
     )

@@ -1,13 +1,11 @@
 """Following who edits what in a session, up to the check that passes on those edits."""
 
 import os
-lazy from collections.abc import Sequence
 lazy from pathlib import Path
 
 from pumice.agents.events import Event
 from pumice.agents.hooks.precheck import Precheck
 from pumice.agents.hooks.session_log import Interval, SessionLog, last_change
-lazy from pumice.agents.shell.checks import proves_edits
 lazy from pumice.code.checkout import find_checkout
 
 
@@ -22,27 +20,16 @@ def note_edits(
         session.note("ran", [f"{interval.start} {interval.end}"])
 
 
-def note_changes_by_others(
-    event: Event, interval: Interval, session: SessionLog, precheck: Precheck
-) -> None:
-    """Note anchored files that someone else changed, so the agent is not blamed for them."""
-    if (
-        interval.start
-        and not event.may_edit
-        and (changed := precheck.changed_after(interval.start))
-    ):
-        own = {precheck.relative(event.cwd, file) for file in event.edited}
-        session.note("doubted", (path for path in changed if path not in own))
+def unreminded(session: SessionLog) -> list[str]:
+    """Return the agent's breaks of memories on which no check has passed yet."""
+    reminded = session.since("reminded")
+    return [entry for entry in session.since("broke") if entry not in reminded]
 
 
-def proves_work(event: Event, session: SessionLog, check_commands: Sequence[str]) -> bool:
-    """Tell whether a check has just passed on edits that none had passed on before."""
-    if not event.passed:
-        return False
+def proves_work(event: Event, session: SessionLog) -> bool:
+    """Tell whether the check that has just passed is the first to pass on some edits."""
     edited, runs = session.since("edited", "checked"), session.since("ran", "checked")
     if not (edited or runs):
-        return False
-    if not proves_edits(event.command, check_commands):
         return False
     session.note("checked")
     edited += _changed_during(runs, event.cwd) if runs else []

@@ -6,7 +6,10 @@ These kinds of fact are noted. Their names are stored, so they stay as they are:
 - `owed`, `paid`: what was found at an event that takes no text, and that it was since injected.
 - `edited`, `ran`: a file that the agent edited, and the time span of a command that may edit.
 - `checked`, `proved`: a check passed, and the edited files that it passed on.
-- `doubted`: a memory that was stale or unjudged already, or a file that someone else changed.
+- `doubted`: a memory that was stale or unjudged already.
+- `state MEMORY`: empty when it was seen to hold, else a digest of the ties that it was stale with.
+- `changed FILE`, `judged FILE`: someone else changed a file, and its memories' states were noted.
+- `broke`, `reminded`: the agent's edit broke a memory, and a check has passed since.
 - `told`, `extracted`: the agent was invited to save what it learned, or a model was asked to.
 - `turn`, `resumed`: the user sent a prompt, or resumed the session.
 """
@@ -66,6 +69,10 @@ class SessionLog:
             elif noted in ends:
                 values.clear()
         return list(values)
+
+    def values(self, kind: str) -> list[str]:
+        """Return all that was noted under `kind`, in order and with repeats."""
+        return [str(value) for noted, value, _ in self._facts if noted == kind]
 
     def was_shown(self, key: str) -> bool:
         return key in self.since(f"shown {self._agent}", _RESET)

@@ -4,8 +4,9 @@ import os
 from importlib import import_module
 from typing import BinaryIO
 
-from pumice.agents.transcripts.facts import AgentReply, Prompt, Reader, without_injected
+from pumice.agents.transcripts.facts import AgentReply, Prompt, Reader
 from pumice.agents.transcripts.lines import records
+from pumice.agents.typed_text import without_injected
 from pumice.privacy.private_tags import without_private
 
 HOSTS = ("claude-code", "codex", "gemini-cli", "cursor")

@@ -1,6 +1,7 @@
-"""What a command line does to files: which it prints, and whether it may edit any."""
+"""What a command line does to files: which it prints or writes, and whether it may edit any."""
 
 import os
+lazy import re
 
 from pumice.agents.shell.checks import is_check
 from pumice.agents.shell.programs import (
@@ -31,11 +32,14 @@ _LOOKERS = (
 _EDITING_OPTIONS = ("--fix", "--write", "--apply", "--autocorrect", "--in-place", "--exec")
 _EDITING_OPTIONS_IN = {
     "sed": tuple(f"-{flags}i" for flags in ("", "E", "r", "n", "z", "s", "nE", "En", "Ez")),
+    "perl": ("-i", "-pi", "-0pi", "-ni"),
     "awk": ("-i",),
     "find": ("-exec", "-delete"),
     "fd": ("-x", "-X"),
     "pre-commit": ("run",),
 }
+_WRITERS = ("rm", "mv", "tee", "truncate", "patch", "set-content", "add-content", "remove-item")
+_SCRIPT_WRITES = (".write(", ".write_text(", "writeFile", "file_put_contents(", "\n+++ ")
 _GIT_EDITS = ("apply", "mv", "rm")
 _GIT_MOVES = (
     *("checkout", "switch", "restore", "reset", "stash", "pull", "merge", "rebase", "cherry-pick"),
@@ -63,6 +67,29 @@ def may_edit(line: str) -> bool:
     if any(_git_verb(command.words) in _GIT_MOVES for command in found):
         return False
     return not found or not all(map(_only_looks, found))
+
+
+def files_written(line: str, nesting: int = MAX_NESTING) -> list[str]:
+    """Return the names and globs that a line itself gives of the files that it writes."""
+    names: list[str] = []
+    for command in commands(line):
+        names += command.writes
+        forms = unwrapped(command.words)
+        if nesting and forms and (script := inner_script(forms[-1])):
+            names += files_written(script, nesting - 1)
+        elif any(map(_writes_operands, forms)):
+            names += operands(command.words[1:], ())
+        elif forms and program_of(forms[-1]) == "cp":
+            names += forms[-1][-1:]
+    # A script or a patch that is given in the line names its files somewhere in its text.
+    if any(sign in line for sign in _SCRIPT_WRITES):
+        names += re.findall(r"""(?:["']|\n\+\+\+ (?:b/)?)([\w./-]+)(?=["'\s])""", line)
+    return names
+
+
+def _writes_operands(words: list[str]) -> bool:
+    is_writer = program_of(words) in _WRITERS or _git_verb(words) in _GIT_EDITS
+    return is_writer or _has_editing_option(words)
 
 
 def _simple_commands(line: str, folder: str, nesting: int) -> list[tuple[Command, str]]:

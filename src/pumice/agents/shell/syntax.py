@@ -13,11 +13,11 @@ _CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")"}
 class Command:
     """Words, and the operator that ends them: `;`, `&`, `&&`, `||` or `|`."""
 
-    def __init__(self, words: list[str], operator: str, writes: bool) -> None:
+    def __init__(self, words: list[str], operator: str, writes: list[str]) -> None:
         self.words = words
         self.operator = operator
         self.writes = writes
-        """Its output is redirected to a file."""
+        """The files that its output is redirected to."""
 
 
 def commands(line: str) -> list[Command]:
@@ -25,7 +25,8 @@ def commands(line: str) -> list[Command]:
     found: list[Command] = []
     words: list[str] = []
     delimiters: list[str] = []
-    at, count, redirection, writes = 0, 0, "", False
+    writes: list[str] = []
+    at, count, redirection = 0, 0, ""
     while at < len(line):
         if line[at] in " \t\r":
             at += 1
@@ -40,7 +41,7 @@ def commands(line: str) -> list[Command]:
                 redirection = operator
             elif words:
                 found.append(Command(words, _SYNONYMS.get(operator, operator), writes))
-                words, writes = [], False
+                words, writes = [], []
             if operator == "\n":
                 at, delimiters = _past_documents(line, at, delimiters), []
         else:
@@ -48,7 +49,8 @@ def commands(line: str) -> list[Command]:
             word, at = _word(line, at)
             if at > len(line) or (count := count + 1) > _MAX_WORDS:
                 return []
-            writes = writes or (redirection in _OUTPUTS and word not in ("/dev/null", "$null"))
+            if redirection in _OUTPUTS and word not in ("/dev/null", "$null"):
+                writes.append(word)
             if redirection in ("<<", "<<-"):
                 delimiters.append(word)
             elif line[start] == "(" and not (words or redirection):

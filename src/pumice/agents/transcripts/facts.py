@@ -1,19 +1,14 @@
 """What a transcript's records say, in terms that all hosts share."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pumice.agents.events import text
+from pumice.agents.typed_text import typed_part
 from pumice.privacy.private_tags import without_private
 
 type Record = Mapping[str, Any]
 INTERRUPTED, FAILED, COMPLETE = "interrupted", "failed", "complete"
-
-_INJECTED = (
-    r"(?s)<(pumice-memory|hook_context|session_context|system-reminder|ide_opened_file"
-    r"|ide_selection)>.*?(?:</\1>|\Z)"
-)
 
 
 class Prompt(NamedTuple):
@@ -74,12 +69,8 @@ type Reader = Callable[[Record], Iterator[Fact]]
 
 def prompt(id: str, said: str) -> Iterator[Prompt]:
     """Yield the prompt, unless hooks or the host wrote all of it."""
-    if typed := without_injected(said):
+    if typed := typed_part(said):
         yield Prompt(id, without_private(typed).strip())
-
-
-def without_injected(said: str) -> str:
-    return (re.sub(_INJECTED, "", said) if "<" in said else said).strip()
 
 
 def may_save(tool: str, command: str = "") -> bool:

@@ -45,7 +45,11 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
     elif tool in _SHELLS:
         unfinished = response.get("interrupted") or response.get("backgroundTaskId")
         in_background = isinstance(arguments, dict) and arguments.get("run_in_background")
-        ran(found, text(arguments, "command"), "", None if unfinished or in_background else True)
+        if unfinished or in_background:
+            ran(found, text(arguments, "command"), "", passed=None)
+        else:
+            output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
+            ran(found, text(arguments, "command"), output, passed=True)
     elif file and tool == "Read":
         found.read = (file,)
     elif file and tool in ("Edit", "MultiEdit", "Write", "NotebookEdit"):

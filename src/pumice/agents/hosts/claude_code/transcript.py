@@ -16,7 +16,6 @@ from pumice.agents.transcripts.facts import (
 
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
-_LOCAL = ("<command-name>", "<local-command-", "<bash-", "<task-notification>")
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens")
 
 
@@ -38,7 +37,7 @@ def _from_user(record: Record) -> Iterator[Fact]:
     said = facts.words(content)
     if said.startswith("[Request interrupted by user"):
         yield TurnEnd(facts.INTERRUPTED)
-    elif not (results or any(map(record.get, _NOT_TYPED)) or said.startswith(_LOCAL)):
+    elif not (results or any(map(record.get, _NOT_TYPED))):
         yield from facts.prompt(text(record, "uuid"), _as_typed(said))
 
 

@@ -15,6 +15,7 @@ from pumice.agents.transcripts.facts import (
     ToolResult,
     TurnEnd,
 )
+from pumice.agents.typed_text import without_injected
 
 _EDITORS = ("replace", "write_file")
 _TOKENS = ("input", "output", "cached")
@@ -41,8 +42,7 @@ def read(record: Record) -> Iterator[Fact]:
 
 def _typed(record: Record) -> str:
     sent, shown = (
-        facts.without_injected(facts.words(record.get(key)))
-        for key in ("content", "displayContent")
+        without_injected(facts.words(record.get(key))) for key in ("content", "displayContent")
     )
     if not sent or not shown:
         return sent
