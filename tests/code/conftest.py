@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from pumice.code.changed_code import ChangedCode
 from pumice.code.checkout import find_checkout
 from pumice.code.sources import Sources
 
@@ -23,7 +24,8 @@ class Commands:
     def __getattr__(self, method):
         def call(*arguments):
             with self.open() as sources:
-                return getattr(sources, method)(*arguments)
+                changed = ChangedCode(sources, self.cache_file.with_name("old-code"))
+                return getattr(changed if hasattr(changed, method) else sources, method)(*arguments)
 
         return call
 

@@ -17,8 +17,9 @@ from pumice.code.anchors import Anchor, path_fault
 from pumice.code.cache import Cache
 from pumice.code.checkout import is_commit
 from pumice.code.git_history import ON_DISK, Changes, GitHistory
+from pumice.code.history_step import Step, lines_only_in, words_in
 from pumice.code.quotes.quote import Quote
-from pumice.code.sightings import (
+from pumice.code.same_code import (
     CodeSighting,
     is_distinctive,
     is_namesake,
@@ -30,7 +31,6 @@ from pumice.code.sightings import (
     words_of,
 )
 from pumice.code.source_file import SourceFile
-from pumice.code.steps import Step, lines_only_in, words_in
 from pumice.code.ties import PlacedTie
 from pumice.code.worktree import Worktree
 from pumice.syntax.fingerprints import fingerprint_of

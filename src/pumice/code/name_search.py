@@ -8,8 +8,8 @@ from itertools import chain
 from pumice.code.anchors import path_fault
 from pumice.code.cache import Cache
 from pumice.code.checkout import Checkout, is_commit
+from pumice.code.file_listing import THE_END, FileListing
 from pumice.code.git_history import GitHistory
-from pumice.code.listing import THE_END, FileListing
 from pumice.code.names import Name, could_be_prose, is_file_name, parse_names
 from pumice.code.worktree import Worktree
 

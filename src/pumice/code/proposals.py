@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pumice.code.anchors import Anchor
-from pumice.code.bearing import Line, Weights, lines_of, weight_of, words_in
 from pumice.code.quotes import rules
 from pumice.code.quotes.document import FileText
 from pumice.code.quotes.nearest import Nearby, nearest
 from pumice.code.quotes.places import is_within, names_in
 from pumice.code.quotes.quote import COMMENT, MAX_QUOTE, Quote
+from pumice.code.relevant_lines import Line, Weights, lines_of, lowercase_words, weight_of
 from pumice.code.source_file import SourceFile
 from pumice.syntax.budget import TooIntricate
 
@@ -57,7 +57,7 @@ def successor(quote: Quote, file: SourceFile, then: SourceFile | None) -> Succes
 
 def new_place(anchor: Anchor, then: SourceFile, file: SourceFile) -> Anchor | None:
     """Return the one new symbol of a file that has most of the code of a symbol that is gone."""
-    old = words_in(b"\n".join(then.excerpt(anchor)).decode(errors="replace"))
+    old = lowercase_words(b"\n".join(then.excerpt(anchor)).decode(errors="replace"))
     old_lines, document = {line.strip() for line in then.document.lines}, file.document
     headers = {
         document.places.including(row)
@@ -69,7 +69,7 @@ def new_place(anchor: Anchor, then: SourceFile, file: SourceFile) -> Anchor | No
         names = {mark + names[-1] for names in headers if names for mark in ("", "#")}
         for symbol in {symbol for name in names for symbol in file.outline.fitting(name)}:
             place = Anchor(file.path, symbol)
-            new = words_in(b"\n".join(file.excerpt(place)).decode(errors="replace"))
+            new = lowercase_words(b"\n".join(file.excerpt(place)).decode(errors="replace"))
             if 2 * len(old & new) >= _SAME_CODE * (len(old) + len(new)) and then.lacks(place):
                 alike.add(place)
     return alike.pop() if len(alike) == 1 else None
@@ -122,8 +122,8 @@ def _is_related(old: Quote, new: str, document: FileText) -> bool:
         # In a list, every item has the same key.
         if sum(is_within(document.places.including(row), names_in(old.place)) for row in rows) == 1:
             return True
-    names = sorted(word for word in words_in(old.text) if not word[0].isdigit())
-    kept = words_in(new).intersection(names)
+    names = sorted(word for word in lowercase_words(old.text) if not word[0].isdigit())
+    kept = lowercase_words(new).intersection(names)
     is_half = 2 * len(kept) == len(names)
     return not names or 2 * len(kept) > len(names) or (is_half and max(names, key=len) in kept)
 
@@ -133,7 +133,7 @@ def _whole_quote(old: Quote, near: Nearby, document: FileText) -> Quote | None:
     rows = document.lines[near.line - 1 : near.line - 1 + len(near.lines)]
     for text in (near.fragment, "\n".join(rows).strip().rstrip("{;, ")):
         is_whole = _left_open(text) in (_left_open(old.text), _left_open("")) and text[-1:] != ","
-        says_enough = len(words_in(text)) >= min(len(words_in(old.text)), 3)
+        says_enough = len(lowercase_words(text)) >= min(len(lowercase_words(old.text)), 3)
         if not (is_whole and says_enough and 0 < len(text) <= MAX_QUOTE):
             continue
         new = rules.recorded(document, Quote(old.path, text), line=near.line)

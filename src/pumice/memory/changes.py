@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.code.anchors import Anchor
-from pumice.code.bearing import (
+from pumice.code.names import ANYWHERE, Name
+from pumice.code.proposals import lasting_quote
+from pumice.code.quotes.quote import Quote
+from pumice.code.relevant_lines import (
     WORD,
     Line,
     LineEdit,
@@ -13,12 +16,9 @@ from pumice.code.bearing import (
     edits,
     lines_at,
     lost_words,
+    lowercase_words,
     weight_of,
-    words_in,
 )
-from pumice.code.names import ANYWHERE, Name
-from pumice.code.proposals import lasting_quote
-from pumice.code.quotes.quote import Quote
 from pumice.code.ties import Check
 from pumice.memory.results import Change, Evidence
 from pumice.privacy.credentials import redact
@@ -84,9 +84,9 @@ def _weights(text: str) -> Weights:
 def _of_quote(
     space: Workspace, quote: Quote, check: Check, commit: str, change: Change, weights: Weights
 ) -> Weighed:
-    lines, proposed = space.sources.successor(quote, commit)
+    lines, proposed = space.changed_code.successor(quote, commit)
     old = redact(quote.text).text
-    had, has = words_in(old), words_in(" ".join(line.text for line in lines))
+    had, has = lowercase_words(old), lowercase_words(" ".join(line.text for line in lines))
     diff = [f"-{text}" for text in old.splitlines()] + [_marked("+", line) for line in lines]
     change = change._replace(
         diff=_headed(change, diff),
@@ -100,14 +100,16 @@ def _of_quote(
     doubt = weight_of(had - has, weights) + (_PLAIN_WORD if proposed else 2 * _NAME)
     where = (change.file, change.line) if lines else change.anchor
     is_replacement = had - has and has - had and proposed
-    how = (had - has, words_in(proposed.text) - had) if proposed and is_replacement else where
+    how = (
+        (had - has, lowercase_words(proposed.text) - had) if proposed and is_replacement else where
+    )
     return Weighed(change, doubt, {where, how}, str(proposed))
 
 
 def _of_anchor(
     space: Workspace, anchor: Anchor, commit: str, change: Change, weights: Weights, *, full: bool
 ) -> Weighed:
-    then, now = space.sources.passages(anchor, commit)
+    then, now = space.changed_code.passages(anchor, commit)
     before, after = (lines_at(*v) if v else [] for v in (then, now))
     change = change._replace(line=after[0].number if after else None, can_confirm=bool(now))
     if now and change.state == "missing" and after:
@@ -127,7 +129,7 @@ def _of_anchor(
     if not found:
         change = change._replace(problem="changed only in layout, or in a credential")
     if full or not found:
-        diff = redact(space.sources.diff(anchor, commit)).text
+        diff = redact(space.changed_code.diff(anchor, commit)).text
     else:
         diff = _headed(change, [text for edit in bearing for text in _hunk(edit)])
         first = bearing[0].new

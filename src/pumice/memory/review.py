@@ -59,7 +59,7 @@ def review_learned(space: Workspace, ids: Sequence[str] = ()) -> Review:
 
 def require_as_shown(space: Workspace, verdict: Verdict) -> None:
     """Refuse to vouch for other code than the last review showed. The refusal shows it instead."""
-    shown = space.sources.last_shown(_question(verdict))
+    shown = space.changed_code.last_shown(_question(verdict))
     if shown and verdict.code.broken and not space.is_served:
         changes = _shown_changes(space, verdict, full=False)
         if shown != _offer(changes):
@@ -78,7 +78,7 @@ def _named(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
 def _shown_changes(space: Workspace, verdict: Verdict, *, full: bool) -> list[Weighed]:
     changes = weighed_changes(space, verdict, full=full)
     if changes and not space.is_served:
-        space.sources.note_shown(_question(verdict), _offer(changes))
+        space.changed_code.note_shown(_question(verdict), _offer(changes))
     return sorted(changes, key=lambda weighed: -weighed.doubt)
 
 

@@ -42,7 +42,7 @@ def refreshed(space: Workspace, code: CheckedCode) -> list[Tie]:
                 hint="Give new evidence with --evidence PATH QUOTE, or do this in a checkout.",
             )
         return list(code.ties)
-    ties = [space.sources.refresh(tie, code.commit) for tie in code.ties]
+    ties = [space.changed_code.refresh(tie, code.commit) for tie in code.ties]
     for tie in ties:
         _require_no_credential(tie)
     return ties

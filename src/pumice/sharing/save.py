@@ -75,7 +75,7 @@ def _keep_anchored_code(space: Workspace, records: Sequence[Revision | Mark]) ->
     """A note holds only an anchor's hash, from which no review could show the old text."""
     anchors = [(r.memory, parse_anchor(a)) for r in records if not r.evidence for a in r.anchors]
     if anchors and not (space.dry_run or space.is_served):
-        space.sources.keep_uncommitted(anchors)
+        space.changed_code.keep_uncommitted(anchors)
 
 
 def _deliver(

@@ -26,6 +26,7 @@ from pumice.workspace.index.memories import VERSION, MemoryIndex
 from pumice.workspace.index.scan import Scan
 from pumice.workspace.ledger import Ledger
 from pumice.workspace.outbox import Entry, Outbox
+lazy from pumice.code.changed_code import ChangedCode
 
 Lock = Callable[[], AbstractContextManager[object]]
 _MAX_NAMED_FILES = 20
@@ -138,6 +139,10 @@ class Workspace:
     @property
     def old_code(self) -> Path:
         return self.home.state / "old-code"
+
+    @property
+    def changed_code(self) -> ChangedCode:
+        return ChangedCode(self.sources, self.old_code)
 
     def setting(self, name: str) -> Any:
         """Return a setting. A bad value costs a diagnostic, never the command."""
@@ -308,12 +313,7 @@ class Workspace:
         )
         stack.enter_context(closing(ledger))
         self.index = stack.enter_context(closing(MemoryIndex(index_file, scratch=scratch)))
-        sources = Sources(
-            self.project.checkout,
-            home.cache / "sources.sqlite",
-            scratch=scratch,
-            old_code=self.old_code,
-        )
+        sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))
         self.scan = Scan(self.index, ledger, self.mounts, self._trust_remote)

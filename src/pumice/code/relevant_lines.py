@@ -41,7 +41,7 @@ class LineEdit(NamedTuple):
     bearing: float
 
 
-def words_in(text: str) -> frozenset[str]:
+def lowercase_words(text: str) -> frozenset[str]:
     return frozenset(WORD.findall(text.lower()))
 
 
@@ -56,7 +56,7 @@ def lines_of(file: SourceFile, rows: Iterable[int]) -> list[Line]:
         if row < len(texts) and (text := texts[row].rstrip()):
             tokens = document.tokens_on(row)
             is_comment = bool(tokens) and _is_prose_at(document, document.tokens.starts[tokens[0]])
-            lines.append(Line(row + 1, text, words_in(text), is_comment))
+            lines.append(Line(row + 1, text, lowercase_words(text), is_comment))
     return lines
 
 

@@ -10,9 +10,9 @@ from zlib import crc32
 from pumice.code import evidence
 from pumice.code.anchors import Anchor
 from pumice.code.cache import Cache
+from pumice.code.history_step import words_in
 from pumice.code.quotes.quote import Quote
 from pumice.code.source_file import SourceFile
-from pumice.code.steps import words_in
 from pumice.code.ties import PlacedTie
 from pumice.syntax.budget import TooIntricate
 lazy from pumice.code.quotes.document import is_prose
