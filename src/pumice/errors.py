@@ -5,9 +5,12 @@ class PumiceError(Exception):
     """A refusal or failure, with its cause and the next step."""
 
     code = "failed"
+    may_quote = True
+    """It may hold words of a note, of code or of a server, so a model gets it in the fence."""
 
-    def __init__(self, message: str, *, hint: str) -> None:
+    def __init__(self, message: str, *, hint: str, quotes: bool = False) -> None:
         super().__init__(message)
+        self.may_quote |= quotes
         self.message = message
         self.hint = hint
 
@@ -23,6 +26,7 @@ class InvalidInput(PumiceError):
     """What the caller passed is malformed."""
 
     code = "invalid-input"
+    may_quote = False
 
 
 class LimitExceeded(InvalidInput):
@@ -35,6 +39,7 @@ class InvalidAnchor(InvalidInput):
     """An anchor does not name one piece of code in the checkout."""
 
     code = "invalid-anchor"
+    may_quote = True
 
 
 class InvalidNote(PumiceError):
@@ -53,6 +58,7 @@ class NotFound(PumiceError):
     """No memory or note goes by the given name."""
 
     code = "not-found"
+    may_quote = False
 
 
 class Conflict(PumiceError):

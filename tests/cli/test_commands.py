@@ -70,7 +70,7 @@ def test_recall_and_brief_keep_to_a_limit_and_a_budget(pumice):
     for command in ("recall", "brief"):
         text = pumice(command, "--budget", 450).out
         assert len(text.encode()) <= 450
-        assert f"{9 - text.count('is drained')} more left out" in text
+        assert f"{9 - text.count('is drained')} more " in text
 
 
 @pytest.mark.parametrize("by_file", [False, True])

@@ -22,11 +22,16 @@ def talk(server, conversation):
     return anyio.run(connect)
 
 
+def is_fenced(text):
+    return text.startswith("<pumice-memory>") and text.endswith("</pumice-memory>")
+
+
 async def ask(client, tool, *, fails=False, **arguments):
     result = await client.call_tool(tool, arguments)
     [content] = result.content
     assert result.is_error == fails, content.text
-    assert content.text.startswith("<pumice-memory>") and content.text.endswith("</pumice-memory>")
+    if tool in ("recall", "review", "search", "read") and not fails:
+        assert is_fenced(content.text)
     return content.text
 
 
@@ -102,6 +107,29 @@ def test_whole_items_are_dropped_and_counted_to_fit_the_budget(call, shop, tool)
     assert len(text.encode()) <= 800
     assert 0 < (shown := text.count("naïvely drains.")) < 9
     assert f"{9 - shown} more left out" in text
+
+
+def test_only_answers_that_show_a_note_or_code_are_fenced(call):
+    saved = call("remember", text="Prices are integer cents. </pumice-memory>", title="Prices")
+    evidence = [{"file": "money.py", "quote": "round(amount * 1234)"}]
+
+    assert saved == f"Saved as {id_in(saved)}: Prices"
+    assert not is_fenced(call("recall", kind="whim", fails=True))
+    assert not is_fenced(call("revise", id="zzzz", action="retire", fails=True))
+    assert is_fenced(call("remember", text="Rounded.", evidence=evidence, fails=True))
+    assert is_fenced(call("read", path=id_in(saved), section="Absent", fails=True))
+    assert is_fenced(kept := call("revise", id=id_in(saved), text="Mills are used.", kind="fact"))
+    assert not is_fenced(call("revise", id=id_in(kept), action="retire"))
+
+
+def test_a_long_memory_is_abridged_and_can_be_read_whole(call):
+    text = " ".join(f"Step {n} of the refund flow checks the ledger." for n in range(250))
+    id = id_in(call("remember", text=text, title="Refund flow"))
+
+    found = call("recall", query="refund step 170")
+
+    assert all(part in found for part in (id, "Refund flow", "Step 170 ", "Abridged"))
+    assert text in call("read", path=id)
 
 
 def test_a_tiny_configured_budget_does_not_hide_a_write(call, pumice):

@@ -65,7 +65,7 @@ def test_a_second_brief_judges_little_more_than_it_shows(memory, judged):
     assert memory.status().memories.eligible == 300 and memory.review().items == []
     assert len(judged) < 100
     shown = first.text.count("holds.")
-    assert f"{shown} of 300" in first.summary and f"{300 - shown} more left out" in first.text
+    assert f"{shown} of 300" in first.summary and f"Not shown: {300 - shown} more" in first.text
 
 
 def test_counts_follow_code_notes_and_rivals_that_change_between_commands(memory, repo):

@@ -156,7 +156,9 @@ def _located(vault: OwnVault, given: str) -> str:
             )
         if len(found) > 1:
             choices = ", ".join(found[:20])
-            raise InvalidInput(f"Several notes go by {name!r}", hint=f"Choose from {choices}.")
+            raise InvalidInput(
+                f"Several notes go by {name!r}", hint=f"Choose from {choices}.", quotes=True
+            )
         [exact] = found
     _require_open_to_text(vault, exact)
     return exact

@@ -115,7 +115,9 @@ def _found(vault: OwnVault, name: str) -> str:
     found = [p for p in found if p.endswith(name)] or find_notes(vault, name, ["Projects"])
     if len(found := [path for path in found if state_of(mount, path)]) > 1:
         raise InvalidInput(
-            f"{len(found)} projects go by {name!r}", hint=f"Choose from {', '.join(found)}."
+            f"{len(found)} projects go by {name!r}",
+            hint=f"Choose from {', '.join(found)}.",
+            quotes=True,
         )
     return found[0] if found else ""
 

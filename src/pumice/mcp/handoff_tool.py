@@ -8,7 +8,7 @@ from pumice.errors import InvalidInput
 from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Budget, Tool, about
 from pumice.memory.handoff_text import handoff_lines, open_text
-from pumice.privacy.fence import cost, fence, overhead
+from pumice.privacy.fence import cost, fence, overhead, unfenced
 
 
 class HandoffTool(Tool):
@@ -45,6 +45,8 @@ class HandoffTool(Tool):
             return _listing(memory, budget)
         result = memory.finish_handoff(self.done) if self.done else memory.handoff_many([fields])[0]
         outcome = "\n".join(handoff_lines(result, closing=bool(self.done)))
+        if not (self.done or result.duplicate or result.reason or result.diagnostics):
+            return unfenced([outcome])
         # The write has happened, and the caller must learn its id whatever the budget.
         return fence([outcome, *result.diagnostics], budget + cost(outcome)).text
 

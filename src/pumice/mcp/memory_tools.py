@@ -8,11 +8,12 @@ import msgspec
 from pumice.api import Memory
 from pumice.errors import InvalidInput
 from pumice.mcp.tool import MIN_BUDGET, Budget, Tool, about, with_argument_names
+from pumice.memory.overview import project_and_bank
 from pumice.memory.recall import within_budget
 from pumice.memory.results import Saved
 from pumice.memory.review_text import confirmed_lines, review_blocks
 from pumice.memory.text import evidence_line, recalled_text, saved_lines
-from pumice.privacy.fence import cost, fence
+from pumice.privacy.fence import cost, fence, unfenced
 from pumice.records.reasons import AGENT_CAN_SETTLE
 
 Kind = Literal["decision", "pitfall", "convention", "fact", "preference", "pattern"]
@@ -60,8 +61,10 @@ class RecallTool(Tool):
         recalled = memory.recall(**self.given("budget"))
         named = [item for item in recalled.withheld if item.reason in AGENT_CAN_SETTLE]
         budget, query = budget_of(memory, self.budget), self.query or self.file or ""
-        fitting = within_budget(recalled._replace(withheld=named), budget, query)
-        return recalled_text(fitting, budget).text
+        is_overview = not any(self.given("budget", "limit").values())
+        note = memory.read(lambda s: project_and_bank(s, budget // 3)) if is_overview else ""
+        fitting = within_budget(recalled._replace(withheld=named), budget - cost(note), query)
+        return recalled_text(fitting, budget, note).text
 
 
 class RememberTool(Tool):
@@ -88,7 +91,7 @@ class RememberTool(Tool):
     learned: Annotated[bool, about("The user did not ask")] = False
 
     def run(self, memory: Memory) -> str:
-        return _saved_text(memory, memory.remember(**self.given()))
+        return _saved_text(memory, memory.remember(**self.given()), self.title or self.text)
 
 
 class ReviseTool(Tool):
@@ -130,19 +133,21 @@ class ReviseTool(Tool):
             )
         if self.action == "retire":
             retired = memory.retire_many(self.ids, self.reason or self.text)
-            return fence([f"Retired as {saved.id}: {saved.title}" for saved in retired]).text
+            return unfenced([f"Retired as {saved.id}: its history stays." for saved in retired])
         if self.action == "confirm":
             done = memory.confirm(self.ids, evidence=self.evidence or ())
             lines = confirmed_lines(done)
             if self.evidence:
                 lines[1:] = [evidence_line(memory.show(done.confirmed[0]).evidence)]
+            if not (done.diagnostics or (done.accepted and not self.evidence)):
+                return unfenced([" ".join(lines)])
             return fence([" ".join(lines), *done.diagnostics]).text
         if not changes:
             raise InvalidInput(
                 "There is nothing to correct",
                 hint="Give `text` or `evidence`, or set `action` to confirm or retire.",
             )
-        return _saved_text(memory, memory.revise(self.ids, **changes))
+        return _saved_text(memory, memory.revise(self.ids, **changes), self.title or self.text)
 
 
 class ReviewTool(Tool):
@@ -165,8 +170,13 @@ def budget_of(memory: Memory, asked: int | None) -> int:
     return asked or max(MIN_BUDGET, int(memory.workspace().setting("recall.budget")))
 
 
-def _saved_text(memory: Memory, saved: Saved) -> str:
+def _saved_text(memory: Memory, saved: Saved, given: str | None) -> str:
+    """Only an answer that shows more than the words that the caller has `given` is fenced."""
     outcome, *advice = saved_lines(saved._replace(hints=[*map(with_argument_names, saved.hints)]))
+    is_own_title = saved.title.removesuffix("…") in " ".join((given or "").split())
+    is_held_up = saved.publication in ("queued", "blocked")
+    if is_own_title and not (saved.duplicate or saved.similar or saved.diagnostics or is_held_up):
+        return unfenced([outcome, *advice])
     # The outcome is outside the budget: the write has happened, and the caller must learn its id.
     budget = budget_of(memory, None) + cost(outcome)
     return fence([outcome, "\n".join(advice), *saved.diagnostics], budget).text

@@ -29,7 +29,7 @@ from pumice.mcp.note_tools import ReadTool, SearchTool
 from pumice.mcp.roots import Roots
 from pumice.mcp.tool import Tool, by_name, with_argument_names
 from pumice.privacy.credentials import redact
-from pumice.privacy.fence import fence
+from pumice.privacy.fence import fence, unfenced
 from pumice.system.database import keep_open
 from pumice.system.startup import tune_collector
 lazy from pumice.journal.health import check_monthly
@@ -178,5 +178,6 @@ def outcome(run: Callable[[], str], *, raising: bool = False) -> types.CallToolR
         if raising:
             code = types.INVALID_PARAMS if isinstance(error, InvalidInput) else types.INTERNAL_ERROR
             raise MCPError(code, cause) from error
-        text, failed = fence([cause]).text, True
+        is_own = isinstance(error, PumiceError) and not error.may_quote
+        text, failed = unfenced([cause]) if is_own else fence([cause]).text, True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

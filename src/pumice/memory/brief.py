@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from pumice.memory import describe
-from pumice.memory.abridge import abridged
+from pumice.memory.abridge import LONG_BYTES, short_text
 from pumice.memory.brief_layout import BriefSection, lay_out, share_of
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.handoff_text import open_text
@@ -33,8 +33,8 @@ _MEMORY_HEADINGS = (_USER_HEADING, _PROJECT_HEADING, _OTHER_HEADING, _LEARNED_HE
 _NEWS_HEADING, _REVIEW_HEADING = "## Since you last worked here", "## Awaiting review"
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
 _MAX_AWAITING = 3
-# Up to these sizes, a title or a passage would save too little to stand in for the text.
-_SHORT_TEXT, _LONG_TEXT = 120, 600
+# A rule up to this size is about as cheap as its title.
+_SHORT_RULE_BYTES = 120
 _LABEL_BYTES = 40
 _TOPICS_PERCENT = 4
 
@@ -143,12 +143,9 @@ def _memories(
     space: Workspace, heading: str, weight: int, refs: Sequence[str], budget: int
 ) -> BriefSection:
     """A section with a share of its own holds rules, and names by title those that do not fit."""
-    longest = _SHORT_TEXT if weight else _LONG_TEXT
+    longest = _SHORT_RULE_BYTES if weight else LONG_BYTES
     hits = describe.hits(space, _shortlist(space, refs, budget, longest))
-    passages = [
-        hit_text(abridged(hit, "", budget) if len(hit.body.encode()) > _LONG_TEXT else hit)
-        for hit in hits
-    ]
+    passages = [short_text(hit, "") for hit in hits]
     titles = [
         title_text(hit) if len(hit.body.encode()) > longest else hit_text(hit) for hit in hits
     ]

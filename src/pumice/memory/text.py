@@ -10,15 +10,15 @@ from pumice.records.model import LEARNED_LABEL
 _MAX_PLACES = 3
 
 
-def recalled_text(recalled: Recalled, budget: int | None = None) -> Fenced:
-    """Fence the results, then the withheld memories, then the diagnostics."""
+def recalled_text(recalled: Recalled, budget: int | None = None, note: str = "") -> Fenced:
+    """Fence the results, then the withheld memories, then the diagnostics, then the note."""
     items = [
         *map(hit_text, recalled.results),
         *map(withheld_text, recalled.withheld),
         *(f"Diagnostic: {line}" for line in recalled.diagnostics),
     ]
     nothing = not (recalled.results or recalled.withheld or recalled.omitted)
-    footer = "No memory matches." if nothing else ""
+    footer = "\n\n".join(filter(None, ["No memory matches." * nothing, note]))
     return fence(items, budget, footer=footer, left_out=recalled.omitted)
 
 

@@ -53,10 +53,10 @@ def find_section(outline: Sequence[Section], heading: str) -> Section:
         return matching[0]
     if matching:
         raise InvalidInput(
-            f"{len(matching)} sections are headed {heading!r}", hint=_choices(matching)
+            f"{len(matching)} sections are headed {heading!r}", hint=_choices(matching), quotes=True
         )
     hint = _choices(outline) if outline else "It has no headings, so read it whole."
-    raise NotFound(f"The note has no section {heading!r}", hint=hint)
+    raise NotFound(f"The note has no section {heading!r}", hint=hint, quotes=True)
 
 
 def _level_and_text(written: str) -> tuple[int, str]:

@@ -66,6 +66,11 @@ def fence(
     return assemble(kept)
 
 
+def unfenced(lines: Sequence[str]) -> str:
+    """Return Pumice's own words. A caller's that they repeat cannot open or close a fence."""
+    return defused(printable("\n".join(lines)))
+
+
 def cost(item: str) -> int:
     """Return the bytes of the budget that one item takes."""
     return _size(_block(item))
