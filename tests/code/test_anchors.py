@@ -56,7 +56,7 @@ def test_a_path_may_hold_spaces_and_any_script(repo, code):
     [
         ("src/cart.py::total", "fits several.*Cart.total, Order.total"),
         ("src/cart.py::Cart.totl", "nearest names are: Cart.total"),
-        ("notes.txt::a", "Anchor lines instead"),
+        ("notes.txt::a", "Quote the code as evidence instead"),
         ("src/cart.py::", "not an anchor"),
         ("src/cart.py\0", "not an anchor"),
         ("", "not an anchor"),

@@ -217,3 +217,15 @@ def test_new_text_takes_no_other_quote_than_the_review_showed(memory, shop):
     revised = memory.revise(saved.id, "Money is sevenths.")
 
     assert [evidence.quote for evidence in revised.evidence] == ["amount * 7"]
+
+
+def test_a_quote_of_which_no_word_is_left_is_shown_beside_its_line(memory, shop):
+    shop.write("deny.rb", "def deny\n  respond [403, HEADERS]\nend\n")
+    shop.commit()
+    memory.remember("Blocked requests are forbidden.", evidence=[("deny.rb", "403")])
+    shop.edit("deny.rb", "403", "451")
+
+    (item,) = memory.review().items
+
+    assert "+  respond [451, HEADERS]" in item.changes[0].diff
+    assert "with new evidence" in item.next_step

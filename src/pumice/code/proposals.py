@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pumice.code.anchors import Anchor
+from pumice.code.diffs import map_span
+from pumice.code.lines import Lines
 from pumice.code.quotes import rules
 from pumice.code.quotes.document import FileText
 from pumice.code.quotes.nearest import Nearby, nearest
@@ -22,6 +24,7 @@ _SAME_CODE = 0.7
 # A message shares the text's words, and stays while the behaviour changes.
 _MESSAGE = re.compile(r"""["'`][^"'`]*\w \S+ \S+ """)
 _MAX_LASTING = 80
+_MAX_IN_ITS_STEAD = 3
 
 
 class Successor(NamedTuple):
@@ -52,7 +55,16 @@ def successor(quote: Quote, file: SourceFile, then: SourceFile | None) -> Succes
             found = None
         # Unless the line is known to be new, one in another place may be a twin.
         return Successor(lines, found if then or near.is_in_place else None)
-    return Successor([], None)
+    return Successor(_in_its_stead(quote, file, then) if then else [], None)
+
+
+def _in_its_stead(quote: Quote, file: SourceFile, then: SourceFile) -> list[Line]:
+    """Return the lines that a diff puts for a quote's, as no word may be left of one like `403`."""
+    first = rules.look_for(quote, then.document).line
+    before, after = (Lines(version.document.text.encode(), file.path) for version in (then, file))
+    span = map_span(before, (first, first + quote.text.count("\n")), after)
+    rows = range(span[0] - 1, span[1]) if span else ()
+    return lines_of(file, rows) if len(rows) <= _MAX_IN_ITS_STEAD else []
 
 
 def new_place(anchor: Anchor, then: SourceFile, file: SourceFile) -> Anchor | None:

@@ -14,7 +14,7 @@ _MAX_SUGGESTIONS = 5
 
 def full_symbol(symbol: str, file: SourceFile) -> str:
     """Return the full name of the one symbol that a typed name fits."""
-    use_lines = f"Anchor lines instead, as in {file.path}:10-24."
+    use_lines = f"Quote the code as evidence instead, or anchor lines, as in {file.path}:10-24."
     if not file.language:
         raise InvalidAnchor(
             "Symbols can be anchored in Python, JavaScript, TypeScript, Go, Rust and Java, "

@@ -15,6 +15,7 @@ lazy from pumice.memory.changes import Weighed, weighed_changes
 lazy from pumice.memory.review_text import change_lines
 
 LEARNED = "learned"
+_WITHOUT_A_PROPOSAL = "Confirm {ids} with new evidence, or revise or retire it."
 _NEXT_STEPS = {
     Reason.DAMAGED: "Mend the file, or revise {ids}.",
     Reason.UNAVAILABLE: "Wait for the vault, or revise {ids}.",
@@ -24,7 +25,7 @@ _NEXT_STEPS = {
     Reason.EXPIRED: "Revise {ids} to bring it back.",
     Reason.CONFLICT: "Revise or retire one of them.",
     Reason.SOURCE_CHANGED: "If it is still true, confirm {ids}. Otherwise revise or retire it.",
-    Reason.SOURCE_MISSING: "Confirm {ids} with new evidence, or revise or retire it.",
+    Reason.SOURCE_MISSING: _WITHOUT_A_PROPOSAL,
     Reason.NONE: "Keep {ids}, or retire it.",
 }
 _AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
@@ -116,7 +117,7 @@ def _item(space: Workspace, verdict: Verdict, changes: Sequence[Weighed]) -> Rev
             versions += find(space, rival).verdict.versions
     return ReviewItem(
         *describe.withheld(verdict),
-        next_step=next_step(verdict),
+        next_step=next_step(verdict, can_confirm=all(w.change.can_confirm for w in changes)),
         sides=[
             describe.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
@@ -124,7 +125,9 @@ def _item(space: Workspace, verdict: Verdict, changes: Sequence[Weighed]) -> Rev
     )
 
 
-def next_step(verdict: Verdict) -> str:
+def next_step(verdict: Verdict, *, can_confirm: bool = True) -> str:
     lost_an_edit = verdict.reason == Reason.DELETED and not verdict.history.missing
     step = _AFTER_A_LOST_EDIT if lost_an_edit else _NEXT_STEPS[verdict.reason]
+    if verdict.reason in STALE and not can_confirm:
+        step = _WITHOUT_A_PROPOSAL
     return step.format(ids=" ".join(verdict.heads) or verdict.history.memory)
