@@ -30,8 +30,7 @@ _WHAT_TO_QUOTE = (
     " Omit if no file shows it"
 )
 _WHEN_NEEDED = (
-    "2-4 tasks, symptoms or errors that call for it, worded by one who does not know it."
-    " A `literal` fires on commands, output, new code"
+    "2-4 tasks, symptoms or errors that need it, in a newcomer's words. `cmd` matches literally"
 )
 _TEXT_GUESSES = {
     **dict.fromkeys(("body", "content"), "text"),
@@ -70,7 +69,7 @@ class RecallTool(Tool):
 class RememberTool(Tool):
     """Save one lasting decision, pitfall or convention, with its reason.
 
-    Give `when`, and `evidence`: it is withheld once that is gone. No task status or secrets.
+    Give `evidence`: it is withheld once that is gone. No task status or secrets.
     """
 
     writes: ClassVar[bool] = True
@@ -78,7 +77,7 @@ class RememberTool(Tool):
     text: str
     evidence: Annotated[Quotes, about(_WHAT_TO_QUOTE)] | None = None
     when: Annotated[list[str], about(_WHEN_NEEDED)] | None = None
-    applies_to: Annotated[list[str], about("Globs")] | None = None
+    applies_to: list[str] | None = None
     title: str | None = None
     kind: Kind | None = None
     anchors: Annotated[list[str], about("path::Symbol, path:10-24 or path")] | None = None

@@ -5,6 +5,7 @@ from pumice.errors import InvalidInput, LimitExceeded
 from pumice.memory.names import todays_names
 from pumice.memory.ties import new_anchors, new_evidence, new_ties, refreshed, with_ties
 from pumice.privacy.credentials import redact, redacted_value
+from pumice.records.cues import stays_inside
 from pumice.records.drafts import Draft
 from pumice.records.history import stand_in
 from pumice.records.layout import MARKS_FOLDER
@@ -75,7 +76,7 @@ def next_revision(
     base = _with_given_ties(space, base, draft)
     if draft.status == RETIRED:
         base = base._replace(evidence=(), names=(), when=(), applies_to=())
-        draft = draft._replace(when=None, applies_to=None)
+        draft = draft._replace(when=None)
     elif not vouches(verdict, draft):
         signature = signature._replace(commit=parent.commit)
     elif draft.evidence is None and (draft.anchors is None or _is_quoted(verdict)):
@@ -119,11 +120,24 @@ def _is_quoted(verdict: Verdict) -> bool:
 def _with_given_ties(space: Workspace, base: Revision, draft: Draft) -> Revision:
     if draft.anchors is not None:
         base = base._replace(anchors=new_anchors(space, draft.anchors))
+    if draft.applies_to is not None:
+        base = base._replace(applies_to=tuple(_from_root(space, g) for g in draft.applies_to))
     if draft.evidence is not None:
         symbols = (parse_anchor(anchor).symbol for anchor in base.anchors)
         about = " ".join([draft.title or base.title, draft.body or base.body, *symbols])
         base = base._replace(evidence=new_evidence(space, draft.evidence, about))
     return base
+
+
+def _from_root(space: Workspace, glob: str) -> str:
+    """Agents give absolute paths, which would match in no other clone."""
+    inside = glob if stays_inside(glob) else space.sources.relative(glob, space.start)
+    if not inside:
+        raise InvalidInput(
+            f"The glob {glob} is outside the checkout",
+            hint="Write it from the checkout's root, as in migrations/*.sql.",
+        )
+    return inside
 
 
 def _lineage(verdict: Verdict) -> tuple[str, ...]:
@@ -201,7 +215,6 @@ def _applied(base: Revision, draft: Draft, by: Signature) -> Revision:
             status=draft.status,
             tags=base.tags if draft.tags is None else tuple(draft.tags),
             when=base.when if draft.when is None else tuple(draft.when),
-            applies_to=base.applies_to if draft.applies_to is None else tuple(draft.applies_to),
             key=key,
             value=redacted_value(key, value).text,
             expires=base.expires if draft.expires is None else draft.expires,

@@ -9,6 +9,7 @@ from pumice.agents.hooks.mcp_calls import note_call
 from pumice.agents.hooks.precheck import Precheck
 from pumice.agents.hooks.session_edits import note_edits, proves_work, unreminded
 from pumice.agents.hooks.session_log import Interval, SessionLog
+from pumice.agents.hooks.traces import may_be_cued
 from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places
 lazy from pumice.agents.hooks import session_notes
@@ -125,7 +126,8 @@ def _triggers(
     broke = unreminded(session) if checked and event.takes_context else []
     since = interval.start
     changed = precheck and since and precheck.changed_after(since)
-    if precheck and not (pending or prompt or failure or files or changed or broke):
+    has_work = pending or prompt or failure or files or changed or broke
+    if precheck and not (has_work or may_be_cued(event, since, precheck)):
         return None
     return Triggers(pending, prompt, failure, files, since, broke, precheck)
 

@@ -6,10 +6,13 @@ from _thread import allocate_lock
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pumice.agents.events import START, Event, Reaction
+from pumice.agents.events import START, Edit, Event, Reaction
+from pumice.agents.hooks import concerns
+from pumice.agents.hooks.concerns import CUED
 from pumice.agents.hooks.precheck import Precheck, path_checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
@@ -41,7 +44,7 @@ _JUDGING_SHARE = 0.4
 _MATCHING_SHARE = 0.9
 _TRUSTED_SECONDS = 30
 _PRECHECK_SECONDS = 3600
-_PROMPT_LIMIT, _FILE_LIMIT, _FAILURE_LIMIT = 5, 20, 3
+_PROMPT_LIMIT, _FAILURE_LIMIT = 5, 3
 _MAX_FILES, _MAX_EDITS = 20, 200
 # A command that changes more files is a formatter or a generator, so they bring no memories.
 _FEW_FILES = 3
@@ -95,7 +98,7 @@ class _Answer:
         session, reaction = self._session, self._reaction
         reaction.notice = f"Pumice: {contents.brief.summary}" if contents else ""
         if not self._event.takes_context:
-            session.note("owed", [item.id for item in items if item.key == item.id])
+            session.note("owed", [i.key for i in items if i.key.removesuffix(CUED) == i.id])
             return
         if has_paid:
             session.note("paid")
@@ -145,11 +148,13 @@ def inject(
         with judging():
             if triggers.broke:
                 answer.items += map(_Item._make, Breaks(space, session).unsettled(triggers.broke))
-            for item in _about_files(space, event, triggers.files, changed, session):
+            for item in _about_files(space, event, triggers, changed, session):
                 answer.items.append(item)
         with judging(_MATCHING_SHARE):
             for item in _matches(space, event, triggers):
                 answer.items.append(item)
+            if triggers.prompt:
+                concerns.note_leanings(space, triggers.prompt, session)
         if "brief" in triggers.pending:
             with judging():
                 answer.contents = _brief(space, event, session)
@@ -180,7 +185,7 @@ def _unshown(items: Sequence[_Item], session: SessionLog) -> list[_Item]:
     unshown: dict[str, _Item] = {}
     for item in items:
         if not session.was_shown(item.key):
-            unshown.setdefault(item.key, item)
+            unshown.setdefault(item.key.removesuffix(CUED), item)
     return list(unshown.values())
 
 
@@ -193,6 +198,7 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: R
     # Items too large to fit are marked as shown, or every prompt would say they were left out.
     ours = session.claim(item.key for item in fitting or items)
     session.claim(f"{item.id} withheld" for item in fitting if item.key.endswith("broken"))
+    session.claim(item.id for item in fitting if item.key.endswith(CUED))
     shown = [item for item in fitting if item.key in ours]
     reaction.injected += [{"id": item.id, "why": item.why} for item in shown]
     return fence([item.text for item in shown], room, left_out=left_out).text if ours else ""
@@ -212,12 +218,14 @@ def _brief(space: Workspace, event: Event, session: SessionLog) -> BriefContents
 def _about_files(
     space: Workspace,
     event: Event,
-    files: Sequence[str],
+    triggers: Triggers,
     changed: Sequence[str],
     session: SessionLog,
 ) -> Iterator[_Item]:
-    """Yield the memories that an edit broke, which matter most, then the others of these files."""
-    paths = {space.sources.relative(file, space.start): file for file in files[:_MAX_EDITS]}
+    """Yield the memories that an edit broke, which matter most, then those that it calls for."""
+    paths = {
+        space.sources.relative(file, space.start): file for file in triggers.files[:_MAX_EDITS]
+    }
     edits = {path: event.edited[f] for path, f in paths.items() if path and f in event.edited}
     broken = set()
     if edits or changed:
@@ -233,10 +241,35 @@ def _about_files(
     concerned = dict.fromkeys(
         [*filter(None, paths), *(changed if len(changed) <= _FEW_FILES else ())]
     )
-    for path in list(concerned)[:_MAX_FILES]:
-        question = Question(file=str(space.project.checkout.root / path), limit=_FILE_LIMIT)
-        concerning = _recalled(space, question, f"it concerns {path}")
-        yield from (item for item in concerning if item.id not in broken)
+    found = chain(
+        _cued(space, event, triggers.since, session),
+        *(
+            _concerning(space, event, path, event.edited.get(paths.get(path, "")), session)
+            for path in list(concerned)[:_MAX_FILES]
+        ),
+    )
+    yield from (item for item in found if item.id not in broken)
+
+
+def _cued(space: Workspace, event: Event, since: int, session: SessionLog) -> Iterator[_Item]:
+    """A literal cue brings even a memory that was shown, as the agent may just have ignored it."""
+    for item in _recalled(space, concerns.for_literals(space, event, session), "a cue fired"):
+        yield item._replace(key=item.id + CUED) if item.key == item.id else item
+    written = concerns.for_written_files(space, event, since, session)
+    yield from _recalled(space, written, "it applies to a file that was written")
+
+
+def _concerning(
+    space: Workspace, event: Event, path: str, edit: Edit | None, session: SessionLog
+) -> Iterator[_Item]:
+    questions, is_new = concerns.for_file(space, event, path, edit, session), False
+    for question in questions:
+        for item in _recalled(space, question, f"it concerns {path}"):
+            is_new = is_new or not session.was_shown(item.key)
+            yield item
+    if is_new and any(len(q.among or ()) > (q.limit or 0) for q in questions):
+        more = f"More is saved about {path}. Pumice's `recall` tool gives it, with `file`."
+        yield _Item("", f"more about {path}", more, f"more concerns {path}")
 
 
 def _matches(space: Workspace, event: Event, triggers: Triggers) -> Iterator[_Item]:
@@ -246,14 +279,16 @@ def _matches(space: Workspace, event: Event, triggers: Triggers) -> Iterator[_It
     for query in _error_queries(event.command, triggers.failure) if triggers.failure else ():
         question = Question(query, where=Filter("pitfall"), limit=_FAILURE_LIMIT, gate=Gate.PROMPT)
         yield from _recalled(space, question, "it matches the error")
-    for id in triggers.pending:
-        if id != "brief" and space.index.find("id", id):
+    for key in triggers.pending:
+        if key != "brief" and space.index.find("id", id := key.removesuffix(CUED)):
             verdict = find(space, id).verdict
             for hit in [] if verdict.reason else describe.hits(space, [verdict]):
-                yield _Item(hit.id, hit.id, hit_text(hit), "it matched an earlier event")
+                yield _Item(hit.id, key, hit_text(hit), "it matched an earlier event")
 
 
 def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]:
+    if question.among == []:
+        return
     recalled = recall(space, question)
     for hit in recalled.results:
         reason = f"{why} (score {hit.score:.1f})" if hit.score else why
@@ -312,6 +347,8 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
         "has_pitfalls": any(True for _ in index.search.newest(Filter("pitfall"))),
         "names": sorted(map(path_checksum, names)),
         "anchored": sorted(present),
+        "literals": sorted({literal for literal, _ in index.handles("literal")}),
+        "globs": sorted({glob for glob, _ in index.handles("glob")}),
         "stamps": stamps,
         "until": time.time() + (_TRUSTED_SECONDS if unwatched else _PRECHECK_SECONDS),
     }

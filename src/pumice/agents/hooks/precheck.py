@@ -14,9 +14,8 @@ lazy from unicodedata import normalize
 
 from pumice import __version__
 from pumice.agents.hooks.session_log import last_change
-
-# The name on disk, which earlier releases also wrote to.
-_FOLDER = "glances"
+from pumice.system.folders import PRECHECKS
+lazy from pumice.records.cues import covers
 
 
 class Precheck:
@@ -29,6 +28,8 @@ class Precheck:
         self.settings: dict[str, Any] = facts["settings"]
         self.is_empty: bool = facts["is_empty"]
         self.has_pitfalls: bool = facts["has_pitfalls"]
+        self.literals: list[str] = facts["literals"]
+        self.globs: list[str] = facts["globs"]
         self._changes: dict[str, tuple[int, bool]] = {}
 
     @classmethod
@@ -53,6 +54,9 @@ class Precheck:
             with open(temporary := f"{path}.{os.getpid()}", "wb") as file:
                 file.write(json.dumps(self.facts | {"for": [__version__, cwd]}).encode())
             os.replace(temporary, path)
+            # A `forget` that ran meanwhile has cleared this folder already, and left these cues.
+            if self.facts["stamps"] != stamps_of(self.facts["stamps"]):
+                os.unlink(path)
         except OSError:
             pass
 
@@ -66,7 +70,10 @@ class Precheck:
         parts, names = path.split("/"), set(self.facts["names"])
         if any(path_checksum("/".join(parts[start:])) in names for start in range(len(parts))):
             return True
-        return not all(exists for _, exists in self._last_changes().values())
+        return self.is_covered(path) or not all(there for _, there in self._last_changes().values())
+
+    def is_covered(self, path: str) -> bool:
+        return bool(path) and any(covers(glob, path) for glob in self.globs)
 
     def changed_after(self, moment: int) -> list[str]:
         """Return the files that hold an anchor, and have changed since."""
@@ -101,4 +108,4 @@ def stamps_of(paths: Iterable[str]) -> dict[str, int]:
 
 
 def _file(cache_folder: str, cwd: str) -> str:
-    return os.path.join(cache_folder, _FOLDER, f"{_checksum(cwd):08x}.json")
+    return os.path.join(cache_folder, PRECHECKS, f"{_checksum(cwd):08x}.json")

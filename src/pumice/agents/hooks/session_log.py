@@ -11,6 +11,7 @@ These kinds of fact are noted. Their names are stored, so they stay as they are:
 - `changed FILE`, `judged FILE`: someone else changed a file, and its memories' states were noted.
 - `broke`, `reminded`: the agent's edit broke a memory, and a check has passed since.
 - `told`, `extracted`: the agent was invited to save what it learned, or a model was asked to.
+- `leaning`: the memories nearest to a prompt, best first, by which a file's memories are chosen.
 - `turn`, `resumed`: the user sent a prompt, or resumed the session.
 """
 

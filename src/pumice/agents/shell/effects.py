@@ -61,6 +61,19 @@ def files_read(line: str) -> list[str]:
     return [f for f in dict.fromkeys(files) if not (any(c in f for c in "$`*?") or f[0] == "~")]
 
 
+def lines_read(line: str) -> list[range]:
+    """Return the lines that `sed -n 10,40p` or `head -n 40` picks out, if either is run."""
+    spans: list[range] = []
+    for command, _ in _simple_commands(line, "", MAX_NESTING):
+        program, given = program_of(command.words), " ".join(command.words[1:])
+        if program == "sed":
+            found = re.findall(r"\b([0-9]{1,9})(?:,([0-9]{1,9}))?p\b", given)
+            spans += (range(int(first), int(last or first) + 1) for first, last in found)
+        elif program == "head" and (count := re.match(r"-(?:n ?)?([0-9]{1,9})\b", given)):
+            spans.append(range(1, int(count[1]) + 1))
+    return spans
+
+
 def may_edit(line: str) -> bool:
     """Tell whether files that change during this are the agent's edits (not so for a checkout)."""
     found = [command for command, _ in _simple_commands(line, "", MAX_NESTING)]

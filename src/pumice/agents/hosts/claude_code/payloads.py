@@ -4,7 +4,7 @@ import os
 lazy from typing import Any
 
 from pumice.agents.events import CALL, PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
-from pumice.agents.hosts.payloads import answer, edit_of, ran
+from pumice.agents.hosts.payloads import answer, edit_of, ran, read
 
 __all__ = ["answer", "event"]
 
@@ -51,7 +51,7 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
             output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
             ran(found, text(arguments, "command"), output, passed=True)
     elif file and tool == "Read":
-        found.read = (file,)
+        read(found, file, arguments)
     elif file and tool in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
         original = "" if response.get("type") == "create" else response.get("originalFile")
         found.edited = {file: edit_of(arguments, original)}

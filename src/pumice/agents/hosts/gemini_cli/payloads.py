@@ -5,7 +5,7 @@ lazy import zlib
 lazy from typing import Any
 
 from pumice.agents.events import CALL, PROMPT, SESSION_END, START, TOOL, TURN_END, Event, text
-from pumice.agents.hosts.payloads import answer, edit_of, ran
+from pumice.agents.hosts.payloads import answer, edit_of, ran, read
 
 __all__ = ["AFTER_SUMMARY", "answer", "call_with", "event"]
 
@@ -60,7 +60,7 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
         command, folder = text(arguments, "command"), text(arguments, "dir_path")
         ran(found, command, output.removeprefix("Output: "), passed, folder)
     elif file and tool == "read_file":
-        found.read = (file,)
+        read(found, file, arguments)
     elif file and tool in ("replace", "write_file") and not response.get("error"):
         display = response.get("returnDisplay")
         original = display.get("originalContent") if isinstance(display, dict) else None
