@@ -21,7 +21,7 @@ from pumice.mcp.memory_tools import budget_of
 from pumice.mcp.tool import Tool, about
 from pumice.memory.outcome import Outcome, outcome_lines
 from pumice.privacy.credentials import redact
-from pumice.privacy.fence import fence
+from pumice.privacy.fence import fence, unfenced
 from pumice.records.model import derived_id
 
 Action = Literal[
@@ -75,6 +75,9 @@ class JournalTool(Tool):
             with own_vault(space, unattended=self.action == "projects") as vault:
                 lines = self._edit(vault, session)
             lines = list(dict.fromkeys([*lines, *vault.diagnostics]))
+            # Any line after the acknowledgement is a diagnostic, which may quote a note.
+            if len(lines) == 1 and self.action != "projects":
+                return unfenced([redact(lines[0]).text])
         return fence([redact(line).text for line in lines], budget_of(memory, None)).text
 
     def _check_arguments(self) -> None:

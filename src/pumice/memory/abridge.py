@@ -13,10 +13,10 @@ LONG_BYTES = 600
 
 def within_room(hits: Sequence[Hit], query: str, room: int) -> list[Hit]:
     """Abridge as few hits as it takes to fit them all in `room` bytes."""
-    return fitting(hits, [abridged(hit, query, room) for hit in hits], _size, room)
+    return longest_that_fit(hits, [abridged(hit, query, room) for hit in hits], _size, room)
 
 
-def fitting[T](
+def longest_that_fit[T](
     whole: Sequence[T], short: Sequence[T], size: Callable[[T], int], room: int
 ) -> list[T]:
     """Take the short form of every item, then in turn the whole one wherever there is room."""

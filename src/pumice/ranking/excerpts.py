@@ -110,7 +110,7 @@ def _suspects(text: str, starts: Mapping[str, list[str]]) -> Iterator[int]:
 
 
 def _densest(occurrences: Sequence[Sighting]) -> tuple[int, int]:
-    """Return the first of the stretches that fit an excerpt and hold the most distinct terms."""
+    """Return the shortest of the stretches that fit an excerpt and hold the most distinct terms."""
     best, most = (0, 0), 0
     for position, (start, _, _) in enumerate(occurrences):
         terms = set()
@@ -118,6 +118,6 @@ def _densest(occurrences: Sequence[Sighting]) -> tuple[int, int]:
             if end - start > EXCERPT_CHARACTERS:
                 break
             terms.add(term)
-            if len(terms) > most:
+            if (len(terms), start - end) > (most, best[0] - best[1]):
                 best, most = (start, end), len(terms)
     return best

@@ -18,12 +18,15 @@ from pumice.memory.names import named_in
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
 from pumice.records.history import History
-from pumice.records.model import Mark, Revision, digest_of, reference
+from pumice.records.model import LEARNED_LABEL, Mark, Revision, digest_of, reference
 from pumice.records.reasons import STALE
 from pumice.records.verdict import Verdict, judge
 from pumice.workspace.time_limit import in_time
 from pumice.workspace.workspace import Workspace
+lazy from pumice.ranking.excerpts import Excerpter
 
+# Three reports of this size fit in one answer of a hook.
+_LONGEST_TEXT = 2000
 _UNDO = "If the edit goes against it by mistake, undoing the edit restores it."
 _SETTLE = "Pumice's `revise` tool can confirm, correct or retire it."
 
@@ -187,7 +190,12 @@ def _worded(verdict: Verdict, is_own: bool, is_certain: bool) -> str:
     label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
     # Without the file's earlier text, a person's save just before the edit may be the cause.
     ways_out = f"{_UNDO} Otherwise {_SETTLE}" if is_certain else _SETTLE
-    return f"{label} It said:\n{titled(revision.title, revision.body)}\n{ways_out}"
+    said = titled(revision.title, revision.body)
+    if len(said.encode()) > _LONGEST_TEXT:
+        passage = Excerpter(verdict.detail).best_excerpt(revision.body)
+        said = f"{titled(revision.title, passage)}\n(Abridged: `review` has all of it.)"
+    source = f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
+    return f"{label} It said{source}:\n{said}\n{ways_out}"
 
 
 def _ties(history: History) -> str:
