@@ -6,7 +6,7 @@ from _thread import allocate_lock
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,11 +17,12 @@ from pumice.agents.hooks.precheck import Precheck, path_checksum, stamps_of
 from pumice.agents.hooks.session_log import SessionLog
 from pumice.code.identity.folders import ADOPTED_FILE
 from pumice.memory import describe
+from pumice.memory.abridge import longest_that_fit, short_text
 from pumice.memory.names import places_of_names
 from pumice.memory.recall import Question, recall
 from pumice.memory.results import BriefContents
 from pumice.memory.text import hit_text, withheld_text
-from pumice.privacy.fence import fence
+from pumice.privacy.fence import cost, fence, overhead
 from pumice.ranking.engine import Gate
 from pumice.ranking.index import Filter
 from pumice.records.layout import MARKS_FOLDER
@@ -74,6 +75,8 @@ class _Item(NamedTuple):
     """Each key is shown once a session: the id, alone or followed by what is said of it."""
     text: str
     why: str
+    short: str = ""
+    """What is given if `text` has no room."""
 
 
 class _Answer:
@@ -147,7 +150,7 @@ def inject(
         answer.items = []
         with judging():
             if triggers.broke:
-                answer.items += map(_Item._make, Breaks(space, session).unsettled(triggers.broke))
+                answer.items += starmap(_Item, Breaks(space, session).unsettled(triggers.broke))
             for item in _about_files(space, event, triggers, changed, session):
                 answer.items.append(item)
         with judging(_MATCHING_SHARE):
@@ -193,6 +196,8 @@ def _claimed(items: Sequence[_Item], room: int, session: SessionLog, reaction: R
     """Fence the items that fit, less any that a hook running beside this one has taken."""
     if not items or room < 500:
         return ""
+    short = [item._replace(text=item.short or item.text) for item in items]
+    items = longest_that_fit(items, short, lambda item: cost(item.text), room - overhead())
     fitting = [items[n] for n in fence([item.text for item in items], room).kept]
     left_out = len(items) - len(fitting)
     # Items too large to fit are marked as shown, or every prompt would say they were left out.
@@ -283,7 +288,9 @@ def _matches(space: Workspace, event: Event, triggers: Triggers) -> Iterator[_It
         if key != "brief" and space.index.find("id", id := key.removesuffix(CUED)):
             verdict = find(space, id).verdict
             for hit in [] if verdict.reason else describe.hits(space, [verdict]):
-                yield _Item(hit.id, key, hit_text(hit), "it matched an earlier event")
+                yield _Item(
+                    hit.id, key, hit_text(hit), "it matched an earlier event", short_text(hit, "")
+                )
 
 
 def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]:
@@ -292,7 +299,9 @@ def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]
     recalled = recall(space, question)
     for hit in recalled.results:
         reason = f"{why} (score {hit.score:.1f})" if hit.score else why
-        yield _Item(hit.id, hit.id, hit_text(hit), reason)
+        yield _Item(
+            hit.id, hit.id, hit_text(hit), reason, short_text(hit, question.query or question.file)
+        )
     for item in recalled.withheld:
         if item.reason in AGENT_CAN_SETTLE:
             yield _Item(
