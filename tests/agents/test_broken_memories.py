@@ -147,6 +147,14 @@ def test_the_reminder_is_of_what_is_unsettled_even_with_learning_off(
     assert (saved.id in agent.run("./scripts/test")) != is_settled
 
 
+def test_a_type_checker_that_prints_nothing_has_passed_in_gemini(shop, saved):
+    gemini = Agent(shop, "gemini-cli")
+    shell(gemini, "ls")
+    sed(gemini, "100", "101")
+
+    assert saved.id in shell(gemini, "npx tsc | head", "(empty)")
+
+
 def test_a_notification_brings_no_memory_and_starts_no_turn(agent, saved):
     agent.edit("3", "4", "other.py")
     assert "learned=true" in agent.run("pytest")

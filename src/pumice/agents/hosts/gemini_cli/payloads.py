@@ -58,7 +58,7 @@ def _tool(found: Event, payload: dict[str, Any]) -> None:
         in_background = isinstance(arguments, dict) and arguments.get("is_background")
         passed = False if failed else (finished and not in_background) or None
         command, folder = text(arguments, "command"), text(arguments, "dir_path")
-        ran(found, command, output.removeprefix("Output: "), passed, folder)
+        ran(found, command, output.removeprefix("Output: ").removesuffix("(empty)"), passed, folder)
     elif file and tool == "read_file":
         read(found, file, arguments)
     elif file and tool in ("replace", "write_file") and not response.get("error"):
