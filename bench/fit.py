@@ -1,33 +1,40 @@
-"""Fit the weights in search/fusion.py and search/gate.py, one set of each for all the data.
+"""Fit the weights in ranking/fusion.py, gate.py and need.py, one set of each for all the data.
+
+The last two build on the first. Each project's prompts are then judged with weights for need.py
+that were fitted on the other projects only.
 
 python bench/fit.py DATA
 """
 
 import random
-import sqlite3
-from contextlib import closing, contextmanager
-from itertools import islice
+from contextlib import contextmanager
+from itertools import islice, product
 
 import numpy as np
 from gate import (
+    DATA,
     EVERYDAY,
     SIZES,
     at_most,
+    document_of,
+    index_of,
     labelled_trials,
     lines_of,
     memory_projects,
     memory_trials,
     other_genre,
 )
-from labelled import sets_from_arguments
+from labelled import data_from_arguments, read_rows, sets_from_arguments
+from replay_prompts import Task, shares_of
+from replayed import sources_in
 
-from pumice.ranking import engine, fusion, gate
-from pumice.ranking.index import SCHEMA, Document, Filter, SearchIndex
+from pumice.ranking import engine, fusion, gate, need
+from pumice.ranking.index import Document, Filter
 from pumice.ranking.query import Query
-from pumice.system.database import transaction
 
 SEED = 2  # not the seed that gate.py samples with
 RIDGE = 0.01
+CUED = {"cues": 1.0, "no cues": 0.0, "mixed": 0.5}
 
 
 @contextmanager
@@ -38,12 +45,7 @@ def candidates_in(notes):
         query = Query([index], text)
         return query, query.gather(Filter(), engine.BY_KEYWORD, engine.BY_MEANING)
 
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        with transaction(db):
-            for statement in SCHEMA:
-                db.execute(statement)
-            index = SearchIndex(db)
-            index.put(Document(note.id, note.title, note.body) for note in notes)
+    with index_of(map(document_of, notes)) as index:
         yield gather
 
 
@@ -94,19 +96,25 @@ def gate_cases(trials, off_topic, rng):
     return np.array(hits), np.array(misses)
 
 
-def fit_gate(groups):
-    """Logistic regression, with each group's hits and misses counting the same."""
-    parts = [part for group in groups for part in group]
-    features = np.concatenate(parts)
-    labels = np.concatenate([np.full(len(part), 1.0 - n % 2) for n, part in enumerate(parts)])
-    shares = np.concatenate([np.full(len(part), 1 / len(part)) for part in parts])
-    weights, ridge = np.zeros(features.shape[1]), RIDGE / 10
+def logistic(features, labels, shares, ridge, known=0.0):
+    """Return the weights of a logistic regression, on top of log-odds that are already known."""
+    weights = np.zeros(features.shape[1])
     for _ in range(15):
-        odds = 1 / (1 + np.exp(-features @ weights))
+        odds = 1 / (1 + np.exp(-features @ weights - known))
         gradient = (shares * (odds - labels)) @ features + ridge * weights
         hessian = (features.T * shares * odds * (1 - odds)) @ features
         weights -= np.linalg.solve(hessian + ridge * np.eye(len(weights)), gradient)
     return weights
+
+
+def fit_gate(groups, settled=()):
+    """Fit the weights after the settled ones, with each group's hits and misses counting alike."""
+    parts = [part for group in groups for part in group]
+    features = np.concatenate(parts)
+    labels = np.concatenate([np.full(len(part), 1.0 - n % 2) for n, part in enumerate(parts)])
+    shares = np.concatenate([np.full(len(part), 1 / len(part)) for part in parts])
+    known, unknown = np.hsplit(features, [len(settled)])
+    return logistic(unknown, labels, shares, RIDGE / 10, known @ np.array(settled))
 
 
 def gate_groups(sets):
@@ -115,16 +123,100 @@ def gate_groups(sets):
         for name, collections in sets.items():
             trials = labelled_trials(collections, size, rng)
             groups[name, size] = gate_cases(trials, other_genre(name, sets), rng)
-        everyday = lines_of("unrelated.txt")[:EVERYDAY]
-        groups["memories", size] = gate_cases(memory_trials(memory_projects(), size), everyday, rng)
+        groups["memories", size] = memory_cases(size, rng, cued=False)
     return groups
+
+
+def memory_cases(size, rng, *, cued):
+    trials = memory_trials(memory_projects(cued=cued), size)
+    return gate_cases(trials, lines_of("unrelated.txt")[:EVERYDAY], rng)
+
+
+def documents_of(memories, cued, rng):
+    """Return the memories as they are indexed once saved, with cues for this share of them."""
+    return [
+        Document(
+            memory["key"],
+            memory["title"],
+            memory["text"],
+            tags=tuple(memory["tags"]),
+            paths=(*dict.fromkeys(item["file"] for item in evidence), *memory["anchors"]),
+            properties=" ".join(item["quote"] for item in evidence),
+            cues=tuple(memory["when"]) if rng.random() < cued else (),
+        )
+        for memory in memories
+        for evidence in [memory.get("evidence", [])]
+    ]
+
+
+def prompt_trials(folder, rng):
+    """Yield a project's documents with its prompts: all of them, and then a few for each prompt."""
+    memories, prompts = read_rows(folder / "memories.jsonl"), read_rows(folder / "prompts.jsonl")
+    for cued in CUED.values():
+        yield documents_of(memories, cued, rng), prompts
+    for size, row in product(SIZES[1:], prompts):
+        hand = rng.sample(memories, len(memories))
+        # By chance alone, a project of one or two would hardly ever have what a prompt needs.
+        if rng.random() < 0.5:
+            hand.insert(0, hand.pop(np.argmax([m["key"] in row["relevant"] for m in hand])))
+        yield documents_of(hand[:size], CUED["mixed"], rng), [row]
+
+
+def need_cases(folder, rng):
+    """Return a row for each of a prompt's best candidates: its features, and if it is relevant."""
+    cases = []
+    for documents, prompts in prompt_trials(folder, rng):
+        with index_of(documents) as index:
+            for row in prompts:
+                query = Query([index], row["prompt"])
+                found = query.gather(Filter(), engine.BY_KEYWORD, engine.BY_MEANING)
+                best = engine.best_first(query, found, None)[: need.CROWD]
+                for (match, _), values in zip(best, need.features(query, best), strict=True):
+                    cases.append([*values.values(), match.entry.key in row["relevant"]])
+    return np.array(cases, float)
+
+
+def fit_need(cases):
+    rows = np.concatenate(cases)
+    weights = logistic(rows[:, :-1], rows[:, -1], 1.0, RIDGE)
+    return dict(zip(need.WEIGHTS, weights.round(2).tolist(), strict=True))
+
+
+def tasks_of(folder, cued):
+    """Yield what each prompt brings, straight from the engine."""
+    documents = documents_of(read_rows(folder / "memories.jsonl"), cued, random.Random(SEED))
+    with index_of(documents) as index:
+        for row in read_rows(folder / "prompts.jsonl"):
+            prompted, first = (
+                {m.key for m in islice(engine.ranked([index], row["prompt"], Filter(), how), limit)}
+                for how, limit in ((gate.Gate.PROMPT, 3), (gate.Gate.RECALL, 1))
+            )
+            yield Task(set(row["relevant"]), prompted, first, prompted)
+
+
+def fit_and_check_need(groups):
+    rng = random.Random(SEED)
+    cases = {folder: need_cases(folder, rng) for folders in groups.values() for folder in folders}
+    print("need:", fit_need(list(cases.values())))
+    for (name, folders), way in product(groups.items(), CUED):
+        tasks = []
+        for folder in folders:
+            need.WEIGHTS |= fit_need([rows for other, rows in cases.items() if other != folder])
+            tasks += tasks_of(folder, CUED[way])
+        shares = list(shares_of(tasks).items())[:-1]
+        print(f"{name}, {way}:", ", ".join(f"{figure} {share:.1%}" for figure, share in shares))
 
 
 def main():
     sets = sets_from_arguments(__doc__)
     weights = fit_ranking([rankings(collections) for collections in sets.values()])
     print("fusion:", dict(zip(fusion.SIGNALS, weights.round(2).tolist(), strict=True)))
-    print("gate:", tuple(fit_gate(list(gate_groups(sets).values())).round(2).tolist()))
+    weights = fit_gate(list(gate_groups(sets).values()))[: len(gate.WEIGHTS)]
+    print("gate:", tuple(weights.round(2).tolist()))
+    cued = [memory_cases(size, random.Random(SEED), cued=True) for size in SIZES]
+    print("gate, for cues:", tuple(fit_gate(cued, gate.WEIGHTS).round(2).tolist()))
+    replayed = sources_in(data_from_arguments(__doc__))
+    fit_and_check_need({"replayed": replayed, "ours": sorted(DATA.glob("projects/*"))})
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@
     contentless  silence of the hooks' gate on prompts like "ok, continue"
 
 Each is measured on whole collections and on projects of 1, 2 and 10 notes. Exits 1 if, at any size,
-the mean of the labelled sets or the model-labelled memories in bench/data miss a target. For the
-memories, each style of query is also shown, and silence on coding prompts that concern none.
+the mean of the labelled sets or the model-labelled memories in bench/data, with their cues, miss a
+target. For the memories, each style of query is also shown, and silence on coding prompts that
+concern none.
 
     python bench/gate.py DATA
 """
@@ -18,7 +19,7 @@ import sqlite3
 import sys
 from collections import defaultdict
 from contextlib import closing, contextmanager
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import fmean
 from types import SimpleNamespace
@@ -51,10 +52,11 @@ def lines_of(name):
     return (DATA / name).read_text(encoding="utf-8").splitlines()
 
 
-def memory_projects():
+def memory_projects(*, cued):
     projects = defaultdict(lambda: Collection([], []))
     for number, row in enumerate(read_rows(DATA / "memories.jsonl")):
         note = Note(str(number), default_title(row["body"]), row["body"])
+        note = note._replace(cues=tuple(row["when"]) if cued else ())
         notes, queries = projects[row["project"]]
         notes.append(note)
         for text, style in zip(row["queries"], STYLES, strict=True):
@@ -94,6 +96,21 @@ def memory_trials(projects, size):
     ]
 
 
+def document_of(note):
+    return Document(note.id, note.title, note.body, date=note.date, cues=note.cues)
+
+
+@contextmanager
+def index_of(documents):
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        with transaction(db):
+            for statement in SCHEMA:
+                db.execute(statement)
+            index = SearchIndex(db)
+            index.put(documents)
+        yield index
+
+
 @contextmanager
 def indexed(notes):
     """Yield a function from a query and a gate to the first five ids."""
@@ -101,12 +118,7 @@ def indexed(notes):
     def first_five(query, gate):
         return {match.key for match in islice(ranked([index], query, Filter(), gate=gate), 5)}
 
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        with transaction(db):
-            for statement in SCHEMA:
-                db.execute(statement)
-            index = SearchIndex(db)
-            index.put(Document(note.id, note.title, note.body, date=note.date) for note in notes)
+    with index_of(map(document_of, notes)) as index:
         yield first_five
 
 
@@ -186,10 +198,10 @@ def judge_memories(rng):
     columns = (*SHARES, *(f"kept: {style}" for style in STYLES), "other coding")
     heading(columns)
     misses = []
-    for size in SIZES:
-        shares = measure(memory_trials(memory_projects(), size), noise, rng)
-        show("memories", size, shares, columns)
-        misses += misses_of("memories", size, shares)
+    for cued, size in product((False, True), SIZES):
+        shares = measure(memory_trials(memory_projects(cued=cued), size), noise, rng)
+        show("with cues" if cued else "without cues", size, shares, columns)
+        misses += misses_of("memories with cues", size, shares) if cued else []
     return misses
 
 

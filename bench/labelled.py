@@ -6,6 +6,7 @@ DATA/retrieval/<set>/ holds `notes.jsonl` (id, title, body, collection, and perh
 
 import argparse
 import json
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ class Note(NamedTuple):
     title: str
     body: str
     date: str = ""
+    cues: tuple[str, ...] = ()
 
 
 class Query(NamedTuple):
@@ -29,14 +31,18 @@ class Collection(NamedTuple):
     queries: list[Query]
 
 
-def sets_from_arguments(description):
-    """Return the collections of each set in the folder that the command line names."""
+def data_from_arguments(description):
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds retrieval/<set>/")
-    data = parser.parse_args().data
+    return parser.parse_args().data
+
+
+def sets_from_arguments(description):
+    """Return the collections of each set in the folder that the command line names."""
+    data = data_from_arguments(description)
     folders = sorted(path.parent for path in data.glob("retrieval/*/queries.jsonl"))
     if not folders:
-        parser.error(f"{data} has no retrieval/<set>/queries.jsonl")
+        sys.exit(f"{data} has no retrieval/<set>/queries.jsonl")
     return {folder.name: read_set(folder) for folder in folders}
 
 

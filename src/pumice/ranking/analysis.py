@@ -31,6 +31,8 @@ _SHORT_HASH = 7
 _PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[]^_`{|}~"
 _CLITICS = ("s", "re", "ve", "ll", "d", "m")
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
+IDENTIFIER = r"[A-Za-z]{2}[_/.][A-Za-z]{2}|[a-z]{2}[A-Z][a-z]|`\w"
+"""Found in a name from code, and hardly ever in a word of prose."""
 OPERATORS = {
     operator: f"#{operator.encode().hex()}"
     for operator in "=> == === != !== ?? ??= ?. := && || |> <=> ++ <- << >> >>>".split()  # noqa: SIM905

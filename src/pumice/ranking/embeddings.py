@@ -25,7 +25,7 @@ _TINY = np.float32(1e-6)
 
 
 class Encoded(NamedTuple):
-    """A document as runs of tokens: the title, then each passage."""
+    """A document as runs of tokens: the title, then each passage, then each cue."""
 
     tokens: Tokens
     lengths: NDArray[np.uint32]
@@ -45,6 +45,8 @@ class Nearness(NamedTuple):
     window_match: float = 0.0
     """The same within forty tokens."""
     title_match: float = 0.0
+    echo: float = 0.0
+    """The reverse: how well the query has a token for each of one run's, such as a cue's."""
     best_run: int = 0
 
 
@@ -102,7 +104,7 @@ def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
     run_starts, titles = _starts(lengths), _starts(np.array(run_counts))
     title_of = np.repeat(titles, run_counts)
     ids, rows = _distinct(tokens)
-    pulls, likenesses = _unit_vectors().compared(query, ids)
+    pulls, likenesses, sizes = _unit_vectors().compared(query, ids)
 
     # A passage's vector is the sum of its tokens', so its cosine needs no stored vector.
     pull = np.add.reduceat(pulls.take(rows), run_starts)
@@ -121,6 +123,9 @@ def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
     following[last_strides] = last_strides
     windows = query.weights @ np.maximum(strides, strides[:, following])
 
+    echoed = np.add.reduceat((sizes * likenesses.max(axis=0)).take(rows), run_starts)
+    echoes = echoed / np.add.reduceat(sizes.take(rows), run_starts)
+
     merit = cosines + passages
     bounds = pairwise([*titles.tolist(), len(merit)])
     columns = (
@@ -129,6 +134,7 @@ def nearness(query: Probe, documents: Sequence[Encoded]) -> list[Nearness]:
         np.maximum.reduceat(passages, titles).tolist(),
         np.maximum.reduceat(windows, first_stride[titles]).tolist(),
         passages[titles].tolist(),
+        np.maximum.reduceat(echoes, titles).tolist(),
         [int(merit[start:end].argmax()) for start, end in bounds],
     )
     return [Nearness(*row) for row in zip(*columns, strict=True)]
@@ -164,14 +170,15 @@ class _UnitVectors:
         self._filled = 0
         self._lock = threading.Lock()
 
-    def compared(self, query: Probe, ids: NDArray[np.intp]) -> tuple[Floats, Floats]:
-        """Return each token's pull in the query's direction, and its cosines with its tokens."""
+    def compared(self, query: Probe, ids: NDArray[np.intp]) -> tuple[Floats, Floats, Floats]:
+        """Return each token's pull towards the query, cosines with its tokens, and length."""
         slots = self._slots_of(ids)
         targets = np.vstack([query.direction, query.tokens]).T.copy()
         products = np.concatenate(
             [self._units.take(part, axis=0) @ targets for part in _cache_sized(slots)]
         ).T.copy()
-        return products[0] * self._norms.take(slots), products[1:]
+        norms = self._norms.take(slots)
+        return products[0] * norms, products[1:], norms
 
     def _slots_of(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
         with self._lock:

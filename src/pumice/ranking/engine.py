@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from pumice.ranking.gate import Gate, has_substance, relevance
+from pumice.ranking.gate import Gate, has_substance, is_asked_for, relevance
 from pumice.ranking.index import Document, Filter, Match, SearchIndex, analyse
 from pumice.ranking.keywords import overlap
 lazy from pumice.ranking.fusion import fused
+lazy from pumice.ranking.need import CROWD, Scored, by_need
 lazy from pumice.ranking.periods import Period, named_period
 lazy from pumice.ranking.query import Query, Signals
 
@@ -31,7 +32,6 @@ def ranked(
     ):
         return
     query = Query(indexes, text)
-    entry_bar, bar = gate.value
     yielded: set[tuple[int, str]] = set()
     depth = max(BY_KEYWORD, page + page // 2)
     period = named_period(text[:1000], date.today())
@@ -39,21 +39,15 @@ def ranked(
     is_plain = gate is Gate.SEARCH and period is None
     shortlist = query.shortlist(where, max(_SHORTLIST, page + page // 5)) if is_plain else []
     while query.term_count:
-        scored = _scored(query, shortlist or _gathered(query, where, period, depth), period)
-        odds = [relevance(query, candidate) for candidate, _ in scored]
-        opened = bool(yielded) or any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
-        passed = 0
-        for (candidate, signals), value in zip(scored, odds, strict=True):
-            shares_a_word = gate is Gate.SEARCH and candidate.keywords.matched
-            if not (shares_a_word or value >= (bar if opened else entry_bar)):
-                continue
-            passed += 1
+        scored = best_first(query, shortlist or _gathered(query, where, period, depth), period)
+        passed = list(_passing(query, scored, gate, is_open=bool(yielded)))
+        for candidate, signals in passed:
             if (name := (candidate.source, candidate.entry.key)) not in yielded:
                 yielded.add(name)
                 yield _match(query, candidate, signals)
         if shortlist:
             shortlist = []
-        elif passed < depth * 2 // 3:
+        elif len(passed) < depth * 2 // 3:
             return
         else:
             depth *= 6
@@ -75,10 +69,35 @@ def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Matc
     return sorted(near, key=lambda match: (-match.score, match.key))[:limit]
 
 
+def _passing(query: Query, scored: list[Scored], gate: Gate, *, is_open: bool) -> Iterator[Scored]:
+    """Yield the candidates that the gate lets through, in the order for its caller."""
+    needs = [False] * len(scored)
+    if gate not in (Gate.SEARCH, Gate.BANK):
+        scored, needs = by_need(query, scored)
+    odds = [relevance(query, match) for match, _ in scored]
+    entry_bar, bar = gate.value
+    is_open |= any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
+    for place, (match, signals) in enumerate(scored):
+        passes = odds[place] >= (bar if is_open else entry_bar)
+        if gate is Gate.PROMPT:
+            passes &= needs[place]
+            passes |= is_asked_for(query, match, odds[place], is_first=not place)
+        elif gate is Gate.SEARCH:
+            passes |= match.keywords.matched > 0
+        elif len(scored) >= CROWD:
+            # To stand out among a few says nothing, but among many it makes up for a weak match.
+            passes |= needs[place] and odds[place] >= Gate.PROMPT.value[0]
+        if passes:
+            yield match, signals
+
+
 def _match(query: Query, candidate: Signals, signals: dict[str, float]) -> Match:
     """Point to the passage with the most of the query's words, else to the nearest in meaning."""
     passage = query.scorer.best_passage(candidate.entry.fields)
-    passage = max(candidate.nearness.best_run - 1, 0) if passage is None else passage
+    if passage is None:
+        # The runs after the last passage are cues, which are never shown.
+        run = candidate.nearness.best_run
+        passage = run - 1 if 0 < run <= candidate.entry.fields.body.count("\n") else 0
     return Match(candidate.entry.key, sum(signals.values()), signals, candidate.source, passage)
 
 
@@ -93,9 +112,8 @@ def _gathered(query: Query, where: Filter, period: Period | None, depth: int) ->
     return found
 
 
-def _scored(
-    query: Query, found: Sequence[Signals], period: Period | None
-) -> list[tuple[Signals, dict[str, float]]]:
+def best_first(query: Query, found: Sequence[Signals], period: Period | None) -> list[Scored]:
+    """Return the candidates in order, each with the parts of its score."""
     if not found:
         return []
     scored = zip(found, fused(found, query, period), strict=True)

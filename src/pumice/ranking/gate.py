@@ -4,17 +4,19 @@ import re
 from enum import Enum
 from math import log
 
-from pumice.ranking.analysis import query_terms
+from pumice.ranking.analysis import IDENTIFIER, query_terms
 from pumice.ranking.english import FILLER
 lazy from pumice.ranking.query import Query, Signals
 
 # A logistic model's log-odds, fitted by `bench/fit.py`, in the order of `features`.
 # The size of the index counts for a little more than fitted, so that every size is 98% silent.
-_WEIGHTS = (19.07, 10.1, -0.86, 2.34, -0.92, -0.21, -1.83, 5.6)
+WEIGHTS = (19.07, 10.1, -0.86, 2.34, -0.92, -0.21, -1.83, 5.6)
+_CUE_WEIGHTS = (5.0, -2.16)
 # Sizes are capped at those it was fitted on, or a huge index would silence clear matches.
 _LARGEST_FITTED = 1000
 _MIN_PROMPT_WORDS = 2
 _FOREIGN_COVERAGE = 0.05
+_FOREIGN_PROMPT_BAR = 2.0
 
 
 class Gate(Enum):
@@ -24,7 +26,8 @@ class Gate(Enum):
     RECALL = (1.0, 0.0)
     # For a large bank, whose client asks for a budget's worth of candidates to judge itself.
     BANK = (-1.0, -3.0)
-    PROMPT = (2.0, 1.5)
+    # A prompt's memory must also be needed, which is the harder test.
+    PROMPT = (-1.0, -1.0)
 
 
 def features(query: Query, match: Signals) -> tuple[float, ...]:
@@ -38,12 +41,15 @@ def features(query: Query, match: Signals) -> tuple[float, ...]:
         log(query.term_count),
         log(len(match.entry.fields.body) + 200),
         1.0,
+        match.has_cues * match.nearness.echo,
+        match.has_cues,
     )
 
 
 def relevance(query: Query, match: Signals) -> float:
     """Return the log-odds that the match is about what the query is about."""
-    odds = sum(w * value for w, value in zip(_WEIGHTS, features(query, match), strict=True))
+    weighed = zip((*WEIGHTS, *_CUE_WEIGHTS), features(query, match), strict=True)
+    odds = sum(weight * value for weight, value in weighed)
     coverage = match.keywords.coverage
     if query.foreign >= 0.5:
         # The embeddings say nothing of this script, so keywords alone decide.
@@ -52,8 +58,19 @@ def relevance(query: Query, match: Signals) -> float:
     return max(odds, Gate.RECALL.value[0]) if match.keywords.is_complete else odds
 
 
+def is_asked_for(query: Query, match: Signals, odds: float, *, is_first: bool) -> bool:
+    """Tell whether a prompt brings this match, whatever its odds of being needed."""
+    if query.foreign >= 0.5:
+        return odds >= _FOREIGN_PROMPT_BAR
+    fields = match.entry.fields
+    # The body's last line has the anchors, quotes and cues. A name that is only there, such as
+    # `TypeError`, is seldom what a memory is about unless that memory also ranks first.
+    labels = fields.title + fields.body.rpartition("\n")[2] * is_first
+    return match.keywords.is_complete or any(f" {name} " in labels for name in query.rare_names)
+
+
 def has_substance(prompt: str) -> bool:
     """Tell a prompt about something from "ok, continue"."""
-    if re.search(r"[A-Za-z]{2}[_/.][A-Za-z]{2}|[a-z]{2}[A-Z][a-z]|`\w", prompt):
+    if re.search(IDENTIFIER, prompt):
         return True
     return len(set(query_terms(prompt)) - set(query_terms(FILLER))) >= _MIN_PROMPT_WORDS

@@ -16,7 +16,7 @@ from pumice.ranking.keywords import Fields
 from pumice.ranking.passages import headings, passages
 lazy from pumice.ranking import vector_store
 
-VERSION = 12
+VERSION = 13
 # What callers name is stored as bytes, because a file name can hold lone surrogates.
 SCHEMA: tuple[str, ...] = (
     """CREATE TABLE search_documents (
@@ -59,7 +59,9 @@ class Document(NamedTuple):
     kind: str = ""
     paths: tuple[str, ...] = ()
     properties: str = ""
-    """The values of its other properties, which are found by keyword only."""
+    """The values of its other properties, or a memory's quotes. They are found by keyword only."""
+    cues: tuple[str, ...] = ()
+    """Situations in which it is needed. Each weighs as a heading, and is a passage by meaning."""
 
 
 class Filter(NamedTuple):
@@ -225,10 +227,10 @@ def unchanging(indexes: Iterable[SearchIndex]) -> Iterator[None]:
 
 
 def analyse(document: Document) -> Fields:
-    filed_under = " ".join((*document.tags, *document.paths, document.properties))
+    filed_under = " ".join((*document.tags, *document.paths, document.properties, *document.cues))
     return Fields(
         f" {''.join(map(title_terms, (document.title, *document.aliases)))}",
-        f" {note_terms(' '.join(headings(document.body)))}",
+        f" {note_terms(' '.join((*headings(document.body), *document.cues)))}",
         "\n".join(f" {note_terms(text)}" for text in (*passages(document.body), filed_under)),
     )
 
@@ -238,7 +240,7 @@ def _runs(document: Document) -> list[str]:
     words = dict.fromkeys(re.findall(r"[A-Z]?[a-z]{3,}", " ".join(document.paths)))
     names = [word for word in words if word not in _LAYOUT_WORDS]
     label = " ".join((document.title, *document.aliases, *names[-_ANCHOR_WORDS:]))
-    return [label, *passages(document.body)]
+    return [label, *passages(document.body), *document.cues]
 
 
 def _condition(where: Filter) -> tuple[str, list[bytes]]:

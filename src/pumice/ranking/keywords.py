@@ -19,7 +19,7 @@ _FEWEST_TERMS = 6
 class Fields(NamedTuple):
     """A document's terms, each between spaces.
 
-    The body has one line for each passage, and then one for the tags, paths and properties.
+    The body has one line for each passage, and then one for tags, paths, properties and cues.
     """
 
     title: str

@@ -1,11 +1,12 @@
 """The candidates for a query, and everything that is known of how well each one fits it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.ranking import embeddings, vector_store
-from pumice.ranking.analysis import query_terms, title_terms
+from pumice.ranking.analysis import IDENTIFIER, query_terms, title_terms
 from pumice.ranking.index import Filter, SearchIndex, StoredDocument, unchanging
 from pumice.ranking.keywords import Keywords, Scorer, emphasis, rarity
 from pumice.ranking.snapshot import snapshot_of
@@ -16,6 +17,7 @@ _QUERY_TERMS = 48
 _EMBEDDED_WORDS = 80
 _COMPARED_RUNS = 9
 _STOP_WORD_WEIGHT = 0.7
+_FEW_HOLDERS = 2
 # Rarity counts this many more documents than there are, as two notes cannot show what is rare.
 _IMAGINED_DOCUMENTS = 10
 
@@ -24,6 +26,7 @@ class Signals(NamedTuple):
     source: int
     entry: StoredDocument
     keywords: Keywords
+    has_cues: bool
     nearness: embeddings.Nearness = embeddings.Nearness()
 
 
@@ -51,6 +54,12 @@ class Query:
         self.term_count = len(set(terms))
         self._holders = {source: indexes[source].holders(set(terms)) for source in self._indexes}
         self._rarities = self._rarest(terms)
+        self.greatest_rarity = self._rarity(1)
+        """Of a term that one document holds. In this unit, indexes of any size compare."""
+        identifiers = _names([word for word in words if re.search(IDENTIFIER, word.text)])
+        rare = self._rarity(_FEW_HOLDERS)
+        self.rare_names = {name for name in identifiers if self._rarities.get(name, 0) >= rare}
+        """The terms of those of its names from code that hardly any document holds."""
         self.scorer = Scorer(terms, self._rarities, _names(words), self._mean_length())
 
         weighted, embedded_terms = _weighted_tokens(words)
@@ -113,7 +122,8 @@ class Query:
 
     def _examine(self, source: int, id: int, run: int) -> _Examined:
         entry, text, encoded = self._snapshots[source].candidate(id)
-        return Signals(source, entry, self.scorer.score(text)), encoded, run
+        has_cues = len(encoded.lengths) > 1 + entry.fields.body.count("\n")
+        return Signals(source, entry, self.scorer.score(text), has_cues), encoded, run
 
     def _with_nearness(self, found: Sequence[_Examined]) -> list[Signals]:
         if (probe := self._probe) is None or not found:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pumice.code.anchors import mentioned_paths
+from pumice.code.quotes.quote import Quote
 from pumice.code.ties import Tie, parse_ties
 from pumice.ranking.index import Document
 from pumice.records.cues import literal_of
@@ -18,6 +19,7 @@ def document_of(ref: str, revisions: Sequence[Revision], history: History) -> Do
     records = [copy.record for copy in history.copies]
     copies = [r for r in records if isinstance(r, Revision)] or revisions
     claims = [f"{r.key} {r.value}" for r in revisions if r.key]
+    ties = _ties(revisions, history)
     return Document(
         key=ref,
         title=first.title,
@@ -26,7 +28,9 @@ def document_of(ref: str, revisions: Sequence[Revision], history: History) -> Do
         tags=tuple(dict.fromkeys(tag for revision in copies for tag in revision.tags)),
         date=first.created[:10],
         kind=first.kind,
-        paths=tuple(dict.fromkeys(tie.target for tie in _ties(revisions, history))),
+        paths=tuple(dict.fromkeys(tie.target for tie in ties)),
+        properties=" ".join(dict.fromkeys(tie.text for tie in ties if isinstance(tie, Quote))),
+        cues=tuple(dict.fromkeys(cue for revision in revisions for cue in revision.when)),
     )
 
 
