@@ -185,6 +185,16 @@ def test_a_missing_host_is_logged(turns):
     assert "`claude` is not on PATH" in turns()[0]["error"]
 
 
+def test_a_faulty_cue_costs_only_itself(endpoint, turns, shop):
+    cues = {"when": ["the total is off", 3, "x" * 400], "applies_to": ["*.py", "../*"]}
+    endpoint.reply = json.dumps([CENTS | cues])
+
+    turns()
+
+    [hit] = Memory(shop.root).list().results
+    assert (hit.when, hit.applies_to) == (["the total is off"], ["*.py"])
+
+
 def test_a_misquote_costs_the_quote_and_not_the_memory(endpoint, turns, shop):
     shop.write("other.py", "X = 1\n")
     good, bad = ({"file": "money.py", "quote": f"amount * {n}"} for n in (100, 7))

@@ -57,6 +57,17 @@ def test_a_misquote_shows_the_line_to_copy(call, shop):
     assert "line 1: `echo `tool --text x``" in told and "try again" in told
 
 
+def test_cues_are_taken_and_never_shown(call, shop):
+    id = id_in(call("remember", text=TEXT, when=["zebra totals"], applies_to="*.sql"))
+    id = id_in(call("revise", ids=id, when="okapi totals"))
+    [hit] = Memory(shop.root).list().results
+    assert (hit.when, hit.applies_to) == (["okapi totals"], ["*.sql"])
+
+    answers = call("recall", file="a.sql"), call("search", query=TEXT), call("read", path=hit.path)
+
+    assert all(TEXT in answer and "okapi" not in answer for answer in answers)
+
+
 def test_hints_name_arguments_and_evidence_confirms_corrects_and_is_dropped(call, shop):
     told = call("remember", text=TEXT, anchors=["money.py::to_cents"])
     assert "with `evidence`." in told

@@ -41,6 +41,12 @@ def id_in(text):
     return re.search(r" as (\w+):", text)[1]
 
 
+def test_a_tokens_cues_reach_the_owner(told, owner):
+    told("remember", text="Use uv.", when=["`pip install`"], applies_to=["*.toml"])
+
+    assert [hit.when for hit in owner.recall(file="a.toml").results] == [["`pip install`"]]
+
+
 def test_a_right_guess_and_a_wrong_one_get_the_same_answers(told, owner):
     def answers(quote):
         saved = told("remember", text="Money is cents.", evidence=[("money.py", quote)])

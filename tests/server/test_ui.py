@@ -132,6 +132,17 @@ def test_saving_the_editor_untouched_changes_nothing(owner, memory):
     assert memory.show(saved.id).id == saved.id
 
 
+def test_the_editor_has_the_cues_and_changes_them(owner, memory):
+    saved = memory.remember("Use uv.", when=["</textarea> add one"], applies_to="*.toml")
+    page = f"/ui/memory?id={saved.id}"
+    assert b"&lt;/textarea&gt; add one</textarea>" in owner.get(page).body
+
+    owner.press(page, "revise", body="Use uv.", when="one\r\n\r\ntwo\r\n", applies_to="*.toml")
+
+    shown = memory.show(saved.id)
+    assert (shown.when, shown.applies_to) == (["one", "two"], ["*.toml"])
+
+
 def test_a_revision_says_that_a_credential_was_removed(owner, memory):
     saved = memory.remember("Deploy by hand.")
 

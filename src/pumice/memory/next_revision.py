@@ -131,8 +131,10 @@ def _with_given_ties(space: Workspace, base: Revision, draft: Draft) -> Revision
 
 def _from_root(space: Workspace, glob: str) -> str:
     """Agents give absolute paths, which would match in no other clone."""
-    inside = glob if stays_inside(glob) else space.sources.relative(glob, space.start)
-    if not inside:
+    if stays_inside(glob):
+        return glob
+    # A token must not learn where a server's checkout lies.
+    if space.is_served or not (inside := space.sources.relative(glob, space.start)):
         raise InvalidInput(
             f"The glob {glob} is outside the checkout",
             hint="Write it from the checkout's root, as in migrations/*.sql.",

@@ -145,7 +145,8 @@ def _candidates(space: Workspace, question: Question, limit: int) -> Iterable[Ma
         cached_verdicts(space)
     target = _target_in(question.file)
     refs = concerning(space, path := relative_path(space, target.path))
-    if target.symbol or target.lines:
+    # On a server, the order would tell a token where the owner's symbols lie.
+    if (target.symbol or target.lines) and not space.is_served:
         rows = space.sources.lines_of(target._replace(path=path))
         lines = [range(rows[0], rows[-1] + 1)] if rows else []
         refs = list(dict.fromkeys([*about_lines(space, refs, path, lines), *refs]))
