@@ -40,6 +40,11 @@ def look_for(quote: Quote, file: SourceFile, cache: Cache) -> QuoteFinding:
 
 def _misquote(typed: Quote, file: SourceFile) -> InvalidAnchor:
     document, shown = file.document, []
+    if typed.place and (elsewhere := rules.recorded(document, typed._replace(place=""))):
+        return InvalidAnchor(
+            f"The quote `{_shortened(typed.text)}` is in {typed.path}, but not in {typed.place}",
+            hint=f"Give the file as {elsewhere.target}, and try again.",
+        )
     for near in nearest(typed, document):
         # The lines are cut only after redaction, as half of a credential would not be recognised.
         lines = redact("\n".join(document.lines[near.line - 1 :][: len(near.lines)])).text

@@ -22,6 +22,7 @@ def notebook(*lines, output=""):
 
 STAGES = "prod:\n  replicas: {}\nstaging:\n  replicas: {}\n"
 HOLDS = [
+    ("a.rb::Job#run", "go(1)", "class Job\n  def run\n    go(1)\n  end\nend\n", "class Job\n  def run(x)\n    go(1)\n  end\nend\n"),
     ("a.py", 'f("a"', 'f("a")\n', 'f("a", "b")\n'),
     ("a.py", 'x = "a"', 'x = "a"\n', 'x = "a"\n"b".join(c)\n'),
     ("a.py", '"a"', 'f("a" "b")\n', 'f(\n    "a"\n    "b"\n)\n'),
@@ -233,3 +234,10 @@ def test_a_misquote_is_refused_with_the_nearest_line(memory, repo, quote):
         memory.remember("Calls time out.", evidence=[("a.py", quote)])
 
     assert memory.list().results == []
+
+
+def test_a_quote_in_another_place_is_refused_with_that_place(repo):
+    repo.write("a.yml", STAGES.format(3, 1))
+
+    with pytest.raises(InvalidAnchor, match=r"but not in live.*a\.yml::prod"):
+        pumice.Memory(repo.root).remember("Three run.", evidence=[("a.yml::live", "replicas: 3")])

@@ -76,7 +76,8 @@ class Places:
 
 def names_in(place: str) -> Names:
     """Split a place. A colon and a space, or a remark's bracket, would end it in a note."""
-    parts = re.split(r"\.|::", re.sub(r":\s|[()`\"']", " ", place))
+    # Ruby and Java write a method as `Cache#read`.
+    parts = re.split(r"\.|::|(?<=\w)#(?=\w)", re.sub(r":\s|[()`\"']", " ", place))
     return tuple(name for part in parts if (name := " ".join(part.split()).strip(": ")[:60]))
 
 
