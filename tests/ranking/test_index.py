@@ -172,6 +172,26 @@ def test_similar_lists_only_what_is_about_the_same_thing(indexed, text, near):
     assert keys(index.similar(new)) == ["old"] * near
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The API is deployed on Heroku.", "We moved off Heroku; the API now runs on Fly.io."),
+        ("The API is deployed on Heroku.", "We moved off Heroku."),
+        ("Install packages with yarn.", "We switched from yarn to pnpm."),
+        ("Unit tests run with Jest.", "Vitest has replaced Jest across the monorepo."),
+        ("Jobs go through Celery with a RabbitMQ broker.", "We no longer use Celery."),
+        ("Format Python with black before committing.", "Use ruff format instead of black."),
+        ("Product search is backed by Elasticsearch.", "Product search uses Meilisearch."),
+    ],
+)
+def test_similar_lists_what_a_new_memory_replaces(indexed, old, new):
+    others = ("The API returns dates in UTC.", "We moved the fixtures to the tests folder.")
+    document = Document("new", new, new)
+    index = indexed(Document("old", old, old), *(Document(t, t, t) for t in others), document)
+
+    assert keys(index.similar(document)) == ["old"]
+
+
 def test_scrubbing_leaves_no_word_of_a_removed_document_in_the_file(db, indexed, tmp_path):
     indexed(Document("zqkey", "zqtitle", "# xjheading\nwvbody", ("ykalias",), ("qqtag",)))
     for number in range(100):

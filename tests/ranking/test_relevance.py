@@ -125,3 +125,68 @@ def test_hooks_still_answer_among_ten_thousand_memories(indexed):
 
     assert recalled(index, "make the ledger survive dropped connections", Gate.PROMPT) == ["retry"]
     assert recalled(index, "write a poem about autumn leaves", Gate.PROMPT) == []
+
+
+def among_others(indexed, size, *documents):
+    others = [Document(key, text[:-1], text) for key, text in MEMORIES.items()]
+    return indexed(*documents, *others[: size - len(documents)])
+
+
+@pytest.mark.parametrize("size", [1, 2, 10])
+@pytest.mark.parametrize("gate", [Gate.RECALL, Gate.PROMPT])
+def test_a_cue_brings_a_memory_that_shares_no_word_with_the_prompt(indexed, size, gate):
+    cues = ("users get logged out after a release", "rotate the signing secret")
+    index = among_others(indexed, size, Document("key", "Keys", "Keep the old key.", cues=cues))
+
+    assert recalled(index, "why was everyone logged out by today's release?", gate)[0] == "key"
+    assert recalled(index, "best recipe for banana bread", gate) == []
+
+
+def test_a_match_by_cue_points_to_the_text(indexed):
+    index = indexed(Document("a", "Keys", "Keep the old one.", cues=("x", "everyone logged out")))
+
+    assert index.rank("logged out")[0].passage == 0
+
+
+@pytest.mark.parametrize("size", [1, 10])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"title": "serveStatic has no root"},
+        {"cues": ("serveStatic gives a 404",)},
+        {"properties": "export const serveStatic ="},
+    ],
+)
+def test_a_name_counts_at_the_end_of_a_long_prompt(indexed, size, fields):
+    static = Document("static", "Paths", "They are relative to the working folder.")
+    index = among_others(indexed, size, static._replace(**fields))
+    prompt = (
+        "I spent the whole afternoon going over yesterday's review comments with a colleague, and"
+        " we agreed to tidy several small things up before anyone else starts building on this"
+        " branch, beginning with whichever looks easiest, so add a guard to serveStatic"
+    )
+
+    assert recalled(index, prompt, Gate.PROMPT) == ["static"]
+
+
+def test_a_prompt_brings_the_needed_memory_and_not_the_others_on_its_subject(indexed):
+    cookies = {
+        "age": ("A cookie's Max-Age is at most 400 days.", "make a cookie last for years"),
+        "sign": ("Cookies are signed with HMAC.", "read a signed cookie"),
+        "host": ("A __Host- cookie has no domain.", "share a cookie between subdomains"),
+    }
+    documents = (Document(key, text, text, cues=(cue,)) for key, (text, cue) in cookies.items())
+    index = among_others(indexed, 13, *documents)
+
+    assert recalled(index, "make the remember-me cookie last ten years", Gate.PROMPT) == ["age"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [("上线以后页面没有更新", ["zh"]), ("明天天气预报", []), ("страница не обновляется", ["ru"])],
+)
+def test_cues_in_other_scripts_bring_their_memory(indexed, prompt, expected):
+    chinese = Document("zh", "发布", "每次都要清理缓存", cues=("页面没有更新",))
+    russian = Document("ru", "Релиз", "Очищаем кэш", cues=("страница не обновляется",))
+
+    assert recalled(among_others(indexed, 10, chinese, russian), prompt, Gate.PROMPT) == expected

@@ -4,19 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from pumice.ranking.gate import Gate, has_substance, is_asked_for, relevance
-from pumice.ranking.index import Document, Filter, Match, SearchIndex, analyse
-from pumice.ranking.keywords import overlap
+from pumice.ranking.index import Filter, Match, SearchIndex
 lazy from pumice.ranking.fusion import fused
 lazy from pumice.ranking.need import CROWD, Scored, by_need
 lazy from pumice.ranking.periods import Period, named_period
 lazy from pumice.ranking.query import Query, Signals
+lazy from pumice.ranking.similar import similar
 
 __all__ = ["Gate", "ranked", "similar"]
 
 BY_KEYWORD, BY_MEANING = 30, 12
 _SHORTLIST = 12
 _JUDGED_MATCHES = 3
-_NEAR_OVERLAP, _NEAR_COSINE = 0.55, 0.7
 
 
 def ranked(
@@ -51,22 +50,6 @@ def ranked(
             return
         else:
             depth *= 6
-
-
-def similar(index: SearchIndex, document: Document, limit: int = 5) -> list[Match]:
-    """Return other documents that say nearly the same, or its opposite, nearest first."""
-    if not index.totals().documents:
-        return []
-    ours, query = analyse(document), Query([index], f"{document.title} {document.body}")
-    near = []
-    for candidate in query.gather(Filter(), 2 * limit, 2 * limit):
-        signals = {
-            "overlap": overlap(ours, candidate.entry.fields) / _NEAR_OVERLAP,
-            "meaning": candidate.nearness.cosine * query.embedded / _NEAR_COSINE,
-        }
-        if max(signals.values()) >= 1 and candidate.entry.key != document.key:
-            near.append(Match(candidate.entry.key, sum(signals.values()), signals))
-    return sorted(near, key=lambda match: (-match.score, match.key))[:limit]
 
 
 def _passing(query: Query, scored: list[Scored], gate: Gate, *, is_open: bool) -> Iterator[Scored]:

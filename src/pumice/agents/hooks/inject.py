@@ -45,7 +45,7 @@ _JUDGING_SHARE = 0.4
 _MATCHING_SHARE = 0.9
 _TRUSTED_SECONDS = 30
 _PRECHECK_SECONDS = 3600
-_PROMPT_LIMIT, _FAILURE_LIMIT = 5, 3
+_PROMPT_LIMIT, _FAILURE_LIMIT = 3, 3
 _MAX_FILES, _MAX_EDITS = 20, 200
 # A command that changes more files is a formatter or a generator, so they bring no memories.
 _FEW_FILES = 3
