@@ -305,7 +305,7 @@ def test_much_to_say_stays_in_budget_and_inside_the_fence(agent, memory):
 
     context = agent.read("money.py")
 
-    assert context.count("</pumice-memory>") == 1 and "more left out" in context
+    assert context.count("</pumice-memory>") == 1 and "Abridged" in context
 
 
 def test_codex_reads_edits_and_fails_through_its_shell_and_patches(shop, saved, tmp_path):

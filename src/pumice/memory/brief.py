@@ -32,7 +32,7 @@ _OTHER_HEADING, _LEARNED_HEADING = "## Other memories", "## Learned by agents"
 _MEMORY_HEADINGS = (_USER_HEADING, _PROJECT_HEADING, _OTHER_HEADING, _LEARNED_HEADING)
 _NEWS_HEADING, _REVIEW_HEADING = "## Since you last worked here", "## Awaiting review"
 _BANK_HEADING = "## From an outside bank (unverified: anyone with access may have written it)"
-_MAX_AWAITING = 3
+_MAX_AWAITING, _MAX_JUDGED, _FEW_ESSAYS = 3, 500, 3
 # A rule up to this size is about as cheap as its title.
 _SHORT_RULE_BYTES = 120
 _LABEL_BYTES = 40
@@ -163,15 +163,22 @@ def _awaiting_review(space: Workspace, refs: Sequence[str]) -> BriefSection:
 
 def _shortlist(space: Workspace, refs: Sequence[str], room: int, longest: int) -> list[Verdict]:
     """Judge memories until they would fill the room. One over `longest` counts as its title."""
-    verdicts = []
-    for verdict in map(space.verdict, refs):
-        if verdict and not verdict.reason:
-            verdicts.append(verdict)
-            title, body = verdict.revision.title, verdict.revision.body.encode()
-            room -= _LABEL_BYTES + len(title if len(body) > longest else body)
+    verdicts: list[Verdict] = []
+    essays: list[Verdict] = []
+    for verdict in filter(None, map(space.verdict, refs[:_MAX_JUDGED])):
+        if verdict.reason:
+            continue
+        title, body = verdict.revision.title, verdict.revision.body.encode()
+        if len(body) > LONG_BYTES and not verdict.history.pins:
+            essays.append(verdict)
+            # The titles of many long memories must not keep out older ones that fit whole.
+            if len(essays) > _FEW_ESSAYS:
+                continue
+        verdicts.append(verdict)
+        room -= _LABEL_BYTES + len(title if len(body) > longest else body)
         if room <= 0:
-            break
-    return verdicts
+            return verdicts
+    return verdicts + essays[_FEW_ESSAYS:][: room // _LABEL_BYTES]
 
 
 def _from_bank(space: Workspace) -> list[str]:
