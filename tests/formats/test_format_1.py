@@ -148,7 +148,8 @@ def test_generated_pages_are_still_known_as_unedited(memory):
 def test_the_journal_is_read_and_can_be_added_to(memory, place):
     vault = pumice.Vault(project=memory.path)
 
-    assert "Fix the login" in memory.brief().text
+    assert "Speed up the export" in memory.brief().text
+    assert any("Fix the login" in hit.title for hit in vault.search("login").results)
     assert any("Concepts/" in hit.path for hit in vault.search("voice keyboard").results)
     assert any("Inbox/" in hit.path for hit in vault.search("ask about refunds").results)
     assert vault.ensure_concept("Voice keyboard").diagnostics == []

@@ -38,7 +38,7 @@ def brief(space: Workspace, budget: int | None = None, session: str = "") -> Bri
     sessions, today = _sessions(space, mounts, session)
     more = [
         BriefSection("## The user now", 1, _operator_and_scope(space, mounts)),
-        BriefSection("## Last session here", 1, sessions),
+        BriefSection("## Last session here", 1, sessions, pinned=1),
         BriefSection("## Today", 1, _activity(today, waiting)),
         BriefSection(_REMINDER_HEADING, 1, [_reminder(overdue)] if overdue else []),
     ]
