@@ -132,22 +132,30 @@ class Memory:
         expires: str | date | None = None,
         personal: bool = False,
         local: bool = False,
+        everywhere: bool = False,
     ) -> results.Saved:
-        """Replace the current revisions. What is not given is inherited."""
+        """Replace the current revisions. What is not given is inherited.
+
+        If the code has changed, branches with the old code keep the old text unless `everywhere`.
+        """
         draft = _draft(text, title, kind, anchors, tags, key, value, expires, evidence=evidence)
         draft = draft._replace(when=_listed(when), applies_to=_listed(applies_to))
-        replaced = _required(ids)
-        return self._save([draft._replace(supersedes=replaced, personal=personal, local=local)])[0]
+        draft = draft._replace(supersedes=_required(ids), everywhere=everywhere)
+        return self._save([draft._replace(personal=personal, local=local)])[0]
 
-    def retire(self, ids: Texts, reason: str | None = None) -> results.Saved:
+    def retire(
+        self, ids: Texts, reason: str | None = None, *, everywhere: bool = False
+    ) -> results.Saved:
         """Say that a memory is no longer true. Its history stays."""
         draft = _draft(reason or None, supersedes=_required(ids), status="retired")
-        return self._save([draft])[0]
+        return self._save([draft._replace(everywhere=everywhere)])[0]
 
-    def retire_many(self, ids: Texts, reason: str | None = None) -> builtins.list[results.Saved]:
+    def retire_many(
+        self, ids: Texts, reason: str | None = None, *, everywhere: bool = False
+    ) -> builtins.list[results.Saved]:
         """Retire each of the memories that the ids name."""
         named = _listed(ids)
-        return self.write(lambda space: retire(space, named, reason))
+        return self.write(lambda space: retire(space, named, reason, everywhere=everywhere))
 
     def confirm(
         self, ids: Texts = (), *, file: str | os.PathLike[str] | None = None, evidence: Quotes = ()

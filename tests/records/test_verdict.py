@@ -99,6 +99,51 @@ def test_text_once_seen_replaced_is_never_returned_whatever_comes_and_goes():
     assert returned > 500
 
 
+def random_branches(rng):
+    """Return revisions that are each about one of three branches, and those that were corrected."""
+    lines, copies, corrected = [()], [], set()
+    for id in "abcdef"[: rng.randint(2, 6)]:
+        replaces = rng.choice(lines[1:] or lines)
+        succeeds = tuple(old for old in replaces if rng.random() < 0.8)
+        corrected.update(set(replaces) - set(succeeds))
+        lines.append((*replaces, id))
+        anchors = (f"a.py::{rng.choice('xyz')} s1:00",)
+        copies.append(revision(id, *replaces, succeeds=succeeds, anchors=anchors))
+    return copies, corrected
+
+
+def on_branch(name):
+    def check(anchor, commit):
+        return Check("match" if anchor.symbol == name else "changed", anchor)
+
+    return WORLD._replace(check=check, can_check=lambda tie: True)
+
+
+def test_a_branch_is_served_only_uncorrected_text_about_its_code_whatever_the_order():
+    rng, earlier = random.Random(3), 0
+    for _ in range(600):
+        copies, corrected = random_branches(rng)
+        history, name = after(copies), rng.choice("xyz")
+        verdict = judge(history, on_branch(name))
+        if not verdict.reason:
+            assert verdict.revision.id not in corrected
+            assert f"::{name} " in verdict.revision.anchors[0]
+            earlier += verdict.revision.id not in history.heads
+        rng.shuffle(copies)
+        one_by_one = after(*(copies[: n + 1] for n in range(len(copies))))
+        assert outcome(one_by_one, on_branch(name)) == outcome(history, on_branch(name))
+        fewer = settle(history, [copy for copy in copies if rng.random() < 0.6])
+        assert outcome(fewer, on_branch(name)) not in {f"Text {id}" for id in corrected}
+    assert earlier > 50
+
+
+def test_without_a_checkout_a_retirement_holds_everywhere():
+    old = revision("a", anchors=("a.py::x s1:00",))
+    history = after([old, revision("b", "a", succeeds=("a",), status="retired")])
+    assert outcome(history, on_branch("x")) == "Text a"
+    assert outcome(history, on_branch("x")._replace(can_check=lambda tie: False)) == "retired"
+
+
 A, B = revision("a"), revision("b", "a", vault="team")
 CHANGED, MISSING, MATCH = (f"a.py::{state} s1:00" for state in ("changed", "missing", "match"))
 

@@ -197,18 +197,20 @@ class Simulation:
             machine.notes = {note: of for note, of in machine.notes.items() if of != memory}
 
     def correct(self, machine):
-        """Revise or retire a memory, naming all that is current: with a fork, that resolves it."""
+        """Revise or retire a memory everywhere, naming all that is current, which ends a fork."""
         memory, named = self.some_memory(machine)
         if memory is None:
             return
         if self.random.random() < 0.25:
-            saved = self.call(machine, "retire", named, self.fresh("Prices left rule"))
+            saved = self.call(
+                machine, "retire", named, self.fresh("Prices left rule"), everywhere=True
+            )
             if not saved.duplicate:
                 self.acknowledge(machine, saved, named, [])
                 assert self.oracle.written[saved.id].status == "retired"
         else:
             body, options = self.guidance()
-            saved = self.call(machine, "revise", named, body, **options)
+            saved = self.call(machine, "revise", named, body, everywhere=True, **options)
             self.acknowledge(machine, saved, named, options["anchors"])
             assert self.oracle.written[saved.id][1:] == (options["title"], body, "active")
 

@@ -26,6 +26,11 @@ _evidence = click.option(
     help="A short exact quote of the code that makes it true. Up to 5.",
     shell_complete=offering("files"),
 )
+_everywhere = click.option(
+    "--everywhere",
+    is_flag=True,
+    help="Also on branches that still have the old code.",
+)
 _describing = options(
     click.option("--title", help="A short name. By default, the start of the text."),
     click.option(
@@ -107,6 +112,7 @@ def remember(
 @_describing
 @click.option("--no-evidence", is_flag=True, help="Drop the evidence.")
 @click.option("--no-anchors", is_flag=True, help="Drop the anchors.")
+@_everywhere
 def revise(call: Invocation, ids: list[str], text: str | None, **fields: Any) -> None:
     """Correct a memory, naming its current revisions.
 
@@ -124,10 +130,11 @@ def revise(call: Invocation, ids: list[str], text: str | None, **fields: Any) ->
 @command(writes=True)
 @_ids
 @click.option("--reason", help="Why it is no longer true.")
-def retire(call: Invocation, ids: list[str], reason: str | None) -> None:
+@_everywhere
+def retire(call: Invocation, ids: list[str], reason: str | None, everywhere: bool) -> None:
     """Say that a memory is no longer true. Its history stays."""
     _require_ids(ids, "--reason")
-    saved = call.memory.retire_many(ids, reason)
+    saved = call.memory.retire_many(ids, reason, everywhere=everywhere)
     if call.as_json:
         _answer_saved(call, saved, is_list=len(saved) > 1)
         return

@@ -35,6 +35,10 @@ class Checkout(NamedTuple):
             return target
         return self.answer("rev-parse", "--quiet", "--verify", "HEAD")
 
+    def branch(self) -> str:
+        """Return the name of the branch, or "" if none is checked out."""
+        return self.answer("branch", "--show-current") if self.git_dir else ""
+
     def holding(self, path: Path) -> Checkout:
         """Return the linked worktree of this repository that holds the path, else this checkout."""
         try:

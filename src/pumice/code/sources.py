@@ -82,6 +82,17 @@ class Sources:
             return not evidence.look_for(tie, file, self.cache).problem
         return file.find(tie) is not None
 
+    def last_held(self, choices: Sequence[Sequence[Tie]]) -> int | None:
+        """Return which set of ties held most recently in HEAD's commits; the first if several."""
+        paths = sorted({tie.path for ties in choices for tie in ties})
+        for commit in self.history.later_commits("", paths) if paths else ():
+            contents = self.history.contents((commit, path) for path in paths)
+            files = dict(zip(paths, contents, strict=True))
+            for number, ties in enumerate(choices):
+                if all(self.holds(tie, tie.path, files[tie.path] or b"") for tie in ties):
+                    return number
+        return None
+
     def lines_of(self, anchor: Anchor) -> Sequence[int]:
         """Return the numbers of the lines that a symbol or a range has today."""
         if anchor.lines:

@@ -117,9 +117,10 @@ class ReviseTool(Tool):
     key: str | None = None
     value: str | None = None
     expires: Annotated[str, about("YYYY-MM-DD or never")] | None = None
+    everywhere: bool = False
 
     def run(self, memory: Memory) -> str:
-        changes = self.given("ids", "action", "reason", "no_evidence", "no_anchors")
+        changes = self.given("ids", "action", "reason", "no_evidence", "no_anchors", "everywhere")
         for name, is_dropped in (("evidence", self.no_evidence), ("anchors", self.no_anchors)):
             if is_dropped:
                 changes.setdefault(name, [])
@@ -131,7 +132,8 @@ class ReviseTool(Tool):
                 hint="Leave that out, or set `action` to correct.",
             )
         if self.action == "retire":
-            retired = memory.retire_many(self.ids, self.reason or self.text)
+            reason = self.reason or self.text
+            retired = memory.retire_many(self.ids, reason, everywhere=self.everywhere)
             return unfenced([f"Retired as {saved.id}: its history stays." for saved in retired])
         if self.action == "confirm":
             done = memory.confirm(self.ids, evidence=self.evidence or ())
@@ -141,12 +143,16 @@ class ReviseTool(Tool):
             if not (done.diagnostics or (done.accepted and not self.evidence)):
                 return unfenced([" ".join(lines)])
             return fence([" ".join(lines), *done.diagnostics]).text
-        if not changes:
+        if not (changes or self.everywhere):
             raise InvalidInput(
                 "There is nothing to correct",
                 hint="Give `text` or `evidence`, or set `action` to confirm or retire.",
             )
-        return _saved_text(memory, memory.revise(self.ids, **changes), self.title or self.text)
+        return _saved_text(
+            memory,
+            memory.revise(self.ids, everywhere=self.everywhere, **changes),
+            self.title or self.text,
+        )
 
 
 class ReviewTool(Tool):

@@ -116,7 +116,7 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
     if unkept and not guidance:
         return
     # Text that was corrected before it left is never sent.
-    unsent = past.keys() - shared
+    unsent = past.keys() - shared - history.knowledge.succeeded
     guidance = [revision for revision in guidance if revision.id not in unsent]
     for revision in revisions:
         if revision.id in unsent or refusal(revision) is Refusal.ERASED:
@@ -125,12 +125,14 @@ def _records(space: Workspace, history: History) -> Iterator[Revision | Mark]:
         revision = sealed(revision) if revision.typed else revision._replace(adopts="")
         if is_unkept:
             # Without this mark, the text that it replaces would pass for current.
-            yield from [withdrawal(revision, history.project)] if revision.replaces else ()
+            yield from [withdrawal(revision, history.project)] if revision.corrects else ()
         elif revision.status != ACTIVE and tells_more(revision, guidance):
             yield bare_retirement(revision)
         else:
             yield revision
-    exported = {r.id for r in guidance if r.id not in past and refusal(r) is None}
+    exported = {
+        r.id for r in guidance if r.id not in history.knowledge.corrected and refusal(r) is None
+    }
     for mark in (record for record in records if isinstance(record, Mark)):
         # A confirmation's quotes go only with the text that they are evidence of.
         if not mark.evidence or mark.id in shared or exported.intersection(mark.revisions):

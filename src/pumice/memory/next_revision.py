@@ -1,5 +1,7 @@
 """Building the next revision of a memory from a draft. Nothing here writes."""
 
+from collections.abc import Sequence
+
 from pumice.code.anchors import parse_anchor
 from pumice.errors import InvalidInput, LimitExceeded
 from pumice.memory.names import todays_names
@@ -28,6 +30,8 @@ from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.review import require_as_shown
 
 _RETIREMENT = "No longer true."
+# Each is checked wherever the newest text does not hold, and few branches lag further behind.
+_MAX_SUCCEEDED = 20
 
 
 def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revision:
@@ -73,7 +77,9 @@ def next_revision(
         adopts=redact(typed[0].encode("utf-8", "replace").decode()).text if typed else "",
         typed=False,
     )
-    base = _with_given_ties(space, base, draft)
+    succeeds = () if draft.everywhere else _left_behind(space, verdict, base.replaces)
+    branch = redact(space.project.checkout.branch()).text if succeeds else ""
+    base = _with_given_ties(space, base._replace(succeeds=succeeds, branch=branch), draft)
     if draft.status == RETIRED:
         base = base._replace(evidence=(), names=(), when=(), applies_to=())
         draft = draft._replace(when=None)
@@ -163,6 +169,20 @@ def _lineage(verdict: Verdict) -> tuple[str, ...]:
         return tuple(ids)
     # The first revision always stays in the list, since that is the id which every `erase` names.
     return memory, *[id for id in ids if id != memory][1 - MAX_LISTED_IDS :]
+
+
+def _left_behind(space: Workspace, verdict: Verdict, lineage: Sequence[str]) -> tuple[str, ...]:
+    """Return the revisions whose code is not in this checkout, and so may be on another branch."""
+    history = verdict.history
+    at_hand = [revision for revision, _ in (*verdict.versions, *history.earlier_versions)]
+    broken = {
+        revision.id
+        for revision in at_hand
+        if revision.status == ACTIVE and best_check(history, [revision], space.world).broken
+    }
+    # Nothing is known against a text that has not arrived, so it stays as it was.
+    unseen = history.knowledge.succeeded - {revision.id for revision in at_hand}
+    return tuple(id for id in lineage if id in broken or id in unseen)[-_MAX_SUCCEEDED:]
 
 
 def _parent(space: Workspace, verdict: Verdict, text: str | None) -> Revision:

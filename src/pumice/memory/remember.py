@@ -100,11 +100,13 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     return results
 
 
-def retire(space: Workspace, ids: Sequence[str], reason: str | None) -> list[Saved]:
+def retire(
+    space: Workspace, ids: Sequence[str], reason: str | None, *, everywhere: bool = False
+) -> list[Saved]:
     """Say of each named memory that it is no longer true."""
+    draft = Draft(reason or None, status=RETIRED, everywhere=everywhere)
     memories = find_all(space, ids)
-    drafts = [Draft(reason or None, supersedes=sorted(m.ids), status=RETIRED) for m in memories]
-    return remember(space, drafts)
+    return remember(space, [draft._replace(supersedes=sorted(named.ids)) for named in memories])
 
 
 class _Batch:
@@ -150,7 +152,10 @@ class _Batch:
                     return _Outcome(ref, duplicate=True)
                 continue
             old = space.verdict(ref)
-            if old and old.reason in _HAS_ONE_ACTIVE_TEXT and _is_repeat(new, old.revision):
+            if not old or old.reason not in _HAS_ONE_ACTIVE_TEXT:
+                continue
+            # The index also has the wordings that hold only on other branches.
+            if wording(old.revision.body) == same and _is_repeat(new, old.revision):
                 if not _would_unshare(old, new):
                     return self._repeat(old, new, draft)
                 combined = _combined(old.revision, new._replace(local=False), draft)
@@ -231,11 +236,14 @@ class _Batch:
         settled = (
             hint or verdict.reason in (Reason.NONE, Reason.CONFLICT, Reason.RETIRED)
         ) and len(verdict.heads) == 1
-        if settled and _essence(new) == _essence(verdict.revision):
+        widens = draft.everywhere and verdict.history.knowledge.succeeded
+        if settled and not widens and _essence(new) == _essence(verdict.revision):
             self._unchanged[ref] = verdict
             return _Outcome(ref, duplicate=True, hint=hint)
         if inherits:
             self.marks += carried_confirmations(verdict, new)
+        elif set(verdict.heads).intersection(new.succeeds):
+            hint = "Branches that have the old code keep the old text, unless you add --everywhere."
         return self._stage(new)._replace(hint=hint)
 
     def _stage(self, revision: Revision) -> _Outcome:

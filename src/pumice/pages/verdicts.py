@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from pumice.records.history import History, Knowledge, settle
 from pumice.records.model import Copy, Revision
-from pumice.records.verdict import Verdict, World, judge, rivals_among
+from pumice.records.verdict import Verdict, World, as_seen_here, judge, rivals_among
 
 
 def judge_alone(
@@ -30,7 +30,9 @@ def judge_alone(
 
     alone = world._replace(
         rivals=lambda revision: rivals_among(
-            revision, histories(sharing_key(revision)), world.today
+            revision,
+            [as_seen_here(h, world) for h in histories(sharing_key(revision))],
+            world.today,
         )
     )
     return [verdict for history in histories(refs) if (verdict := judge(history, alone))]

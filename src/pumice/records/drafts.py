@@ -58,6 +58,8 @@ class Draft(NamedTuple):
     """Each is a `Quoted` once the draft is cleaned."""
     when: Sequence[str] | None = None
     applies_to: Sequence[str] | None = None
+    everywhere: bool = False
+    """Also replace the text on branches that still have the code that it is about."""
 
 
 def admit_draft(draft: Draft) -> tuple[Draft, list[str]]:

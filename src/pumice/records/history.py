@@ -26,6 +26,12 @@ class Knowledge(NamedTuple):
     local: bool = False
     edited_files: frozenset[tuple[str, str, str]] = frozenset()
     """(revision, digest, digest of the file's path), for each file last seen with an edit."""
+    succeeded: frozenset[str] = frozenset()
+    """Those of `replaced` that stay true wherever their code is, as nothing has corrected them."""
+
+    @property
+    def corrected(self) -> frozenset[str]:
+        return self.replaced - self.succeeded
 
 
 class Version(NamedTuple):
@@ -46,6 +52,26 @@ class History(NamedTuple):
     """Files of replaced revisions exist."""
     last: Revision | None = None
     """The revision last read, kept only while no file has the current text."""
+    earlier: tuple[Copy, ...] = ()
+    """The files of revisions that were only succeeded."""
+
+    def with_heads(self, ids: Collection[str]) -> History:
+        """Return the history of a branch on which these are current, and other heads succeeded."""
+        known, heads = self.knowledge, self.heads
+        known = known._replace(
+            replaced=known.replaced.union(heads).difference(ids),
+            succeeded=known.succeeded.union(heads).difference(ids),
+            held=frozenset(pair for pair in known.held if pair[0] in ids),
+        )
+        return _sorted_out(self._replace(last=None), [*self.copies, *self.earlier], known)
+
+    @property
+    def earlier_versions(self) -> list[Version]:
+        """Return the texts that were only succeeded, newest first."""
+        if not self.earlier:
+            return []
+        versions = self.with_heads(self.knowledge.succeeded).versions
+        return sorted(versions, key=lambda version: _age(version.revision), reverse=True)
 
     @property
     def heads(self) -> list[str]:
@@ -138,14 +164,28 @@ def settle(before: History, copies: Iterable[Copy], unasked: Collection[str] = (
     copies = sorted(copies, key=_shared_first)
     earlier = [revision for revision, _ in before.versions] or [*filter(None, [before.last])]
     knowledge = _learn(_follow_edited_files(before.knowledge, copies, unasked), copies, earlier)
-    live = [c for c in copies if not _is_replaced(c, knowledge.replaced)]
-    after = History(before.memory, before.project, tuple(live), knowledge, len(live) < len(copies))
+    after = _sorted_out(History(before.memory, before.project, (), knowledge), copies, knowledge)
     if versions := after.versions:
         return after._replace(project=versions[0].revision.project)
     last = next(iter(earlier), None)
     if last is None or last.id not in after.heads or after.erasers(last.id, last.replaces):
         return after
     return after._replace(last=last)
+
+
+def _sorted_out(history: History, copies: Sequence[Copy], known: Knowledge) -> History:
+    live = tuple(copy for copy in copies if not _is_replaced(copy, known.replaced))
+    return history._replace(
+        copies=live,
+        knowledge=known,
+        overtaken=history.overtaken or len(live) < len(copies),
+        earlier=tuple(copy for copy in copies if copy.record.id in known.succeeded),
+    )
+
+
+def _age(revision: Revision) -> tuple[int, str]:
+    # Machines' clocks differ, but a later revision always lists more.
+    return len(revision.replaces), revision.created
 
 
 def merged(first: Knowledge, second: Knowledge) -> Knowledge:
@@ -158,6 +198,7 @@ def merged(first: Knowledge, second: Knowledge) -> Knowledge:
         first.outdated | second.outdated,
         first.local or second.local,
         first.edited_files | second.edited_files,
+        (first.succeeded | second.succeeded) - first.corrected - second.corrected,
     )
 
 
@@ -203,11 +244,12 @@ def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]
     `earlier` still tells which revision the mark applies to.
     """
     replaced, erased, held = set(known.replaced), set(known.erased), set(known.held)
-    outdated, local = set(known.outdated), known.local
+    corrected, outdated, local = set(known.corrected), set(known.outdated), known.local
     edited: dict[str, set[str]] = {}
     for vault, _, record in copies:
         if isinstance(record, Revision):
             replaced.update(record.replaces)
+            corrected.update(record.corrects)
             local = local or record.local
             if not record.typed:
                 held.add((record.id, vault))
@@ -216,6 +258,7 @@ def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]
                 edited.setdefault(record.id, set()).add(record.digest)
         elif isinstance(record, Mark) and record.mark == "withdraw":
             replaced.update(record.revisions)
+            corrected.update(record.revisions)
         elif isinstance(record, Mark) and record.mark == "erase":
             erased.update((record.id, revision) for revision in record.revisions)
     for mark in {mark for mark, _ in erased}:
@@ -230,17 +273,18 @@ def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]
         if len(present) == 1:
             outdated.update({edit for edit in edits if edit[0] == id} - present)
 
-    def current(pairs: Iterable[tuple[str, str]]) -> Pairs:
-        return frozenset(pair for pair in pairs if pair[0] not in replaced)
+    def less(pairs: Iterable[tuple[str, str]], ids: Collection[str]) -> Pairs:
+        return frozenset(pair for pair in pairs if pair[0] not in ids)
 
     return Knowledge(
         frozenset(replaced),
         frozenset(erased),
-        current(held),
-        current(edits),
-        current(outdated),
+        less(held, replaced),
+        less(edits, corrected),
+        less(outdated, corrected),
         local,
-        frozenset(file for file in known.edited_files if file[0] not in replaced),
+        frozenset(file for file in known.edited_files if file[0] not in corrected),
+        frozenset(replaced - corrected),
     )
 
 

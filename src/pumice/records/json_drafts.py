@@ -30,6 +30,7 @@ class _Item(msgspec.Struct, forbid_unknown_fields=True):
     value: str | None = None
     expires: str | None = None
     supersedes: list[str] | None = None
+    everywhere: bool | None = None
     status: str | None = None
     personal: bool | None = None
     local: bool | None = None

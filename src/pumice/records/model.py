@@ -74,6 +74,16 @@ class Revision(NamedTuple):
     """Cues: situations in which it is needed. They are searched, and not shown to an agent."""
     applies_to: tuple[str, ...] = ()
     """Globs of the files that bring it. They never withhold it."""
+    succeeds: tuple[str, ...] = ()
+    """Those of `replaces` whose code had already changed. They stay true where it has not."""
+    branch: str = ""
+    """The branch that it was written on, if it succeeds any revision."""
+
+    @property
+    def corrects(self) -> tuple[str, ...]:
+        """Return the revisions that it replaces in every checkout."""
+        succeeded = set(self.succeeds)
+        return tuple(id for id in self.replaces if id not in succeeded)
 
 
 class Origin(NamedTuple):

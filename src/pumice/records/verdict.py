@@ -1,6 +1,6 @@
 """The one function that decides whether a memory is returned. Pure."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from pumice.code.anchors import parse_anchor
@@ -26,6 +26,11 @@ class World(NamedTuple):
     check: Callable[[Tie, str], Check]
     former: str = ""
     """The vault that served the project before it had a connection of its own."""
+    can_check: Callable[[Tie], bool] = lambda _: False
+    """Where it is false, as on a server with no checkout, `check` takes a tie on trust."""
+    branch: Callable[[], str] = str
+    last_held: Callable[[Sequence[Sequence[Tie]]], int | None] = lambda _: None
+    """Which of these sets of ties held most recently in the branch's commits, if any did."""
 
 
 class CheckedCode(NamedTuple):
@@ -46,6 +51,13 @@ class CheckedCode(NamedTuple):
         pairs = [*zip(self.ties, self.checks, strict=True), *self.names]
         return [(tie, check) for tie, check in pairs if not check.holds]
 
+    @property
+    def is_verified(self) -> bool:
+        return bool(self.ties) and not self.broken
+
+
+_NONE = CheckedCode()
+
 
 class Verdict(NamedTuple):
     """A memory is returned when `reason` is empty."""
@@ -65,6 +77,7 @@ class Verdict(NamedTuple):
 
 def judge(history: History, world: World) -> Verdict | None:
     """Return the first reason to withhold a memory, if any; None when nothing of it is left."""
+    history = as_seen_here(history, world)
     heads, versions = history.heads, history.versions
     if _is_gone(history, heads, world):
         return None
@@ -87,6 +100,60 @@ def judge(history: History, world: World) -> Verdict | None:
         if broken := [check for _, check in verdict.code.broken if check.state == state]:
             return verdict._replace(reason=reason, detail=_what_broke(broken))
     return verdict
+
+
+def as_seen_here(history: History, world: World) -> History:
+    """Return the history with, as its heads, the revisions that are about this checkout's code."""
+    if not history.knowledge.succeeded or _damage(history, world):
+        return history
+    heads, versions = history.heads, history.versions
+    current = [version.revision for version in versions]
+    if (heads and _absence(history, heads, versions, world)) or _is_erased(history, current):
+        return history
+    codes = {r.id: best_check(history, [r], world) for r in current if r.status == ACTIVE}
+    if here := [r for r in current if codes.get(r.id, _NONE).is_verified]:
+        # Texts about the code of different branches have not disagreed, so they are no fork.
+        absent = [r for r in current if codes.get(r.id, _NONE).broken]
+        elsewhere = {r.id for r in absent if any(map(_is_succession, (r, *here)))}
+        return history.with_heads(set(heads) - elsewhere) if elsewhere else history
+    earlier = [
+        revision
+        for revision, _ in history.earlier_versions
+        if revision.status == ACTIVE and not _is_erased(history, [revision])
+        if all(revision.id in head.succeeds or _is_succession(head) for head in current)
+    ]
+    for revision in earlier:
+        code = codes[revision.id] = best_check(history, [revision], world)
+        ties = [*code.ties, *(name for name, _ in code.names)]
+        if ties and not code.broken and all(map(world.can_check, ties)):
+            return history.with_heads([revision.id])
+    if not all(codes.get(head.id, _NONE).ties and head.succeeds for head in current):
+        return history
+    return _last_true_here(history, [*current, *earlier], codes, world)
+
+
+def _last_true_here(
+    history: History, revisions: Sequence[Revision], codes: Mapping[str, CheckedCode], world: World
+) -> History:
+    """No text's code is here. The one to review is this branch's, never another branch's."""
+    heads = history.heads
+    own = [r.id for r in revisions if r.id in heads and r.branch == world.branch()]
+    tied = [revision.id for revision in revisions if codes[revision.id].ties]
+    if not heads or own == heads:
+        return history
+    if own:
+        return history.with_heads(own)
+    last = world.last_held([codes[id].ties for id in tied])
+    return history if last is None else history.with_heads([tied[last]])
+
+
+def _is_succession(revision: Revision) -> bool:
+    """The last of `replaces` is the text that its writer had before them."""
+    return bool(revision.replaces) and revision.replaces[-1] in revision.succeeds
+
+
+def _is_erased(history: History, revisions: Sequence[Revision]) -> bool:
+    return any(history.erasers(revision.id, revision.replaces) for revision in revisions)
 
 
 def ties_of(record: Revision | Mark) -> tuple[Tie, ...]:
@@ -204,8 +271,7 @@ def _fork_or_end(
     history: History, versions: Sequence[Version], world: World
 ) -> tuple[Reason, str] | None:
     revisions = [version.revision for version in versions]
-    erased = [bool(history.erasers(revision.id, revision.replaces)) for revision in revisions]
-    if any(erased) or len(set(map(statement, revisions))) > 1:
+    if _is_erased(history, revisions) or len(set(map(statement, revisions))) > 1:
         return Reason.FORKED, f"it has {len(revisions)} current texts"
     if revisions[0].status != ACTIVE:
         return Reason.RETIRED, ""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pumice.code.checkout import Checkout
 from pumice.errors import PumiceError, Unavailable
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
@@ -102,6 +103,8 @@ def other_projects(space: Workspace) -> list[Workspace]:
         # Without its code, a project's anchored memories cannot be vouched for and are withheld.
         other = Workspace.for_folder(Path(space.start.anchor), dry_run=True)
         other.identify({str(other.start): key})
+        # With the root folder as its checkout, the whole machine would be searched for its code.
+        other.project = other.project._replace(checkout=Checkout(space.home.state / "no-checkout"))
         others.append(other)
     return others
 

@@ -11,6 +11,7 @@ from pumice.records.audiences import Audience, Refusal, why_not_share
 from pumice.records.format import render
 from pumice.records.layout import BUILT_IN, Mount, check_present, place_of
 from pumice.records.model import PERSONAL, Copy, Mark, Record, Revision, reference
+from pumice.records.verdict import as_seen_here
 from pumice.sharing.own_vault_marks import origin_of, relay
 from pumice.sharing.refusals import (
     block_reason,
@@ -51,7 +52,9 @@ class Delivery:
         """`unindexed` are records that were just saved, which the index does not have yet."""
         self._space = space
         self._new = {copy.record.id: copy.record for copy in unindexed or ()}
-        self._newly_replaced = _replaced_by(self._new.values())
+        self._newly_replaced = {
+            id for r in self._new.values() if isinstance(r, Revision) for id in r.replaces
+        }
         self._published: dict[str, list[Record]] = {}
         self._written: dict[Copy, bytes] = dict(unindexed or {})
         self._outcomes: dict[str, Entry] = {}
@@ -244,8 +247,8 @@ class Delivery:
         if mount is None or not (space.is_reachable(mount.id) and space.is_reachable(BUILT_IN)):
             return
         there, revision = self._in_vault(entry, mount), self._record(entry)
-        live = {r.id for r in there if not isinstance(r, Mark)} - _replaced_by(there)
-        if isinstance(revision, Revision) and live.intersection(revision.replaces):
+        live = {r.id for r in there if not isinstance(r, Mark)} - _corrected_by(there)
+        if isinstance(revision, Revision) and live.intersection(revision.corrects):
             mark = withdrawal(revision, present_key(space, entry.project))
             id, path = mark.id, place_of(mark)
             self._new[id] = mark
@@ -300,7 +303,8 @@ class Delivery:
             return False
         history = self._space.index.history(reference(entry))
         if history is not None and entry.id in history.knowledge.replaced:
-            return True
+            # A text that was only succeeded may go from a branch on which it is still current.
+            return entry.id not in as_seen_here(history, self._space.world).heads
         return entry.id in self._newly_replaced
 
     @cached_property
@@ -339,11 +343,11 @@ def _differs(entry: Entry, handoff: HandoffNote) -> bool:
     return queued is not None and (queued.title, queued.text) != (handoff.title, handoff.text)
 
 
-def _replaced_by(records: Collection[Record]) -> set[str]:
-    replaced: set[str] = set()
+def _corrected_by(records: Collection[Record]) -> set[str]:
+    corrected: set[str] = set()
     for record in records:
         if isinstance(record, Revision):
-            replaced.update(record.replaces)
+            corrected.update(record.corrects)
         elif isinstance(record, Mark) and record.mark == "withdraw":
-            replaced.update(record.revisions)
-    return replaced
+            corrected.update(record.revisions)
+    return corrected

@@ -30,7 +30,7 @@ def own_vault_entries(
     if (own := space.second_vault) is None:
         return
     for record in records:
-        matters = record.mark == "erase" if isinstance(record, Mark) else record.replaces
+        matters = record.mark == "erase" if isinstance(record, Mark) else record.corrects
         if record.project == PERSONAL or not matters:
             continue
         history = space.index.history(reference(record))
@@ -72,13 +72,13 @@ def _withdrawals(space: Workspace, own: Mount) -> Iterator[Mark]:
             memories.setdefault(reference(copy.record), []).append(copy)
     for ref, copies in memories.items():
         history = space.index.history(ref)
-        if history is None or not (history.knowledge.replaced or history.knowledge.erased):
+        if history is None or not (history.knowledge.corrected or history.knowledge.erased):
             continue
         there = settle(History(history.memory, history.project, (), Knowledge()), copies)
         ended = tuple(
             r.id
             for r, _ in there.versions
-            if r.id in history.knowledge.replaced or history.erasers(r.id, r.replaces)
+            if r.id in history.knowledge.corrected or history.erasers(r.id, r.replaces)
             if not there.erasers(r.id, r.replaces)
         )
         if ended:

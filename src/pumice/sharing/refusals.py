@@ -95,10 +95,10 @@ def lost_connection(entry: Entry, mount: Mount | None) -> str:
 
 
 def withdrawal(revision: Revision, project: str) -> Mark:
-    """Return the mark that tells what a revision replaces, and nothing of its text."""
+    """Return the mark that tells what a revision corrects, and nothing of its text."""
     id = derived_id("withdraw", revision.id)
     mark = Mark(id, revision.memory, project, "withdraw", revision.created)
-    return mark._replace(revisions=revision.replaces, author=revision.author)
+    return mark._replace(revisions=revision.corrects, author=revision.author)
 
 
 def tells_more(retirement: Revision, told: Iterable[Record]) -> bool:

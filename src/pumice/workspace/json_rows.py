@@ -30,10 +30,13 @@ def unpack_knowledge(text: str) -> Knowledge:
 
 
 def pack_history(history: History) -> str:
-    copies = [(vault, path, _flat_record(record)) for vault, path, record in history.copies]
+    copies, earlier = (
+        [(vault, path, _flat_record(record)) for vault, path, record in files]
+        for files in (history.copies, history.earlier)
+    )
     known = {name: value for name, value in history.knowledge._asdict().items() if value}
     last = history.last and _flat_record(history.last)
-    return _dump([history.memory, history.project, copies, known, history.overtaken, last])
+    return _dump([history.memory, history.project, copies, known, history.overtaken, last, earlier])
 
 
 def unpack_history(text: str) -> History:
@@ -51,14 +54,18 @@ def _record(flat: list[Any]) -> Any:
 def _knowledge(fields: dict[str, Any]) -> Knowledge:
     for name, value in fields.items():
         if type(value) is list:
-            fields[name] = frozenset(value if name == "replaced" else map(tuple, value))
+            fields[name] = frozenset(tuple(v) if type(v) is list else v for v in value)
     return Knowledge(**fields)
 
 
 def _history(flat: list[Any]) -> History:
-    memory, project, copies, known, overtaken, last = flat
-    copies = tuple([Copy(vault, path, _record(record)) for vault, path, record in copies])
-    return History(memory, project, copies, _knowledge(known), overtaken, last and _record(last))
+    memory, project, copies, known, overtaken, last, earlier = flat
+    known, last = _knowledge(known), last and _record(last)
+    return History(memory, project, _copies(copies), known, overtaken, last, _copies(earlier))
+
+
+def _copies(flat: list[Any]) -> tuple[Copy, ...]:
+    return tuple([Copy(vault, path, _record(record)) for vault, path, record in flat])
 
 
 def _dump(value: object) -> str:

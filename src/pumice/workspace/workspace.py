@@ -15,7 +15,7 @@ from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
 from pumice.records.model import PERSONAL, Copy, Damage, Revision, digest_of
-from pumice.records.verdict import Verdict, World, judge, rivals_among
+from pumice.records.verdict import Verdict, World, as_seen_here, judge, rivals_among
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
 from pumice.system.config import SETTINGS, Config, Home, find_home
@@ -213,6 +213,11 @@ class Workspace:
             vaults = {mount.id for mount in self.mounts if project in mount.projects}
             reachable, today = vaults - unreachable, date.today().isoformat()
             world = World(today, reachable, vaults - reachable, obscured, self._rivals, self._check)
+            world = world._replace(
+                can_check=self.can_check,
+                branch=self.project.checkout.branch,
+                last_held=self.sources.last_held,
+            )
             second = self.second_vault if project != PERSONAL else None
             return world._replace(former=second.id) if second else world
 
@@ -324,7 +329,7 @@ class Workspace:
     def _rivals(self, revision: Revision) -> list[str]:
         if revision.key not in self._claims:
             histories = map(self.index.history, self.index.find("key", revision.key))
-            self._claims[revision.key] = [history for history in histories if history is not None]
+            self._claims[revision.key] = [as_seen_here(h, self.world) for h in histories if h]
         return rivals_among(revision, self._claims[revision.key], self.world.today)
 
     def _save_project(self, commit: str | None = None) -> None:

@@ -16,7 +16,7 @@ from pumice.system.database import open_database
 from pumice.workspace.json_rows import pack_history, pack_record, unpack_history, unpack_record
 lazy from pumice.workspace.index.terms import document_of, handles_of
 
-VERSION = f"10.{index.VERSION}"
+VERSION = f"11.{index.VERSION}"
 _RECENT_STAMPS = 200
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
@@ -173,6 +173,7 @@ class MemoryIndex:
             if history.last is not None:
                 revisions.append(history.last)
             created = max((revision.created for revision in revisions), default="")
+            revisions += [version.revision for version in history.earlier_versions]
             self.db.execute(
                 "INSERT INTO memories VALUES (?, ?, random(), ?) ON CONFLICT (ref) DO UPDATE"
                 " SET (created, edition, history)"

@@ -56,7 +56,8 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
             yield "revised elsewhere", revision.id
         if revision.document:
             yield "document", revision.document
-    active = [v.revision for v in history.versions if v.revision.status == ACTIVE]
+    versions = [*history.versions, *history.earlier_versions]
+    active = [revision for revision, _ in versions if revision.status == ACTIVE]
     for revision in active:
         yield "wording", wording(revision.body)
         if revision.key:

@@ -123,7 +123,7 @@ class Exposure:
                 yield path, data
         titles = {r.title for _, _, r in received.values() if isinstance(r, Revision)}
         shown = set(received)
-        for revision, copies in history.versions:
+        for revision, copies in (*history.versions, *history.earlier_versions):
             if not any(received.get(revision.id) == copy for copy in copies):
                 told = self._shareable(history, revision, titles) or _withdrawal(revision)
                 if told is not None:
@@ -176,4 +176,4 @@ def _receipt(path: str) -> str:
 def _withdrawal(revision: Revision) -> Mark | None:
     """Say what a hidden revision replaces, so that the old text does not stay live."""
     mark = withdrawal(revision, revision.project)._replace(author="")
-    return mark if revision.replaces else None
+    return mark if mark.revisions else None
