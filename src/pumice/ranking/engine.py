@@ -60,11 +60,13 @@ def _passing(query: Query, scored: list[Scored], gate: Gate, *, is_open: bool) -
     odds = [relevance(query, match) for match, _ in scored]
     entry_bar, bar = gate.value
     is_open |= any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
+    fullest = max((match for match, _ in scored), key=lambda m: m.keywords.coverage, default=None)
     for place, (match, signals) in enumerate(scored):
         passes = odds[place] >= (bar if is_open else entry_bar)
         if gate is Gate.PROMPT:
             passes &= needs[place]
-            passes |= is_asked_for(query, match, odds[place], is_first=not place)
+            leads = place == 0 or match is fullest
+            passes |= is_asked_for(query, match, odds[place], leads=leads)
         elif gate is Gate.SEARCH:
             passes |= match.keywords.matched > 0
         elif len(scored) >= CROWD:

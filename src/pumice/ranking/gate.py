@@ -58,14 +58,17 @@ def relevance(query: Query, match: Signals) -> float:
     return max(odds, Gate.RECALL.value[0]) if match.keywords.is_complete else odds
 
 
-def is_asked_for(query: Query, match: Signals, odds: float, *, is_first: bool) -> bool:
-    """Tell whether a prompt brings this match, whatever its odds of being needed."""
+def is_asked_for(query: Query, match: Signals, odds: float, *, leads: bool) -> bool:
+    """Tell whether a prompt brings this match, whatever its odds of being needed.
+
+    It `leads` if it ranks first, or holds more of the prompt's words than any other.
+    """
     if query.foreign >= 0.5:
         return odds >= _FOREIGN_PROMPT_BAR
     fields = match.entry.fields
     # The body's last line has the anchors, quotes and cues. A name that is only there, such as
-    # `TypeError`, is seldom what a memory is about unless that memory also ranks first.
-    labels = fields.title + fields.body.rpartition("\n")[2] * is_first
+    # `TypeError`, is seldom what a memory is about unless that memory leads the others.
+    labels = fields.title + fields.body.rpartition("\n")[2] * leads
     return match.keywords.is_complete or any(f" {name} " in labels for name in query.rare_names)
 
 
