@@ -152,10 +152,10 @@ def test_a_glob_brings_a_memory_with_its_files(agent, memory, shop, how):
     assert "can be undone" in context
 
 
-def test_a_whole_file_gives_three_memories_and_says_that_there_are_more(agent, functions):
+def test_a_whole_file_gives_four_memories_and_says_that_there_are_more(agent, functions):
     context = agent.read("many.py")
 
-    assert len(minded(context)) == 3 and "`recall`" in context
+    assert len(minded(context)) == 4 and "`recall`" in context
     assert agent.read("many.py") == ""
 
 

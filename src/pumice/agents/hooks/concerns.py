@@ -17,7 +17,7 @@ lazy from pumice.agents.shell.effects import lines_read
 
 CUED = " cued"
 """Follows an id in the session's log, once a literal cue has brought that memory."""
-_FOR_LINES, _FOR_FILE, _FOR_CUES = 5, 3, 10
+_FOR_LINES, _FOR_PART, _FOR_WHOLE_FILE, _FOR_CUES = 5, 3, 4, 10
 _LEANINGS = 30
 
 
@@ -57,7 +57,7 @@ def for_file(
         Question(among=_unshown(space, close, session), limit=_FOR_LINES),
         Question(among=_unshown(space, covered, session), limit=_FOR_CUES),
         # Those shown already keep their places, or each reading would bring the next few.
-        Question(among=others, limit=max(1, _FOR_FILE - len(close))),
+        Question(among=others, limit=max(1, _FOR_PART - len(close)) if lines else _FOR_WHOLE_FILE),
     ]
 
 
