@@ -10,7 +10,7 @@ from memory_support import drop_index, reasons, served
 from support import Repo, edit
 
 import pumice
-from pumice.code.listing import FileListing
+from pumice.code.file_listing import FileListing
 from pumice.memory.remember import remember
 from pumice.records.drafts import Draft
 from pumice.server.backends.local.backend import LocalBackend

@@ -72,6 +72,17 @@ def test_all_projects_judges_each_memory_in_its_own_checkout(vault, other, home)
     assert paths(vault, "walrus", all_projects=True) == [loose.path]
 
 
+def test_a_project_with_no_folder_is_not_judged_by_the_machines_files(vault, other, tmp_path):
+    outside = tmp_path / "a.py"
+    outside.write_text("LIMIT = 1\n", encoding="utf-8")
+    same_path = outside.relative_to(outside.anchor).as_posix()
+    other.write(same_path, "LIMIT = 1\n")
+    Memory(other.root).remember("One walrus.", evidence=[(same_path, "LIMIT = 1")])
+
+    other.root.rename(other.root.with_name("moved"))
+    assert paths(vault, "walrus", all_projects=True) == []
+
+
 def test_only_included_folders_are_indexed_or_readable(own, notes, vault, home):
     own.write("Work/a.md", "---\nproject: Kitchen\n---\nwalrus")
     own.write("Workshop/b.md", "walrus narwhal")

@@ -65,7 +65,8 @@ class FileListing:
         for path in paths:
             try:
                 status = os.lstat(full := f"{self._root}/{path}")
-                if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
+                # The files of /proc claim to be empty, and reading one may never end.
+                if stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_FILE_BYTES:
                     with open(full, "rb", buffering=0) as file:
                         text = file.read(_SNIFFED_BYTES)
                         if len(text) < status.st_size and b"\0" not in text:
