@@ -190,3 +190,11 @@ def test_cues_in_other_scripts_bring_their_memory(indexed, prompt, expected):
     russian = Document("ru", "Релиз", "Очищаем кэш", cues=("страница не обновляется",))
 
     assert recalled(among_others(indexed, 10, chinese, russian), prompt, Gate.PROMPT) == expected
+
+
+def test_many_memories_that_answer_a_prompt_do_not_silence_each_other(indexed):
+    rules = [f"A payment is retried {n} times before the ledger is told." for n in range(30)]
+    others = [f"Shelf {n} holds the spare parts." for n in range(100)]
+    index = indexed(*(Document(text, text, text) for text in rules + others))
+
+    assert recalled(index, "how often is a payment retried?", Gate.PROMPT)
