@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import log
-from statistics import fmean
 
 from pumice.ranking.query import Query, Signals
 
@@ -35,7 +34,7 @@ def features(query: Query, scored: Sequence[Scored]) -> list[dict[str, float]]:
     crowd = scores[:CROWD]
     return [
         {
-            "above the crowd": score - fmean(crowd),
+            "above the crowd": score - sum(crowd) / len(crowd),
             "below the best": score - scores[0],
             "shared words": log(1 + match.keywords.bm25 / query.greatest_rarity),
             "echo": match.nearness.echo * query.embedded,
