@@ -31,7 +31,7 @@ lazy from pumice.memory.project import adopt
 lazy from pumice.memory.publish import publish
 lazy from pumice.memory.recall import Question, list_memories, make_filter, recall
 lazy from pumice.memory.remember import record_verified, remember, retire
-lazy from pumice.memory.review import review, review_learned
+lazy from pumice.memory.review import review, review_change, review_learned
 lazy from pumice.memory.status import show, status
 lazy from pumice.pages.home import HomePage, refresh_home
 lazy from pumice.records.drafts import Draft, checked_evidence
@@ -227,13 +227,22 @@ class Memory:
         """Return a memory's text, anchors and history."""
         return self.read(lambda space: show(space, id))
 
-    def review(self, ids: Texts = (), *, learned: bool = False) -> results.Review:
+    def review(
+        self, ids: Texts = (), *, learned: bool = False, base: str | None = None
+    ) -> results.Review:
         """Return what needs a decision, or with `learned` what no person has kept yet.
 
-        With `ids`, only those memories are returned, with their whole diffs.
+        With `ids`, only those memories are returned, with their whole diffs. With `base`, a branch
+        or a commit, only those that were broken since the merge base are.
         """
-        named, listing = _listed(ids), review_learned if learned else review
-        return self.read(lambda space: listing(space, named), thorough=True)
+        named, space = _listed(ids), self.workspace()
+        space.searches = not self.dry_run
+        if base is None:
+            listing = review_learned if learned else review
+            return space.read(lambda space: listing(space, named), thorough=True)
+        if learned:
+            raise InvalidInput("A learned memory has no base", hint="Give --learned or --base.")
+        return space.read(lambda space: review_change(space, base, named), thorough=True)
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""

@@ -10,9 +10,10 @@ from pumice.cli.output import is_interactive, say, warn
 from pumice.errors import InvalidInput, PumiceError
 from pumice.memory.results import Review, ReviewItem, Saved, Side
 from pumice.memory.review import LEARNED
-from pumice.memory.review_text import confirmed_lines, group_lines, review_blocks
+from pumice.memory.review_text import confirmed_lines, group_lines, review_blocks, summary_lines
 from pumice.memory.text import saved_lines
 from pumice.records.reasons import STALE, Reason
+lazy from pumice.memory.review_formats import as_github, as_markdown
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -22,15 +23,31 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 @click.option(
     "--check", is_flag=True, help="Ask nothing; exit 1 if anything needs review or cannot be read."
 )
+@click.option(
+    "--base", metavar="REF", help="Only what was broken since the merge base; count the rest."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "github", "markdown"]),
+    default="text",
+    help="github annotates lines in Actions, and markdown suits a job's summary.",
+)
 @click.option("--learned", is_flag=True, help="Keep or drop what agents saved unasked.")
-def review(call: Invocation, ids: list[str], check: bool, learned: bool) -> None:
+def review(
+    call: Invocation, ids: list[str], check: bool, base: str | None, form: str, learned: bool
+) -> None:
     """Show what needs a decision, the most doubtful first. Ids show those alone, in full.
 
     On a terminal, it asks whether to confirm, revise or retire each memory. Of a fork, type the
     number of the text to keep.
     """
-    result = call.memory.review(ids, learned=learned)
-    if result.items and is_interactive() and not (check or call.as_json):
+    # A check writes nothing, and so needs no home.
+    memory = call._replace(dry_run=call.dry_run or check or form != "text").memory
+    result = memory.review(ids, learned=learned, base=base)
+    if form != "text" and not call.as_json:
+        say(as_github(result) if form == "github" else as_markdown(result))
+    elif result.items and is_interactive() and not (check or call.as_json):
         warn(result.diagnostics)
         _walk(call, result.items)
     else:
@@ -52,10 +69,8 @@ def keep(call: Invocation, ids: list[str]) -> None:
 def _print_review(result: Review, *, full: bool) -> None:
     blocks, advice = review_blocks(result.items, full=full)
     _print("\n\n".join(filter(None, [*blocks, advice])).splitlines())
-    if not result.complete:
-        say("Some memories could not be read, so they were not checked.")
-    elif not result.items:
-        say("Nothing needs review.")
+    if result.base or not (result.items and result.complete):
+        say("\n" * bool(result.items) + "\n".join(summary_lines(result)))
 
 
 def _print(lines: Iterable[str]) -> None:

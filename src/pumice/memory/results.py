@@ -206,6 +206,12 @@ class ReviewItem(NamedTuple):
     changes: list[Change]
     group: str = ""
     """The same for memories that one change broke."""
+    note: str = ""
+    """Its file from the checkout's root, if it is one of the repository's memories."""
+    note_line: int | None = None
+    """The line of that file that is at fault."""
+    edited: bool = False
+    """The change under review added that file, or altered what it says."""
 
 
 class Review(NamedTuple):
@@ -213,6 +219,10 @@ class Review(NamedTuple):
     diagnostics: list[str]
     complete: bool
     """False when a vault, a note or the settings could not be read."""
+    base: str = ""
+    """The merge base, when `items` are only what was broken since."""
+    others: int = 0
+    """How many more need review, but not because of that change."""
 
 
 class Shown(NamedTuple):

@@ -1,6 +1,7 @@
 """What needs a person's or an agent's decision, with all that is needed to make it."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from pumice.errors import Conflict
 from pumice.memory import describe
@@ -11,6 +12,8 @@ from pumice.records.verdict import Verdict
 from pumice.workspace.lookup import find, find_all
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace
+lazy from pumice.code.merge_base import BaseSources, merge_base
+lazy from pumice.memory.blame import is_broken_since
 lazy from pumice.memory.changes import Weighed, weighed_changes
 lazy from pumice.memory.review_text import change_lines
 
@@ -33,8 +36,20 @@ _AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
 
 def review(space: Workspace, ids: Sequence[str] = ()) -> Review:
     """List what is most likely to be wrong first. Memories that are named are shown in full."""
-    verdicts = _named(space, ids) if ids else in_review(space)
-    weighed = [(verdict, _shown_changes(space, verdict, full=bool(ids))) for verdict in verdicts]
+    return _ordered(space, _pending(space, ids), full=bool(ids))
+
+
+def review_change(space: Workspace, ref: str, ids: Sequence[str] = ()) -> Review:
+    """List what was broken since the merge base with `ref`, and count the rest."""
+    commit, pending = merge_base(space.sources, ref), _pending(space, ids)
+    with closing(BaseSources(space.sources, commit)) as base:
+        broken = [verdict for verdict in pending if is_broken_since(space, base, verdict)]
+    listed = _ordered(space, broken, full=bool(ids))
+    return listed._replace(base=commit, others=len(pending) - len(broken))
+
+
+def _ordered(space: Workspace, verdicts: Sequence[Verdict], *, full: bool) -> Review:
+    weighed = [(verdict, _shown_changes(space, verdict, full=full)) for verdict in verdicts]
     # A fork or a conflict has a wrong side for certain.
     weighed.sort(key=lambda pair: (pair[0].reason in STALE, -sum(w.doubt for w in pair[1])))
     groups: dict[object, list[ReviewItem]] = {}
@@ -71,7 +86,9 @@ def require_as_shown(space: Workspace, verdict: Verdict) -> None:
             )
 
 
-def _named(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
+def _pending(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
+    if not ids:
+        return in_review(space)
     verdicts = [named.verdict for named in find_all(space, ids)]
     return [verdict for verdict in verdicts if verdict.reason in NEEDS_REVIEW]
 

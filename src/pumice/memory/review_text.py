@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from textwrap import indent
 
-from pumice.memory.results import Change, Confirmed, Evidence, ReviewItem
+from pumice.memory.results import Change, Confirmed, Evidence, Review, ReviewItem
 from pumice.memory.text import titled
 from pumice.records.reasons import STALE
 
@@ -32,6 +32,20 @@ def review_blocks(items: Sequence[ReviewItem], *, full: bool) -> tuple[list[str]
             target += _terse_blocks(group)
     advice = _ADVICE * any(item.changes for item in items)
     return [*blocks, *[_UNSHAKEN] * bool(unshaken), *unshaken], advice
+
+
+def summary_lines(review: Review) -> Iterator[str]:
+    """Say what a review comes to."""
+    count = len(review.items)
+    memories = "1 memory" if count == 1 else f"{count or 'no'} memories"
+    if review.base and (count or review.complete):
+        yield f"This change broke {memories}."
+    elif count or review.complete:
+        yield f"{memories} to review." if count else "Nothing needs review."
+    if review.others:
+        yield f"Not from this change: {review.others} more, which `pumice review` lists."
+    if not review.complete:
+        yield "Some memories could not be read, so they were not checked."
 
 
 def group_lines(group: Sequence[ReviewItem]) -> Iterator[str]:

@@ -57,6 +57,8 @@ class Workspace:
         """There is a checkout. A server may have none."""
         self.owners_ties: Callable[[], Collection[str]] = tuple
         """On a server, the quotes, anchors and names that the checkout's owner wrote."""
+        self.searches = True
+        """False spares a dry run the embeddings, as its index is thrown away."""
         self.author = ""
         """Who writes, when that is not the user of this machine."""
         self.judged: set[str] = set()
@@ -317,7 +319,8 @@ class Workspace:
             home.state / "ledger.sqlite", self.project.keys, scratch="ledger" in in_memory
         )
         stack.enter_context(closing(ledger))
-        self.index = stack.enter_context(closing(MemoryIndex(index_file, scratch=scratch)))
+        index = MemoryIndex(index_file, scratch=scratch, searchable=self.searches)
+        self.index = stack.enter_context(closing(index))
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))

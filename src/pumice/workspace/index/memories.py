@@ -44,9 +44,10 @@ _SCHEMA = (
 class MemoryIndex:
     """Rows only. `Update` decides what goes in, inside transactions on `db`."""
 
-    def __init__(self, file: Path, *, scratch: bool) -> None:
+    def __init__(self, file: Path, *, scratch: bool, searchable: bool = True) -> None:
         self.db = open_database(file, _SCHEMA, scratch=scratch)
         self.scratch = scratch
+        self._searchable = searchable or not scratch
         self.search = SearchIndex(self.db)
         self._last_asked: tuple[object, tuple[Copy, ...]] = None, ()
 
@@ -186,6 +187,8 @@ class MemoryIndex:
                 "INSERT OR IGNORE INTO handles VALUES (?, ?, ?)",
                 [(kind, handle, ref) for kind, handle in handles_of(history)],
             )
+            if not self._searchable:
+                continue
             if active := [revision for revision in revisions if revision.status == ACTIVE]:
                 documents.append(document_of(ref, active, history))
             else:
