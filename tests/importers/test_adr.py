@@ -269,3 +269,53 @@ def test_a_credential_reaches_no_file(repo, run, home):
 
     assert run()["redactions"]
     assert not any(secret.encode() in data for data, _ in snapshot(home).values())
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("how", ["restated", "appended", "deleted", "filed"])
+def test_ending_a_record_withholds_its_memory_with_no_import(repo, pumice, run, how, is_committed):
+    record = "docs/adr/0001-store.md"
+    repo.write(record, nygard())
+    repo.commit()
+    run()
+    assert state(pumice) == ["active"]
+
+    if how in ("deleted", "filed"):
+        (repo.root / record).unlink()
+    if how == "filed":
+        repo.write("docs/adr/superseded/0001-store.md", nygard())
+    elif how != "deleted":
+        repo.write(record, nygard("Accepted\n\n" * (how == "appended") + "Superseded by 2"))
+    if is_committed:
+        repo.commit()
+
+    assert state(pumice) == ["source-missing" if how in ("deleted", "filed") else "source-changed"]
+
+
+def test_importing_again_accepts_an_edit_that_left_the_decision_alone(repo, pumice, run):
+    repo.write("docs/adr/0001-store.md", nygard(context="Words. " * 400))
+    run()
+    repo.write("docs/adr/0001-store.md", nygard(context="Other words. " * 400))
+    assert state(pumice) == ["source-changed"]
+
+    assert (run()["imported"], run()["imported"], state(pumice)) == (1, 0, ["active"])
+
+
+@pytest.mark.parametrize(
+    ("opening", "title", "day"),
+    [
+        ("## 1. Choose a store\n\nDate: 2019-02-03", "Choose a store", "2019-02-03"),
+        ("Choose a store\n---\n\n* Date: 3rd February 2019", "Choose a store", "2019-02-03"),
+        ("## Store\n\n## Date\n\nFeb 3, 2019", "Store", "2019-02-03"),
+        ("# Store\n\nDate: 2019/02/03", "Store", "2019-02-03"),
+        ("## Context and Problem Statement\n\nWe need one.", "0001-store", "2018-05-06"),
+    ],
+)
+def test_a_record_keeps_its_title_and_its_date(repo, pumice, run, opening, title, day):
+    repo.write("adr/0001-store.md", f"{opening}\n\n## Status\n\nAccepted\n\n## Decision\n\nSQLite.")
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "Decide", "--date", "2018-05-06T12:00:00")
+    run()
+
+    [memory] = pumice.json("list")["results"]
+    assert (memory["title"], memory["created"][:10]) == (title, day)

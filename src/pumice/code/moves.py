@@ -22,6 +22,7 @@ from pumice.code.quotes.quote import Quote
 from pumice.code.same_code import (
     CodeSighting,
     is_distinctive,
+    is_filed_away,
     is_namesake,
     is_touched,
     may_go_to,
@@ -36,7 +37,7 @@ from pumice.code.worktree import Worktree
 from pumice.syntax.fingerprints import fingerprint_of
 
 # Raise it when the rules change, so that no earlier answer is reused.
-_RULES = "moves 3"
+_RULES = "moves 4"
 _MAX_HOPS = 50
 _MAX_CANDIDATES = 50
 _MAX_PARSED = 3
@@ -155,7 +156,7 @@ class Moves:
             step = self._step(name, changes)
             before, after = step.before(tie.path), step.after(tie.path)
             new_name = step.new_name(tie.path) if step.removes(tie.path) else ""
-            if new_name in origin.twins or path_fault(new_name):
+            if new_name in origin.twins or path_fault(new_name) or is_filed_away(tie, new_name):
                 new_name = ""
             # Most steps are spared the lexer, as they took away none of the lines that matter.
             old = is_touched(tie, lines_only_in(before, after)) and sight(tie, before, self._cache)

@@ -22,6 +22,7 @@ lazy from pumice.code.quotes.places import is_within, names_in
 _DISTINCTIVE = 20
 _NEARBY_LINES = 4
 _MAX_RENAMINGS = 3
+_ENDED = r"(?i)(?:^|/)(?:super[sc]eded|replaced|deprecated|obsolete|rejected|retired|archived?)/"
 
 
 class CodeSighting(NamedTuple):
@@ -109,7 +110,13 @@ def is_touched(tie: PlacedTie, lines: bytes) -> bool:
 
 def may_go_to(tie: PlacedTie, path: str) -> bool:
     """A changelog or a guide that quotes code is not where that code went."""
-    return path != tie.path and is_prose(path) == is_prose(tie.path)
+    is_alike = is_prose(path) == is_prose(tie.path)
+    return path != tie.path and is_alike and not is_filed_away(tie, path)
+
+
+def is_filed_away(tie: PlacedTie, path: str) -> bool:
+    """Moving a decision record to a folder such as `superseded/` ends it, and is no rename."""
+    return bool(re.search(_ENDED, path) and not re.search(_ENDED, tie.path) and is_prose(path))
 
 
 def is_distinctive(code: bytes) -> bool:

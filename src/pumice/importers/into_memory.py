@@ -163,14 +163,16 @@ class MemoryImport:
 
     def _successor(self, history: History, new: Revision, ours: Collection[str]) -> Revision | None:
         current = [version.revision for version in history.versions]
-        if any(_content(revision) == _content(new) for revision in current):
+        # A decision record's anchor is its own file, so it is renewed by any edit of that.
+        tied = [r for r in current if self._tool != "adr" or r.anchors == new.anchors]
+        if any(_content(revision) == _content(new) for revision in tied):
             return None
         copies = self._space.index.copies(reference(history))
         was_imported = any(
             isinstance(r, Revision) and _content(r) == _content(new) for _, _, r in copies
         )
         # A machine whose copy of the source is behind must not undo what another brought in.
-        is_behind = any(new.created < revision.created for revision in current)
+        is_behind = any(new.created < r.created and _content(r) != _content(new) for r in current)
         if was_imported and (is_behind or _is_changed_by_hand(history, ours)):
             return None
         _require_unchanged(history, ours)

@@ -2,11 +2,14 @@
 
 import posixpath
 import re
+from calendar import month_abbr
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+from pumice.code.anchors import Anchor
+from pumice.code.checkout import Checkout
 from pumice.errors import PumiceError
 from pumice.importers.items import ImportedMemory, ImportItem, short_title, wrong_path
 from pumice.importers.sources.adr_status import (
@@ -27,7 +30,9 @@ from pumice.importers.sources.documents import (
     read_file,
 )
 from pumice.memory.export import Skipped
+from pumice.notes.dates import day_in_path
 from pumice.notes.markdown import one_line
+from pumice.notes.sections import sections
 from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft
 from pumice.records.model import ACTIVE, MAX_BODY, RETIRED
@@ -48,6 +53,11 @@ _NOT_A_RECORD = (
 _NUMBERING = (
     r"(?i)\A\[?(?:adr[-_ ]?#?\d+\]?[.:)\s–—-]*|\d+(?:[.:)]| [–—-]) +|0\d+ +|adr: +)| *\{#[\w-]+\}\Z"
 )
+_SECTION = (
+    rf"(?i)(?:\d+\.? )?\W*(?:{OUTCOME}|(?:current |decision )?(?:status|state|date)(?:\W*:.*)?"
+    r"|(?:context|problem|statement|background|summary|decision|drivers|considered|options"
+    r"|and\b|the\b|[ &/])++)\W*"
+)
 _REFUSED = r"(?i)\W*(rejected|withdrawn|declined|abandoned|reverted|not )"
 _OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx", ".markdown")
 # Beyond this, a record would crowd everything else out of a recall.
@@ -56,14 +66,19 @@ _LONG = 2000
 
 def read(space: Workspace, path: Path) -> Iterator[ImportItem]:
     """Read the records in a repository, or in its folder of records."""
-    paths = _records(path)
-    if not paths:
+    if not (items := list(records_in(space, path))):
         raise wrong_path(
             path,
             "a repository or folder with decision records in Markdown",
             "a repository that has a folder such as docs/adr, or the folder of records itself",
         )
-    found = list(each_document(path, paths, lambda document: [document]))
+    return iter(items)
+
+
+def records_in(space: Workspace, path: Path) -> Iterator[ImportedMemory | Skipped]:
+    """Yield what becomes of each record there, if there are any."""
+    paths = _records(path)
+    found = list(each_document(path, paths, lambda document: [_with_title(document)]))
     yield from (skipped for skipped in found if isinstance(skipped, Skipped))
     for records in sorted({(path / record).parent for record in paths}):
         others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
@@ -73,11 +88,16 @@ def read(space: Workspace, path: Path) -> Iterator[ImportItem]:
     overruled = set(_overruled(documents, statuses))
     folder = path.resolve()
     top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
+    added = _days_added(Checkout(folder), paths) if top and documents else {}
     for document, status in zip(documents, statuses, strict=True):
         file = folder / document.path
         place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
         ended = status._replace(state=ENDED) if document.path in overruled else status
-        yield decision(document, ended, place)
+        # A file's own time is only that of the clone. A doubt is dated by it, as it is news.
+        if document.path in added and not doubt_about(ended.text, ended.state):
+            document = document._replace(modified=added[document.path])
+        item = decision(document, ended, place)
+        yield _tied(space, item, file) if isinstance(item, ImportedMemory) else item
 
 
 def decision(document: SourceNote, status: RecordStatus, place: str) -> ImportedMemory | Skipped:
@@ -96,9 +116,55 @@ def decision(document: SourceNote, status: RecordStatus, place: str) -> Imported
         tags=["adr"],
         status=RETIRED if status.state == ENDED else ACTIVE,
     )
-    created = moment(field(document, "date")[:10]) or document.created
+    created = _day_in(field(document, "date") or document.section("date")) or document.created
     doubt = doubt_about(status.text, status.state)
     return ImportedMemory(document.path, place, draft, created, doubt=doubt)
+
+
+def _tied(space: Workspace, item: ImportedMemory, file: Path) -> ImportedMemory:
+    """Anchor the whole file. A quoted "Accepted" would outlast a "Superseded by" below it."""
+    sources = space.sources
+    path = sources.worktree.relative(str(file), file.parent)
+    if item.draft.status != ACTIVE or not path or not (source := sources.worktree.get(path)):
+        return item
+    anchor = sources.fingerprinted(Anchor(path), source)
+    return item._replace(anchors=(str(anchor),), commit=sources.history.head)
+
+
+def _with_title(record: SourceNote) -> SourceNote:
+    """Take a leading `##` heading as the title, unless it opens a section such as `Context`."""
+    first = next(iter(sections(record.body)), None)
+    if record.heading or first is None or first.start:
+        return record
+    heading = first.trail[0][:500]
+    is_telling = " " in heading or heading.casefold() in record.stem.casefold()
+    if not is_telling or re.fullmatch(_SECTION, heading):
+        return record
+    body = re.sub(r"\A-{2,} *\n", "", record.body.partition("\n")[2])
+    return record._replace(heading=heading, body=body.strip())
+
+
+def _day_in(text: str) -> str:
+    """Read `2020-03-01`, `2020/03/01`, `1 March 2020` or `Mar 1st, 2020`."""
+    line = text.partition("\n")[0].lower()
+    months = [n for n in range(1, 13) if re.search(rf"\b{month_abbr[n].lower()}", line)]
+    day, year = re.search(r"\b(\d\d?)(?!\d)", line), re.search(r"\b\d{4}\b", line)
+    spelled = f"{year[0]}-{months[0]:02}-{int(day[1]):02}" if months and day and year else ""
+    return moment(str(day_in_path(line) or spelled))
+
+
+def _days_added(folder: Checkout, paths: Sequence[str]) -> dict[str, str]:
+    """Return the day of each file's first commit."""
+    options = ("--diff-filter=A", "--no-renames", "--no-show-signature", "--relative", "-z")
+    folders = {f":(literal){posixpath.dirname(path) or '.'}" for path in paths}
+    log = folder.git("log", *options, "--name-only", "--format=/%as", "--", *folders) or b""
+    days, day = {}, ""
+    for entry in log.decode(errors="replace").split("\0"):
+        if entry.startswith("/"):
+            day = entry[1:]
+        else:
+            days[entry.strip()] = day
+    return days
 
 
 def _is_record(document: SourceNote, status: RecordStatus) -> bool:
