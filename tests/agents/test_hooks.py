@@ -55,7 +55,7 @@ def test_a_session_starts_with_the_brief_and_one_line_for_the_user(agent, saved,
 
 def test_an_empty_memory_tells_the_user_and_not_the_model(agent):
     assert agent.start() == ""
-    assert agent.answer["systemMessage"] == "Pumice: memory is empty."
+    assert agent.answer["systemMessage"] == "Pumice: memory is empty (`/seed` fills it)."
 
 
 def test_a_memory_is_given_once_until_the_context_is_compacted(agent, saved):

@@ -26,6 +26,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "remember": ("remember", "revise", "retire", "confirm", "pin", "unpin", "forget"),
         "recall": ("recall", "brief", "list", "show"),
         "review": ("review", "keep"),
+        "seed": ("seed",),
         "serve": ("ui",),
         "search": ("search", "read"),
     },

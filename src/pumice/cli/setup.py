@@ -72,6 +72,8 @@ def _print_setup(call: Invocation, result: Setup, remove: bool) -> None:
     elif not call.dry_run and any(host.changes for host in result.hosts):
         closing = "Your memories are kept." if remove else "`pumice doctor` checks the wiring."
         say(f"Restart any agent that is running. {closing}")
+        if not remove:
+            say("To start a repository's memory, ask your agent there to follow `pumice seed`.")
 
 
 def _by_place(changes: list[FileChange]) -> dict[tuple[str, Path], list[str]]:

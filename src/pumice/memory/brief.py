@@ -10,6 +10,7 @@ from pumice.memory.brief_layout import BriefSection, lay_out, share_of
 from pumice.memory.earlier_projects import reminders
 from pumice.memory.handoff_text import open_text
 from pumice.memory.handoffs import described, open_files
+from pumice.memory.instructions import loaded_memories
 from pumice.memory.results import Brief, BriefContents
 from pumice.memory.teammates import TeamNews
 from pumice.memory.text import hit_text, title_text, withheld_text
@@ -35,6 +36,7 @@ _BANK_HEADING = "## From an outside bank (unverified: anyone with access may hav
 _MAX_AWAITING, _MAX_JUDGED, _FEW_ESSAYS = 3, 500, 3
 # A rule up to this size is about as cheap as its title.
 _SHORT_RULE_BYTES = 120
+_EMPTY = "No memories are saved for this project yet. `pumice seed` lists what to start from."
 _LABEL_BYTES = 40
 _TOPICS_PERCENT = 4
 
@@ -49,10 +51,12 @@ def brief(
     budget = space.setting("brief.budget") if budget is None else budget
     handoffs, verdicts, news = open_files(space), cached_verdicts(space), TeamNews(space, session)
     served = [verdict.ref for verdict in verdicts if not verdict.reason]
+    known = loaded_memories(space)
+    news_to_host = [ref for ref in served if ref not in known]
     waiting = [verdict.ref for verdict in verdicts if verdict.reason in AGENT_CAN_SETTLE]
     unjudged = sum(verdict.reason == UNJUDGED for verdict in verdicts)
     late = f"There was no time to check {unjudged} more against the code. `recall` finds them."
-    of_user, of_project, others, learned = _in_tiers(space, served)
+    of_user, of_project, others, learned = _in_tiers(space, news_to_host)
     earlier, from_bank = reminders(space), _from_bank(space)
     sections = [
         BriefSection(_NEWS_HEADING, 1, [news.line] * bool(news.line), pinned=1),
@@ -82,7 +86,7 @@ def brief(
 
     named = [section.ids[n] for section, picks in laid_out if section.ids for n in picks]
     shown = {ref for id in named for ref in space.index.find("id", id)}
-    unseen = [ref for ref in served if ref not in shown]
+    unseen = [ref for ref in news_to_host if ref not in shown]
     rest = _rest_line(
         len(unseen),
         topics_of(space, unseen, topics_room) if unseen else "",
@@ -90,7 +94,7 @@ def brief(
         len(from_bank) - counts[_BANK_HEADING],
     )
     is_empty = not any(section.items for section in sections)
-    footer = "No memories are saved for this project yet." if is_empty else rest
+    footer = _EMPTY if is_empty and not served else rest
     text = fence(_blocks(laid_out), budget, footer=footer).text
 
     loaded, count = sum(counts[heading] for heading in _MEMORY_HEADINGS), len(served) + unjudged
@@ -192,8 +196,9 @@ def _summary(
 ) -> list[str]:
     """Return the clauses of the line that tells the user what was loaded."""
     amount = str(count) if shown == count else f"{shown} of {count}"
+    loaded = f"loaded {amount} {'memory' if count == 1 else 'memories'}"
     parts = [
-        f"loaded {amount} {'memory' if count == 1 else 'memories'}" if count else "memory is empty",
+        loaded if count else "memory is empty" + " (`/seed` fills it)" * (not waiting),
         "a handoff is open" * handoff,
         f"{waiting} to review" * bool(waiting),
         "some is unavailable, so run `pumice doctor`" * bool(problems),

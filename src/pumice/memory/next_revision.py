@@ -27,6 +27,7 @@ from pumice.records.model import (
 from pumice.records.verdict import CheckedCode, Verdict, best_check, is_expired, statement, ties_of
 from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.instructions import without_old_instructions
 lazy from pumice.memory.review import require_as_shown
 
 _RETIREMENT = "No longer true."
@@ -91,6 +92,7 @@ def next_revision(
         base = with_ties(base, ties := refreshed(space, code))
         for news in new_ties(code, ties):
             space.notice(f"The revision {news}")
+        base = without_old_instructions(space, base, verdict)
     elif not base.evidence and draft.anchors is None and draft.body is not None:
         # The evidence is dropped, so the anchors decide from now on, and the text is about today.
         base = with_ties(base, refreshed(space, CheckedCode(parent.commit, ties_of(base))))

@@ -23,6 +23,7 @@ from pumice.records.reasons import Reason
 from pumice.records.verdict import Verdict
 from pumice.workspace.time_limit import in_time, seconds_left
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.instructions import is_loaded
 lazy from pumice.workspace.verdict_cache import all_verdicts, cached_verdicts, moved_memories
 
 _FILE_RANKING_DEPTH = 100
@@ -41,6 +42,8 @@ class Question(NamedTuple):
     gate: Gate = Gate.RECALL
     among: Sequence[str] | None = None
     """The memories to choose from, in order, where the caller has found them already."""
+    only_news: bool = False
+    """Leave out what the host has read in its own instruction files."""
 
 
 def recall(space: Workspace, question: Question) -> Recalled:
@@ -56,6 +59,8 @@ def recall(space: Workspace, question: Question) -> Recalled:
             continue
         if verdict.reason:
             held_back.append(verdict)
+            continue
+        if question.only_news and is_loaded(space, verdict):
             continue
         # Two machines may each have saved the same guidance.
         revision = verdict.revision

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from textwrap import indent
 
+from pumice.code.instruction_files import OUTDATED
 from pumice.memory.results import Change, Confirmed, Evidence, Review, ReviewItem
 from pumice.memory.text import titled
 from pumice.records.reasons import STALE
@@ -100,6 +101,8 @@ def _terse_blocks(group: Sequence[ReviewItem]) -> Iterator[str]:
             text = _terse_change(change)
             is_repeat = text == shared and item is not group[0]
             lines.append(f"The same change as {group[0].id}." if is_repeat else text)
+        if places := item.detail.partition(f"; {OUTDATED} ")[2]:
+            lines.append(f"{places}.")
         yield "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from pumice.code.ties import parse_ties
 from pumice.ranking.analysis import query_terms
-from pumice.records.model import Revision
+from pumice.records.model import SEED_TAG, Revision
 from pumice.workspace.workspace import Workspace
 
 _SAMPLE = 100
@@ -31,6 +31,5 @@ def _subjects(revision: Revision) -> Sequence[str]:
     files = [
         PurePosixPath(tie.path).name for tie in parse_ties(revision.evidence, revision.anchors)
     ]
-    return (
-        revision.tags or files or [*filter(query_terms, re.findall(_WORD, revision.title.lower()))]
-    )
+    tags = [tag for tag in revision.tags if not tag.startswith(SEED_TAG)]
+    return tags or files or [*filter(query_terms, re.findall(_WORD, revision.title.lower()))]

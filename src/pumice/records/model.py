@@ -11,6 +11,8 @@ MARKS = ("confirm", "withdraw", "erase", "pin", "unpin", "keep")
 ACTIVE, RETIRED = "active", "retired"
 STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RETIRED}
 LEARNED_LABEL = "learned by an agent, not reviewed"
+SEED_TAG = "from/"
+"""Opens the tag that says which item of `seed` a memory was made from."""
 
 MAX_TITLE = 160
 MAX_BODY = 12_000

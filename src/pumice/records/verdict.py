@@ -11,6 +11,7 @@ from pumice.records.history import History, Version
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import ACTIVE, PERSONAL, Damage, Mark, Revision
 from pumice.records.reasons import Reason
+lazy from pumice.code.instruction_files import outdated_instructions
 
 
 class World(NamedTuple):
@@ -98,7 +99,8 @@ def judge(history: History, world: World) -> Verdict | None:
         return verdict._replace(reason=Reason.CONFLICT, detail=detail)
     for reason, state in ((Reason.SOURCE_CHANGED, "changed"), (Reason.SOURCE_MISSING, "missing")):
         if broken := [check for _, check in verdict.code.broken if check.state == state]:
-            return verdict._replace(reason=reason, detail=_what_broke(broken))
+            clauses = _what_broke(broken), outdated_instructions(verdict.code.checks)
+            return verdict._replace(reason=reason, detail="; ".join(filter(None, clauses)))
     return verdict
 
 

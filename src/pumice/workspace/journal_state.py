@@ -56,6 +56,8 @@ class NoteState:
         """By id: a digest of what an imported note said."""
         self.import_sources = StateMap[dict[str, list[Any]]](db, "import rolls")
         """By a digest of the source: the files that it had at the last import."""
+        self.skipped_leads = StateMap[list[str]](db, "skipped leads")
+        """By a project's key: the items of `seed` that were found to be worth no memory."""
 
     def close(self) -> None:
         self._db.close()

@@ -258,7 +258,8 @@ def _about_files(
 
 def _cued(space: Workspace, event: Event, since: int, session: SessionLog) -> Iterator[_Item]:
     """A literal cue brings even a memory that was shown, as the agent may just have ignored it."""
-    for item in _recalled(space, concerns.for_literals(space, event, session), "a cue fired"):
+    fired = concerns.for_literals(space, event, session)
+    for item in _recalled(space, fired, "a cue fired", only_news=False):
         yield item._replace(key=item.id + CUED) if item.key == item.id else item
     written = concerns.for_written_files(space, event, since, session)
     yield from _recalled(space, written, "it applies to a file that was written")
@@ -293,10 +294,12 @@ def _matches(space: Workspace, event: Event, triggers: Triggers) -> Iterator[_It
                 )
 
 
-def _recalled(space: Workspace, question: Question, why: str) -> Iterator[_Item]:
+def _recalled(
+    space: Workspace, question: Question, why: str, *, only_news: bool = True
+) -> Iterator[_Item]:
     if question.among == []:
         return
-    recalled = recall(space, question)
+    recalled = recall(space, question._replace(only_news=only_news))
     for hit in recalled.results:
         reason = f"{why} (score {hit.score:.1f})" if hit.score else why
         yield _Item(

@@ -3,7 +3,7 @@
 import json
 from importlib.resources import files
 
-_COMMANDS = ("remember", "memory", "handoff")
+_COMMANDS = ("remember", "memory", "handoff", "seed")
 
 
 def skill_files() -> dict[str, str]:

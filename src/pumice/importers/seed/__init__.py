@@ -1,0 +1,1 @@
+"""What a repository already knows, as a list for an agent to turn into memories."""
