@@ -36,6 +36,7 @@ lazy from pumice.memory.status import show, status
 lazy from pumice.pages.home import HomePage, refresh_home
 lazy from pumice.records.drafts import Draft, checked_evidence
 lazy from pumice.records.json_drafts import drafts_from
+lazy from pumice.records.model import REPOSITORY
 lazy from pumice.sharing.results import Published
 lazy from pumice.workspace.bank_connection import HINDSIGHT, MCP, BankConnection
 lazy from pumice.workspace.connections import FOLDER, OBSIDIAN, SERVER
@@ -259,6 +260,7 @@ class Memory:
         folder: str | os.PathLike[str] | None = None,
         *,
         obsidian: str | None = None,
+        repo: bool = False,
         key: str = "",
         certificate: str = "",
         default: bool = False,
@@ -266,11 +268,11 @@ class Memory:
         publish_learnings: bool = False,
         root: str | None = None,
     ) -> results.Connected:
-        """Share new memories through a vault: a folder, a server's URL, or Obsidian's REST API."""
-        if bool(folder) == bool(obsidian):
-            raise InvalidInput("One vault is needed", hint="Give either a folder or `obsidian`.")
+        """Share new memories through a folder, a server's URL, Obsidian or the repository."""
+        if bool(folder) + bool(obsidian) + repo != 1:
+            raise InvalidInput("One vault is needed", hint="Give a folder, `obsidian` or `repo`.")
         kind, target = (OBSIDIAN, obsidian) if obsidian else (FOLDER, os.fspath(folder or ""))
-        kind = SERVER if is_url(folder) else kind
+        kind = REPOSITORY if repo else SERVER if is_url(folder) else kind
         request = ConnectRequest(kind, target, default, project_id, publish_learnings, root)
         space = self.workspace()
         with space.locked():

@@ -26,6 +26,7 @@ _BANK_OPTIONS = ("hindsight", "mcp", "bank", *_TOOL_OPTIONS)
     is_flag=True,
     help="Your own vault: for personal memories, and projects with no connection of their own.",
 )
+@click.option("--repo", is_flag=True, help="Keep them in .pumice/, to be committed with the code.")
 @click.option("--project-id", metavar="ID", help="The project's id or key on your other machines.")
 @click.option("--publish-learnings", is_flag=True, help="Also share what agents learn unasked.")
 @click.option("--root", metavar="FOLDER", help="Pumice's folder in the vault. Default: Pumice.")
@@ -44,7 +45,7 @@ _BANK_OPTIONS = ("hindsight", "mcp", "bank", *_TOOL_OPTIONS)
 @click.option("--recall-tool", metavar="NAME", help="With --mcp. Default: recall.")
 @click.option("--forget-tool", metavar="NAME", help="With --mcp; clears the bank. Default: forget.")
 def connect(call: Invocation, target: str | None, obsidian: str | None, **request: Any) -> None:
-    """Share this project's new memories through a vault.
+    """Share this project's new memories through a vault, or the repository.
 
     TARGET is the vault's folder, or the https:// address of a Pumice server.
     Without it, Obsidian's vaults on this computer are offered.
@@ -55,10 +56,13 @@ def connect(call: Invocation, target: str | None, obsidian: str | None, **reques
     if bank:
         _connect_bank(call, bank, has_vault=any([target, obsidian, *request.values()]))
         return
-    if target and obsidian:
-        raise click.UsageError("Give either TARGET or --obsidian")
+    if bool(target) + bool(obsidian) + request["repo"] > 1:
+        raise click.UsageError("Give either TARGET or --obsidian or --repo")
     if request["certificate"] and not (obsidian or is_url(target)):
         raise click.UsageError("--certificate goes with --obsidian or a server")
+    if request["repo"]:
+        call.answer(call.memory.connect(**request), lambda _: _print_repository(call))
+        return
     if obsidian:
         result = call.memory.connect(obsidian=obsidian, key=_key(), **request)
     elif target and is_url(target):
@@ -134,6 +138,12 @@ def _chosen_vault() -> str:
         say(f"{number}  {vault}", error=True)
     choice: int = click.prompt("Which vault", type=click.IntRange(1, len(vaults)), err=True)
     return vaults[choice - 1]
+
+
+def _print_repository(call: Invocation) -> None:
+    say(f"{call.verb('Connected', 'connect')} this repository.")
+    say("New memories are files in .pumice/ from now on. Commit them with the code.")
+    say("`pumice publish --all` moves the earlier ones there.")
 
 
 def _print_connected(call: Invocation, result: Connected) -> None:

@@ -9,7 +9,7 @@ from pumice.cli.invocation import Count, Invocation, command, narrowing, offerin
 from pumice.cli.output import print_fenced, say
 from pumice.memory.results import Recalled, Shown, Side
 from pumice.memory.text import file_and_line, hit_text, recalled_text, withheld_text
-from pumice.records.model import LEARNED_LABEL
+from pumice.records.model import LEARNED_LABEL, REPOSITORY_LABEL
 from pumice.records.reasons import NEEDS_REVIEW, Reason
 
 _budget = click.option(
@@ -81,11 +81,13 @@ def _print_list(listed: Recalled) -> None:
     lines = []
     for hit in listed.results:
         notes = " (personal)" * hit.personal + " (pinned)" * hit.pinned + " (learned)" * hit.learned
+        notes += " (repository)" * hit.repository
         lines.append(f"{hit.id}  {hit.freshness:<14}  {hit.kind:<10}  {hit.title}{notes}")
     if lines:
         say("\n".join(lines))
     for item in listed.withheld:
-        say(f"{item.id}  {item.reason:<26}  {item.title}", style="yellow")
+        notes = " (repository)" * item.repository
+        say(f"{item.id}  {item.reason:<26}  {item.title}{notes}", style="yellow")
     if not (listed.results or listed.withheld):
         say('No memories yet. Save one with `pumice remember "..."`.')
     for line in listed.reminders:
@@ -114,7 +116,7 @@ def _print_shown(shown: Shown) -> None:
         "tags": ", ".join(shown.tags),
         "key": ", ".join(f"{side.key} = {side.value}" for side in current if side.key),
         "saved": "; ".join(map(_origin, current)),
-        "file": shown.file,
+        "file": shown.file + f" ({REPOSITORY_LABEL})" * shown.repository,
     }
     for name, value in facts.items():
         if value:

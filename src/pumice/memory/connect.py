@@ -9,7 +9,7 @@ from pumice.code.identity.project import key_of, valid_id
 from pumice.errors import Conflict, InvalidConfig, InvalidInput, NotFound
 from pumice.memory.results import Connected, Disconnected
 from pumice.records.layout import DEFAULT_ROOT, Mount, check_format, write_marker
-from pumice.records.model import new_id
+from pumice.records.model import REPOSITORY, new_id
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store, checked_path
 from pumice.stores.server import NotPermitted
@@ -44,6 +44,8 @@ def connect(space: Workspace, request: ConnectRequest) -> Connected:
     """Connect this project, or with `default` the user, to a vault."""
     if request.kind == SERVER:
         request = _server_request(request)
+    if request.kind == REPOSITORY:
+        request = _repository_request(space, request)
     config = Config.load(space.home.config)
     project_id = _project_id(space, config, request)
     table = DEFAULT_TABLE if request.default else project_table(config, project_id)
@@ -54,13 +56,15 @@ def connect(space: Workspace, request: ConnectRequest) -> Connected:
     ids = [project_id, space.project.alias] if may_use_alias else [project_id]
     if connection.kind == SERVER:
         projects, warnings = _join_server(space, connection, request.key, ids)
+    elif connection.kind == REPOSITORY:
+        projects, warnings = [], _repository_warnings(space, earlier)
     else:
         projects, warnings = _join_vault(space, connection, request.key, is_new=is_new)
     if not request.default:
         project_id = _known_id(ids, projects)
         table = project_table(config, project_id)
     if not space.dry_run:
-        if connection.kind != FOLDER:
+        if connection.kind not in (FOLDER, REPOSITORY):
             write_file(connection.key_file(space.home), request.key.encode())
         if request.project_id is not None and project_id != space.project.id:
             name_folder(space, config, space.project.folder, project_id)
@@ -140,6 +144,28 @@ def _server_request(request: ConnectRequest) -> ConnectRequest:
             "The address holds a token in the wrong place", hint="Give it as https://HOST/t/TOKEN."
         )
     return request._replace(target=address, key=token or request.key, root=DEFAULT_ROOT)
+
+
+def _repository_request(space: Workspace, request: ConnectRequest) -> ConnectRequest:
+    if request.default or request.root:
+        raise InvalidInput(
+            "A repository holds only its own memories, in .pumice/",
+            hint="Leave out --default and --root.",
+        )
+    if space.project.checkout.git_dir is None:
+        raise InvalidInput(
+            f"{space.start} is not in a git repository", hint="Run `git init` first."
+        )
+    return request._replace(target=".pumice", root=DEFAULT_ROOT)
+
+
+def _repository_warnings(space: Workspace, earlier: Connection | None) -> list[str]:
+    warnings = []
+    if space.project.checkout.git("check-ignore", "-q", ".pumice/memory.md") is not None:
+        warnings.append("Git ignores .pumice/, so no clone gets it. Take it out of .gitignore.")
+    if earlier and earlier.kind != REPOSITORY:
+        warnings.append(f"It replaces {earlier.target}, whose notes are no longer read.")
+    return warnings
 
 
 def _join_server(

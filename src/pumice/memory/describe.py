@@ -6,7 +6,7 @@ from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.memory.results import Evidence, Hit, Side, Withheld
 from pumice.records.layout import BUILT_IN
-from pumice.records.model import PERSONAL, Copy, Revision
+from pumice.records.model import PERSONAL, REPOSITORY, Copy, Revision
 from pumice.records.verdict import Verdict
 from pumice.sharing.refusals import lost_connection
 from pumice.sharing.results import OutboxState, Publication
@@ -23,7 +23,8 @@ def hits(space: Workspace, verdicts: Sequence[Verdict]) -> list[Hit]:
 
 def withheld(verdict: Verdict) -> Withheld:
     id, memory = current_id(verdict), verdict.history.memory
-    return Withheld(id, memory, title(verdict), verdict.reason, verdict.detail, verdict.heads)
+    named = Withheld(id, memory, title(verdict), verdict.reason, verdict.detail, verdict.heads)
+    return named._replace(repository=verdict.history.project == REPOSITORY)
 
 
 def side(space: Workspace, revision: Revision, copy: Copy, *, current: bool) -> Side:
@@ -146,4 +147,5 @@ def _hit(space: Workspace, verdict: Verdict, distances: dict[str, int]) -> Hit:
         learned=verdict.history.awaits_keeping,
         shared=revision.project != PERSONAL and (space.is_served or copy.vault != BUILT_IN),
         evidence=evidence(verdict),
+        repository=revision.project == REPOSITORY,
     )

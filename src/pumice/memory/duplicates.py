@@ -67,7 +67,7 @@ class Sayings:
 
 def ever_said(space: Workspace) -> Sayings:
     """Return every revision at hand, replaced ones included."""
-    records = (copy.record for mount in space.mounts for copy in space.index.copies_in(mount.id))
+    records = (copy.record for mount in space.scanned for copy in space.index.copies_in(mount.id))
     return Sayings(record for record in records if isinstance(record, Revision))
 
 

@@ -81,6 +81,8 @@ def _notes(space: Workspace) -> tuple[dict[str, bytes], list[Skipped]]:
         refusal = why_not_share(Audience.EXPORT, verdict or unjudged(history))
         if refusal is Refusal.LOCAL_MEMORY:
             skipped += [Skipped(history.memory, "It was saved with --local")] if verdict else []
+        elif refusal is Refusal.IN_REPOSITORY:
+            skipped += [Skipped(history.memory, "It is in .pumice/")] if verdict else []
         elif refusal and verdict:
             skipped.append(Skipped(history.memory, f"It is {verdict.reason}: {verdict.detail}"))
         else:

@@ -18,7 +18,7 @@ from pumice.memory.forget_handoffs import (
 from pumice.memory.results import Forgotten
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN
-from pumice.records.model import PERSONAL, Copy, Mark, digest_of, reference
+from pumice.records.model import PERSONAL, REPOSITORY, Copy, Mark, digest_of, owner_of, reference
 from pumice.sharing.bank.outbox import held_by_other_banks
 from pumice.sharing.deliver import present_key
 from pumice.sharing.save import bank_delivery, save
@@ -30,6 +30,8 @@ from pumice.workspace.lookup import find_all, split_prefixes
 from pumice.workspace.scrub_indexes import scrub_memory_indexes, scrub_note_indexes
 from pumice.workspace.workspace import Workspace
 lazy from pumice.pages.purge import purge
+lazy from pumice.records.repository_format import moved_to
+lazy from pumice.sharing import repository
 
 
 def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = False) -> Forgotten:
@@ -39,12 +41,17 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     files.update(by_name(space, files))
     handoffs = {file.id for file in files}
     if ids is None:
-        histories = [v.history for v in space.verdicts() if v.history.project != PERSONAL]
+        spared = [PERSONAL] if space.repository_connection else [PERSONAL, REPOSITORY]
+        histories = [v.history for v in space.verdicts() if v.history.project not in spared]
     else:
         handoffs, ids = split_prefixes(space, ids, handoffs)
         found = find_all(space, ids) if ids or not (clear_bank or handoffs) else []
         histories = _with_identical_notes(space, [named.verdict.history for named in found])
     copies = [copy for history in histories for copy in _erasable(space, history)]
+    if in_repository := [copy for copy in copies if copy.vault == REPOSITORY]:
+        for copy in in_repository:
+            repository.as_indexed(space, copy)
+        space.notice("Git's history keeps whatever was committed in .pumice/.")
     notes = sorted(file for file in files if file.id in handoffs)
     places = _places(copies, notes)
     result = Forgotten(
@@ -67,7 +74,7 @@ def forget(space: Workspace, ids: Sequence[str] | None, *, clear_bank: bool = Fa
     disconnected: set[str] = set()
     if result.forgotten and not space.dry_run:
         erased = [*histories, *(as_history(space, id) for id in handoffs)]
-        marks = Erasures(space).begin(erased)
+        marks = Erasures(space).begin([h for h in erased if h.project != REPOSITORY])
         if handoffs:
             queue_marks(space, marks, handoffs)
             disconnected = scrub_handoffs(space, handoffs) - {mount.id for mount in space.mounts}
@@ -134,13 +141,19 @@ def _is_beyond_reach(space: Workspace, history: History) -> bool:
 
 
 def _with_identical_notes(space: Workspace, histories: Sequence[History]) -> list[History]:
-    """Add the typed notes of the same text, which go by the same id."""
+    """Add the typed notes of the same text, which go by the same id, and what a move left."""
     found = {reference(history): history for history in histories}
     for history in histories:
         for ref in (ref for id in history.heads for ref in space.index.find("id", id)):
             other = space.index.history(ref)
-            if other and (other.project == PERSONAL) == (history.project == PERSONAL):
+            if other and owner_of(other) == owner_of(history):
                 found[ref] = other
+    in_repository = {history.memory for history in histories if history.project == REPOSITORY}
+    for other in space.index.histories() if in_repository else ():
+        if other.project != REPOSITORY and any(
+            moved_to(r) in in_repository for r, _ in other.versions
+        ):
+            found[reference(other)] = other
     return list(found.values())
 
 

@@ -22,6 +22,7 @@ from pumice.records.model import (
     Mark,
     Revision,
     new_id,
+    owner_of,
     reference,
 )
 from pumice.records.verdict import CheckedCode, Verdict, best_check, is_expired, statement, ties_of
@@ -29,6 +30,7 @@ from pumice.workspace.authorship import Signature
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.instructions import without_old_instructions
 lazy from pumice.memory.review import require_as_shown
+lazy from pumice.sharing import repository
 
 _RETIREMENT = "No longer true."
 # Each is checked wherever the newest text does not hold, and few branches lag further behind.
@@ -48,7 +50,12 @@ def first_revision(space: Workspace, draft: Draft, signature: Signature) -> Revi
     id = new_id()
     blank = Revision(id, id, PERSONAL if draft.personal else space.project.key, "", "")
     first = _applied(_with_given_ties(space, blank, draft), draft, signature)
-    return first._replace(names=todays_names(space, first))
+    first = first._replace(names=todays_names(space, first))
+    # A bank's clients find their documents again by properties that a repository's file lacks.
+    is_for_repository = space.repository_connection and not (draft.personal or draft.origin)
+    if is_for_repository and not repository.refusal(space, first):
+        return repository.placed(space, first)
+    return first
 
 
 def next_revision(
@@ -70,7 +77,7 @@ def next_revision(
     typed = [version.copies[0].path for version in verdict.versions if version.revision.typed]
     base = parent._replace(
         id=new_id(),
-        project=PERSONAL if history.project == PERSONAL else space.project.key,
+        project=owner_of(history, space.project.key),
         replaces=_lineage(verdict),
         expires="" if is_expired(parent, space.world.today) else parent.expires,
         local=history.knowledge.local,

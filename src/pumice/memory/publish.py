@@ -10,7 +10,7 @@ from pumice.records.drafts import Draft
 from pumice.records.format import render
 from pumice.records.handoff_format import HandoffNote
 from pumice.records.layout import BUILT_IN, Mount
-from pumice.records.model import ACTIVE, PERSONAL, Copy, Mark, Revision, reference
+from pumice.records.model import ACTIVE, PERSONAL, REPOSITORY, Copy, Mark, Revision, reference
 from pumice.records.verdict import Verdict
 from pumice.sharing.deliver import Delivery
 from pumice.sharing.refusals import HISTORY, MIRRORING, PRIVACY, bare_retirement, tells_more
@@ -23,6 +23,7 @@ from pumice.workspace.outbox import LOCAL, MARK, OWN_MARK, WITHDRAWAL, Entry
 from pumice.workspace.verdict_cache import is_publishable
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.handoffs import publishable_handoffs
+lazy from pumice.memory.move import move_to_repository
 lazy from pumice.sharing.bank.deliver import BankDelivery
 
 
@@ -32,26 +33,40 @@ def publish(space: Workspace, ids: Sequence[str] | None, *, allow_private: bool)
     handoffs, mount = publishable_handoffs(space), space.destination(space.project.key)
     bank = bank_delivery(space)
     if ids is None:
-        mount = mount if bank else _destination(space, space.project.key)
+        has_other = bank or space.repository_connection
+        mount = mount if has_other else _destination(space, space.project.key)
         chosen = list(space.verdicts())
         for_vault = [verdict for verdict in chosen if is_publishable(space, verdict)]
+        moving = [verdict for verdict in for_vault if _is_for_repository(space, verdict)]
         waived = [MIRRORING]
     else:
         handoffs, chosen = _named(space, ids, handoffs)
         for_vault = [v for v in chosen if mount or not bank or v.history.project == PERSONAL]
         mount = _destination(space, space.project.key) if handoffs else mount
+        moving = [verdict for verdict in chosen if _is_for_repository(space, verdict)]
         waived = [MIRRORING, HISTORY]
     batch = _Batch(space)
     for verdict in for_vault:
-        batch.add(verdict, named=ids is not None)
+        if not _is_for_repository(space, verdict):
+            batch.add(verdict, named=ids is not None)
     batch.entries += [handoff_entry(space, note, mount.id) for note in handoffs if mount]
     for_bank = [verdict for verdict in chosen if verdict.history.project != PERSONAL]
+    for_bank = [verdict for verdict in for_bank if not _is_for_repository(space, verdict)]
     if bank and ids is not None:
         _check_for_bank(space, for_bank)
     outcomes = batch.deliver(waived, allow_private=allow_private)
     if bank:
         bank.include(for_bank, allow_private=allow_private, again=ids is not None)
-    return _report(space, outcomes, bank)
+    if not moving:
+        return _report(space, outcomes, bank)
+    moved = move_to_repository(space, moving, allow_private=allow_private)
+    report = _report(space, outcomes, bank_delivery(space))
+    return report._replace(results=[*moved, *report.results])
+
+
+def _is_for_repository(space: Workspace, verdict: Verdict) -> bool:
+    owner = verdict.history.project
+    return owner == REPOSITORY or (owner != PERSONAL and space.repository_connection is not None)
 
 
 def retry(space: Workspace) -> Published:
@@ -192,6 +207,11 @@ def _destination(space: Workspace, project: str) -> Mount:
     if project == PERSONAL:
         raise NotFound(
             "A personal memory goes only to your own vault, and none is connected",
+            hint="Run `pumice connect FOLDER --default`.",
+        )
+    if space.repository_connection:
+        raise NotFound(
+            "A handoff never goes into the repository, and no vault of your own is connected",
             hint="Run `pumice connect FOLDER --default`.",
         )
     raise NotFound("This project has no connection", hint="Run `pumice connect FOLDER` first.")

@@ -32,6 +32,7 @@ from pumice.records.model import (
     MAX_CUES,
     MAX_GLOBS,
     PERSONAL,
+    REPOSITORY,
     RETIRED,
     Mark,
     Revision,
@@ -42,9 +43,10 @@ from pumice.records.verdict import Verdict, best_check, is_expired, statement, t
 from pumice.sharing.save import Receipt, receipt_for, save
 from pumice.workspace.authorship import sign
 from pumice.workspace.lookup import find_all, require_current
-from pumice.workspace.outbox import LOCAL, QUEUED
+from pumice.workspace.outbox import BLOCKED, LOCAL, QUEUED
 from pumice.workspace.workspace import Workspace
 lazy from pumice.memory.marks import confirmation
+lazy from pumice.sharing import repository
 
 # Each search for near memories costs milliseconds, and nobody reads them in an import.
 _MAX_BATCH_WITH_ADVICE = 100
@@ -76,6 +78,7 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
     results = []
     for (ref, duplicate, hint), draft, redactions in planned:
         revision, receipt = batch.result(ref, receipts)
+        receipt = _kept_out_of_repository(space, revision, receipt)
         similar, hints = advice.get(ref, ([], []))
         if duplicate and receipt.publication == LOCAL and _could_be_shared(space, revision):
             hints = [f"It is only on this machine. `pumice publish {revision.id}` shares it."]
@@ -136,7 +139,9 @@ class _Batch:
 
     def result(self, ref: str, receipts: dict[str, Receipt]) -> tuple[Revision, Receipt]:
         if ref in self.revisions:
-            return self.revisions[ref], receipts[self.revisions[ref].id]
+            receipt = receipts[self.revisions[ref].id]
+            # A repository's memory keeps its id through every revision.
+            return self.revisions[ref]._replace(id=receipt.copy.record.id), receipt
         revision, copies = self._unchanged[ref].versions[0]
         return revision, receipt_for(self._space, copies)
 
@@ -242,7 +247,7 @@ class _Batch:
             return _Outcome(ref, duplicate=True, hint=hint)
         if inherits:
             self.marks += carried_confirmations(verdict, new)
-        elif set(verdict.heads).intersection(new.succeeds):
+        elif set(verdict.heads).intersection(new.succeeds) and new.project != REPOSITORY:
             hint = "Branches that have the old code keep the old text, unless you add --everywhere."
         return self._stage(new)._replace(hint=hint)
 
@@ -276,7 +281,17 @@ def _publication_hint(receipt: Receipt) -> str:
 
 def _could_be_shared(space: Workspace, revision: Revision) -> bool:
     is_fit = revision.status == ACTIVE and may_share(Audience.VAULT, revision=revision)
-    return is_fit and space.destination(revision.project) is not None
+    has_repository = space.repository_connection and revision.project != PERSONAL
+    return is_fit and bool(has_repository or space.destination(revision.project))
+
+
+def _kept_out_of_repository(space: Workspace, revision: Revision, receipt: Receipt) -> Receipt:
+    """Report a text that names a private address as blocked, as a vault's connection would."""
+    if space.repository_connection and receipt.publication == LOCAL:
+        is_meant = revision.project != PERSONAL and _could_be_shared(space, revision)
+        if is_meant and (reason := repository.block_reason(space, revision)):
+            return receipt._replace(publication=BLOCKED, reason=reason)
+    return receipt
 
 
 def _would_unshare(old: Verdict, new: Revision) -> bool:
@@ -291,6 +306,9 @@ def _would_unshare(old: Verdict, new: Revision) -> bool:
 def _is_repeat(new: Revision, old: Revision) -> bool:
     """Tell whether two revisions of the same wording are the same guidance."""
     if (new.project == PERSONAL) != (old.project == PERSONAL):
+        return False
+    # The user's own memory must not vanish with a branch, or because a clone says the same.
+    if old.project == REPOSITORY != new.project:
         return False
     # Replacing or deleting one document must not take text from another.
     if (new.document, new.part) != (old.document, old.part):

@@ -54,6 +54,8 @@ class Hit(NamedTuple):
     """It is the project's, and lies where others may read it."""
     abridged: bool = False
     """The budget had no room for all of it, so `body` is only the passage that matches."""
+    repository: bool = False
+    """It is a file in the checkout's `.pumice/`."""
 
 
 class Withheld(NamedTuple):
@@ -66,6 +68,7 @@ class Withheld(NamedTuple):
     detail: str
     revisions: list[str]
     """The current revisions, which `revise` and `retire` must name."""
+    repository: bool = False
 
 
 class Recalled(NamedTuple):
@@ -201,6 +204,7 @@ class ReviewItem(NamedTuple):
     reason: str
     detail: str
     revisions: list[str]
+    repository: bool
     next_step: str
     sides: list[Side]
     changes: list[Change]
@@ -247,6 +251,7 @@ class Shown(NamedTuple):
     when: list[str]
     applies_to: list[str]
     learned: bool
+    repository: bool = False
 
 
 class ProjectInfo(NamedTuple):

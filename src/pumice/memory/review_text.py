@@ -7,6 +7,7 @@ from textwrap import indent
 from pumice.code.instruction_files import OUTDATED
 from pumice.memory.results import Change, Confirmed, Evidence, Review, ReviewItem
 from pumice.memory.text import titled
+from pumice.records.model import REPOSITORY_LABEL
 from pumice.records.reasons import STALE
 
 _SHORT_QUEUE = 3
@@ -55,7 +56,7 @@ def group_lines(group: Sequence[ReviewItem]) -> Iterator[str]:
         yield f"One change broke these {len(group)}:"
     shown: list[Change] = []
     for item in group:
-        yield f"[{item.id}] {item.title}"
+        yield f"{_named(item)} {item.title}"
         yield f"{item.reason}: {item.detail}"
         for number, side in enumerate(item.sides, 1):
             if len(item.sides) > 1:
@@ -85,6 +86,10 @@ def confirmed_lines(result: Confirmed, verb: str = "Confirmed") -> list[str]:
     return [done, *result.accepted]
 
 
+def _named(item: ReviewItem) -> str:
+    return f"[{item.id}]" + f" ({REPOSITORY_LABEL})" * item.repository
+
+
 def _is_doubtful(item: ReviewItem) -> bool:
     return any(c.quote or c.lost or not (c.can_confirm and c.diff) for c in item.changes)
 
@@ -94,7 +99,7 @@ def _terse_blocks(group: Sequence[ReviewItem]) -> Iterator[str]:
     for item in group:
         is_whole = _is_doubtful(item) or item.sides[0].body.startswith(item.title.rstrip("…"))
         text = titled(item.title, item.sides[0].body) if is_whole else item.title
-        lines = [f"[{item.id}] {text.replace('\n', '\n ')}"]
+        lines = [f"{_named(item)} {text.replace('\n', '\n ')}"]
         # Every proposal is shown, as confirming takes them all. Of the other diffs, the first is.
         first, *others = item.changes
         for change in (first, *(c for c in others if c.quote or c.state == "missing")):

@@ -8,7 +8,7 @@ from pumice.memory.erasures import left_behind
 from pumice.memory.results import ConnectionInfo, Counts, ProjectInfo, Shown, Status
 from pumice.records.history import stand_in
 from pumice.records.layout import Mount
-from pumice.records.model import PERSONAL, Revision, reference
+from pumice.records.model import PERSONAL, REPOSITORY, Revision, reference
 from pumice.records.reasons import Reason
 from pumice.sharing.save import bank_delivery
 from pumice.system.folders import split_vault_notices
@@ -56,6 +56,7 @@ def show(space: Workspace, id: str) -> Shown:
         path=now.path if now else "",
         file=now.file if now else "",
         history=list(sides.values()),
+        repository=history.project == REPOSITORY,
         absent=sorted(history.knowledge.replaced - no_revisions - {id for id, _ in texts}),
     )
 
@@ -73,7 +74,7 @@ def status(space: Workspace) -> Status:
     return Status(
         project=project_info(space),
         vault=str(space.home.vault),
-        connection=_connection_info(space, space.destination(space.project.key)),
+        connection=_connection_info(space, _shared_in(space)),
         own_connection=_connection_info(space, space.destination(PERSONAL)),
         bank=info,
         memories=Counts(
@@ -83,6 +84,14 @@ def status(space: Workspace) -> Status:
         erased=left_behind(space),
         diagnostics=space.diagnostics(),
     )
+
+
+def _shared_in(space: Workspace) -> Mount | None:
+    if connection := space.repository_connection:
+        mount = space.mount(REPOSITORY)
+        label = str(mount.store.file(mount.root))
+        return mount._replace(label=label, mirrors_learnings=connection.publish_learnings)
+    return space.destination(space.project.key)
 
 
 def _connection_info(space: Workspace, mount: Mount | None) -> ConnectionInfo | None:

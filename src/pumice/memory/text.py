@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pumice.memory.outcome import outcome_lines
 from pumice.memory.results import Evidence, Hit, Recalled, Saved, Withheld
 from pumice.privacy.fence import Fenced, fence
-from pumice.records.model import LEARNED_LABEL
+from pumice.records.model import LEARNED_LABEL, REPOSITORY_LABEL
 
 _MAX_PLACES = 3
 
@@ -35,7 +35,11 @@ def hit_text(hit: Hit) -> str:
 
 
 def title_text(hit: Hit) -> str:
-    return f"[{hit.id}] {hit.kind}{', learned' * hit.learned}, title only: {hit.title}"
+    return f"[{hit.id}] {_kind(hit)}{', learned' * hit.learned}, title only: {hit.title}"
+
+
+def _kind(hit: Hit) -> str:
+    return f"{'personal ' * hit.personal}{hit.kind}{f' {REPOSITORY_LABEL}' * hit.repository}"
 
 
 def titled(title: str, body: str) -> str:
@@ -46,7 +50,7 @@ def titled(title: str, body: str) -> str:
 
 def provenance(hit: Hit) -> str:
     """Say what a memory is, when and by whom it was saved, and what vouches for it."""
-    facts = [f"personal {hit.kind}" if hit.personal else hit.kind, hit.created[:10]]
+    facts = [_kind(hit), hit.created[:10]]
     facts += [f"by {hit.author}" * bool(hit.shared and hit.author), LEARNED_LABEL * hit.learned]
     lines: dict[str, str] = {}
     for evidence in hit.evidence:
@@ -76,7 +80,8 @@ def evidence_line(evidence: Sequence[Evidence]) -> str:
 def withheld_text(item: Withheld) -> str:
     ids = " ".join(item.revisions) or item.id
     detail = f": {item.detail}" if item.detail else ""
-    return f'[{ids}] withheld ({item.reason}{detail}), titled "{item.title}"'
+    source = f"{REPOSITORY_LABEL}, " * item.repository
+    return f'[{ids}] {source}withheld ({item.reason}{detail}), titled "{item.title}"'
 
 
 def saved_lines(saved: Saved, done: str = "") -> list[str]:

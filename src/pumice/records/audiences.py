@@ -4,7 +4,7 @@ from collections.abc import Collection
 from enum import Enum, auto
 
 from pumice.records.history import History
-from pumice.records.model import ACTIVE, Damage, Revision
+from pumice.records.model import ACTIVE, REPOSITORY, Damage, Revision
 from pumice.records.reasons import ENDED, TEXT_IS_LOST, Reason
 from pumice.records.verdict import Verdict
 lazy from pumice.privacy.addresses import private_places
@@ -35,6 +35,8 @@ class Refusal(Enum):
     ENDED = auto()
     """The memory is retired or has expired."""
     CODE_CHANGED = auto()
+    IN_REPOSITORY = auto()
+    """It travels with the code. A copy would outlast the branch, and the user did not write it."""
 
 
 class Audience(Enum):
@@ -49,9 +51,16 @@ class Audience(Enum):
         Refusal.CODE_CHANGED,
     )
     """Every entry of the outbox passes this, including those that the next two put there."""
-    PUBLISH_ALL = (Refusal.LOCAL_MEMORY, Refusal.LOST, Refusal.ERASED, Refusal.UNKEPT_MEMORY)
+    PUBLISH_ALL = (
+        Refusal.IN_REPOSITORY,
+        Refusal.LOCAL_MEMORY,
+        Refusal.LOST,
+        Refusal.ERASED,
+        Refusal.UNKEPT_MEMORY,
+    )
     PUBLISH_BY_ID = (Refusal.LOCAL_MEMORY, Refusal.DAMAGED)
     BANK = (
+        Refusal.IN_REPOSITORY,
         Refusal.LOCAL_MEMORY,
         Refusal.UNKEPT_MEMORY,
         Refusal.ENDED,
@@ -62,6 +71,7 @@ class Audience(Enum):
     )
     """A bank holds bare texts and cannot judge them, so it gets only what holds today."""
     TOKEN = (
+        Refusal.IN_REPOSITORY,
         Refusal.LOCAL_MEMORY,
         Refusal.UNKEPT_MEMORY,
         Refusal.DAMAGED,
@@ -69,6 +79,7 @@ class Audience(Enum):
         Refusal.PRIVATE,
     )
     EXPORT = (
+        Refusal.IN_REPOSITORY,
         Refusal.LOCAL_MEMORY,
         Refusal.LOST,
         Refusal.PRIVATE_PAST,
@@ -117,6 +128,8 @@ def unjudged(history: History) -> Verdict:
 def _applies_to_memory(refusal: Refusal, verdict: Verdict) -> bool:
     history = verdict.history
     match refusal:
+        case Refusal.IN_REPOSITORY:
+            return history.project == REPOSITORY
         case Refusal.LOCAL_MEMORY:
             return history.knowledge.local
         case Refusal.UNKEPT_MEMORY:

@@ -154,7 +154,7 @@ def _revision(properties: Properties, body: str) -> Revision:
         succeeds=_ids(properties, "succeeds"),
         branch=redact(one_line(text_of(properties, "branch"))).text,
         anchors=anchors_of(properties),
-        names=_names(properties),
+        names=names_in(properties),
         commit=commit_of(properties),
         adopts=text_of(properties, "adopts"),
         document=text_of(properties, "document"),
@@ -164,10 +164,10 @@ def _revision(properties: Properties, body: str) -> Revision:
         metadata=tuple(list_of(properties, "metadata")),
     )
     text = read_marked(body, lambda text: text_digest(blank._replace(body=text)) == written)
-    revision = _described(blank._replace(body=text), properties)
+    revision = described(blank._replace(body=text), properties)
     auto_title = text_of(properties, "auto_title") == title_digest(revision.title)
     revision = revision._replace(digest=text_digest(revision), written_digest=written)
-    revision = _redacted(revision._replace(auto_title=auto_title))
+    revision = redacted(revision._replace(auto_title=auto_title))
     if auto_title and revision.status == ACTIVE and revision.digest != written:
         # The title still quotes the text from before the edit.
         return revision._replace(title=default_title(revision.body))
@@ -188,10 +188,10 @@ def _typed(path: str, properties: Properties, body: str, project: str) -> Revisi
     name = original_name(path.rpartition("/")[2])[: -len(".md")]
     title = title or name.encode("utf-8", "replace").decode()[:MAX_TITLE]
     note = note._replace(title=title, kind=kind if kind in KINDS else note.kind)
-    return _redacted(_described(note, properties))
+    return redacted(described(note, properties))
 
 
-def _described(revision: Revision, properties: Properties) -> Revision:
+def described(revision: Revision, properties: Properties) -> Revision:
     """Add the properties that written and typed notes have in common, and check the limits."""
     if len(revision.title) > MAX_TITLE:
         raise _invalid(f"Its title is over the limit of {MAX_TITLE} characters")
@@ -227,14 +227,14 @@ def _mark(properties: Properties) -> Mark:
         replaces=_ids(properties, "replaces"),
         anchors=anchors_of(properties),
         evidence=_evidence(properties),
-        names=_names(properties),
+        names=names_in(properties),
         author=redact(text_of(properties, "author")).text,
         agent=redact(text_of(properties, "agent")).text,
         commit=commit_of(properties),
     )
 
 
-def _redacted(revision: Revision) -> Revision:
+def redacted(revision: Revision) -> Revision:
     """Remove credentials that a person typed, before any index or agent sees them."""
     key = redact(revision.key).text
     return revision._replace(
@@ -290,7 +290,7 @@ def credentials_in(quote: Quote) -> list[str]:
     return [kind for part in parts if part for kind in redact(part).kinds]
 
 
-def _names(properties: Properties) -> tuple[str, ...]:
+def names_in(properties: Properties) -> tuple[str, ...]:
     """Read the names. A person may use the property for their own ends, which is no damage."""
     given = properties.get("names", "")
     items = [item for item in given if isinstance(item, str)] if isinstance(given, list) else []

@@ -120,7 +120,8 @@ class History(NamedTuple):
     @property
     def pins(self) -> list[str]:
         lifted = {pin for mark in self.marks("unpin") for pin in mark.replaces}
-        return sorted({mark.id for mark in self.marks("pin")} - lifted)
+        pins = {r.id for _, _, r in self.copies if isinstance(r, Revision) and r.pinned}
+        return sorted(pins | {mark.id for mark in self.marks("pin")} - lifted)
 
     @property
     def awaits_keeping(self) -> bool:

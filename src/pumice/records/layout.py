@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pumice.errors import InvalidInput, Unavailable
 from pumice.notes.names import slug
-from pumice.records.model import FORMAT_VERSION, ID_PATTERN, PERSONAL, Mark, Revision
+from pumice.records.model import FORMAT_VERSION, ID_PATTERN, PERSONAL, REPOSITORY, Mark, Revision
 from pumice.stores.port import NoSuchNote, Store
 
 BUILT_IN = "built-in"
@@ -37,7 +37,7 @@ class Mount(NamedTuple):
         return {self.folder(project): project for project in self.projects}
 
     def folder(self, project: str) -> str:
-        return f"{self.root}/{_folder(project)}"
+        return self.root if project == REPOSITORY else f"{self.root}/{_folder(project)}"
 
     def project_at(self, path: str) -> str:
         """Return the project in whose folder the path lies, or "" for a path elsewhere."""

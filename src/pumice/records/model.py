@@ -6,10 +6,13 @@ from typing import NamedTuple, Protocol
 
 FORMAT_VERSION = 1
 PERSONAL = "personal"
+REPOSITORY = "repository"
+"""Like PERSONAL, it stands in place of a project's key: the checkout's `.pumice/` owns these."""
 KINDS = ("decision", "pitfall", "convention", "fact", "preference", "pattern")
 MARKS = ("confirm", "withdraw", "erase", "pin", "unpin", "keep")
 ACTIVE, RETIRED = "active", "retired"
 STATUSES = {ACTIVE: ACTIVE, RETIRED: RETIRED, "stale": RETIRED, "superseded": RETIRED}
+REPOSITORY_LABEL = "from the repository"
 LEARNED_LABEL = "learned by an agent, not reviewed"
 SEED_TAG = "from/"
 """Opens the tag that says which item of `seed` a memory was made from."""
@@ -80,6 +83,8 @@ class Revision(NamedTuple):
     """Those of `replaces` whose code had already changed. They stay true where it has not."""
     branch: str = ""
     """The branch that it was written on, if it succeeds any revision."""
+    pinned: bool = False
+    """Only a repository's file says so itself. A vault has marks for that."""
 
     @property
     def corrects(self) -> tuple[str, ...]:
@@ -169,10 +174,15 @@ def digest_of(*parts: str) -> str:
 def reference(record: Owned) -> str:
     """Return the key of a record's memory in the index.
 
-    Personal memories have keys of their own, so that a note in a team's vault cannot replace one
-    by using its id.
+    Personal memories and the repository's have keys of their own, so that a note elsewhere cannot
+    replace one by using its id.
     """
-    return f"{PERSONAL if record.project == PERSONAL else 'project'}/{record.memory}"
+    return f"{owner_of(record)}/{record.memory}"
+
+
+def owner_of(record: Owned, project: str = "project") -> str:
+    """Return PERSONAL or REPOSITORY, or else `project`, whichever of its keys the record has."""
+    return record.project if record.project in (PERSONAL, REPOSITORY) else project
 
 
 def _hash(parts: tuple[str, ...]) -> bytes:

@@ -9,7 +9,7 @@ from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.code.ties import Check, Tie
 from pumice.records.history import History, Version
 from pumice.records.layout import BUILT_IN
-from pumice.records.model import ACTIVE, PERSONAL, Damage, Mark, Revision
+from pumice.records.model import ACTIVE, PERSONAL, Damage, Mark, Revision, owner_of
 from pumice.records.reasons import Reason
 lazy from pumice.code.instruction_files import outdated_instructions
 
@@ -185,8 +185,7 @@ def rivals_among(revision: Revision, histories: Sequence[History], today: str) -
     return sorted(
         claim.id
         for history in histories
-        if (history.project == PERSONAL) == (revision.project == PERSONAL)
-        and history.memory != revision.memory
+        if owner_of(history) == owner_of(revision) and history.memory != revision.memory
         for claim, _ in history.versions
         if (claim.key == revision.key and claim.value != revision.value)
         and (claim.status == ACTIVE and not is_expired(claim, today))

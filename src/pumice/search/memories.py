@@ -55,7 +55,7 @@ class Memories:
     def at(self, path: str) -> VisibleNote | None:
         """Return the memory whose current revision lies at the path, unless it is withheld."""
         for position, space in enumerate(self.spaces):
-            for mount in space.mounts:
+            for mount in space.scanned:
                 _, record = space.index.file(mount.id, path)
                 verdict = record and space.verdict(reference(record))
                 if record and verdict and path in _current_paths(verdict):

@@ -1,8 +1,9 @@
 """Search results and notes as the text that a model reads."""
 
 from pumice.privacy.fence import fence
-from pumice.records.model import LEARNED_LABEL
+from pumice.records.model import LEARNED_LABEL, REPOSITORY_LABEL
 from pumice.search.results import Found, NoteText, SearchResult
+from pumice.stores.repository import FOLDER
 
 _MAX_DIAGNOSTICS = 4
 
@@ -23,7 +24,7 @@ def found_text(found: Found) -> str:
 
 def result_text(result: SearchResult) -> str:
     memory = f" (memory {result.memory})" if result.memory else ""
-    lines = [f"{result.path}{memory}{_label(result.learned)}", result.title, result.excerpt]
+    lines = [f"{result.path}{memory}{_label(result)}", result.title, result.excerpt]
     if result.signals:
         signals = ", ".join(f"{name} {value:.2f}" for name, value in result.signals.items())
         lines.append(f"(score {result.score:.2f}: {signals})")
@@ -31,7 +32,7 @@ def result_text(result: SearchResult) -> str:
 
 
 def reading_text(reading: NoteText) -> str:
-    heading = reading.path + _label(reading.learned)
+    heading = reading.path + _label(reading)
     return fence([heading, reading.text, *surroundings(reading), *reading.diagnostics]).text
 
 
@@ -45,5 +46,6 @@ def surroundings(reading: NoteText) -> list[str]:
     return lines + ["\n- ".join([f"{kind}:", *names]) for kind, names in lists.items() if names]
 
 
-def _label(learned: bool) -> str:
-    return f" ({LEARNED_LABEL})" * learned
+def _label(note: SearchResult | NoteText) -> str:
+    is_the_repositorys = note.path.startswith(f"{FOLDER}/")
+    return f" ({REPOSITORY_LABEL})" * is_the_repositorys + f" ({LEARNED_LABEL})" * note.learned

@@ -10,7 +10,7 @@ from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.format import render
 from pumice.records.handoff_format import HandoffNote, path_of, render_handoff
 from pumice.records.layout import BUILT_IN, Mount, check_format, place_of
-from pumice.records.model import ACTIVE, Copy, Mark, Revision, reference
+from pumice.records.model import ACTIVE, REPOSITORY, Copy, Mark, Revision, reference
 from pumice.sharing.deliver import Delivery, is_due, present_key
 from pumice.sharing.own_vault_marks import own_vault_entries
 from pumice.sharing.refusals import bare_retirement, tells_more
@@ -28,6 +28,7 @@ from pumice.workspace.outbox import (
 )
 from pumice.workspace.workspace import Workspace
 lazy from pumice.pages.purge import drop_replaced
+lazy from pumice.sharing import repository
 lazy from pumice.sharing.bank.deliver import BankDelivery
 lazy from pumice.sharing.bank.owed import Owed
 lazy from pumice.workspace.bank_connection import connected_bank
@@ -44,6 +45,16 @@ class Receipt(NamedTuple):
 
 def save(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Receipt]:
     """Write all of the records or none, and return a receipt for each id."""
+    changes = {r.id: repository.planned(space, r) for r in records if r.project == REPOSITORY}
+    if not changes:
+        return _save_in_vaults(space, records)
+    repository.apply(space, list(changes.values()))
+    receipts = {id: Receipt(c.copy, PUBLISHED, note=c.new or b"") for id, c in changes.items()}
+    others = [record for record in records if record.id not in changes]
+    return receipts | (_save_in_vaults(space, others) if others else {})
+
+
+def _save_in_vaults(space: Workspace, records: Sequence[Revision | Mark]) -> dict[str, Receipt]:
     waiting = space.waiting()
     pending = {entry.id: entry for entry in waiting if entry.kind == REVISION}
     planned = [_plan(space, record, pending) for record in records]

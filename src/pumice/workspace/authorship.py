@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pumice.notes.dates import timestamp
 from pumice.notes.markdown import one_line
 from pumice.privacy.credentials import redact
-from pumice.records.model import PERSONAL, Mark, Owned, new_id
+from pumice.records.model import Mark, Owned, new_id, owner_of
 from pumice.workspace.workspace import Workspace
 
 # The variable that each host sets for the commands that its agent runs.
@@ -26,7 +26,7 @@ class Signature(NamedTuple):
         return Mark(
             id=new_id(),
             memory=of.memory,
-            project=PERSONAL if of.project == PERSONAL else self.project,
+            project=owner_of(of, self.project),
             mark=kind,
             created=self.created,
             author=self.author,

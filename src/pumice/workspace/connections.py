@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pumice.code.identity.project import Project, key_of
 from pumice.errors import InvalidConfig, InvalidInput, Unavailable
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.records.model import PERSONAL, digest_of
+from pumice.records.model import PERSONAL, REPOSITORY, digest_of
 from pumice.stores.deferred import DeferredStore
 from pumice.stores.folder import ConnectedFolder
 from pumice.stores.port import Store, checked_path
@@ -77,12 +77,20 @@ def connected_mounts(config: Config, home: Home, project: Project) -> list[Mount
     """Return the project's connection, which may be a team's, and then the user's own."""
     shared = read_connection(config, project_table(config, project.id))
     own = read_connection(config, DEFAULT_TABLE)
+    # The repository is read with or without a connection, and is no vault: it takes only memories.
+    shared = None if shared and shared.kind == REPOSITORY else shared
     mounts = [shared.mount(home, [project.key])] if shared else []
     if own is not None:
         # It keeps the notes from before the project had a connection, unless the two are one.
         is_same = shared is not None and shared.place == own.place
         mounts.append(own.mount(home, [PERSONAL] if is_same else [*project.keys, PERSONAL]))
     return mounts
+
+
+def repository_connection(config: Config, project: Project) -> Connection | None:
+    """Return the connection that `connect --repo` made: the user's leave to write in `.pumice/`."""
+    connection = read_connection(config, project_table(config, project.id))
+    return connection if connection and connection.kind == REPOSITORY else None
 
 
 def be_patient(mounts: Sequence[Mount]) -> None:
@@ -132,7 +140,8 @@ def read_connection(config: Config, table: Sequence[str]) -> Connection | None:
         return None
     try:
         connection = Connection(**{"id": digest_of(fields["target"]), "kind": FOLDER, **fields})
-        if _is_usable(connection) and (connection.kind, tuple(table)) != (SERVER, DEFAULT_TABLE):
+        is_for_a_project = connection.kind in (SERVER, REPOSITORY)
+        if _is_usable(connection) and not (is_for_a_project and tuple(table) == DEFAULT_TABLE):
             return connection
     except TypeError, LookupError, InvalidInput:
         pass
@@ -145,10 +154,10 @@ def _is_usable(connection: Connection) -> bool:
     example = Connection("", "", "")
     if any(type(a) is not type(b) for a, b in zip(connection, example, strict=True)):
         return False
-    if connection.id in ("", BUILT_IN) or "\0" in connection.target:
+    if connection.id in ("", BUILT_IN, REPOSITORY) or "\0" in connection.target:
         return False
     checked_path(connection.root)
-    if connection.kind == SERVER:
+    if connection.kind in (SERVER, REPOSITORY):
         return connection.root == DEFAULT_ROOT
     # A relative path would start in whichever repository a command is run from.
     is_absolute = os.path.isabs(os.path.expanduser(connection.target))

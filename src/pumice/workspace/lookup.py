@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from pumice.errors import Conflict, InvalidInput, NotFound
 from pumice.records.ids import resolve_prefix
-from pumice.records.model import reference
+from pumice.records.model import REPOSITORY, reference
+from pumice.records.reasons import Reason
 from pumice.records.verdict import Verdict, statement
 from pumice.workspace.workspace import Workspace
+lazy from pumice.records.repository_format import moved_to
 
 
 class Named(NamedTuple):
@@ -28,7 +30,15 @@ def find(space: Workspace, prefix: str) -> Named:
             f"No memory of this project has the id {prefix[:40]!r}",
             hint="Run `pumice list --all` to see the ids.",
         )
+    if space.repository_connection and (moved := _moved(space, found[id])):
+        return Named(moved, frozenset(moved.heads))
     return Named(found[id], frozenset([id]))
+
+
+def _moved(space: Workspace, verdict: Verdict) -> Verdict | None:
+    """The ids of a memory that `publish` moved into the repository go on naming it."""
+    id = verdict.reason == Reason.RETIRED and verdict.versions and moved_to(verdict.revision)
+    return space.verdict(f"{REPOSITORY}/{id}") if id else None
 
 
 def find_all(space: Workspace, prefixes: Sequence[str]) -> list[Named]:

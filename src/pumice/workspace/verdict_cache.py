@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pumice.code.names import parse_names
 from pumice.records.audiences import Audience, Refusal, may_share
-from pumice.records.model import digest_of, reference
+from pumice.records.model import PERSONAL, digest_of, reference
 from pumice.records.reasons import NEEDS_REVIEW, STALE, Reason
 from pumice.records.verdict import Verdict
 from pumice.stores.folder import FolderStore
@@ -102,6 +102,9 @@ def in_review(space: Workspace) -> list[Verdict]:
 def is_publishable(space: Workspace, verdict: Verdict) -> bool:
     """Tell whether `publish --all` would send a memory that its vault lacks."""
     history, mount = verdict.history, space.destination(verdict.history.project)
+    if (connection := space.repository_connection) and history.project != PERSONAL:
+        waived = [Refusal.UNKEPT_MEMORY] if connection.publish_learnings else []
+        return not verdict.reason and may_share(Audience.PUBLISH_ALL, verdict, waived=waived)
     if mount is None:
         return False
     lacking = [r for r, copies in verdict.versions if all(c.vault != mount.id for c in copies)]
@@ -160,9 +163,14 @@ def _bookmark(space: Workspace, subject: str) -> str:
 def _world(space: Workspace) -> object:
     """Return all else that verdicts depend on, besides histories and source files."""
     mounts = [
-        (m.id, not space.is_reachable(m.id), m.mirrors_learnings, m.projects) for m in space.mounts
+        (m.id, not space.is_reachable(m.id), m.mirrors_learnings, m.projects) for m in space.scanned
     ]
-    return mounts, sorted(space.world.obscured), space.has_code
+    return (
+        mounts,
+        sorted(space.world.obscured),
+        space.has_code,
+        tuple(space.repository_connection or ()),
+    )
 
 
 def _source_stamps(space: Workspace) -> _Stamps:

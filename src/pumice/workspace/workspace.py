@@ -14,14 +14,20 @@ from pumice.code.ties import Check, Tie, unchecked
 from pumice.errors import InvalidConfig, InvalidInput, PumiceError, StorageError
 from pumice.records.history import History
 from pumice.records.layout import BUILT_IN, DEFAULT_ROOT, Mount
-from pumice.records.model import PERSONAL, Copy, Damage, Revision, digest_of
+from pumice.records.model import PERSONAL, REPOSITORY, Copy, Damage, Revision, digest_of
 from pumice.records.verdict import Verdict, World, as_seen_here, judge, rivals_among
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
+from pumice.stores.repository import FOLDER, MAX_FILES, RepositoryStore, may_have_memories
 from pumice.system.config import SETTINGS, Config, Home, find_home
 from pumice.system.database import discard_database, exclusive, with_recovery
 from pumice.system.files import UNWRITABLE_HINT
-from pumice.workspace.connections import as_connected, connected_mounts
+from pumice.workspace.connections import (
+    Connection,
+    as_connected,
+    connected_mounts,
+    repository_connection,
+)
 from pumice.workspace.index.memories import VERSION, MemoryIndex
 from pumice.workspace.index.scan import Scan
 from pumice.workspace.ledger import Ledger
@@ -51,6 +57,9 @@ class Workspace:
         self.config = Config(home.config, {})
         self.projects = Projects(home.state)
         self.connections_known = True
+        self.repository_connection: Connection | None = None
+        """Set if new memories go to the checkout's `.pumice/`."""
+        self._repositories: dict[Checkout, RepositoryStore | None] = {}
         self.is_served = False
         """The caller holds a token, and may not learn what is in the checkout or where it is."""
         self.has_code = True
@@ -120,6 +129,7 @@ class Workspace:
         self.connections_known = explicit is not None
         try:
             self.mounts = [self.built_in, *connected_mounts(self.config, self.home, project)]
+            self.repository_connection = repository_connection(self.config, project)
         except InvalidConfig as error:
             self.mounts, self.connections_known = [self.built_in], False
             self.notice(str(error))
@@ -129,9 +139,30 @@ class Workspace:
             self._save_project()
 
     @property
+    def scanned(self) -> list[Mount]:
+        """Return all that the index holds: the vaults, and the checkout's `.pumice/`."""
+        if (store := self.repository) is None:
+            return self.mounts
+        return [*self.mounts, Mount(REPOSITORY, store, FOLDER, (REPOSITORY,), "the repository")]
+
+    @property
+    def repository(self) -> RepositoryStore | None:
+        """Return the checkout's `.pumice/`, unless there is none to read or to write."""
+        checkout, store = self.project.checkout, None
+        if checkout not in self._repositories:
+            if not self.is_served and (self.repository_connection or may_have_memories(checkout)):
+                store = RepositoryStore(
+                    checkout, self.project.subfolder, lambda id: self.sources.history.content(id)
+                )
+            self._repositories[checkout] = store
+        return self._repositories[checkout]
+
+    @property
     def index_file(self) -> Path:
         # A vault's rows depend on which projects are read from it.
         narrowed = [m.id for m in self.mounts if self.project.key not in m.projects]
+        # Each worktree and clone has a `.pumice/` of its own.
+        narrowed += [str(self.repository.root)] if self.repository else []
         view = digest_of(*self.project.keys, *narrowed)[:6]
         if self.is_served:
             # Its store may hold less than the user's vault, although its index lies beside theirs.
@@ -212,7 +243,7 @@ class Workspace:
         obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
 
         def world_of(project: str) -> World:
-            vaults = {mount.id for mount in self.mounts if project in mount.projects}
+            vaults = {m.id for m in self.scanned if project in m.projects or m.id == REPOSITORY}
             reachable, today = vaults - unreachable, date.today().isoformat()
             world = World(today, reachable, vaults - reachable, obscured, self._rivals, self._check)
             world = world._replace(
@@ -238,7 +269,7 @@ class Workspace:
         return filter(None, map(self._judge, self.index.histories()))
 
     def mount(self, id: str) -> Mount:
-        return next(mount for mount in self.mounts if mount.id == id)
+        return next(mount for mount in self.scanned if mount.id == id)
 
     def is_reachable(self, vault: str) -> bool:
         return vault not in self.scan.unreachable
@@ -275,7 +306,7 @@ class Workspace:
             return None
         return self.outbox.entry(self.built_in.projects, id)
 
-    def note_changes(self, written: Mapping[Copy, bytes]) -> None:
+    def note_changes(self, written: Mapping[Copy, bytes | None]) -> None:
         """Tell the index. The notes are durable, so the next command can do it instead."""
         with suppress(sqlite3.Error, StorageError):
             self.scan.record(written)
@@ -295,6 +326,7 @@ class Workspace:
         """Tell whether every vault answered, and holds no note that might be a lost memory."""
         damage = (copy.record for copy in self._damaged if isinstance(copy.record, Damage))
         is_whole = all(record.memory or record.hides_nothing for record in damage)
+        is_whole &= not (self.repository and self.repository.is_over_limit)
         return is_whole and self.connections_known and not self.scan.unreachable
 
     def diagnostics(self) -> list[str]:
@@ -304,6 +336,8 @@ class Workspace:
                 lines.append(f"{self.location(copy)}: {copy.record.problem}.")
         if len(self._damaged) > _MAX_NAMED_FILES:
             lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
+        if self.repository and self.repository.is_over_limit:
+            lines.append(f"Only the first {MAX_FILES:,} files of {FOLDER}/ are read.")
         return lines
 
     def _check(self, tie: Tie, commit: str) -> Check:
@@ -324,7 +358,7 @@ class Workspace:
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))
-        self.scan = Scan(self.index, ledger, self.mounts, self._trust_remote)
+        self.scan = Scan(self.index, ledger, self.scanned, self._trust_remote)
         self._stack, self._state_in_memory = stack, "ledger" in in_memory
         self._outbox = None
         self._claims: dict[str, list[History]] = {}

@@ -18,7 +18,15 @@ from pumice.memory.names import named_in
 from pumice.memory.recall import anchored_to
 from pumice.memory.text import titled
 from pumice.records.history import History
-from pumice.records.model import LEARNED_LABEL, Mark, Revision, digest_of, reference
+from pumice.records.model import (
+    LEARNED_LABEL,
+    REPOSITORY,
+    REPOSITORY_LABEL,
+    Mark,
+    Revision,
+    digest_of,
+    reference,
+)
 from pumice.records.reasons import STALE
 from pumice.records.verdict import Verdict, judge
 from pumice.workspace.time_limit import in_time
@@ -194,7 +202,8 @@ def _worded(verdict: Verdict, is_own: bool, is_certain: bool) -> str:
     if len(said.encode()) > _LONGEST_TEXT:
         passage = Excerpter(verdict.detail).best_excerpt(revision.body)
         said = f"{titled(revision.title, passage)}\n(Abridged: `review` has all of it.)"
-    source = f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
+    source = f" ({REPOSITORY_LABEL})" * (revision.project == REPOSITORY)
+    source += f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
     return f"{label} It said{source}:\n{said}\n{ways_out}"
 
 

@@ -26,8 +26,9 @@ from pumice.privacy.fence import cost, fence, overhead
 from pumice.ranking.engine import Gate
 from pumice.ranking.index import Filter
 from pumice.records.layout import MARKS_FOLDER
-from pumice.records.model import digest_of
+from pumice.records.model import REPOSITORY, digest_of
 from pumice.records.reasons import AGENT_CAN_SETTLE, STALE, Reason
+from pumice.stores.repository import folder_of
 from pumice.system import http
 from pumice.workspace.lookup import find
 from pumice.workspace.time_limit import in_time, time_limit
@@ -330,6 +331,7 @@ def _watched(space: Workspace) -> list[str]:
     checkout = space.project.checkout
     paths = [space.home.config, (checkout.common_dir or checkout.root / ".git") / "config"]
     paths.append(space.home.state / ADOPTED_FILE)
+    paths += {checkout.root / folder_of(part) for part in ("", space.project.subfolder)}
     for mount in space.mounts:
         for folder in mount.folders:
             paths += filter(None, map(mount.store.file, (folder, f"{folder}/{MARKS_FOLDER}")))
@@ -351,6 +353,9 @@ def _new_precheck(space: Workspace, stamps: dict[str, int]) -> Precheck:
     unwatched = (
         lost or len(moved) < len(absent) or any(not mount.is_local for mount in space.mounts)
     )
+    # Git changes the time of only the folder in which it replaces a file.
+    folders = {path.rpartition("/")[0] for path in index.stamps(REPOSITORY) or ()}
+    stamps = stamps_of(f"{root}/{folder}" for folder in folders) | stamps
     facts = {
         "root": str(root),
         "edition": _edition(space),

@@ -47,6 +47,13 @@ class Project(NamedTuple):
         return key_of(self.id)
 
     @property
+    def subfolder(self) -> str:
+        """Return its path in the checkout if it is one part of a monorepo, and else ""."""
+        roots = (self.checkout.root, _main_root(self.checkout))
+        inside = (self.folder.relative_to(r) for r in roots if self.folder.is_relative_to(r))
+        return "/".join(next(inside, Path()).parts)
+
+    @property
     def ids(self) -> tuple[str, ...]:
         return (self.id, *self.earlier)
 

@@ -16,7 +16,7 @@ from pumice.system.database import open_database
 from pumice.workspace.json_rows import pack_history, pack_record, unpack_history, unpack_record
 lazy from pumice.workspace.index.terms import document_of, handles_of
 
-VERSION = f"11.{index.VERSION}"
+VERSION = f"12.{index.VERSION}"
 _RECENT_STAMPS = 200
 _SCHEMA = (
     "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, value BLOB NOT NULL)",

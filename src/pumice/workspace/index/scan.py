@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.records.layout import BUILT_IN, Mount, check_format, check_present
-from pumice.records.model import Copy
+from pumice.records.model import REPOSITORY, Copy
 from pumice.stores.changes import Changes, changes
 from pumice.stores.deferred import DeferredStore
 from pumice.stores.port import UNSETTLED, Stamp
@@ -76,7 +76,7 @@ class Scan:
             self.unreachable[mount.id] = Unavailable(failure[0], hint=failure[1])
         return True
 
-    def record(self, written: Mapping[Copy, bytes], deleted: Iterable[Copy] = ()) -> None:
+    def record(self, written: Mapping[Copy, bytes | None], deleted: Iterable[Copy] = ()) -> None:
         """Index this process's own changes, without listing or parsing anything."""
         self._update({}, {**written, **dict.fromkeys(deleted)})
 
@@ -95,6 +95,8 @@ class Scan:
     def _list(
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
     ) -> dict[str, Stamp]:
+        if mount.id == REPOSITORY:
+            return mount.store.list(mount.root)
         (check_format if mount.id == BUILT_IN else check_present)(mount)
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:

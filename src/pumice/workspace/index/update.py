@@ -7,15 +7,25 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 
-from pumice.records.history import History, Knowledge
+from pumice.records.history import History, Knowledge, settle
 from pumice.records.layout import Mount
-from pumice.records.model import MAX_FILE_BYTES, Copy, Damage, Owned, Record, Revision, reference
+from pumice.records.model import (
+    MAX_FILE_BYTES,
+    REPOSITORY,
+    Copy,
+    Damage,
+    Owned,
+    Record,
+    Revision,
+    reference,
+)
 from pumice.stores.changes import ChangedFile, Changes, in_batches, read_changes
 from pumice.stores.port import UNSETTLED
 from pumice.system.database import transaction
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.ledger import Ledger
 lazy from pumice.records.format import damage, read_record
+lazy from pumice.records.repository_format import damaged_file, read_file
 
 # A hook may be killed at any moment, and keeps what it has committed.
 _SLICE_SECONDS = 0.25
@@ -108,8 +118,12 @@ class Update:
         histories, emptied = {}, []
         for blank in batch:
             ref = reference(blank)
-            before = self._index.history(ref) or blank
             copies = self._index.copies(ref)
+            if blank.project == REPOSITORY:
+                # Nothing is remembered of it, so that going back in git brings back what was there.
+                histories[ref] = settle(blank, copies)
+                continue
+            before = self._index.history(ref) or blank
             after = histories[ref] = self._ledger.settle(before, copies, unasked)
             if after.knowledge.erased and _has_text(before) and not _has_text(after):
                 emptied.append(ref)
@@ -124,9 +138,15 @@ class Update:
         project = mount.project_at(path)
         if stamp is None:
             self._put(mount, path, None, b"")
+        elif project == REPOSITORY and error:
+            self._put(mount, path, damaged_file(path, error.message), b"?")
         elif error:
             self._put(mount, path, damage(path, error.message, project, last), b"?")
-        elif content_digest(data) != content:
+        elif content_digest(data) == content:
+            return
+        elif project == REPOSITORY:
+            self._put(mount, path, read_file(path, data), data)
+        else:
             record = read_record(path, data, project, last)
             if record is not None and record.project not in mount.projects:
                 problem = "It belongs to another project, so it is ignored here"
