@@ -38,7 +38,7 @@ def test_the_zip_holds_the_plugin_at_its_root_with_forward_slashes(tmp_path):
 def test_geminis_commands_parse_and_take_arguments():
     commands = texts("plugins/gemini/commands", ROOT).values()
 
-    assert ["{{args}}" in tomllib.loads(text)["prompt"] for text in commands] == [True] * 3
+    assert ["{{args}}" in tomllib.loads(text)["prompt"] for text in commands] == [True] * 4
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX shells")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pumice.code.anchors import mentioned_paths
 from pumice.code.checkout import Checkout
 from pumice.code.instruction_files import is_instruction_file
 from pumice.code.quotes.document import is_prose
@@ -23,7 +24,6 @@ _MIN_EXPLANATION = 80
 _MAX_TOUCHED = 30
 _FIX = r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd])?|regression|work ?around|prevent|avoid)\b"
 _TRAILER = r"(?im)^(?:[\w-]+-(?:by|id|session)|refs?|closes|fixes|resolves):? +(?:.*<.*>|\S+) *$"
-_RULE = r"(?i)\b(?:never|always|must|only|don['’]t|do not|avoid|instead|because)\b"
 _ROUTINE_FILE = (
     r"(?i)(?:^|[/_.-])(?:tests?|specs?|lock|sum|snap|version|changelog|changes)(?:$|[/_.-])"
     r"|(?:package\.json|pyproject\.toml|setup\.py|go\.mod|Cargo\.toml|pom\.xml)$"
@@ -73,7 +73,7 @@ def _bears_on(path: str, folder: str) -> bool:
 
 
 def _statements(space: Workspace, paths: Sequence[str]) -> list[Lead]:
-    """Put the outer files first, and in each the rules that name code, as they can be checked."""
+    """Put the outer files first, and in each what names a file or code, as it can be checked."""
     root, leads = space.project.checkout.root, {}
     # CLAUDE.md is often a link to AGENTS.md, or a copy of it.
     resolved = {space.sources.relative(path, root) or "" for path in paths}
@@ -85,7 +85,7 @@ def _statements(space: Workspace, paths: Sequence[str]) -> list[Lead]:
             leads[file.path, id] = Lead(id, STATEMENT, source, text, file.path, lines)
     return sorted(
         leads.values(),
-        key=lambda s: (s.file.count("/"), "`" not in s.text, not re.search(_RULE, s.text)),
+        key=lambda s: (s.file.count("/"), not mentioned_paths(s.text), "`" not in s.text),
     )
 
 

@@ -32,19 +32,20 @@ or three. Use Pumice's `remember` tool, or give `pumice remember --input -` one 
 "when": ["..."], "tags": ["from/ID"]}
    - kind: convention, decision, pitfall or fact.
    - evidence: one to three short, exact quotes of the code or configuration that would have to \
-change if it became false. Leave out what no file shows.
+change if it became false. Give none if no file shows it.
    - when: two to four tasks or symptoms that call for it, in the words of someone who does not \
 know it yet. A `command` in backticks fires when that command is run.
    - tags: the item's ID, so that no clone is offered it again.
 3. If it is wrong, or not worth a memory, run `pumice seed --skip ID...`. Then it is not offered \
-here again until it changes.
+here again until it changes. What you have no time to check, leave: it will be offered again.
 """
 _ADVICE = {
     STATEMENT: "Also quote a few words of the statement itself, from its file. Pumice then names "
     "that line when the code changes. If only part of it holds, save and quote that part. Skip "
-    "one that no code can show: agents read these files anyway.",
+    "a rule of style or conduct that no code can show: agents read these files anyway. Such a "
+    "rule is not wrong just because some code breaks it.",
     RECORD: "Save the decision with its reason. Also quote the record's status, from its file.",
-    REVERT: "Read it with `git show`. Save what was tried and why it was undone, if that is told.",
+    REVERT: "Read it with `git show`. Save what was tried and why it failed. Skip it if untold.",
     FIX: "Save the trap as a pitfall, if someone could fall into it again. `git show` has more.",
     BUSY_FILE: "Look through it for a rule that an editor must know and could miss.",
 }
