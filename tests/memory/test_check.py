@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from urllib.parse import unquote
 
 import pyromark
@@ -205,3 +206,97 @@ def test_markdown_shows_the_text_as_it_was(odd, pumice):
     assert re.findall(r"<(\w+)", page) == ["h2", "p", "h3", "pre", "code"]
     assert "50%0A, a::b &lt;b&gt;[x](y)&lt;/b&gt; ##[error]</h3>" in page
     assert "&lt;img src=x&gt;" in page and "+RATE = 20" in page
+
+
+def note(text, quote="round(amount * 100)", more=""):
+    return f'---\nevidence:\n  - "money.py: {quote}"\n{more}---\n{text}\n'
+
+
+def annotated(pumice):
+    out = pumice("review", "--base", "main", "--format", "github").out
+    return sorted(re.findall(r"file=(.*),line=(\d+)::", out))
+
+
+@pytest.fixture
+def notes(shop):
+    """On main, `.pumice/` has a memory that holds, one that does not, and one that is damaged."""
+    shop.write(".pumice/cents.md", note(CENTS, more="key: unit\nvalue: cents\n"))
+    shop.write(".pumice/labels.md", note(LABELS, "return str(cents)"))
+    shop.write(".pumice/torn.md", "<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> other\n")
+    shop.commit()
+    shop.git("switch", "-qc", "change")
+    return shop
+
+
+def test_renaming_tagging_or_deleting_a_note_breaks_nothing(notes, pumice):
+    assert checked(pumice) == ([], 2)
+    notes.edit(".pumice/labels.md", "evidence:", "tags: [money]\nevidence:")
+    notes.git("mv", ".pumice/labels.md", ".pumice/currency.md")
+    notes.git("mv", ".pumice/torn.md", ".pumice/still-torn.md")
+    notes.git("rm", "-q", ".pumice/cents.md")
+    notes.edit("money.py", "* 100", "* 1000")
+
+    assert checked(pumice) == ([], 2)
+    notes.commit()
+    assert checked(pumice) == ([], 2)
+
+
+def test_a_note_that_is_added_or_edited_wrongly_is_annotated_itself(notes, pumice):
+    notes.edit(".pumice/labels.md", "no currency", "a currency")
+    notes.commit()
+    notes.write(".pumice/tax.md", note("Tax is 19%.", "RATE = 19"))
+
+    assert checked(pumice) == (["Labels have a currency.", "Tax is 19%."], 1)
+    assert {(".pumice/labels.md", "3"), (".pumice/tax.md", "3")} <= set(annotated(pumice))
+
+
+def test_a_note_whose_code_was_deleted_is_annotated_in_its_stead(notes, pumice):
+    notes.git("rm", "-q", "money.py")
+
+    assert annotated(pumice) == [(".pumice/cents.md", "3")]
+
+
+def test_a_note_that_contradicts_another_breaks_both(notes, pumice):
+    notes.write(".pumice/mills.md", note("Prices are mills.", more="key: unit\nvalue: mills\n"))
+
+    assert checked(pumice) == ([CENTS, "Prices are mills."], 2)
+
+
+def test_a_merge_conflict_fails_at_its_marker(notes, pumice):
+    on_main(notes, ".pumice/cents.md", "integer", "whole")
+    notes.edit(".pumice/cents.md", "integer", "exact")
+    notes.commit()
+    assert subprocess.run(["git", "merge", "main"], capture_output=True).returncode == 1
+
+    assert pumice("review", "--check", "--base", "main").status == 1
+    notes.commit()
+    assert annotated(pumice) == [(".pumice/cents.md", "7")]
+
+
+def test_the_check_needs_no_home(notes, pumice_process):
+    notes.edit("money.py", "* 100", "* 1000")
+    nowhere = str(notes.root / "money.py" / "home")
+
+    done = pumice_process("review", "--check", "--base=main", env={"PUMICE_HOME": nowhere})
+
+    assert (done.status, "This change broke 1 memory." in done.out) == (1, True)
+    assert nowhere not in done.err
+
+
+def test_in_a_large_project_a_quote_is_still_followed_into_the_change(shop, pumice):
+    line = "limit = fetch_quota(tenant, region)"
+    shop.write("large.py", "SIZE = 1\n" + "# Padding.\n" * 10_000)
+    shop.write("old.py", f"{line}\n")
+    shop.commit()
+    pumice.json("remember", "Size is one.", "--evidence", "large.py", "SIZE = 1")
+    pumice.json("remember", "Limits are quotas.", "--evidence", "old.py", line)
+    pumice.json("remember", CENTS, *QUOTE)
+    shop.write("old.py", f"# {line}\n")
+    shop.write("new.py", f"{line}\n")
+    shop.edit("money.py", "round", "int")
+    shop.commit()
+
+    shop.write("new.py", "limit = 5\n")
+
+    assert checked(pumice) == (["Limits are quotas."], 1)
+    assert "at least 1 more" in pumice("review", "--base", "main").out

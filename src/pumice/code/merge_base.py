@@ -123,15 +123,20 @@ class BaseTree(Worktree):
             raise _not_fetched(path)
         return content
 
+    def is_changed(self, path: str) -> bool:
+        """Tell whether a file, or the one that it links to, may differ from the base's."""
+        real = self._real(path)
+        return path in self.changed or real in self.changed or bool(self._submodule_of(real))
+
     def exists(self, path: str) -> bool:
         return bool(self.changed[path]) if path in self.changed else super().exists(path)
 
     def _content(self, path: str) -> bytes:
         require_anchorable(path)
-        real = self._inside(os.path.join(self._root, path)) or path
+        real = self._real(path)
         if real in self.changed:
             content = self.old_content(real)
-        elif folder := next((f for f in self._submodules if real.startswith(f"{f}/")), ""):
+        elif folder := self._submodule_of(real):
             inner, commit = Checkout(Path(self._root, folder)), self.changed[folder]
             if inner.git("cat-file", "-e", commit) is None:
                 raise _not_fetched(folder)
@@ -142,19 +147,28 @@ class BaseTree(Worktree):
             raise InvalidAnchor(f"The base has no {path}", hint="Name another file.")
         return content
 
+    def _real(self, path: str) -> str:
+        return self._inside(os.path.join(self._root, path)) or path
+
+    def _submodule_of(self, path: str) -> str:
+        return next((folder for folder in self._submodules if path.startswith(f"{folder}/")), "")
+
     @cached_property
     def _submodules(self) -> list[str]:
         return [path for path, (mode, _) in self._entries.items() if mode == _SUBMODULE]
 
     @cached_property
     def _entries(self) -> dict[str, tuple[str, str]]:
-        git = self._today.checkout.git
-        differing = git("diff-index", "-z", "--raw", "--no-renames", self._base, "--")
-        uncommitted = self._today.history.uncommitted
-        if differing is None or uncommitted is None:
+        git, history = self._today.checkout.git, self._today.history
+        committed = git("diff-tree", "-r", "-z", self._base, history.head or self._base)
+        if committed is None or history.uncommitted is None:
             raise _not_fetched("the files")
-        untracked = (path for path, (before, _) in uncommitted.items() if not before)
-        return dict.fromkeys(untracked, ("", "")) | dict(_old_entries(differing))
+        entries = {path: ("", before) for path, (before, _) in history.uncommitted.items()}
+        if super().exists(".gitmodules"):
+            # `uncommitted` leaves submodules out.
+            differing = _old_entries(git("diff-index", "-z", self._base, "--") or b"")
+            entries |= {path: entry for path, entry in differing if entry[0] == _SUBMODULE}
+        return entries | dict(_old_entries(committed))
 
 
 def _old_entries(raw_diff: bytes) -> Iterator[tuple[str, tuple[str, str]]]:

@@ -227,6 +227,8 @@ class Review(NamedTuple):
     """The merge base, when `items` are only what was broken since."""
     others: int = 0
     """How many more need review, but not because of that change."""
+    counted_all: bool = True
+    """False if `others` may be too low, as quotes in unchanged files got only a quick look."""
 
 
 class Shown(NamedTuple):

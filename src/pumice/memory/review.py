@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from pumice.errors import Conflict
+from pumice.code.quotes.quote import Quote
+from pumice.errors import Conflict, PumiceError
 from pumice.memory import describe
 from pumice.memory.results import Review, ReviewItem
-from pumice.records.model import digest_of, reference
+from pumice.records.model import MAX_FILE_BYTES, REPOSITORY, digest_of, reference
 from pumice.records.reasons import ENDED, NEEDS_REVIEW, STALE, Reason
 from pumice.records.verdict import Verdict
 from pumice.workspace.lookup import find, find_all
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace
 lazy from pumice.code.merge_base import BaseSources, merge_base
-lazy from pumice.memory.blame import is_broken_since
+lazy from pumice.memory.blame import Blame
 lazy from pumice.memory.changes import Weighed, weighed_changes
 lazy from pumice.memory.review_text import change_lines
 
@@ -36,16 +37,21 @@ _AFTER_A_LOST_EDIT = "Revise {ids} with the text that is true, or retire it."
 
 def review(space: Workspace, ids: Sequence[str] = ()) -> Review:
     """List what is most likely to be wrong first. Memories that are named are shown in full."""
-    return _ordered(space, _pending(space, ids), full=bool(ids))
+    return _ordered(space, _named(space, ids) if ids else in_review(space), full=bool(ids))
 
 
 def review_change(space: Workspace, ref: str, ids: Sequence[str] = ()) -> Review:
     """List what was broken since the merge base with `ref`, and count the rest."""
-    commit, pending = merge_base(space.sources, ref), _pending(space, ids)
+    commit = merge_base(space.sources, ref)
     with closing(BaseSources(space.sources, commit)) as base:
-        broken = [verdict for verdict in pending if is_broken_since(space, base, verdict)]
+        blame = Blame(space, base)
+        pending, is_all = (_named(space, ids), True) if ids else blame.pending()
+        broken = [verdict for verdict in pending if blame.is_to_blame(verdict)]
+        edited = {verdict.history.memory for verdict in broken if blame.is_edited(verdict.history)}
     listed = _ordered(space, broken, full=bool(ids))
-    return listed._replace(base=commit, others=len(pending) - len(broken))
+    items = [item._replace(edited=item.memory in edited) for item in listed.items]
+    others = len(pending) - len(broken)
+    return listed._replace(items=items, base=commit, others=others, counted_all=is_all)
 
 
 def _ordered(space: Workspace, verdicts: Sequence[Verdict], *, full: bool) -> Review:
@@ -86,9 +92,7 @@ def require_as_shown(space: Workspace, verdict: Verdict) -> None:
             )
 
 
-def _pending(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
-    if not ids:
-        return in_review(space)
+def _named(space: Workspace, ids: Sequence[str]) -> list[Verdict]:
     verdicts = [named.verdict for named in find_all(space, ids)]
     return [verdict for verdict in verdicts if verdict.reason in NEEDS_REVIEW]
 
@@ -132,6 +136,7 @@ def _item(space: Workspace, verdict: Verdict, changes: Sequence[Weighed]) -> Rev
     if verdict.reason == Reason.CONFLICT:
         for rival in space.world.rivals(verdict.revision):
             versions += find(space, rival).verdict.versions
+    note = verdict.history.copies[0].path if verdict.history.project == REPOSITORY else ""
     return ReviewItem(
         *describe.withheld(verdict),
         next_step=next_step(verdict, can_confirm=all(w.change.can_confirm for w in changes)),
@@ -139,7 +144,20 @@ def _item(space: Workspace, verdict: Verdict, changes: Sequence[Weighed]) -> Rev
             describe.side(space, revision, copies[0], current=True) for revision, copies in versions
         ],
         changes=[weighed.change for weighed in changes],
+        note=note,
+        note_line=_faulty_line(space, note, verdict) if note else None,
     )
+
+
+def _faulty_line(space: Workspace, note: str, verdict: Verdict) -> int:
+    """Return the line of a repository's note with a broken tie or a merge marker, else 1."""
+    signs = [tie.text.split("\n")[0] for tie, _ in verdict.code.broken if isinstance(tie, Quote)]
+    signs += [*(tie.target for tie, _ in verdict.code.broken), "<" * 7]
+    try:
+        lines = space.mount(REPOSITORY).store.read(note, MAX_FILE_BYTES).split(b"\n")
+    except PumiceError:
+        return 1
+    return next((n for s in signs for n, line in enumerate(lines, 1) if s.encode() in line), 1)
 
 
 def next_step(verdict: Verdict, *, can_confirm: bool = True) -> str:

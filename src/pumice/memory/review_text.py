@@ -45,7 +45,8 @@ def summary_lines(review: Review) -> Iterator[str]:
     elif count or review.complete:
         yield f"{memories} to review." if count else "Nothing needs review."
     if review.others:
-        yield f"Not from this change: {review.others} more, which `pumice review` lists."
+        others = f"{'' if review.counted_all else 'at least '}{review.others}"
+        yield f"Not from this change: {others} more, which `pumice review` lists."
     if not review.complete:
         yield "Some memories could not be read, so they were not checked."
 

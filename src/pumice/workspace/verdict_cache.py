@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
@@ -83,10 +83,10 @@ def moved_memories(space: Workspace) -> set[str]:
     return set(space.index.bookmark(_bookmark(space, "moved"), ()))
 
 
-def all_verdicts(space: Workspace) -> list[Verdict]:
+def all_verdicts(space: Workspace, *, without: Collection[str] = ()) -> list[Verdict]:
     """Judge every memory afresh, file by file so that each is parsed once. Newest first."""
     files = {ref: path for path, ref in space.index.handles("anchor")}
-    refs = [ref for ref, _ in space.index.editions()]
+    refs = [ref for ref, _ in space.index.editions() if ref not in without]
     judged = {ref: space.verdict(ref) for ref in sorted(refs, key=lambda ref: files.get(ref, ""))}
     return [verdict for ref in refs if (verdict := judged[ref])]
 
