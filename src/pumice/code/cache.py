@@ -4,10 +4,12 @@ import json
 import sqlite3
 import time
 from contextlib import closing, suppress
+from functools import cached_property
 from hashlib import sha256
 from math import inf
 from pathlib import Path
 from typing import Any
+lazy from weakref import WeakValueDictionary
 
 from pumice.system.database import discard_database, is_corruption, open_database, transaction
 
@@ -27,6 +29,11 @@ class Cache:
         self._failed = False
         self._new: dict[bytes, Any] = {}
         self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    @cached_property
+    def in_use(self) -> WeakValueDictionary[object, Any]:
+        """What was parsed, for as long as anything holds it. Commits share most of their files."""
+        return WeakValueDictionary()
 
     def get(self, *question: str) -> Any:
         """Return the answer, or None."""

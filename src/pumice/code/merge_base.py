@@ -55,12 +55,15 @@ class BaseSources(Sources):
     """Checks ties as a clean checkout of the base would, following code that had moved by then."""
 
     def __init__(self, today: Sources, base: str) -> None:
-        # Nothing is cached, as later commands would take the base's answers for today's.
-        super().__init__(today.checkout, Path(os.devnull, "no cache"), scratch=True)
-        self._today, self._base = today, base
+        super().__init__(today.checkout, Path(os.devnull), scratch=True)
+        # To the cache this is only a switch of branches, and most files are the same on both.
+        self._today, self._base, self.cache = today, base, today.cache
         self.history = _HistoryUpTo(base, self.checkout, self.cache)
         self.tree = self.worktree = BaseTree(today, base, self.cache)
         self.moves = Moves(self.checkout.root, self.worktree, self.history, self.cache)
+
+    def close(self) -> None:
+        self.history.close()
 
     def check(self, tie: Tie, commit: str) -> Check:
         if not isinstance(tie, Name):

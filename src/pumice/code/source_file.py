@@ -51,7 +51,9 @@ class SourceFile:
 
     @cached_property
     def document(self) -> FileText:
-        return FileText(self.path, "" if self.is_binary else self.content.decode(errors="replace"))
+        new = FileText(self.path, "" if self.is_binary else self.content.decode(errors="replace"))
+        shared: FileText = self._cache.in_use.setdefault((self.path, self.digest), new)
+        return shared
 
     @property
     def outline(self) -> Outline:

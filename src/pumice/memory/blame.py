@@ -1,7 +1,7 @@
 """Which of the memories that need review are the doing of one change."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from pumice.code.merge_base import BaseSources
 from pumice.code.quotes.quote import Quote, parse_quote
@@ -24,6 +24,7 @@ class Blame:
 
     def __init__(self, space: Workspace, base: BaseSources) -> None:
         self._space, self._base, self._tree = space, base, base.tree
+        self._differs = cache(base.tree.is_changed)
 
     def pending(self) -> tuple[list[Verdict], bool]:
         """Return what needs review, and whether that is all. What the change broke is never missed.
@@ -93,9 +94,7 @@ class Blame:
 
     def _is_untouched(self, quote: Quote) -> bool:
         file = self._space.sources.worktree.get(quote.path)
-        return bool(
-            file and quote.text.encode() in file.content and not self._tree.is_changed(quote.path)
-        )
+        return bool(file and quote.text.encode() in file.content and not self._differs(quote.path))
 
     def _is_in_change(self, quote: Quote) -> bool:
         """What a file still has may be only a comment, left when the code moved to another."""

@@ -30,7 +30,7 @@ def redact(text: str, *, keep_lines: bool = False) -> Redacted:
     kinds: list[str] = []
     # Removing one credential can bring another within the reach of a rule.
     for _ in range(_MAX_PASSES):
-        if not (found := merged(_credentials_as_seen(text))):
+        if not (found := text and merged(_credentials_as_seen(text))):
             break
         breaks = [text.count("\n", start, end) * keep_lines for start, end, _ in found]
         labels = zip(found, breaks, strict=True)
