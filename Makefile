@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 HOST_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
-.PHONY: bench plugin demo test test-e2e test-hindsight lint
+.PHONY: bench plugin demo test test-e2e test-hindsight lint lint-integrations
 
 demo: $(VENV)/.run
 	$(BIN)/pumice demo
@@ -25,6 +25,10 @@ lint: $(VENV)/.dev
 	for platform in linux darwin win32; do \
 		$(BIN)/mypy --platform $$platform --cache-dir .mypy_cache/$$platform || exit 1; done
 	$(BIN)/lint-imports
+
+# Needs actionlint and shellcheck.
+lint-integrations: $(VENV)/.dev
+	$(BIN)/python .ci/lint_integrations.py
 
 # DATA, QMD and HINDSIGHT add the comparisons that need them: see docs/benchmarks.md.
 bench: $(VENV)/.run

@@ -8,7 +8,7 @@ from pathlib import Path
 
 def commands(data, qmd, hindsight):
     yield from (["sweep.py"], ["latency.py"], ["journal.py"], ["importing.py"], ["anchors.py"])
-    yield ["large_change.py"]
+    yield from (["large_change.py"], ["check.py"])
     if data:
         yield from (["replay.py", data], ["replay_prompts.py", data])
         yield from (["retrieval.py", data], ["gate.py", data], ["search.py", data, "--scale"])
