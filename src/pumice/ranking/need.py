@@ -25,7 +25,7 @@ CROWD = 12
 _LONGEST_FITTED = 40
 # The log-odds that a prompt's first memory needs. One that comes later needs more, and so does one
 # without cues, for which the model is wrong more often.
-_BAR, _LATER, _UNCUED = -1.9, 0.9, 0.5
+_BAR, _LATER, _UNCUED = -1.8, 0.9, 0.4
 
 
 def features(query: Query, scored: Sequence[Scored]) -> list[dict[str, float]]:
