@@ -33,7 +33,7 @@ Without Pumice, search this folder for the files and topics that you work on.
 _RANDOM_LETTERS = 6
 
 
-class FileChange(NamedTuple):
+class PlannedFile(NamedTuple):
     """`old` is None for a new file, and `new` for a deleted one."""
 
     copy: Copy
@@ -66,7 +66,7 @@ def placed(space: Workspace, revision: Revision) -> Revision:
     return revision._replace(id=id, memory=id, project=REPOSITORY, adopts=path, replaces=())
 
 
-def planned(space: Workspace, record: Revision | Mark) -> FileChange:
+def planned(space: Workspace, record: Revision | Mark) -> PlannedFile:
     """Return the change that a record makes. Nothing is written."""
     copies = space.index.copies(reference(record))
     if isinstance(record, Revision) and not copies:
@@ -74,7 +74,7 @@ def planned(space: Workspace, record: Revision | Mark) -> FileChange:
     copy = copies[0]
     data, old = as_indexed(space, copy), copy.record
     if isinstance(record, Revision) and record.status != ACTIVE:
-        return FileChange(copy, data, None)
+        return PlannedFile(copy, data, None)
     if isinstance(old, Revision):
         new = _marked(old, record) if isinstance(record, Mark) else record
         # The day stays, so that a diff shows only what matters.
@@ -87,7 +87,7 @@ def planned(space: Workspace, record: Revision | Mark) -> FileChange:
     return _change(copy.path, data, new_file(record), record)
 
 
-def apply(space: Workspace, changes: Sequence[FileChange]) -> None:
+def apply(space: Workspace, changes: Sequence[PlannedFile]) -> None:
     """Make the changes. Nothing is staged or committed."""
     if space.dry_run or not changes:
         return
@@ -112,8 +112,8 @@ def _words(r: Revision) -> str:
     return "\n".join([r.title, r.body, r.key, r.value, *lists])
 
 
-def _change(path: str, old: bytes | None, new: bytes, revision: Revision) -> FileChange:
-    return FileChange(Copy(REPOSITORY, path, read_file(path, new) or revision), old, new)
+def _change(path: str, old: bytes | None, new: bytes, revision: Revision) -> PlannedFile:
+    return PlannedFile(Copy(REPOSITORY, path, read_file(path, new) or revision), old, new)
 
 
 def _marked(revision: Revision, mark: Mark) -> Revision:
