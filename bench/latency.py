@@ -73,6 +73,16 @@ def connected(project, folder):
     return recall
 
 
+def in_repository(folder, size):
+    """Return a project whose memories are all files in its `.pumice/`."""
+    project = Project(folder, size)
+    project.time(PUMICE, "connect", "--repo")
+    project.time(PUMICE, "remember", "--input", project.input, expect=".pumice/")
+    project.commit()
+    time.sleep(SETTLING_SECONDS)
+    return project
+
+
 def rows(folder, size, rounds):
     """Yield the cases in order: each may rely on what the earlier ones left."""
     small, large = Project(folder / "small", size), Project(folder / "large", size * 10)
@@ -93,6 +103,8 @@ def rows(folder, size, rounds):
     for project, name, target in ((small, few, 2), (large, many, 2.5)):
         hook = hooking(project, "evidence at", **prompt)
         yield Row(f"prompt hook, {name}", hook, python, target, rounds)
+    hook = hooking(in_repository(folder / "clone", size), "from the repository", **prompt)
+    yield Row(f"prompt hook, {few} in .pumice/", hook, python, 2, rounds)
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "x"}}
     bare = partial(small.time, sys.executable, "-c", "import json, sqlite3")
     yield Row(f"silent hook, {many}", hooking(large, "", **read), bare, 2, rounds)

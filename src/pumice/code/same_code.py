@@ -111,7 +111,9 @@ def is_touched(tie: PlacedTie, lines: bytes) -> bool:
 def may_go_to(tie: PlacedTie, path: str) -> bool:
     """A changelog or a guide that quotes code is not where that code went."""
     is_alike = is_prose(path) == is_prose(tie.path)
-    return path != tie.path and is_alike and not is_filed_away(tie, path)
+    # A memory in the repository holds the very quote that is looked for.
+    is_memory = path.startswith(".pumice/")
+    return path != tie.path and is_alike and not (is_memory or is_filed_away(tie, path))
 
 
 def is_filed_away(tie: PlacedTie, path: str) -> bool:

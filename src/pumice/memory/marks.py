@@ -21,7 +21,7 @@ from pumice.memory.ties import (
     with_ties,
 )
 from pumice.records.drafts import Quoted, checked_evidence
-from pumice.records.model import PERSONAL, Mark
+from pumice.records.model import PERSONAL, REPOSITORY, Mark
 from pumice.records.reasons import CONFIRMABLE, Reason
 from pumice.records.verdict import Verdict, ties_of
 from pumice.sharing.save import save
@@ -161,6 +161,10 @@ def set_pinned(space: Workspace, id: str, *, pinned: bool) -> Pinned:
 
 
 def _has_news(verdict: Verdict, signature: Signature) -> bool:
+    code = verdict.code
+    # A shallow clone cannot follow code to another file, so the repository's file is told.
+    if verdict.history.project == REPOSITORY and code.ties != tuple(c.tie for c in code.checks):
+        return True
     if verdict.code.ties or verdict.code.broken:
         return bool(verdict.code.broken)
     return verdict.code.commit not in ("", signature.commit)

@@ -274,6 +274,8 @@ def _cues_left_out(draft: Draft, revision: Revision) -> str:
 
 
 def _publication_hint(receipt: Receipt) -> str:
+    if receipt.copy.vault == REPOSITORY:
+        return f"Commit {receipt.copy.path} with the code."
     if receipt.publication == QUEUED:
         return "It is saved here, and queued until the vault or bank can be reached."
     return receipt.reason and f"It is saved here, but not published. {receipt.reason}"

@@ -162,6 +162,8 @@ def inject(
         if "brief" in triggers.pending:
             with judging():
                 answer.contents = _brief(space, event, session)
+        if space.repository:
+            _tell_texts_apart(space, answer, session)
         answer.has_paid = bool(triggers.pending)
         if not event.may_edit and (by_others := changed_files()):
             with judging():
@@ -173,6 +175,19 @@ def inject(
     with http.deadline((deadline - time.monotonic()) / 2):
         space.read(look)
     answer.give()
+
+
+def _tell_texts_apart(space: Workspace, answer: _Answer, session: SessionLog) -> None:
+    """A repository's memory keeps its id on every branch, so a new text needs a new key."""
+    keys, in_brief = {}, answer.contents.ids if answer.contents else []
+    for id in {*in_brief, *(item.id for item in answer.items)}:
+        if (history := space.index.history(f"{REPOSITORY}/{id}")) and history.versions:
+            digest, seen = history.versions[0].revision.digest, session.values(f"text {id}")
+            if seen[-1:] != [digest]:
+                session.note(f"text {id}", [digest])
+                seen.append(digest)
+            keys[id] = f"{id} text {len(seen)}" if len(seen) > 1 else id
+    answer.items = [item._replace(key=keys.get(item.key, item.key)) for item in answer.items]
 
 
 def _claimed_brief(contents: BriefContents, session: SessionLog, reaction: Reaction) -> str:
