@@ -300,3 +300,15 @@ def test_in_a_large_project_a_quote_is_still_followed_into_the_change(shop, pumi
 
     assert checked(pumice) == (["Limits are quotas."], 1)
     assert "at least 1 more" in pumice("review", "--base", "main").out
+
+
+def test_a_shallow_clone_never_passes_a_break_in_code_that_moved_before_it_begins(notes, pumice):
+    notes.git("mv", "money.py", "prices.py")
+    notes.commit()
+    notes.commit()
+    shallow = clone_of(notes, "--depth=1")
+    assert checked(pumice, "-C", shallow.root, base="HEAD")[0] == []
+
+    shallow.edit("prices.py", "* 100", "* 1000")
+
+    assert pumice("-C", shallow.root, "review", "--check", "--base=HEAD").status == 1

@@ -11,8 +11,9 @@ from pumice.code.checkout import Checkout, is_commit
 from pumice.code.git_history import GitHistory
 from pumice.code.moves import Moves
 from pumice.code.names import Name
+from pumice.code.same_code import may_go_to, may_have_left, sight
 from pumice.code.sources import Sources
-from pumice.code.ties import Check, Tie
+from pumice.code.ties import Check, PlacedTie, Tie
 from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor, InvalidInput, NotFound, Unavailable
 
@@ -67,7 +68,10 @@ class BaseSources(Sources):
 
     def check(self, tie: Tie, commit: str) -> Check:
         if not isinstance(tie, Name):
-            return super().check(tie, commit)
+            check = super().check(tie, commit)
+            if not check.holds and self.history.boundary and not self.history.has(commit):
+                self._require_not_moved(tie)
+            return check
         # A name that is nowhere today can only have been in a file that has changed.
         files = filter(None, map(self.tree.get, self.tree.changed))
         was_there = self._today.check(tie, commit).holds or any(
@@ -85,6 +89,16 @@ class BaseSources(Sources):
                 if after and not before:
                     return True
         return commit in self._own_commits
+
+    def _require_not_moved(self, tie: PlacedTie) -> None:
+        """Code that moved before a shallow clone begins would pass for broken already."""
+        if may_have_left(tie, self.file(tie.path), self.cache):
+            for path in self.tree.changed:
+                was_there = may_go_to(tie, path) and sight(tie, self.tree.get(path), self.cache)
+                if was_there and not sight(tie, self._today.file(path), self.cache):
+                    raise NotFound(
+                        f"Cannot tell whether {tie.target} had moved to {path}", hint=_DEEPEN
+                    )
 
     @cached_property
     def _own_commits(self) -> set[str]:
