@@ -35,6 +35,7 @@ class Witness:
     def __init__(self):
         self.replaced = set()
         self.texts = set()
+        self.files = {}
         self.edited_away = set()
         self.erased = set()
         self.confirmed = set()
@@ -67,7 +68,13 @@ class Oracle:
 
     def show(self, witness, files):
         """Record that a command ran while these files were whole and within reach."""
-        texts = set(filter(None, map(text_in, files)))
+        before, witness.files = witness.files, {path: text_in(data) for path, data in files.items()}
+        for path, text in witness.files.items():
+            # A sync service that puts another copy in an edit's place has undone it, as far as
+            # anyone can tell, until the edit arrives under another name.
+            if text in self.edited_from.get(before.get(path), ()):
+                witness.edited_away.discard(text)
+        texts = set(filter(None, witness.files.values()))
         for text in texts:
             witness.replaced |= self.replaces[text.id]
             if text != self.written[text.id]:
@@ -75,7 +82,7 @@ class Oracle:
                 # No file says which of two edits came first: only seeing one give way tells.
                 witness.edited_away |= (self.edited_from[text] & witness.texts) - texts
         witness.texts |= texts
-        for note in map(bytes.decode, files):
+        for note in map(bytes.decode, files.values()):
             if field(note, "mark") == "erase":
                 witness.erased.add(field(note, "memory"))
             if field(note, "mark") == "withdraw":

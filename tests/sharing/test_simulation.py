@@ -103,7 +103,7 @@ class Simulation:
     def call(self, machine, method, *arguments, **options):
         self.monkeypatch.setenv("PUMICE_HOME", str(machine.home))
         if machine.online:
-            self.oracle.show(machine.witness, machine.replica.whole_files().values())
+            self.oracle.show(machine.witness, machine.replica.whole_files())
         answer = getattr(machine.memory, method)(*arguments, **options)
         self.just_sent = set()
         if machine.online and method not in ("list", "recall", "status"):
@@ -377,6 +377,21 @@ def test_an_edit_that_returns_as_a_conflict_copy_forks_although_it_seemed_overta
 
     [item] = memory.review().items
     assert {side.body for side in item.sides} == {"Wait 2 seconds.", "Wait 3 seconds."}
+
+
+def test_an_edit_that_sync_sets_aside_wins_again_when_its_copy_arrives(tmp_path):
+    memory = Memory(tmp_path)
+    note = Path(memory.remember("Wait 5 seconds.", title="Pause").file)
+    theirs = note.read_bytes().replace(b"\ndigest:", b"\ntags: [time]\ndigest:")
+    edit(note, "Wait 5", "Wait 2")
+    ours = note.read_bytes()
+    assert [hit.body for hit in memory.list().results] == ["Wait 2 seconds."]
+    note.write_bytes(theirs)
+    assert [hit.body for hit in memory.list().results] == ["Wait 5 seconds."]
+
+    note.with_stem(f"{note.stem} 2").write_bytes(ours)
+
+    assert [hit.body for hit in memory.list().results] == ["Wait 2 seconds."]
 
 
 def test_no_beginning_of_a_renamed_note_is_taken_for_a_memory_of_its_own(tmp_path):
