@@ -241,8 +241,12 @@ def test_learnings_go_there_on_request_and_stay_labelled_until_kept(dana):
     assert "learned" not in text_of(dana)
 
 
-def test_publish_moves_a_memory_as_it_holds_today(dana):
+@pytest.mark.parametrize("has_own_vault", [False, True])
+def test_publish_moves_a_memory_as_it_holds_today(dana, tmp_path, has_own_vault):
+    vault = new_folder(tmp_path / "vault")
     dana.disconnect()
+    if has_own_vault:
+        dana.connect(vault, default=True)
     old = dana.remember(CENTS, evidence=QUOTE)
     dana.pin(old.id)
     dana.repo.edit("money.py", "100", "100.0")
@@ -262,7 +266,7 @@ def test_publish_moves_a_memory_as_it_holds_today(dana):
 
     dana.forget([old.id])
     assert files(dana) == []
-    assert "integer cents" not in everything_in(dana.home)
+    assert "integer cents" not in everything_in(dana.home) + everything_in(vault)
 
 
 def test_a_move_that_was_cut_short_makes_no_second_file(dana, monkeypatch):
@@ -395,6 +399,8 @@ def test_a_clone_cannot_touch_the_users_own_memories(tmp_path):
     assert not any(hit.author or hit.personal for hit in hits if hit.repository)
     assert sam.show(own[0].id).body == CENTS
     assert sam.brief().text.count("</pumice-memory>") == 1
+    sam.repo.write(".pumice/c.md", "Feature verified: F-1 — it works.")
+    assert sam.verified("F-1", "It rounds.").publication == "local"
     # Any write purges what was erased.
     sam.pin(own[0].id)
     assert snapshot(sam.home / "vault").items() >= before.items()

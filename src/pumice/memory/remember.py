@@ -406,6 +406,7 @@ def record_verified(space: Workspace, feature: str, draft: Draft) -> Saved:
         if revision.status == ACTIVE
         and revision.body.startswith(stored)
         and (revision.project == PERSONAL) == draft.personal
+        and (revision.project != REPOSITORY or space.repository_connection)
     )
     body, kind = opening + (draft.body or "").strip(), draft.kind or "fact"
     return remember(space, [draft._replace(body=body, kind=kind, supersedes=next(earlier, ()))])[0]
