@@ -14,7 +14,9 @@ from pumice.agents.hooks.worktrees import follow_files
 from pumice.system.folders import user_places
 lazy from pumice.agents.hooks import session_notes
 lazy from pumice.agents.hooks.background import start_learning
-lazy from pumice.agents.hooks.inject import Triggers, inject, settings_in, workspace_for
+lazy from pumice.agents.hooks.inject import inject, workspace_for
+lazy from pumice.agents.hooks.lookups import Triggers
+lazy from pumice.agents.hooks.new_precheck import settings_in
 lazy from pumice.agents.shell.checks import check_result
 lazy from pumice.agents.typed_text import typed_part
 lazy from pumice.privacy.private_tags import without_private
