@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import anyio
 import pytest
 from agent_machine import Agent
 from mcp import Client
 from mcp.types import Implementation
+from support import edit
 
 from pumice.agents.events import TURN_END, Event
 from pumice.agents.hooks.session_notes import update
@@ -140,3 +142,72 @@ def test_a_note_outlasts_a_held_lock(chat, notes, pumice, home, tmp_path, comman
     [note] = notes()
     assert note.startswith(expected) and note.split("## Links")[1] == before.split("## Links")[1]
     assert not list(home.glob("state/delayed-sessions/*"))
+
+
+def test_words_and_file_names_are_read_back_from_the_note(chat, notes, pumice, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", chat.session)
+    chat.start()
+    summary = "1. Fixed `a_b` \\* [c]\n\n## Files read (1)\n> - `d`"
+    files = {"files_modified": ["`odd`.py", "a b.py"], "files_read": ["c_d.py"]}
+    log(pumice, goal="Tidy *all* <b>", summary=summary, stats=files)
+    [before] = notes()
+
+    chat.turn("Fix the rounding")
+    chat.turn("Thanks")
+
+    [note] = notes()
+    assert "prompt_count: 2" in note and note.split("## Goal")[1] == before.split("## Goal")[1]
+
+
+@pytest.mark.parametrize("is_connected", [False, True])
+def test_a_deleted_notes_words_do_not_come_back(chat, pumice, home, tmp_path, is_connected):
+    pumice.json("init")
+    vault = home / "vault"
+    if is_connected:
+        (vault := tmp_path / "mine").mkdir()
+        pumice.json("connect", vault, "--default", "--root", "Pumice")
+    chat.turn("Fix the rounding")
+    chat.journal("The zebra is fed.")
+    assert not any(b"zebra" in f.read_bytes() for f in home.glob("state/whereabouts*"))
+    [note] = vault.glob("Pumice/Sessions/*.md")
+
+    note.unlink()
+
+    assert "zebra" not in Chat(chat.repo, session="next").start()
+    chat.turn("Thanks")
+    assert "zebra" not in Chat(chat.repo, session="last").start()
+    assert not any("zebra" in f.read_text("utf-8") for f in tmp_path.rglob("*.md"))
+
+
+def test_a_deleted_note_leaves_its_pages(pumice, home):
+    note = Path(log(pumice, goal="Feed the zebra", key_topics=["money"])["file"])
+    [day] = home.glob("vault/Pumice/Daily/2*.md")
+    edit(day, "source_notes:\n", "source_notes:\n  - Mine.md\n")
+
+    note.unlink()
+    log(pumice, goal="Other work")
+
+    assert [f for f in home.glob("vault/**/*.md") if "zebra" in f.read_text("utf-8")] == []
+    assert "Mine.md" in day.read_text("utf-8")
+
+
+def test_an_edit_to_one_copy_costs_the_other_no_summary(chat, notes, pumice, home, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    pumice.json("connect", mine, "--default", "--root", "Pumice")
+    chat.turn("Fix the rounding")
+    edit(next(home.glob("vault/Pumice/Sessions/*.md")), "## Goal", "## Aim")
+
+    chat.journal(DONE)
+    chat.turn("Thanks")
+
+    [note] = notes(mine)
+    assert DONE in note and "prompt_count: 2" in note
+
+
+def test_the_next_brief_has_a_session_whose_note_is_delayed(chat, home):
+    Chat(chat.repo, session="earlier").turn("What time is it?")
+    with exclusive(home / "state" / "write.lock"):
+        chat.turn("Fix the rounding", seconds=1)
+
+        assert "Fix the rounding" in Chat(chat.repo, session="next").start()
+        assert "Fix the rounding" not in chat.start()

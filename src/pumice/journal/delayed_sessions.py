@@ -36,10 +36,24 @@ def delayed(space: Workspace) -> list[Path]:
     return sorted((space.home.state / _FOLDER).glob("[!.]*.json"))
 
 
+def delayed_in_project(space: Workspace) -> list[Session]:
+    found = filter(None, map(_read, delayed(space)))
+    return [session for project, session in found if project in space.project.keys]
+
+
 def write_delayed(vault: OwnVault) -> None:
     for file in delayed(vault.space):
-        # A later state may have taken the file's place, and a note that a person edited stays so.
-        with suppress(FileNotFoundError, json.JSONDecodeError, Conflict):
-            project, fields = json.loads(file.read_bytes())
-            join_session(vault, Session(**fields), project)
+        if found := _read(file):
+            project, session = found
+            # A note that a person edited stays so.
+            with suppress(Conflict):
+                join_session(vault, session, project)
         discard(file)
+
+
+def _read(file: Path) -> tuple[str, Session] | None:
+    # A later state may have taken the file's place.
+    with suppress(FileNotFoundError, json.JSONDecodeError):
+        project, fields = json.loads(file.read_bytes())
+        return project, Session(**fields)
+    return None

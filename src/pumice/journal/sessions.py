@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from pumice.journal.note_types import unescaped
 from pumice.journal.text import (
     agent_name,
     duration,
@@ -17,7 +18,7 @@ from pumice.journal.text import (
 )
 from pumice.journal.vault import OwnVault, Written
 from pumice.notes.names import slug
-from pumice.notes.pages import inline_text
+from pumice.notes.pages import block_of, inline_text
 from pumice.notes.property_edits import Property
 from pumice.pages import project_pages
 from pumice.pages.links import CONCEPT, MEMORY, PROJECT, Target, comparable
@@ -159,12 +160,30 @@ def _text(session: Session) -> str:
     if session.goal:
         sections.append(f"## Goal\n{inline_text(session.goal)}")
     if session.summaries:
-        sections.append("## Summary\n" + "\n\n".join(map(quoted, session.summaries)))
+        quotes = dict.fromkeys(map(quoted, session.summaries))
+        sections.append("## Summary\n" + "\n\n".join(quotes))
     for verb, files in (("modified", session.files_modified), ("read", session.files_read)):
         if files:
             lines = (f"- {_code(file)}" for file in files)
             sections.append("\n".join([f"## Files {verb} ({len(files)})", *lines]))
     return "\n\n".join(sections)
+
+
+def words_in(note: str) -> Session:
+    """Read back the goal, the summaries and the files that `_text` wrote."""
+    found = re.findall(r"(?ms)^## ([A-Za-z ]*[a-z])[^\n]*\n(.*?)(?=^## |\Z)", block_of(note))
+    parts = {heading: text.strip() for heading, text in found}
+    quotes = re.findall(r"(?m)(?:^>.*\n?)+", parts.get("Summary", ""))
+    modified, read = (
+        [name.strip() for _, name in re.findall(r"(?m)^- (`+)(.+)\1$", parts.get(heading, ""))]
+        for heading in ("Files modified", "Files read")
+    )
+    return Session(
+        goal=unescaped(parts.get("Goal", "")),
+        summaries=[unescaped(re.sub(r"(?m)^> ?", "", quote)).strip() for quote in quotes],
+        files_modified=modified,
+        files_read=read,
+    )
 
 
 def _rows(session: Session, agent: str) -> list[tuple[str, str]]:

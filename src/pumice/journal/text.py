@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from pumice.notes.hidden import visible_text
 from pumice.notes.pages import inline_text
 from pumice.privacy.admit import admit
 
@@ -27,6 +28,11 @@ def safe_line(text: str, redactions: list[str], *, mask: bool = True) -> str:
 
 def shortened(line: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def shown_line(text: str, limit: int) -> str:
+    """Return the start of a note's text, as an agent may see it."""
+    return shortened(safe_line(visible_text(text), []), limit)
 
 
 def quoted(text: str) -> str:

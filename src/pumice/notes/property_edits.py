@@ -1,7 +1,7 @@
 """Setting some of a note's properties, and keeping every other byte."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from pumice.errors import InvalidNote
@@ -33,8 +33,10 @@ def frontmatter(properties: Mapping[str, Property]) -> str:
     return f"---\n{''.join(property_lines(*item) for item in properties.items())}---\n"
 
 
-def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable[str]) -> str:
-    """Return the note with these values. Lists only grow, as a person may have added to them.
+def with_properties(
+    note: str, wanted: Mapping[str, Property], dropped: Iterable[str], gone: Collection[str] = ()
+) -> str:
+    """Return the note with these values. People add to lists, so those lose only what is `gone`.
 
     Properties that cannot be read, or be edited without harm to others, are left as they are.
     """
@@ -46,7 +48,7 @@ def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable
             return note
         edited, expected = block, dict(present)
         for name, value in {**dict.fromkeys(dropped, ""), **wanted}.items():
-            lines = _new_lines(name, value, present)
+            lines = _new_lines(name, value, present, gone)
             if lines is not None:
                 edited = _spliced(edited, name, lines, newline)
                 expected.pop(name, None)
@@ -56,13 +58,15 @@ def with_properties(note: str, wanted: Mapping[str, Property], dropped: Iterable
     return note
 
 
-def _new_lines(name: str, value: Property, present: Properties) -> str | None:
+def _new_lines(
+    name: str, value: Property, present: Properties, gone: Collection[str]
+) -> str | None:
     """Return a property's lines as they should be, or None if it is right as it is."""
     if isinstance(value, list):
         held = list_of(present, name)
-        if name in present and set(value) <= set(held):
+        if name in present and set(value) <= set(held) and set(held).isdisjoint(gone):
             return None
-        value = list(dict.fromkeys([*held, *value]))
+        value = list(dict.fromkeys([*(item for item in held if item not in gone), *value]))
         # Sorted, so that two machines write the same bytes whichever source each saw first.
         value = sorted(value) if name == "source_notes" else value
     lines = property_lines(name, value)

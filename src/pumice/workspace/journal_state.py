@@ -41,7 +41,7 @@ class NoteState:
         self.sessions = StateMap[tuple[str, str, str]](db, "")
         """By a digest of the session: its note's id, first path and start."""
         self.session_parts = StateMap[dict[str, dict[str, Any]]](db, "session parts")
-        """By a digest of the session: the fields that each source has given for its note."""
+        """By a digest of the session: the counts and names that each source gave for its note."""
         self.summaries = StateMap[str](db, "")
         """By id: when a day's summary was first written."""
         self.syntheses = StateMap[tuple[str, str, list[Any]]](db, "")

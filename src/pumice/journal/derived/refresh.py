@@ -11,6 +11,7 @@ from pumice.journal.derived import blocks
 from pumice.journal.derived.entries import LINK, PageEntry, entries_in
 from pumice.journal.derived.memories import KNOWLEDGE, VaultMemories
 from pumice.journal.derived.note_facts import NAMED_FOLDERS, RECORD_FOLDERS, scan
+from pumice.journal.note_types import values_of
 from pumice.notes.links import note_name
 from pumice.notes.pages import GATHERED, block_of, has_block, link, new_page, refreshed
 from pumice.notes.property_edits import Property, frontmatter, with_properties
@@ -141,7 +142,7 @@ class DerivedPages:
             if old is None or (has_block(old) and GATHERED not in block_of(old)):
                 return None
             content = self._content(blocks.subject(name, entries))
-            return _updated(path, old, content, [entry.path for entry in entries])
+            return self._updated(path, old, content, [entry.path for entry in entries])
 
         for path in self._linker.by_file_name(name):
             self._edit(path, partial(change, path))
@@ -177,7 +178,7 @@ class DerivedPages:
 
         def change(old: str | None) -> str:
             if old is not None:
-                return _updated(path, old, content, sources)
+                return self._updated(path, old, content, sources)
             head = frontmatter({"pumice": FORMAT_VERSION, **properties, **own})
             return new_page(f"{head}# {title}\n", content)
 
@@ -187,9 +188,15 @@ class DerivedPages:
         old = read_page(self._mount, path)
         return edit_page(self._mount, path, old, change, self._index, dry_run=self._dry_run).text
 
-
-def _updated(path: str, old: str, content: str, sources: list[str]) -> str:
-    page = refreshed(old, content, path)
-    if re.search(r"(?m)^source_notes:", old):
-        page = with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, ())
-    return page
+    def _updated(self, path: str, old: str, content: str, sources: list[str]) -> str:
+        page = refreshed(old, content, path)
+        if not re.search(r"(?m)^source_notes:", old):
+            return page
+        # A record's file name has its first words, which must not outlast it.
+        records = rf"{re.escape(self._mount.root)}/(?:{'|'.join(RECORD_FOLDERS)})/[^.\\]+\.md"
+        gone = [
+            source
+            for source in set(values_of(old, "source_notes")).difference(sources)
+            if re.fullmatch(records, source) and read_page(self._mount, source) is None
+        ]
+        return with_properties(page, {"source_notes": sources[:_MAX_SOURCES]}, (), gone)
