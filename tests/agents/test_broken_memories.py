@@ -8,7 +8,6 @@ from agent_machine import CENTS, PROMPT, Agent
 import pumice
 
 PIPED = "pytest -q 2>&1 | tail -5"
-SED = "sed -i s/a/b/ money.py"
 
 
 @pytest.fixture
@@ -50,7 +49,7 @@ def shell(agent, command, output=""):
 
 def sed(agent, old, new):
     agent.repo.edit("money.py", old, new)
-    return shell(agent, SED)
+    return shell(agent, f"sed -i s/{old}/{new}/ money.py")
 
 
 @pytest.mark.parametrize("edit", [Agent.edit, sed])
@@ -163,3 +162,35 @@ def test_a_notification_brings_no_memory_and_starts_no_turn(agent, saved):
     agent.edit("4", "5", "other.py")
     assert agent.run("pytest") == ""
     assert CENTS in agent.prompt(f"<system-reminder>Be brief.</system-reminder>{PROMPT}")
+
+
+@pytest.mark.parametrize(
+    "tie", [{"anchors": ["money.py"]}, {"evidence": [("money.py", "x * 100")]}]
+)
+@pytest.mark.parametrize(
+    ("command", "is_own"),
+    [
+        ("sed -i 's/Money/Prices/g' money.py", False),
+        ("cd . && perl -pi -e 's|\\bMoney|Prices|' money.py && pytest", False),
+        ("sed -i -E 's/[0-9]+/101/' money.py", True),
+        ("sed -i -e s/Money/Prices/ -e 2d money.py", True),
+        ("sed -i 's/Money/Prices/;2d' money.py", True),
+        ('sed -i "s/$old/$new/" money.py', True),
+    ],
+)
+def test_a_substitution_is_not_blamed_for_lines_without_its_words(
+    agent, memory, shop, tie, command, is_own
+):
+    saved = memory.remember(CENTS, title="Cents", **tie)
+    agent.start()
+    shop.edit("money.py", "100", "101")
+
+    said = shell(agent, command)
+
+    assert saved.id in said and (CENTS in said, "your edit" in said) == (is_own, is_own)
+
+
+def test_a_report_says_that_a_memory_was_only_learned(agent, memory):
+    memory.remember(CENTS, evidence=[("money.py", "x * 100")], learned=True)
+
+    assert "It said (learned by an agent, not reviewed)" in agent.edit("100", "101")

@@ -5,13 +5,14 @@ only if its tool or its command names the file. Any other may be a person's save
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from pumice.agents.events import Edit
 from pumice.agents.hooks.session_log import SessionLog
-from pumice.agents.shell.effects import files_written
+from pumice.agents.shell.effects import files_written, substituted_words
 from pumice.code.names import Name
 from pumice.code.ties import Check, Tie
 from pumice.memory.names import named_in
@@ -31,6 +32,7 @@ from pumice.records.reasons import STALE
 from pumice.records.verdict import Verdict, judge
 from pumice.workspace.time_limit import in_time
 from pumice.workspace.workspace import Workspace
+lazy from pumice.memory.changes import weighed_changes
 lazy from pumice.ranking.excerpts import Excerpter
 
 # Three reports of this size fit in one answer of a hook.
@@ -67,7 +69,7 @@ class Breaks:
         """Report the memories that stopped holding while a command ran that may edit files."""
         names = {_pattern(name) for name in files_written(command)} - {"", "."}
         own = {path for path in changed if any(map((self._root / path).match, names))}
-        return self._reports(sorted(changed, key=lambda path: path not in own), own, {})
+        return self._reports(sorted(changed, key=lambda path: path not in own), own, {}, command)
 
     def by_others(self, changed: Sequence[str]) -> None:
         """Note what a person or a checkout did to these files, so that no edit is blamed for it."""
@@ -98,7 +100,7 @@ class Breaks:
             self._session.note("reminded", [entry])
 
     def _reports(
-        self, paths: Iterable[str], own: set[str], known: Mapping[str, bytes]
+        self, paths: Iterable[str], own: set[str], known: Mapping[str, bytes], command: str = ""
     ) -> Iterator[BreakReport]:
         seen = set()
         for path in paths:
@@ -114,12 +116,26 @@ class Breaks:
                     self._note(history, is_stale=False)
                 self._note(history, is_stale)
                 if is_new:
-                    is_own = path in known or (path in own and _broke_in(verdict, own))
+                    is_own = path in known or (
+                        path in own
+                        and _broke_in(verdict, own)
+                        and self._may_have_broken(command, verdict)
+                    )
                     if is_own:
                         self._session.note("broke", [self._entry(history)])
                     id, text = verdict.revision.id, _worded(verdict, is_own, path in known)
                     key = f"{id} {self._entry(history)} broken"
                     yield BreakReport(id, key, text, f"a change to {path} broke it")
+
+    def _may_have_broken(self, command: str, verdict: Verdict) -> bool:
+        """A person may save the very file on which `sed -i` works, but on other lines."""
+        if not (words := substituted_words(command)):
+            return True
+        changes = weighed_changes(self._space, verdict, full=True)
+        diff = "\n".join(found.change.diff for found in changes)
+        changed = "".join(re.findall(r"(?m)^(?!--- |\+\+\+ )[-+].*\n?", diff)).lower()
+        # Without the old code, there are no changed lines to compare.
+        return not changed or any(word in changed for word in words)
 
     def _verdicts(self, path: str) -> Iterator[Verdict]:
         refs = dict.fromkeys([*anchored_to(self._space, path), *named_in(self._space, path)])

@@ -40,6 +40,8 @@ _EDITING_OPTIONS_IN = {
 }
 _WRITERS = ("rm", "mv", "tee", "truncate", "patch", "set-content", "add-content", "remove-item")
 _SCRIPT_WRITES = (".write(", ".write_text(", "writeFile", "file_put_contents(", "\n+++ ")
+_SWAP = r"[\d,]*s([^\w\s.\\-])((?:(?:\\.|(?!\1)[^\\])*+\1){2})[gIi\d]*"
+_PATTERN_SYNTAX = r"\\.|\[[^]]*]|\{[\d,]*\\?}"
 _GIT_EDITS = ("apply", "mv", "rm")
 _GIT_MOVES = (
     *("checkout", "switch", "restore", "reset", "stash", "pull", "merge", "rebase", "cherry-pick"),
@@ -98,6 +100,24 @@ def files_written(line: str, nesting: int = MAX_NESTING) -> list[str]:
     if any(sign in line for sign in _SCRIPT_WRITES):
         names += re.findall(r"""(?:["']|\n\+\+\+ (?:b/)?)([\w./-]+)(?=["'\s])""", line)
     return names
+
+
+def substituted_words(line: str) -> set[str]:
+    """Return the words in a line's `s/old/new/` scripts, if it edits in no other way.
+
+    A script that has no word, or takes one from the shell, could do anything, and gives none.
+    """
+    words: set[str] = set()
+    for command, _ in _simple_commands(line, "", MAX_NESTING):
+        if _only_looks(command):
+            continue
+        swaps = [found for word in command.words if (found := re.fullmatch(_SWAP, word))]
+        literal = [re.findall(r"\w+", re.sub(_PATTERN_SYNTAX, " ", swap[2])) for swap in swaps]
+        is_whole = not command.writes and len(swaps) >= max(1, command.words.count("-e"))
+        if not (is_whole and all(literal)) or re.search(r"\$[\w{(]", line):
+            return set()
+        words.update(word.lower() for found in literal for word in found)
+    return words
 
 
 def _writes_operands(words: list[str]) -> bool:
