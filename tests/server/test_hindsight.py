@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 from memory_support import holders
+from server.test_mcp_http import post
 from serving import serving
 from support import edit, snapshot
 
@@ -264,3 +265,18 @@ def test_a_large_project_still_shows_what_changed_on_disk(server, home):
     once_settled(["Prices are decimals."])
     note.unlink()
     once_settled([])
+
+
+def test_a_long_memory_is_abridged_and_what_was_learned_is_labelled(server):
+    steps = " ".join(f"Step {n} checks the ledger." for n in range(200))
+    text = f"{steps} Refunds wait for the okapi. {steps}"
+    post(
+        server, "/mcp/github.com/acme/crm", "remember", text=text, title="Refund flow", learned=True
+    )
+    [saved] = listed(server)
+
+    [short], [whole] = (recall(server, "refund flow okapi", max_tokens=n) for n in (100, 9000))
+
+    assert len(short.encode()) <= 300 and text in whole
+    assert all(part in short for part in ("Refund flow", "wait for the okapi", saved["id"]))
+    assert all("(learned by an agent, not reviewed)" in said for said in (short, whole))

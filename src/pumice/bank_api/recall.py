@@ -10,12 +10,14 @@ from pumice.code.identity.project import valid_id
 from pumice.code.identity.remotes import normalise_remote
 from pumice.errors import InvalidInput
 from pumice.memory import describe
+from pumice.memory.abridge import LONG_BYTES, trimmed
 from pumice.memory.text import titled
 from pumice.privacy.credentials import redact
 from pumice.privacy.disguises import defused
 from pumice.privacy.fence import printable
 from pumice.ranking.analysis import query_terms
 from pumice.ranking.engine import Gate, ranked
+from pumice.ranking.excerpts import Excerpter
 from pumice.ranking.index import Filter
 from pumice.records.model import LEARNED_LABEL, PERSONAL, Revision
 from pumice.records.verdict import Verdict
@@ -46,6 +48,8 @@ class Unit(NamedTuple):
 
     revision: Revision
     text: str
+    labels: str = ""
+    """The end of the text, which says how far to trust it."""
 
 
 def project_of(bank: str, known: Callable[[], Collection[str]]) -> str:
@@ -85,7 +89,7 @@ def tag_test(tags: Sequence[str], match: TagsMatch = "any") -> TagTest:
 def recall(
     space: Workspace, query: str, passes: TagTest, max_tokens: int, effort: Effort
 ) -> list[Unit]:
-    """Return the best whole memories that fit. A query with no subject gets the current ones."""
+    """Return the best memories that fit. A query with no subject gets the current ones."""
     if not query.strip():
         raise InvalidInput("The query is empty", hint="Ask a question, or list the bank.")
     if _asks_for_an_overview(query):
@@ -98,7 +102,9 @@ def recall(
     found: dict[str, Unit] = {}
     room, passed_over = max_tokens * _BYTES_A_TOKEN, 0
     for unit in units(space, verdicts, passes):
-        if (size := len(unit.text.encode()) + len("- \n")) > room:
+        if _size(unit) > room and len(unit.revision.body.encode()) > LONG_BYTES:
+            unit = _abridged(unit, query, room)
+        if (size := _size(unit)) > room:
             passed_over += 1
         elif unit.text not in found:
             found[unit.text], room = unit, room - size
@@ -141,11 +147,28 @@ def units(space: Workspace, verdicts: Iterable[Verdict | None], passes: TagTest)
         text = revision.body if revision.auto_title else titled(revision.title, revision.body)
         if revision.key:
             text += f" ({revision.key} = {revision.value})"
-        text += f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
+        labels = f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
         if describe.freshness(space, verdict) == "unchecked":
             places = ", ".join(anchor.target for anchor in verdict.code.ties)
-            text += f" (about {places}; unchecked against the code)"
-        yield Unit(revision, _as_data(text))
+            labels += f" (about {places}; unchecked against the code)"
+        yield Unit(revision, _as_data(text + labels), labels)
+
+
+def _size(unit: Unit) -> int:
+    return len(f"- {unit.text}\n".encode())
+
+
+def _abridged(unit: Unit, query: str, room: int) -> Unit:
+    """Return the title and as much of the matching passage as has room."""
+    revision = unit.revision
+
+    def with_passage(passage: str) -> Unit:
+        ending = f"{unit.labels} (abridged from memory {revision.id})"
+        return unit._replace(text=_as_data(titled(revision.title, passage) + ending))
+
+    short = with_passage(passage := Excerpter(query).best_excerpt(revision.body))
+    excess = _size(short) - room
+    return with_passage(trimmed(passage, query, excess)) if excess > 0 else short
 
 
 def _within(space: Workspace, document: str) -> Iterable[Verdict]:

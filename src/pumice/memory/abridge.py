@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pumice.memory.results import Hit
 from pumice.memory.text import hit_text
 from pumice.privacy.fence import cost
+lazy from pumice.ranking.analysis import query_terms
 lazy from pumice.ranking.excerpts import Excerpter
 
 LONG_BYTES = 600
@@ -38,9 +39,20 @@ def abridged(hit: Hit, query: str, room: int) -> Hit:
     passage = Excerpter(query).best_excerpt(hit.body)
     short = hit._replace(body=passage, abridged=True)
     if (excess := _size(short) - room) > 0:
-        kept = passage.encode()[: -excess - len("…".encode())]
-        short = short._replace(body=f"{kept.decode(errors='ignore')}…")
+        short = short._replace(body=trimmed(passage, query, excess))
     return min(hit, short, key=_size)
+
+
+def trimmed(passage: str, query: str, excess: int) -> str:
+    """Cut `excess` bytes: first the words before the query's first, then from the end."""
+    words, wanted = passage.split(" "), set(query_terms(query))
+    size = len(passage.encode()) - excess
+    first = next((n for n, word in enumerate(words) if wanted.intersection(query_terms(word))), 0)
+    for start in range(1, first + 1):
+        passage = f"…{' '.join(words[start:])}"
+        if len(passage.encode()) <= size:
+            return passage
+    return passage.encode()[: max(0, size - len("…".encode()))].decode(errors="ignore") + "…"
 
 
 def _size(hit: Hit) -> int:
