@@ -1,5 +1,6 @@
 import pytest
 from sharing.machines import everything_in
+from support import edit
 
 from pumice import Memory
 from pumice.journal.brief import brief
@@ -52,3 +53,14 @@ def test_the_users_other_machine_is_no_teammate(desktop, laptop):
     desktop.revise(saved.id, "Deploy on Tuesdays.")
 
     assert NEWS not in start(laptop, "one")
+
+
+def test_each_edit_by_hand_is_told_once(desktop, laptop, vault):
+    saved = laptop.remember("Deploy on Fridays.", title="Deploys")
+    start(laptop, "one")
+    [note] = vault.rglob(f"*{saved.id}*.md")
+
+    for old, new in (("Fridays", "Tuesdays"), ("Tuesdays", "Mondays")):
+        edit(note, old, new)
+        assert f'Someone edited the note of [{saved.id}] "Deploys"' in start(laptop, new)
+        assert NEWS not in start(laptop, f"after {new}")

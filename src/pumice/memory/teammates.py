@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from pumice.errors import StorageError
-from pumice.records.history import History
+from pumice.records.history import History, is_edited
 from pumice.records.layout import BUILT_IN
 from pumice.records.model import ACTIVE, PERSONAL, reference
 from pumice.workspace.journal_state import NoteState
@@ -62,7 +62,7 @@ class TeamNews:
         return [
             history
             for history in filter(None, map(space.index.history, newest))
-            if any(not user or revision.author != user for revision, _ in history.versions)
+            if any(is_edited(r) or not user or r.author != user for r, _ in history.versions)
         ]
 
     def _state(self) -> closing[NoteState]:
@@ -79,6 +79,9 @@ def _change(space: Workspace, history: History) -> str:
     revision = max((version.revision for version in history.versions), key=lambda r: r.created)
     verb = "revised" if revision.status == ACTIVE else "retired"
     change = f"{revision.author or 'A teammate'} {verb} [{revision.id}]"
+    if is_edited(revision):
+        # A file does not say who edited it.
+        change = f"Someone edited the note of [{revision.id}]"
     verdict = space.verdict(reference(history))
     # A title that was cut from a withheld text is that text.
     if verdict is None or (verdict.reason and (revision.auto_title or history.knowledge.erased)):

@@ -210,7 +210,7 @@ def _follow_edited_files(
 
     Deleting the edited file undoes nothing, so an older copy elsewhere stays outdated.
     """
-    if not known.edited_files and not any(_is_edited(copy.record) for copy in copies):
+    if not known.edited_files and not any(is_edited(copy.record) for copy in copies):
         return known
     files = {digest_of(copy.vault, copy.path): copy for copy in copies}
     kept, undone = set(), set()
@@ -222,7 +222,7 @@ def _follow_edited_files(
             elif now.id == id and now.digest != digest and (id, now.digest) in known.outdated:
                 undone.add((id, digest))
     for file, (_, _, now) in files.items():
-        if isinstance(now, Revision) and _is_edited(now):
+        if isinstance(now, Revision) and is_edited(now):
             kept.add((now.id, now.digest, file))
     edits = known.edits - undone
     # When a revision's last edit is undone, its older text must count as current again.
@@ -234,7 +234,8 @@ def _follow_edited_files(
     )
 
 
-def _is_edited(record: Record) -> bool:
+def is_edited(record: Record) -> bool:
+    """Tell whether a person has changed the text in its file."""
     return isinstance(record, Revision) and record.digest != record.written_digest
 
 
@@ -254,7 +255,7 @@ def _learn(known: Knowledge, copies: Sequence[Copy], earlier: Sequence[Revision]
             local = local or record.local
             if not record.typed:
                 held.add((record.id, vault))
-            if _is_edited(record):
+            if is_edited(record):
                 outdated.add((record.id, record.written_digest))
                 edited.setdefault(record.id, set()).add(record.digest)
         elif isinstance(record, Mark) and record.mark == "withdraw":

@@ -7,7 +7,7 @@ from pumice.code.quotes.quote import Quote
 from pumice.code.ties import Tie, parse_ties
 from pumice.ranking.index import Document
 from pumice.records.cues import literal_of
-from pumice.records.history import History
+from pumice.records.history import History, is_edited
 from pumice.records.layout import BUILT_IN
 from pumice.records.memory_text import wording
 from pumice.records.model import ACTIVE, PERSONAL, Mark, Revision
@@ -52,8 +52,11 @@ def handles_of(history: History) -> Iterator[tuple[str, str]]:
         yield "state", "learned"
     for revision, copies in history.versions:
         # What was written on this machine is in the built-in vault too.
-        if revision.replaces and all(copy.vault != BUILT_IN for copy in copies):
-            yield "revised elsewhere", revision.id
+        if all(copy.vault != BUILT_IN for copy in copies):
+            if is_edited(revision):
+                yield "revised elsewhere", f"{revision.id} {revision.digest}"
+            elif revision.replaces:
+                yield "revised elsewhere", revision.id
         if revision.document:
             yield "document", revision.document
     versions = [*history.versions, *history.earlier_versions]
