@@ -82,3 +82,16 @@ def test_hints_name_arguments_and_evidence_confirms_corrects_and_is_dropped(call
 
     call("revise", ids=id, no_evidence=True, no_anchors=True)
     assert [hit.freshness for hit in Memory(shop.root).list().results] == ["unverified"]
+
+
+def test_cues_are_emptied_only_on_purpose(call, shop):
+    def cues_after(**arguments):
+        call("revise", ids=Memory(shop.root).list().results[0].id, **arguments)
+        [hit] = Memory(shop.root).list().results
+        return hit.when, hit.applies_to
+
+    call("remember", text=TEXT, when=["totals"], applies_to="*.sql")
+
+    assert cues_after(title="Money", when=[], applies_to=[]) == (["totals"], ["*.sql"])
+    assert cues_after(no_cues=True, when=["sums"]) == (["sums"], [])
+    assert cues_after(no_cues=True) == ([], [])

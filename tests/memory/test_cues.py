@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from memory_support import holders, served
+from obsidian_server import KEY, ObsidianServer
+from sharing.machines import Machine
 
 from pumice import Memory, PumiceError
 from pumice.records.cues import covers, fires, literal_of
@@ -168,3 +170,14 @@ def test_what_a_glob_covers(glob, path, expected):
 )
 def test_what_a_cue_fires_on(cue, text, expected):
     assert bool((literal := literal_of(cue)) and fires(literal, text)) is expected
+
+
+def test_cues_travel_through_obsidians_api(tmp_path):
+    first, second = (Machine(tmp_path / name) for name in ("first", "second"))
+    with ObsidianServer(tmp_path / "far") as server:
+        for machine in (first, second):
+            machine.connect(obsidian=server.url, key=KEY)
+        first.remember(RULE, when=CUES, applies_to="okapi/*.toml")
+
+        assert cues_of(second) == (CUES, ["okapi/*.toml"])
+        assert [hit.body for hit in second.recall(CUES[1]).results] == [RULE]

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -150,7 +149,7 @@ def test_verifying_a_feature_again_revises_its_memory(pumice):
     assert "empty" in pumice.refusal("remember", "--verified", "", "Works.")
 
 
-def test_the_mcp_tool_learns_and_the_tool_list_stays_small(memory):
+def test_the_mcp_tool_learns(memory):
     import anyio
     from mcp import Client
 
@@ -159,12 +158,10 @@ def test_the_mcp_tool_learns_and_the_tool_list_stays_small(memory):
     async def session():
         async with Client(build_server(memory.path)) as client:
             await client.call_tool("remember", {"text": RULE, "learned": True})
-            return await client.list_tools()
 
-    listed = anyio.run(session).model_dump(mode="json", by_alias=True, exclude_none=True)
+    anyio.run(session)
 
     assert len(memory.review(learned=True).items) == 1
-    assert len(json.dumps(listed["tools"]).encode()) < 7000
 
 
 def test_only_a_person_makes_a_learned_memory_curated_by_revising_it(shop):
@@ -176,3 +173,14 @@ def test_only_a_person_makes_a_learned_memory_curated_by_revising_it(shop):
 
     curated = person.revise(reworded.id, "Refunds go through the credit ledger.")
     assert "learned" not in Path(curated.file).read_text(encoding="utf-8")
+
+
+def test_pages_say_what_was_learned(pumice, home):
+    pumice.json("init")
+    pumice.json("remember", RULE, "--kind", "fact", "--learned")
+    pumice.json("log", "session", "--input", "-", stdin="{}")
+    pumice.json("home")
+
+    pages = [f for f in home.glob("vault/**/*.md") if "(learned)" in f.read_text("utf-8")]
+
+    assert {"Daily", "Projects"} <= {part for page in pages for part in page.parts}

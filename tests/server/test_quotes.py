@@ -132,3 +132,22 @@ def test_the_owners_anchor_is_checked_and_gets_no_new_fingerprint(told, owner, s
 
     assert "do this in a checkout" in told("revise", ids=saved.id, action="confirm")
     assert "withheld (source-changed" in told("recall", query="money")
+
+
+def test_a_glob_tells_a_token_nothing_of_where_the_checkout_is(told, shop):
+    def answer(folder):
+        said = told("remember", text="Use uv.", applies_to=[f"{folder}/*.toml"])
+        return said.replace(str(folder), "")
+
+    assert answer(shop.root) == answer(shop.root.with_name("wrong"))
+    assert "outside the checkout" in answer(shop.root)
+
+
+def test_recall_by_symbol_tells_a_token_nothing_of_where_it_is(told, owner, shop):
+    shop.write("plans.py", "def okapi():\n    return 17\n\n\ndef zebra():\n    return 29\n")
+    for number in (17, 29):
+        owner.remember(f"One plan is {number}.", evidence=[("plans.py", f"return {number}")])
+    targets = [f"plans.py::{name}" for name in ("okapi", "zebra", "absent")]
+
+    assert len({owner.recall(file=target).results[0].id for target in targets[:2]}) == 2
+    assert len({told("recall", file=target) for target in targets}) == 1

@@ -445,3 +445,11 @@ def test_a_request_in_flight_is_finished_on_sigterm(server):
 
         assert b" 200 " in link.recv(1000)
     server.process.wait(20)
+
+
+def test_a_teammate_gets_a_memory_by_its_cues(teammate):
+    with teammate("first") as memory:
+        memory.remember("Use uv.", when=["okapi cannot be imported"], applies_to=["*.toml"])
+    with teammate("second") as memory:
+        for found in (memory.recall("okapi cannot be imported"), memory.recall(file="a.toml")):
+            assert [hit.body for hit in found.results] == ["Use uv."]

@@ -255,3 +255,15 @@ def test_a_page_shows_the_quotes_as_text_and_an_edit_keeps_them(memory, owner, s
 
     shown = memory.show(saved.id)
     assert (shown.body, shown.evidence[0].quote) == ("A total is bold.", "<b>Total</b>")
+
+
+def test_what_was_learned_is_labelled_in_the_list_and_on_its_page(owner, memory):
+    def labels():
+        pages = ("/ui/", f"/ui/memory?id={saved.id}")
+        return [owner.get(page).body.count(b">learned</span>") for page in pages]
+
+    saved = memory.remember("Deploy on Tuesdays.", learned=True)
+    assert labels() == [1, 1]
+
+    memory.keep(saved.id)
+    assert labels() == [0, 0]

@@ -113,6 +113,7 @@ class ReviseTool(Tool):
     anchors: list[str] | None = None
     no_evidence: bool = False
     no_anchors: bool = False
+    no_cues: bool = False
     tags: list[str] | None = None
     key: str | None = None
     value: str | None = None
@@ -120,10 +121,11 @@ class ReviseTool(Tool):
     everywhere: bool = False
 
     def run(self, memory: Memory) -> str:
-        changes = self.given("ids", "action", "reason", "no_evidence", "no_anchors", "everywhere")
-        for name, is_dropped in (("evidence", self.no_evidence), ("anchors", self.no_anchors)):
-            if is_dropped:
-                changes.setdefault(name, [])
+        flags = ("no_evidence", "no_anchors", "no_cues", "everywhere")
+        dropped = {"evidence": self.no_evidence, "anchors": self.no_anchors}
+        dropped |= dict.fromkeys(("when", "applies_to"), self.no_cues)
+        changes: dict[str, Any] = {name: [] for name, is_dropped in dropped.items() if is_dropped}
+        changes |= self.given("ids", "action", "reason", *flags)
         allowed = [("retire", "text"), *[("confirm", "evidence")] * bool(self.evidence)]
         unused = [name for name in changes if (self.action, name) not in allowed]
         if self.action != "correct" and unused:
@@ -146,7 +148,8 @@ class ReviseTool(Tool):
         if not (changes or self.everywhere):
             raise InvalidInput(
                 "There is nothing to correct",
-                hint="Give `text` or `evidence`, or set `action` to confirm or retire.",
+                hint="Give `text` or `evidence`, or set `action` to confirm or retire."
+                " `no_evidence`, `no_anchors` and `no_cues` empty those lists.",
             )
         return _saved_text(
             memory,
