@@ -93,7 +93,7 @@ class FileText:
         """Return where the quote's tokens stand, whatever their layout."""
         wanted = Tokens(quote, prose=self.is_prose)
         # A file that lacks one of its words need not be split or lexed.
-        if not all(word in self._folded for word in re.findall(r"[^\W_]+", quote.casefold())):
+        if not all(word in self.folded for word in words_needed(quote)):
             return []
         matcher = QuoteMatcher(wanted, self.tokens, self._regions, self._path)
         return [self._described(first, last) for first, last in matcher.spans()]
@@ -111,7 +111,7 @@ class FileText:
         return quote if is_number else whole
 
     @cached_property
-    def _folded(self) -> str:
+    def folded(self) -> str:
         return self.text.casefold()
 
     @cached_property
@@ -157,3 +157,8 @@ class FileText:
             return COMMENT
         is_past_the_mark = start > opening + self.text[opening].isalpha()
         return STRING if is_past_the_mark and self._regions.is_one_string(start, end - 1) else CODE
+
+
+def words_needed(quote: str) -> list[str]:
+    """Return the words without which a file's folded text cannot hold a quote."""
+    return re.findall(r"[^\W_]+", quote.casefold())

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pumice.code.quotes.brackets import CLOSERS
 from pumice.code.quotes.formatting import is_layout
-from pumice.code.quotes.quote import COMMENT
+from pumice.code.quotes.quote import CODE, COMMENT
 from pumice.code.quotes.regions import Regions
 from pumice.code.quotes.tokens import Tokens
 
@@ -27,8 +27,23 @@ class QuoteMatcher:
         with suppress(ValueError):
             while words:
                 first = self._tokens.words.index(words[start], first + 1)
-                if (last := self._end_of(start, first)) is not None:
+                if (
+                    self._may_match(start, first)
+                    and (last := self._end_of(start, first)) is not None
+                ):
                     yield first, last
+
+    def _may_match(self, start: int, first: int) -> bool:
+        """In a run of code only marks are layout, so one other word rules a place out cheaply."""
+        words, starts = self._tokens.words, self._tokens.starts
+        here = (index for index in range(first, len(words)) if words[index].isalnum())
+        wanted = filter(str.isalnum, self._wanted.words[start:])
+        for word, index in zip(wanted, here, strict=False):
+            if word != words[index]:
+                kind, opening, _ = self._regions.at(starts[index])
+                # The `f` of a string is the one word that can be layout.
+                return kind != CODE or opening > starts[first] or "f" in (word, words[index])
+        return True
 
     def _end_of(self, start: int, first: int) -> int | None:
         """Return the last token of the quote, if the whole of it follows its first token here."""

@@ -8,7 +8,7 @@ from importlib import import_module
 from posixpath import basename
 from typing import Any, NamedTuple
 
-from pygments.lexer import Lexer, RegexLexer
+from pygments.lexer import Lexer, RegexLexer, inherit
 from pygments.lexers._mapping import LEXERS
 from pygments.token import Comment, String, Text
 
@@ -31,6 +31,12 @@ _ALIASES = {
     "mod": "go",
     "tfvars": "terraform",
     "procfile": "bash",
+}
+# In these languages, no comment or string opens or ends before the next of these marks.
+_MARKS = {
+    "PythonLexer": "\"'#",
+    **dict.fromkeys(("GoLexer", "JavaLexer"), "\"'`/"),
+    **dict.fromkeys(("JavascriptLexer", "TypeScriptLexer"), "\"'`/#<{}"),
 }
 # Pygments takes about 3 s for a megabyte of code.
 _MAX_LEXED = 400_000
@@ -157,5 +163,16 @@ def _lexer(name: str, interpreter: str) -> Lexer:
     if not fitting or alias in ("txt", "text"):
         return _LineComments()
     *_, module, class_name = min(fitting)
-    lexer: Lexer = getattr(import_module(module), class_name)()
+    lexer: Lexer = _lexer_class(module, class_name)()
     return lexer
+
+
+@cache
+def _lexer_class(module: str, name: str) -> Any:
+    """Step over plain code at once, where Pygments would try dozens of patterns on every word."""
+    exact = getattr(import_module(module), name)
+    if name not in _MARKS:
+        return exact
+    # It stops at a bracket or a comma, which tells JavaScript's lexer that `/` opens a pattern.
+    plain_code = (rf"[^{_MARKS[name]}]{{1,500}}(?=[(,])", Text)
+    return type(name, (exact,), {"tokens": {"root": [plain_code, inherit]}})
