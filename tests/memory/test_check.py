@@ -83,6 +83,15 @@ def test_a_pull_requests_merge_commit_is_not_blamed_for_what_main_broke_meanwhil
     assert checked(pumice) == ([LABELS], 1)
 
 
+def test_a_merge_is_blamed_only_for_what_neither_side_had_broken(branch, pumice):
+    on_main(branch, "money.py", "* 100", "* 1000")
+    branch.git("merge", "-q", "--no-commit", "--no-ff", "main")
+    assert checked(pumice, base="HEAD") == ([], 1)
+
+    branch.edit("money.py", "return cents", "return str(cents)")
+    assert checked(pumice, base="HEAD") == ([LABELS], 1)
+
+
 @pytest.mark.parametrize("renamed_on", ["main", "change"])
 def test_a_rename_breaks_nothing_and_hides_nothing(branch, pumice, renamed_on):
     branch.git("switch", "-q", renamed_on)
@@ -283,7 +292,9 @@ def test_the_check_needs_no_home(notes, pumice_process):
     assert nowhere not in done.err
 
 
-def test_in_a_large_project_a_quote_is_still_followed_into_the_change(shop, pumice):
+@pytest.mark.parametrize("remark", ["", "  # Who pays.\n    "])
+def test_in_a_large_project_a_quote_is_still_followed_into_the_change(shop, pumice, remark):
+    pumice.json("connect", "--repo")
     line = "limit = fetch_quota(tenant, region)"
     shop.write("large.py", "SIZE = 1\n" + "# Padding.\n" * 10_000)
     shop.write("old.py", f"{line}\n")
@@ -292,7 +303,7 @@ def test_in_a_large_project_a_quote_is_still_followed_into_the_change(shop, pumi
     pumice.json("remember", "Limits are quotas.", "--evidence", "old.py", line)
     pumice.json("remember", CENTS, *QUOTE)
     shop.write("old.py", f"# {line}\n")
-    shop.write("new.py", f"{line}\n")
+    shop.write("new.py", line.replace("region", f"{remark}region") + "\n")
     shop.edit("money.py", "round", "int")
     shop.commit()
 

@@ -24,8 +24,11 @@ _DEEPEN = (
 )
 
 
-def merge_base(sources: Sources, ref: str) -> str:
-    """Return the newest commit that both `ref` and this checkout have."""
+def merge_bases(sources: Sources, ref: str) -> list[str]:
+    """Return the newest commit that both `ref` and this checkout have.
+
+    For `HEAD` during a merge, return both parents: what either had broken is not the merge's doing.
+    """
     checkout, history = sources.checkout, sources.history
     if checkout.git_dir is None or checkout.is_refused():
         raise InvalidInput(
@@ -34,7 +37,7 @@ def merge_base(sources: Sources, ref: str) -> str:
         )
     if ref == "HEAD" and not history.head:
         # Before the first commit, everything is new.
-        return checkout.answer("hash-object", "-t", "tree", os.devnull)
+        return [checkout.answer("hash-object", "-t", "tree", os.devnull)]
     tip = checkout.answer("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if not is_commit(tip):
         hint = "Fetch it, or name another. A branch that is only on the remote is origin/NAME."
@@ -45,7 +48,7 @@ def merge_base(sources: Sources, ref: str) -> str:
     # In the middle of a merge, the working tree already has what is being merged.
     merging = checkout.answer("rev-parse", "--verify", "MERGE_HEAD").split()
     if base := checkout.answer("merge-base", tip, "HEAD", *merging):
-        return base
+        return [base, *merging] if ref == "HEAD" else [base]
     raise NotFound(
         f"This clone has no commit that both {ref} and HEAD come from",
         hint=_DEEPEN if history.boundary else "Name the branch that this one will be merged into.",

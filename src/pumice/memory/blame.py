@@ -1,9 +1,9 @@
 """Which of the memories that need review are the doing of one change."""
 
-import re
 from functools import cache, cached_property
 
 from pumice.code.merge_base import BaseSources
+from pumice.code.quotes.document import words_needed
 from pumice.code.quotes.quote import Quote, parse_quote
 from pumice.records.history import History
 from pumice.records.model import REPOSITORY, Damage, Record, Revision, reference
@@ -24,7 +24,7 @@ class Blame:
 
     def __init__(self, space: Workspace, base: BaseSources) -> None:
         self._space, self._base, self._tree = space, base, base.tree
-        self._differs = cache(base.tree.is_changed)
+        self._differs, self._having = cache(base.tree.is_changed), cache(self._changed_having)
 
     def pending(self) -> tuple[list[Verdict], bool]:
         """Return what needs review, and whether that is all. What the change broke is never missed.
@@ -81,7 +81,8 @@ class Blame:
     def _untouched_quotes(self, history: History) -> list[Quote]:
         """Return a memory's quotes if they alone decide, and stand verbatim in unchanged files."""
         records = [copy.record for copy in history.copies]
-        if len(history.versions) != 1 or history.missing or self.is_edited(history):
+        # Any other memory may have been saved on this branch, about code that has come and gone.
+        if history.project != REPOSITORY or len(history.versions) != 1 or self.is_edited(history):
             return []
         quotes: list[Quote] = []
         for record in records:
@@ -98,16 +99,17 @@ class Blame:
 
     def _is_in_change(self, quote: Quote) -> bool:
         """What a file still has may be only a comment, left when the code moved to another."""
-        return _letters(quote.text.encode()) in self._changed_letters
+        return bool(set.intersection(*map(self._having, words_needed(quote.text) or [""])))
+
+    def _changed_having(self, word: str) -> set[int]:
+        return {number for number, text in enumerate(self._changed_texts) if word in text}
 
     @cached_property
-    def _changed_letters(self) -> bytes:
-        files = filter(None, map(self._tree.get, self._tree.changed))
-        return b" ".join(_letters(f.content) for f in files if not f.path.startswith(f"{FOLDER}/"))
-
-
-def _letters(code: bytes) -> bytes:
-    return re.sub(rb"\W+", b"", code).lower()
+    def _changed_texts(self) -> list[str]:
+        """Return each changed file, before and after, as a quote is sought in it."""
+        paths = [path for path in self._tree.changed if not path.startswith(f"{FOLDER}/")]
+        files = (tree.get(p) for tree in (self._tree, self._space.sources.worktree) for p in paths)
+        return [file.document.folded for file in files if file]
 
 
 def _claim(record: Record) -> object:

@@ -13,7 +13,7 @@ from pumice.records.verdict import Verdict
 from pumice.workspace.lookup import find, find_all
 from pumice.workspace.verdict_cache import in_review
 from pumice.workspace.workspace import Workspace
-lazy from pumice.code.merge_base import BaseSources, merge_base
+lazy from pumice.code.merge_base import BaseSources, merge_bases
 lazy from pumice.memory.blame import Blame
 lazy from pumice.memory.changes import Weighed, weighed_changes
 lazy from pumice.memory.review_text import change_lines
@@ -42,12 +42,15 @@ def review(space: Workspace, ids: Sequence[str] = ()) -> Review:
 
 def review_change(space: Workspace, ref: str, ids: Sequence[str] = ()) -> Review:
     """List what was broken since the merge base with `ref`, and count the rest."""
-    commit = merge_base(space.sources, ref)
+    commit, *merged = merge_bases(space.sources, ref)
     with closing(BaseSources(space.sources, commit)) as base:
         blame = Blame(space, base)
         pending, is_all = (_named(space, ids), True) if ids else blame.pending()
         broken = [verdict for verdict in pending if blame.is_to_blame(verdict)]
         edited = {verdict.history.memory for verdict in broken if blame.is_edited(verdict.history)}
+    for parent in merged:
+        with closing(BaseSources(space.sources, parent)) as base:
+            broken = list(filter(Blame(space, base).is_to_blame, broken))
     listed = _ordered(space, broken, full=bool(ids))
     items = [item._replace(edited=item.memory in edited) for item in listed.items]
     others = len(pending) - len(broken)
