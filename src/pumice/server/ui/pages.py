@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from pumice.code.instruction_files import OUTDATED
 from pumice.errors import InvalidInput, NotFound, PumiceError
 from pumice.privacy.credentials import redact
 from pumice.records.memory_text import default_title
@@ -50,7 +51,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals["kinds"] = KINDS
+_TEMPLATES.globals |= {"kinds": KINDS, "outdated": OUTDATED}
 _TEMPLATES.filters |= {
     "markdown": markup.note_html,
     "diff_lines": markup.diff_lines,
