@@ -4,6 +4,8 @@ import pytest
 from agent_machine import Agent
 from support import snapshot
 
+from pumice import Memory
+
 INSTRUCTIONS = """# Shop
 
 <!-- A note to editors.
@@ -185,6 +187,53 @@ def test_a_host_is_not_given_what_it_loads_itself(instructed, pumice, host, file
     asked = Agent(instructed, host, "two").fire(submit, prompt="are prices stored as cents?")
     assert (CLAIM in asked) == is_given
     assert CLAIM in pumice("recall", "cents").out
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "opening", "is_loaded"),
+    [
+        ("cursor", "AGENTS.md", "", True),
+        ("cursor", "CLAUDE.md", "", False),
+        ("cursor", ".cursor/rules/a/b.mdc", "---\nglobs:\nalwaysApply: true\n---\n", True),
+        ("cursor", ".cursor/rules/b.mdc", "---\r\nalwaysApply: true\r\n---\r\n", True),
+        ("cursor", ".cursor/rules/b.mdc", "---\nalwaysApply: false\n---\n", False),
+        ("cursor", ".cursor/rules/b.mdc", "---\nglobs: a\n---\nalwaysApply: true\n", False),
+        ("opencode", "AGENTS.md", "", True),
+        ("opencode", "CLAUDE.md", "", True),
+        ("opencode", "web/AGENTS.md", "", False),
+        ("claude-code", ".claude/rules/a/b.md", "", True),
+        ("claude-code", ".claude/rules/b.md", "---\nname: b\n---\npaths: a\n", True),
+        ("claude-code", ".claude/rules/b.md", "---\nname: b\npaths:\n- a\n---\n", False),
+        ("codex", ".claude/rules/b.md", "", False),
+    ],
+)
+def test_each_host_loads_its_own_rules(shop, pumice, host, path, opening, is_loaded):
+    shop.write(path, f"{opening}\nPrices are integer cents.\n")
+    quotes = (*EVIDENCE[:4], path, "integer cents")
+    pumice.json("remember", CLAIM, *quotes, "--kind", "convention")
+
+    assert (CLAIM in Memory(shop.root, agent=host).brief().text) != is_loaded
+
+
+def test_what_the_code_can_bear_out_comes_before_links_and_conduct(shop, pumice):
+    shop.write("docs/guide.md", "A guide.\n")
+    shop.write(
+        "AGENTS.md",
+        "- [docs/guide.md](docs/guide.md)\n- Be kind, as [the guide](docs/guide.md) says.\n"
+        "- Submit a `PLAN.md`.\n",
+    )
+    shop.write("web/AGENTS.md", "- Never round outside `money.py`.\n")
+
+    texts = [item["text"] for item in pumice.json("seed")["items"]]
+
+    assert [text.split()[1] for text in texts] == ["Never", "Submit", "Be"]
+
+
+def test_one_long_file_does_not_fill_the_list(shop, pumice):
+    shop.write("api/AGENTS.md", "".join(f"- Never call `f{n}`.\n" for n in range(40)))
+    shop.write("web/AGENTS.md", "- Never call `render`.\n")
+
+    assert "`render`" in pumice("seed").out
 
 
 def test_breaking_the_code_names_the_line_that_is_out_of_date(instructed, pumice):

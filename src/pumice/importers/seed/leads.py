@@ -10,7 +10,7 @@ from pumice.code.checkout import Checkout
 from pumice.code.instruction_files import is_instruction_file
 from pumice.code.quotes.document import is_prose
 from pumice.importers.items import ImportedMemory
-from pumice.importers.seed.statements import statements_in
+from pumice.importers.seed.statements import LINK, statements_in
 from pumice.importers.sources import adr
 from pumice.records.model import ACTIVE, derived_id
 from pumice.workspace.workspace import Workspace
@@ -20,9 +20,11 @@ WHOLE_FILE = range(1, 10**9)
 _COMMITS = 1000
 _BUSY_FILES, _MIN_CHANGES = 10, 5
 _MIN_EXPLANATION = 80
+_STATEMENTS_A_SIGN = 6
 # A commit that touches more is a sweep, such as a formatter's, and says nothing of any one file.
 _MAX_TOUCHED = 30
 _FIX = r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd])?|regression|work ?around|prevent|avoid)\b"
+_WARNING = r"(?i)\b(?:never|not|don't|must|always|only|instead|otherwise|fails?|breaks?)\b"
 _TRAILER = r"(?im)^(?:[\w-]+-(?:by|id|session)|refs?|closes|fixes|resolves):? +(?:.*<.*>|\S+) *$"
 _ROUTINE_FILE = (
     r"(?i)(?:^|[/_.-])(?:tests?|specs?|lock|sum|snap|version|changelog|changes)(?:$|[/_.-])"
@@ -61,32 +63,66 @@ def all_leads(space: Workspace) -> list[Lead]:
         paths += sorted(file.relative_to(checkout.root).as_posix() for file in found)
     instructions = [p for p in paths if is_instruction_file(p) and _bears_on(p, folder)]
     return [
-        *_statements(space, instructions),
+        *_statements(space, instructions, _code_names(paths)),
         *_records(space),
         *_from_history(_past_changes(checkout, folder, set(paths))),
     ]
 
 
+def _scope(path: str) -> str:
+    """Return the folder that an instruction file speaks of, with its slash; "" for the root."""
+    return re.sub(
+        r"(?:(?<![^/])\.(?:cursor|claude|serena|github)/(?!workflows/).*|[^/]*)\Z",
+        "",
+        path,
+        count=1,
+    )
+
+
 def _bears_on(path: str, folder: str) -> bool:
-    scope = re.sub(r"(?:(?<![^/])\.(?:cursor|claude|serena|github)/.*|[^/]*)\Z", "", path, count=1)
-    return folder == "." or path.startswith(f"{folder}/") or f"{folder}/".startswith(scope)
+    return folder == "." or path.startswith(f"{folder}/") or f"{folder}/".startswith(_scope(path))
 
 
-def _statements(space: Workspace, paths: Sequence[str]) -> list[Lead]:
-    """Put the outer files first, and in each what names a file or code, as it can be checked."""
-    root, leads = space.project.checkout.root, {}
+def _statements(space: Workspace, paths: Sequence[str], code: set[str]) -> list[Lead]:
+    """Rank the statements by worth, which falls within each file so that none fills the list."""
+    root = space.project.checkout.root
+    leads: dict[tuple[str, str], Lead] = {}
     # CLAUDE.md is often a link to AGENTS.md, or a copy of it.
     resolved = {space.sources.relative(path, root) or "" for path in paths}
-    for file in filter(None, map(space.sources.worktree.get, sorted(resolved))):
+    for file in filter(
+        None, map(space.sources.worktree.get, sorted(resolved, key=lambda p: (p.count("/"), p)))
+    ):
         for lines, under, text in statements_in(file.document.text):
             span = f"{lines[0]}-{lines[-1]}" if len(lines) > 1 else lines[0]
             source = f"{file.path}:{span}" + f", under {under}" * bool(under)
             id = _id(STATEMENT, *re.sub(r"\A\s*(?:[-*+]|\d+[.)]) ", "", text).split())
             leads[file.path, id] = Lead(id, STATEMENT, source, text, file.path, lines)
-    return sorted(
-        leads.values(),
-        key=lambda s: (s.file.count("/"), not mentioned_paths(s.text), "`" not in s.text),
+    # A statement that several files make has the rank that the first gives it.
+    firsts = {lead.id: lead for lead in reversed(leads.values())}
+    ranks = {lead.id: float(-_worth(firsts[lead.id], code)) for lead in leads.values()}
+    had = Counter[str]()
+    for id in sorted(ranks, key=ranks.__getitem__):
+        ranks[id] += had[firsts[id].file] / _STATEMENTS_A_SIGN
+        had[firsts[id].file] += 1
+    return sorted(leads.values(), key=lambda lead: ranks[lead.id])
+
+
+def _worth(statement: Lead, code: set[str]) -> int:
+    """Count the signs that code can bear it out, that it warns, and that it applies everywhere."""
+    words = re.sub(LINK, "", statement.text)
+    signs = (
+        not code.isdisjoint(mentioned_paths(words)),
+        "`" in words,
+        re.search(_WARNING, words),
+        not _scope(statement.file),
     )
+    return sum(map(bool, signs))
+
+
+def _code_names(paths: Sequence[str]) -> set[str]:
+    """Return each path that is no prose, and its endings, as people shorten paths."""
+    split = (path.split("/") for path in paths if not is_prose(path))
+    return {"/".join(parts[start:]) for parts in split for start in range(len(parts))}
 
 
 def _records(space: Workspace) -> Iterator[Lead]:

@@ -8,7 +8,10 @@ from pumice.notes.frontmatter import split_note
 from pumice.notes.hidden import visible_text
 from pumice.notes.markdown import one_line
 
+LINK = r"\[[^][\n]*+\]\([^()\n]*+\)"
 _BULLET = r"( *)(?:[-*+]|\d+[.)]) "
+# An import or a link alone states nothing.
+_POINTER = rf"\A@\S+\Z|{LINK}"
 _HEADING = r" {0,3}#{1,6} +(.*)"
 _FENCE = r"\s*(```+|~~~+)(?!.*`)"
 _LONGEST_LEAD_IN = 100
@@ -35,7 +38,7 @@ def statements_in(markdown: str) -> Iterator[Statement]:
             opens_a_list = following and re.match(_BULLET, lines[following.start])
             is_short = len(text) <= _LONGEST_LEAD_IN and text.rstrip("*_").endswith(":")
             lead_in = one_line(text) if opens_a_list and is_short else ""
-        if (is_item or not lead_in) and re.search(r"[^\W\d]", re.sub(r"\A@\S+\Z", "", text)):
+        if (is_item or not lead_in) and re.search(r"[^\W\d]", re.sub(_POINTER, "", text)):
             under = " > ".join(filter(None, (heading, lead_in)))
             yield Statement(range(block.start + 1, block.stop + 1), under, text)
 
