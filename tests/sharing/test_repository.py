@@ -373,6 +373,28 @@ def test_a_subproject_has_a_folder_and_sees_no_sibling(dana, pumice, tmp_path):
     assert clone(dana, tmp_path / "ci").told() == ["For all.", "For api.", "For web."]
 
 
+def test_parts_of_a_monorepo_stay_apart_in_a_fresh_and_in_a_sparse_clone(dana, pumice, tmp_path):
+    for name, port in (("api", 1), ("web", 2)):
+        dana.repo.write(f"apps/{name}/main.py", f"PORT = {port}\n")
+        dana.repo.write(f".pumice/apps/{name}/p.md", f"---\nkey: port\nvalue: {port}\n---\n{name}")
+    dana.repo.commit()
+    sam = clone(dana, tmp_path / "sam", "--sparse")
+    sam.repo.git("sparse-checkout", "add", "apps/api")
+    assert sam.told() == dana.told() == ["api", "web"]
+    with sam.active():
+        pumice.json("-C", sam.repo.root / "apps/api", "project", "set-id", "api")
+        assert [hit.body for hit in Memory(sam.repo.root / "apps/api").list().results] == ["api"]
+
+    dana.repo.write(".pumice/apps/api/other.md", "---\nkey: port\nvalue: 3\n---\nOther.")
+    assert (dana.told(), dana.reasons()) == (["web"], ["conflict"] * 2)
+
+
+def test_a_folder_below_the_root_is_told_where_it_belongs(shop):
+    shop.write("apps/api/.pumice/money.md", CENTS)
+    [notice] = Memory(shop.root / "apps/api").list().diagnostics
+    assert "to .pumice/apps/api/" in notice
+
+
 def test_a_clone_cannot_touch_the_users_own_memories(tmp_path):
     sam = Machine(new_folder(tmp_path / "sam"))
     own = [
@@ -433,19 +455,34 @@ def test_no_link_or_path_leads_out_of_the_folder(dana, tmp_path):
     assert "wombat" not in repr(dana.review())
 
 
-def test_huge_deep_and_many_files_cost_only_themselves(tmp_path, monkeypatch):
+def test_huge_and_deep_files_cost_only_themselves(tmp_path):
     sam = Machine(new_folder(tmp_path / "sam"))
     sam.remember(CENTS)
     sam.repo.write(".pumice/a-huge.md", "x" * 5_000_000)
     sam.repo.write(".pumice/a-binary.md", b"\xff\0")
     sam.repo.write(f".pumice/{'a/' * 50}deep.md", "Deep.")
-    for n in range(5):
-        sam.repo.write(f".pumice/n{n}.md", f"Note {n}.")
-    monkeypatch.setattr("pumice.stores.repository.MAX_FILES", 4)
+    sam.repo.write(".pumice/note.md", "Note.")
+    assert (sam.told(), sam.reasons()) == (["Note.", CENTS], ["damaged"] * 2)
 
-    assert (sam.told(), sam.reasons()) == (["Note 0.", "Note 1.", CENTS], ["damaged"] * 2)
-    assert not sam.review().complete
-    assert "Only the first" in sam.list().diagnostics[-1]
+
+def test_the_index_of_a_worktree_is_forgotten_and_does_not_stay_for_ever(dana, tmp_path):
+    id = dana.remember(CENTS).id
+    dana.repo.commit()
+
+    def use_worktree(name):
+        dana.repo.git("worktree", "add", "-q", str(tmp_path / name))
+        with dana.active():
+            assert Memory(tmp_path / name).list().results
+        dana.repo.git("worktree", "remove", str(tmp_path / name))
+        return set((dana.home / "cache/memories").glob("*.sqlite"))
+
+    for file in (earlier := use_worktree("one")):
+        os.utime(file, (0, 0))
+    assert len(earlier) == 2
+    assert use_worktree("two").isdisjoint(earlier)
+
+    dana.forget([id])
+    assert "integer cents" not in everything_in(dana.home)
 
 
 def test_confirming_tells_a_shallow_clone_where_code_has_moved(dana, tmp_path):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from sharing.machines import Machine, everything_in, new_folder
+from sharing.machines import Machine, away, everything_in, new_folder
 from support import edit
 
 from pumice import PumiceError
@@ -153,6 +153,27 @@ def test_three_branches_have_three_texts(dana, cents):
     for branch, text in (("main", CENTS), ("mills", MILLS), ("floats", FLOATS)):
         switch(dana, branch)
         assert dana.told() == [text]
+
+
+def test_a_text_that_never_arrived_leaves_nothing_to_confirm(dana, eli, team):
+    with away(team):
+        dana.remember(CENTS, **quoting(CENTS))
+        follow_the_code(dana, MILLS, "mills")
+    dana.retry()
+    assert (eli.reasons(), eli.review().items) == (["unavailable"], [])
+
+    switch(dana, "main")
+    dana.publish(all=True)
+    assert eli.told() == [CENTS]
+
+
+def test_another_branchs_text_is_shown_as_that(dana, cents):
+    mills = follow_the_code(dana, MILLS, "mills")
+    switch(dana, "main")
+    sides = [(side.body, side.current, side.elsewhere) for side in dana.show(mills.id).history]
+    assert sides == [(CENTS, True, False), (MILLS, False, True)]
+    with pytest.raises(PumiceError, match="about other code"):
+        dana.retire([mills.id])
 
 
 def test_a_blocked_succession_withdraws_nothing(dana, eli, cents):

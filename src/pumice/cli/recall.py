@@ -124,7 +124,8 @@ def _print_shown(shown: Shown) -> None:
     if len(shown.history) + len(shown.absent) > 1:
         say("\nHistory", style="bold")
         for side in shown.history:
-            status = f"{side.status}, current" if side.current else "replaced"
+            past = f"{side.status}, for other code" if side.elsewhere else "replaced"
+            status = f"{side.status}, current" if side.current else past
             say(f"{side.id}  {status}  {_origin(side)}", style="dim")
             say("  " + side.body.replace("\n", "\n  "))
         if shown.absent:

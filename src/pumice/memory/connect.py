@@ -164,7 +164,10 @@ def _repository_warnings(space: Workspace, earlier: Connection | None) -> list[s
     if space.project.checkout.git("check-ignore", "-q", ".pumice/memory.md") is not None:
         warnings.append("Git ignores .pumice/, so no clone gets it. Take it out of .gitignore.")
     if earlier and earlier.kind != REPOSITORY:
-        warnings.append(f"It replaces {earlier.target}, whose notes are no longer read.")
+        warnings.append(
+            f"It replaces {earlier.target}, whose notes are no longer read. Teammates' memories"
+            " come back once each has run `pumice connect --repo` and `pumice publish --all`."
+        )
     return warnings
 
 

@@ -94,7 +94,10 @@ def remember(space: Workspace, drafts: Sequence[Draft]) -> list[Saved]:
                 duplicate=duplicate,
                 redactions=[*redactions, *redacted_value(revision.key, draft.value or "").kinds],
                 similar=similar,
-                hints=[*filter(None, [hint, no_room, _publication_hint(receipt)]), *hints],
+                hints=[
+                    *filter(None, [hint, no_room, _publication_hint(revision, receipt)]),
+                    *hints,
+                ],
                 diagnostics=diagnostics,
                 preview=receipt.note.decode() if space.dry_run else "",
                 evidence=describe.located(space, revision),
@@ -248,7 +251,11 @@ class _Batch:
         if inherits:
             self.marks += carried_confirmations(verdict, new)
         elif set(verdict.heads).intersection(new.succeeds) and new.project != REPOSITORY:
-            hint = "Branches that have the old code keep the old text, unless you add --everywhere."
+            verb = "revise" if new.status == ACTIVE else "retire"
+            hint = (
+                "Branches that still have the old code keep the old text."
+                f" Only if it was false there too, {verb} {new.id} with --everywhere."
+            )
         return self._stage(new)._replace(hint=hint)
 
     def _stage(self, revision: Revision) -> _Outcome:
@@ -273,9 +280,10 @@ def _cues_left_out(draft: Draft, revision: Revision) -> str:
     return ""
 
 
-def _publication_hint(receipt: Receipt) -> str:
+def _publication_hint(revision: Revision, receipt: Receipt) -> str:
     if receipt.copy.vault == REPOSITORY:
-        return f"Commit {receipt.copy.path} with the code."
+        deletion = "the deletion of " * (revision.status != ACTIVE)
+        return f"Commit {deletion}{receipt.copy.path} with the code."
     if receipt.publication == QUEUED:
         return "It is saved here, and queued until the vault or bank can be reached."
     return receipt.reason and f"It is saved here, but not published. {receipt.reason}"

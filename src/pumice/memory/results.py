@@ -170,6 +170,8 @@ class Side(NamedTuple):
     evidence: list[Evidence]
     when: list[str]
     applies_to: list[str]
+    elsewhere: bool = False
+    """It is not current here, but may be in a checkout with other code."""
 
 
 class Change(NamedTuple):

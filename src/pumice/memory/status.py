@@ -36,6 +36,7 @@ def show(space: Workspace, id: str) -> Shown:
         )
     }
     now = sides[next(iter(current))] if current else None
+    succeeded = history.knowledge.succeeded
     erasers = {mark for mark, _ in history.knowledge.erased}
     no_revisions = {*erasers, *map(stand_in, (history.memory, *erasers))}
     return Shown(
@@ -55,7 +56,7 @@ def show(space: Workspace, id: str) -> Shown:
         learned=history.awaits_keeping,
         path=now.path if now else "",
         file=now.file if now else "",
-        history=list(sides.values()),
+        history=[side._replace(elsewhere=side.id in succeeded) for side in sides.values()],
         repository=history.project == REPOSITORY,
         absent=sorted(history.knowledge.replaced - no_revisions - {id for id, _ in texts}),
     )

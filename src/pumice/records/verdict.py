@@ -146,7 +146,12 @@ def _last_true_here(
     if own:
         return history.with_heads(own)
     last = world.last_held([codes[id].ties for id in tied])
-    return history if last is None else history.with_heads([tied[last]])
+    if last is not None:
+        return history.with_heads([tied[last]])
+    # The text that was succeeded may never have left its writer's outbox.
+    known = {copy.record.id for copy in history.earlier}
+    awaited = {r.replaces[-1] for r in revisions if r.id in heads and _is_succession(r)} - known
+    return history.with_heads(()) if awaited else history
 
 
 def _is_succession(revision: Revision) -> bool:
@@ -244,6 +249,8 @@ def _erasure(history: History, heads: Sequence[str]) -> tuple[Reason, str] | Non
 def _absence(
     history: History, heads: Sequence[str], versions: Sequence[Version], world: World
 ) -> tuple[Reason, str] | None:
+    if not heads and history.earlier:
+        return Reason.UNAVAILABLE, "its text for this checkout's code has not arrived"
     if not heads:
         return Reason.UNAVAILABLE, "it was withdrawn, and its successor has not arrived"
     out_of_reach = {id for id, vault in history.knowledge.held if vault not in world.reachable}

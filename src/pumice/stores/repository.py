@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from pumice.code.checkout import Checkout
@@ -13,8 +14,6 @@ from pumice.stores.port import MAX_NOTE_BYTES, NoteTooLarge, Stamp, checked_path
 FOLDER = ".pumice"
 README = f"{FOLDER}/README.md"
 SPARSE_HINT = f"Run `git sparse-checkout add {FOLDER}`."
-MAX_FILES = 5_000
-"""With more, a clone could use up the time that a hook has for the user's own memories."""
 _MAX_DEPTH = 12
 
 
@@ -25,6 +24,17 @@ def may_have_memories(checkout: Checkout) -> bool:
 def folder_of(subproject: str) -> str:
     """Return where a project's new files go: one part of a monorepo has a folder of its own."""
     return f"{FOLDER}/{subproject}".removesuffix("/")
+
+
+def misplaced_folders(checkout: Checkout, start: Path) -> Iterator[str]:
+    """Say where a `.pumice/` below the root belongs, as when a repository joins a monorepo."""
+    for folder in (start, *start.parents):
+        if checkout.root in folder.parents and _has_folder(folder):
+            part = folder.relative_to(checkout.root).as_posix()
+            yield (
+                f"{part}/{FOLDER}/ is not read. Move its files to {folder_of(part)}/ at the"
+                " checkout's root, and write the paths in them from that root."
+            )
 
 
 class RepositoryStore(FolderStore):
@@ -41,17 +51,14 @@ class RepositoryStore(FolderStore):
         self._own_folder = f"{folder_of(subproject)}/"
         self.left_in_git: dict[str, str] = {}
         """The blob of each file that a sparse checkout leaves out."""
-        self.is_over_limit = False
+        self._committed_folders = cache(self._list_committed_folders)
 
     def list(self, folder: str) -> dict[str, Stamp]:
         notes = super().list(folder) if _has_folder(self.root) else {}
         blobs = self._left_out() if _is_sparse(self._checkout) else {}
         self.left_in_git = {path: blob for path, blob in blobs.items() if path not in notes}
         notes |= {path: int(blob[:15], 16) for path, blob in self.left_in_git.items()}
-        for path in [path for path in notes if path.lower().endswith("/readme.md")]:
-            del notes[path]
-        self.is_over_limit = len(notes) > MAX_FILES
-        return dict(sorted(notes.items())[:MAX_FILES]) if self.is_over_limit else notes
+        return {path: at for path, at in notes.items() if not path.lower().endswith("/readme.md")}
 
     def read(self, path: str, limit: int = MAX_NOTE_BYTES) -> bytes:
         if path not in self.left_in_git:
@@ -61,6 +68,26 @@ class RepositoryStore(FolderStore):
         if len(data) > limit:
             raise NoteTooLarge(path, limit)
         return data
+
+    def are_apart(self, first: str, second: str) -> bool:
+        """Tell whether two paths lie in folders that are named after two parts of a monorepo."""
+        parent = ""
+        for one, other in zip(first.split("/")[1:-1], second.split("/")[1:-1], strict=False):
+            if one != other:
+                return self._is_part(parent, one) and self._is_part(parent, other)
+            parent += f"{one}/"
+        return False
+
+    def _is_part(self, parent: str, name: str) -> bool:
+        folder = parent + name
+        return os.path.isdir(self._prefix + folder) or folder in self._committed_folders(parent)
+
+    def _list_committed_folders(self, parent: str) -> set[str]:
+        """A sparse checkout has the other parts of a monorepo only in git."""
+        if not _is_sparse(self._checkout):
+            return set()
+        listed = self._checkout.git("ls-tree", "-dz", "--name-only", "HEAD", f"./{parent}")
+        return set(os.fsdecode(listed or b"").split("\0"))
 
     def _left_out(self) -> dict[str, str]:
         # A large repository's index is slow to read, so first ask whether there is any cause.
@@ -82,11 +109,7 @@ class RepositoryStore(FolderStore):
 
     def _is_read(self, folder: str) -> bool:
         """One part of a monorepo does not read the folders that are named after other parts."""
-        if folder.count("/") > _MAX_DEPTH:
-            return False
-        if self._own_folder.startswith(folder) or folder.startswith(self._own_folder):
-            return True
-        return not os.path.isdir(self._prefix + folder.removeprefix(f"{FOLDER}/"))
+        return folder.count("/") <= _MAX_DEPTH and not self.are_apart(self._own_folder, folder)
 
     def _joined(self, path: str) -> str:
         if path != FOLDER:

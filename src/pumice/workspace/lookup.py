@@ -80,6 +80,8 @@ def require_current(named: Named) -> None:
         return
     current = " ".join(verdict.heads)
     cause = "is not the current revision" if ids - heads else "is only one side of a fork"
+    if min(ids - heads or ids) in verdict.history.knowledge.succeeded:
+        cause += " here, as it is about other code than this checkout's"
     raise Conflict(
         f"{min(ids - heads or ids)} {cause}",
         hint=f"Read `pumice show {verdict.heads[0]}`, then name {current}.",

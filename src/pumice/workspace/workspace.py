@@ -1,6 +1,8 @@
 """One command's view of a project: its settings, vaults, index and code, wired together."""
 
+import os
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
@@ -18,7 +20,7 @@ from pumice.records.model import PERSONAL, REPOSITORY, Copy, Damage, Revision, d
 from pumice.records.verdict import Verdict, World, as_seen_here, judge, rivals_among
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import Store
-from pumice.stores.repository import FOLDER, MAX_FILES, RepositoryStore, may_have_memories
+from pumice.stores.repository import FOLDER, RepositoryStore, may_have_memories, misplaced_folders
 from pumice.system.config import SETTINGS, Config, Home, find_home
 from pumice.system.database import discard_database, exclusive, with_recovery
 from pumice.system.files import UNWRITABLE_HINT
@@ -36,6 +38,7 @@ lazy from pumice.code.changed_code import ChangedCode
 
 Lock = Callable[[], AbstractContextManager[object]]
 _MAX_NAMED_FILES = 20
+_UNUSED_SECONDS = 14 * 24 * 3600
 
 
 class Workspace:
@@ -68,6 +71,8 @@ class Workspace:
         """On a server, the quotes, anchors and names that the checkout's owner wrote."""
         self.searches = True
         """False spares a dry run the embeddings, as its index is thrown away."""
+        self.has_deadline = False
+        """True in a hook, which takes in a large `.pumice/` a part at a time."""
         self.author = ""
         """Who writes, when that is not the user of this machine."""
         self.judged: set[str] = set()
@@ -193,6 +198,8 @@ class Workspace:
         """Run the operation on an index that holds every change made before now."""
         in_memory = {"index", "ledger"} if self.dry_run else set()
         index_file = self.index_file
+        if self.repository and not (self.dry_run or os.path.exists(index_file)):
+            _discard_unused(index_file.parent.glob(f"{self.project.key}-*.sqlite"))
 
         def attempt() -> T:
             with ExitStack() as stack:
@@ -326,7 +333,6 @@ class Workspace:
         """Tell whether every vault answered, and holds no note that might be a lost memory."""
         damage = (copy.record for copy in self._damaged if isinstance(copy.record, Damage))
         is_whole = all(record.memory or record.hides_nothing for record in damage)
-        is_whole &= not (self.repository and self.repository.is_over_limit)
         return is_whole and self.connections_known and not self.scan.unreachable
 
     def diagnostics(self) -> list[str]:
@@ -336,9 +342,7 @@ class Workspace:
                 lines.append(f"{self.location(copy)}: {copy.record.problem}.")
         if len(self._damaged) > _MAX_NAMED_FILES:
             lines.append(f"{len(self._damaged) - _MAX_NAMED_FILES} more files cannot be read.")
-        if self.repository and self.repository.is_over_limit:
-            lines.append(f"Only the first {MAX_FILES:,} files of {FOLDER}/ are read.")
-        return lines
+        return [*lines, *misplaced_folders(self.project.checkout, self.start)]
 
     def _check(self, tie: Tie, commit: str) -> Check:
         return self.sources.check(tie, commit) if self.can_check(tie) else unchecked(tie, commit)
@@ -358,7 +362,7 @@ class Workspace:
         sources = Sources(self.project.checkout, home.cache / "sources.sqlite", scratch=scratch)
         self.sources = stack.enter_context(closing(sources))
         sources.names.stored = lambda: (name for name, _ in self.index.handles("name"))
-        self.scan = Scan(self.index, ledger, self.scanned, self._trust_remote)
+        self.scan = Scan(self.index, ledger, self.scanned, self._trust_remote, self.has_deadline)
         self._stack, self._state_in_memory = stack, "ledger" in in_memory
         self._outbox = None
         self._claims: dict[str, list[History]] = {}
@@ -367,7 +371,13 @@ class Workspace:
         if revision.key not in self._claims:
             histories = map(self.index.history, self.index.find("key", revision.key))
             self._claims[revision.key] = [as_seen_here(h, self.world) for h in histories if h]
-        return rivals_among(revision, self._claims[revision.key], self.world.today)
+        claims = self._claims[revision.key]
+        if revision.project == REPOSITORY and (store := self.repository):
+            # Each part of a monorepo may give `port` a value of its own.
+            paths = {h.memory: copy.path for h in claims for copy in h.copies}
+            own = paths.get(revision.memory, revision.adopts)
+            claims = [h for h in claims if not store.are_apart(own, paths.get(h.memory, ""))]
+        return rivals_among(revision, claims, self.world.today)
 
     def _save_project(self, commit: str | None = None) -> None:
         if not (self.dry_run or self.is_served):
@@ -380,6 +390,14 @@ class Workspace:
             f"Cannot use {self.home.state}: {error}",
             hint=UNWRITABLE_HINT,
         )
+
+
+def _discard_unused(indexes: Iterator[Path]) -> None:
+    """Each worktree with a `.pumice/` has an index, which stays behind when it is deleted."""
+    for file in indexes:
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _UNUSED_SECONDS:
+                discard_database(file)
 
 
 def _obscures(copy: Copy) -> bool:

@@ -14,6 +14,9 @@ from pumice.workspace.ledger import Ledger
 lazy from pumice.workspace.index.moved_notes import moved_notes
 lazy from pumice.workspace.index.update import Update
 
+# With more, a clone could use up the time that a hook has for the user's own memories.
+_NEW_FILES_IN_A_HOOK = 1000
+
 
 class Scan:
     """Brings one index up to date. With nothing changed, it costs one listing of each vault."""
@@ -24,11 +27,13 @@ class Scan:
         ledger: Ledger,
         mounts: Sequence[Mount],
         trust_seconds: float = 0,
+        has_deadline: bool = False,
     ) -> None:
         self._index = index
         self._ledger = ledger
         self._mounts = mounts
         self._trust_seconds = trust_seconds
+        self._has_deadline = has_deadline
         self._asked: set[str] = set()
         self.unreachable: dict[str, PumiceError] = {}
 
@@ -96,7 +101,7 @@ class Scan:
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
     ) -> dict[str, Stamp]:
         if mount.id == REPOSITORY:
-            return mount.store.list(mount.root)
+            return self._affordable(mount.store.list(mount.root), known or {})
         (check_format if mount.id == BUILT_IN else check_present)(mount)
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:
@@ -105,3 +110,12 @@ class Scan:
         if known is not None and not searching and known.keys() <= listing.keys():
             return listing
         return listing | moved_notes(mount, listing, known or {}, self._index, searching=searching)
+
+    def _affordable(
+        self, listing: dict[str, Stamp], known: Mapping[str, Stamp]
+    ) -> dict[str, Stamp]:
+        """Leave some new files to the next hook. A known one may have changed, and never waits."""
+        if self._has_deadline:
+            for path in sorted(listing.keys() - known.keys())[_NEW_FILES_IN_A_HOOK:]:
+                del listing[path]
+        return listing
