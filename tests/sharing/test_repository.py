@@ -524,6 +524,25 @@ def test_hooks_follow_the_folder_from_branch_to_branch(shop):
     assert Agent(shop, session="two").prompt(question) == ""
 
 
+def test_a_flood_of_files_reaches_hooks_a_part_at_a_time(shop, pumice):
+    pumice.json("remember", CENTS)
+    for n in range(1000):
+        shop.write(f".pumice/n{n}.md", "")
+    shop.write(".pumice/z.md", MILLS)
+    agent, question = Agent(shop), "how are prices stored, as integer cents or mills?"
+    first = agent.prompt(question)
+    assert (CENTS in first, MILLS in first) == (True, False)
+    assert MILLS in agent.prompt(question)
+
+
+def test_an_edit_names_the_file_that_pumice_may_not_revise(shop):
+    shop.write(".pumice/money.md", f"---\nevidence: ['money.py: amount * 100']\n---\n{CENTS}")
+    shop.commit()
+    told = Agent(shop).edit("100", "1000")
+    assert ".pumice/money.md needs" in told
+    assert "`revise`" not in told
+
+
 def test_the_owners_page_shows_it_and_a_token_gets_none_of_it(shop, pumice, monkeypatch, tmp_path):
     shop.git("remote", "add", "origin", "https://example.com/acme/shop.git")
     pumice.json("remember", "Labels are bare.")

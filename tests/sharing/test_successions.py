@@ -176,6 +176,15 @@ def test_another_branchs_text_is_shown_as_that(dana, cents):
         dana.retire([mills.id])
 
 
+def test_a_teammate_is_told_that_a_revision_is_another_branchs(dana, eli, cents):
+    eli.repo.git("config", "user.name", "Eli")
+    eli.revise(cents.id, tags=["money"])
+    follow_the_code(dana, MILLS, "mills")
+    text = eli.brief().text
+    assert "on branch mills, not here" in text
+    assert "are mills" not in text
+
+
 def test_a_blocked_succession_withdraws_nothing(dana, eli, cents):
     write_code(dana, MILLS)
     saved = dana.revise(cents.id, "Prices at 10.4.7.9 are mills.", **quoting(MILLS))

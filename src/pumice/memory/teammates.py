@@ -78,11 +78,16 @@ def _line(space: Workspace, changed: Sequence[History]) -> str:
 def _change(space: Workspace, history: History) -> str:
     revision = max((version.revision for version in history.versions), key=lambda r: r.created)
     verb = "revised" if revision.status == ACTIVE else "retired"
-    change = f"{revision.author or 'A teammate'} {verb} [{revision.id}]"
+    who = revision.author or "A teammate"
+    change = f"{who} {verb} [{revision.id}]"
     if is_edited(revision):
         # A file does not say who edited it.
         change = f"Someone edited the note of [{revision.id}]"
     verdict = space.verdict(reference(history))
+    if verdict and revision.id not in verdict.heads:
+        # It follows code that this checkout lacks, so even its title may be false here.
+        where = f"branch {revision.branch}" if revision.branch else "another branch"
+        return f"{who} {verb} [{min(verdict.heads, default=history.memory)}] on {where}, not here"
     # A title that was cut from a withheld text is that text.
     if verdict is None or (verdict.reason and (revision.auto_title or history.knowledge.erased)):
         return change

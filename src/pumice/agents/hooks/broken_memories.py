@@ -93,10 +93,10 @@ class Breaks:
                 continue
             verdict = self._space.verdict(ref)
             if verdict and verdict.reason in STALE and self._entry(verdict.history) == entry:
-                id, title = verdict.revision.id, verdict.revision.title
-                text = f'[{id}] "{title}" is still withheld after your edit: {verdict.detail}.'
+                id, way_out = verdict.revision.id, _way_out(self._space, verdict)
+                text = f"{_named(verdict)} is still withheld after your edit: {verdict.detail}."
                 why = "checks passed, and it is unsettled"
-                yield BreakReport(id, f"{id} {number} unsettled", f"{text} {_SETTLE}", why)
+                yield BreakReport(id, f"{id} {number} unsettled", f"{text} {way_out}", why)
             self._session.note("reminded", [entry])
 
     def _reports(
@@ -123,7 +123,10 @@ class Breaks:
                     )
                     if is_own:
                         self._session.note("broke", [self._entry(history)])
-                    id, text = verdict.revision.id, _worded(verdict, is_own, path in known)
+                    id, text = (
+                        verdict.revision.id,
+                        _worded(self._space, verdict, is_own, path in known),
+                    )
                     key = f"{id} {self._entry(history)} broken"
                     yield BreakReport(id, key, text, f"a change to {path} broke it")
 
@@ -204,16 +207,30 @@ def _broke_in(verdict: Verdict, paths: set[str]) -> bool:
     return any(isinstance(tie, Name) or {tie.path, check.tie.path} & paths for tie, check in broken)
 
 
-def _worded(verdict: Verdict, is_own: bool, is_certain: bool) -> str:
+def _named(verdict: Verdict) -> str:
+    revision = verdict.revision
+    source = f" ({REPOSITORY_LABEL})" * (revision.project == REPOSITORY)
+    return f'[{revision.id}] "{revision.title}"{source}'
+
+
+def _way_out(space: Workspace, verdict: Verdict) -> str:
+    """Without `connect --repo`, `revise` would refuse to change a repository's memory."""
+    if verdict.history.project != REPOSITORY or space.repository_connection:
+        return _SETTLE
+    return f"{verdict.history.copies[0].path} needs its text and quotes updated, or deleting."
+
+
+def _worded(space: Workspace, verdict: Verdict, is_own: bool, is_certain: bool) -> str:
     revision = verdict.revision
     if not is_own:
         return (
-            f'[{revision.id}] "{revision.title}" is now withheld: {verdict.detail}.'
+            f"{_named(verdict)} is now withheld: {verdict.detail}."
             " The change came about during your last step, and may be someone else's."
         )
     label = f"[{revision.id}] is older than your edit, and now withheld: {verdict.detail}."
+    way_out = _way_out(space, verdict)
     # Without the file's earlier text, a person's save just before the edit may be the cause.
-    ways_out = f"{_UNDO} Otherwise {_SETTLE}" if is_certain else _SETTLE
+    ways_out = f"{_UNDO} Otherwise {way_out}" if is_certain else way_out
     said = titled(revision.title, revision.body)
     if len(said.encode()) > _LONGEST_TEXT:
         passage = Excerpter(verdict.detail).best_excerpt(revision.body)

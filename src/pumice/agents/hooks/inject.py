@@ -27,7 +27,9 @@ _MATCHING_SHARE = 0.9
 
 def workspace_for(event: Event) -> Workspace:
     trust = 0 if event.kind == START else TRUSTED_SECONDS
-    return Workspace.for_folder(Path(event.cwd), agent=event.host, trust_remote=trust)
+    space = Workspace.for_folder(Path(event.cwd), agent=event.host, trust_remote=trust)
+    space.has_deadline = True
+    return space
 
 
 def inject(
