@@ -159,6 +159,18 @@ def test_a_whole_file_gives_four_memories_and_says_that_there_are_more(agent, fu
     assert agent.read("many.py") == ""
 
 
+def test_a_file_brings_the_prompts_best_memory_from_its_folder(agent, memory, shop, functions):
+    for name in ("mail/send.py", "mail/new.py", "mail/other.py", "web/page.py"):
+        shop.write(name, "x = 1\n")
+    memory.remember("Newsletters go out in batches of fifty.", anchors=["mail/send.py"])
+    assert agent.read("mail/new.py") == ""
+    assert "Newsletters" not in agent.prompt("make golf return fifty")
+    assert agent.read("web/page.py") == ""
+
+    assert "batches of fifty" in agent.read("mail/new.py")
+    assert agent.read("mail/other.py") == ""
+
+
 def test_a_files_memories_are_chosen_by_the_prompt(agent, functions):
     context = agent.prompt("tidy up golf, and perhaps delta, before the release on Friday")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from pumice.ranking.gate import Gate, has_substance, is_asked_for, relevance
+from pumice.ranking.gate import BEYOND_DOUBT, Gate, has_substance, is_asked_for, relevance
 from pumice.ranking.index import Filter, Match, SearchIndex
 lazy from pumice.ranking.fusion import fused
 lazy from pumice.ranking.need import CROWD, Scored, by_need
@@ -61,13 +61,16 @@ def _passing(query: Query, scored: list[Scored], gate: Gate, *, is_open: bool) -
     entry_bar, bar = gate.value
     is_open |= any(value >= entry_bar for value in odds[:_JUDGED_MATCHES])
     fullest = max((match for match, _ in scored), key=lambda m: m.keywords.coverage, default=None)
+    # Of dozens that all answer a question, none stands out, and yet silence would be wrong.
+    is_tied = 2 * sum(value >= BEYOND_DOUBT for value in odds) >= min(len(odds), CROWD)
     for place, (match, signals) in enumerate(scored):
         passes = odds[place] >= (bar if is_open else entry_bar)
         if gate is Gate.PROMPT:
             passes &= needs[place]
             leads = place == 0 or match is fullest
             passes |= is_asked_for(query, match, odds[place], leads=leads)
-        elif gate is Gate.SEARCH:
+            passes |= leads and is_tied and odds[place] >= BEYOND_DOUBT
+        elif gate in (Gate.SEARCH, Gate.LEANING):
             passes |= match.keywords.matched > 0
         elif len(scored) >= CROWD:
             # To stand out among a few says nothing, but among many it makes up for a weak match.

@@ -17,7 +17,7 @@ _LARGEST_FITTED = 1000
 _MIN_PROMPT_WORDS = 2
 _FOREIGN_COVERAGE = 0.05
 _FOREIGN_PROMPT_BAR = 2.0
-_BEYOND_DOUBT, _BEYOND_DOUBT_WITH_CUES = 4.0, 6.0
+BEYOND_DOUBT = 4.0
 
 
 class Gate(Enum):
@@ -29,6 +29,8 @@ class Gate(Enum):
     BANK = (-1.0, -3.0)
     # A prompt's memory must also be needed, which is the harder test.
     PROMPT = (-1.0, -1.0)
+    # For what a task may need later, once the files that it touches say more than its prompt did.
+    LEANING = (-3.0, -3.0)
 
 
 def features(query: Query, match: Signals) -> tuple[float, ...]:
@@ -66,9 +68,6 @@ def is_asked_for(query: Query, match: Signals, odds: float, *, leads: bool) -> b
     """
     if query.foreign >= 0.5:
         return odds >= _FOREIGN_PROMPT_BAR
-    # Of dozens that all answer a question, none stands out, and yet silence would be wrong.
-    if leads and odds >= (_BEYOND_DOUBT_WITH_CUES if match.has_cues else _BEYOND_DOUBT):
-        return True
     fields = match.entry.fields
     # The body's last line has the anchors, quotes and cues. A name that is only there, such as
     # `TypeError`, is seldom what a memory is about unless that memory leads the others.

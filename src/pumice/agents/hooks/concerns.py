@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import islice
 
 from pumice.agents.events import Edit, Event
-from pumice.agents.hooks.session_log import SessionLog
+from pumice.agents.hooks.session_log import SessionLog, near_kind
 from pumice.agents.hooks.traces import changed_lines, seen_text, written_files
 from pumice.memory.by_file import about_lines, applying_to
 from pumice.memory.recall import Question, concerning
-from pumice.ranking.engine import ranked
+from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter
 from pumice.records.cues import fires
 from pumice.workspace.time_limit import in_time
@@ -18,14 +18,17 @@ lazy from pumice.agents.shell.effects import lines_read
 CUED = " cued"
 """Follows an id in the session's log, once a literal cue has brought that memory."""
 _FOR_LINES, _FOR_PART, _FOR_WHOLE_FILE, _FOR_CUES = 5, 3, 4, 10
-_LEANINGS = 30
+_LEANINGS, _LIKELIEST = 30, 3
 
 
 def note_leanings(space: Workspace, prompt: str, session: SessionLog) -> None:
     """Note the memories nearest to a prompt. Its words may not be kept, but their order may."""
-    nearest = islice(ranked([space.index.search], prompt, Filter(), page=_LEANINGS), _LEANINGS)
-    if refs := [match.key for match in in_time(nearest)]:
+    nearest = ranked([space.index.search], prompt, Filter(), Gate.LEANING, _LEANINGS)
+    if refs := [match.key for match in in_time(islice(nearest, _LEANINGS))]:
         session.note("leaning", [" ".join(refs)])
+    for ref in refs[:_LIKELIEST]:
+        for kind in {near_kind(path) for path in space.index.anchored_files(ref)}:
+            session.note(kind, [ref])
 
 
 def for_literals(space: Workspace, event: Event, session: SessionLog) -> Question:
@@ -53,11 +56,13 @@ def for_file(
     covered = [ref for ref in refs if ref in applying]
     taken = applying.union(close)
     others = [ref for ref in refs if ref not in taken]
+    nearby = [ref for ref in session.near(path) if ref not in refs]
     return [
         Question(among=_unshown(space, close, session), limit=_FOR_LINES),
         Question(among=_unshown(space, covered, session), limit=_FOR_CUES),
         # Those shown already keep their places, or each reading would bring the next few.
         Question(among=others, limit=max(1, _FOR_PART - len(close)) if lines else _FOR_WHOLE_FILE),
+        Question(among=_unshown(space, nearby[:1], session), limit=1),
     ]
 
 

@@ -123,7 +123,10 @@ def _triggers(
         file
         for file in (*event.edited, *event.read)
         if not precheck
-        or ((path := precheck.relative(event.cwd, file)) and precheck.may_concern(path))
+        or (
+            (path := precheck.relative(event.cwd, file))
+            and (precheck.may_concern(path) or session.near(path))
+        )
     ]
     broke = unreminded(session) if checked and event.takes_context else []
     since = interval.start

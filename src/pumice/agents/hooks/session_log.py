@@ -12,6 +12,7 @@ These kinds of fact are noted. Their names are stored, so they stay as they are:
 - `broke`, `reminded`: the agent's edit broke a memory, and a check has passed since.
 - `told`, `extracted`: the agent was invited to save what it learned, or a model was asked to.
 - `leaning`: the memories nearest to a prompt, best first, by which a file's memories are chosen.
+- `near FOLDER`: one of the best few of those, which is tied to a file in that folder.
 - `turn`, `resumed`: the user sent a prompt, or resumed the session.
 """
 
@@ -74,6 +75,10 @@ class SessionLog:
     def values(self, kind: str) -> list[str]:
         """Return all that was noted under `kind`, in order and with repeats."""
         return [str(value) for noted, value, _ in self._facts if noted == kind]
+
+    def near(self, path: str) -> list[str]:
+        """Return those of the latest prompt's best memories that are tied to the file's folder."""
+        return self.since(near_kind(path), "leaning")
 
     def was_shown(self, key: str) -> bool:
         return key in self.since(f"shown {self._agent}", _RESET)
@@ -143,6 +148,10 @@ class Interval:
                 added = transcript.read(min(size - offset, _MAX_SCANNED))
                 self.was_compacted = event.sign_of_compaction in added
         return size
+
+
+def near_kind(path: str) -> str:
+    return f"near {path.rpartition('/')[0]}"
 
 
 def last_change(root: str, path: str) -> tuple[int, bool]:

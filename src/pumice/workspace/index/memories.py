@@ -211,6 +211,10 @@ class MemoryIndex:
             (kind, prefix, f"{prefix}\U0010ffff"),
         ).fetchall()
 
+    def anchored_files(self, ref: str) -> list[str]:
+        query = "SELECT handle FROM handles WHERE ref = ? AND kind = 'anchor'"
+        return [path for (path,) in self.db.execute(query, (ref,))]
+
     def _copies(self, condition: str, *values: str) -> list[Copy]:
         rows = self.db.execute(f"SELECT vault, path, record FROM files WHERE {condition}", values)
         return [Copy(vault, os.fsdecode(path), unpack_record(text)) for vault, path, text in rows]
