@@ -292,13 +292,49 @@ def test_ending_a_record_withholds_its_memory_with_no_import(repo, pumice, run, 
     assert state(pumice) == ["source-missing" if how in ("deleted", "filed") else "source-changed"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("We need storage", "We need some storage", "active"),
+        ("None.", "None.\n\n## Notes\n\nIt went well.", "active"),
+        ("We use SQLite", "We use\nSQLite", "active"),
+        ("We use SQLite", "We use Postgres", "source-changed"),
+        ("Accepted", "On hold", "source-changed"),
+        ("None.", "None.\n\nUpdate: this is no longer valid.", "source-changed"),
+    ],
+)
+def test_only_its_status_or_its_decision_withholds_a_record(repo, pumice, run, old, new, expected):
+    repo.write("docs/adr/0001-store.md", nygard())
+    run()
+    repo.edit("docs/adr/0001-store.md", old, new)
+
+    assert state(pumice) == [expected]
+
+
 def test_importing_again_accepts_an_edit_that_left_the_decision_alone(repo, pumice, run):
     repo.write("docs/adr/0001-store.md", nygard(context="Words. " * 400))
     run()
-    repo.write("docs/adr/0001-store.md", nygard(context="Other words. " * 400))
+    repo.write("docs/adr/0001-store.md", nygard(context="Deprecated words. " * 400))
     assert state(pumice) == ["source-changed"]
 
     assert (run()["imported"], run()["imported"], state(pumice)) == (1, 0, ["active"])
+
+
+def test_a_successor_withholds_a_record_once_it_is_accepted(repo, pumice, run):
+    repo.write("docs/adr/0001-store.md", nygard())
+    repo.commit()
+    run()
+    status = "Proposed\n\nSupersedes [1. Choose store 1](0001-store.md)"
+    repo.write("docs/adr/0002-next.md", nygard(status, "We use Postgres.", number=2))
+    assert (state(pumice), pumice("review", "--check").status) == (["active"], 0)
+
+    repo.edit("docs/adr/0002-next.md", "Proposed", "Accepted")
+
+    [item] = pumice.json("review")["items"]
+    assert "is superseded" in pumice("review", "--base", "HEAD").out
+    assert "import adr" in pumice("confirm", item["id"]).err
+    run()
+    assert state(pumice) == ["active", "retired"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from pumice.errors import InvalidAnchor
 
 FORMS = "Write path, path::Symbol or path:10-24."
+# Opens the fingerprint of a decision record, which covers only its status and its decision.
+DECISION_SCHEME = "d1:"
 _MAX_LENGTH = 1000
 
 
@@ -23,6 +25,11 @@ class Anchor(NamedTuple):
         if self.symbol:
             return f"{self.path}::{self.symbol}"
         return f"{self.path}:{self.lines[0]}-{self.lines[1]}" if self.lines else self.path
+
+    @property
+    def is_decision(self) -> bool:
+        """Tell whether it is to what a decision record decides, and not to the file's bytes."""
+        return self.fingerprint.startswith(DECISION_SCHEME)
 
     @property
     def identity(self) -> str:

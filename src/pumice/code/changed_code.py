@@ -108,6 +108,11 @@ class ChangedCode:
 
     def _refresh_anchor(self, anchor: Anchor, commit: str) -> Anchor:
         state, now = self._sources.locate(anchor, commit)
+        if self._sources.is_superseded(now):
+            raise InvalidAnchor(
+                f"{now.path} is superseded by another record",
+                hint="Run `pumice import adr .` to take that one in, or retire the memory.",
+            )
         if state == "match" and now == anchor:
             return anchor
         if state == "match":

@@ -5,11 +5,12 @@ from functools import cached_property
 from hashlib import sha256
 from os.path import splitext
 
-from pumice.code.anchors import Anchor
+from pumice.code.anchors import DECISION_SCHEME, Anchor
 from pumice.code.cache import Cache
 from pumice.code.lines import Lines
 from pumice.syntax.budget import TooIntricate
 from pumice.syntax.fingerprints import SCHEME, STRICTER_SCHEME, fingerprint_of
+lazy from pumice.code.decisions import essence
 lazy from pumice.code.quotes.document import FileText
 lazy from pumice.syntax.outline import Outline
 
@@ -69,6 +70,8 @@ class SourceFile:
         """
         if anchor.symbol:
             return self._symbol_fingerprint(anchor.symbol, scheme)
+        if anchor.is_decision:
+            return self._decision_fingerprint()
         if anchor.lines is None:
             return fingerprint_of(self.content)
         fits = anchor.lines[1] <= len(self.lines.lines)
@@ -110,6 +113,13 @@ class SourceFile:
     @cached_property
     def digest(self) -> str:
         return sha256(self.content).hexdigest()
+
+    def _decision_fingerprint(self) -> str:
+        question = (DECISION_SCHEME, self.path, self.digest)
+        if not (fingerprint := self._cache.get(*question)):
+            fingerprint = fingerprint_of(essence(self.path, self.content), DECISION_SCHEME)
+            self._cache.put(*question, answer=fingerprint)
+        return str(fingerprint)
 
     def _symbol_fingerprint(self, symbol: str, scheme: str) -> str:
         # When files are searched for one that was renamed, most can be spared the parse.

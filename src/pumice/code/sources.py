@@ -1,8 +1,10 @@
 """Quotes and anchors against a working tree: making and checking them."""
 
+import os
+import posixpath
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pumice.code import evidence
@@ -22,6 +24,7 @@ from pumice.code.worktree import Worktree
 from pumice.errors import InvalidAnchor
 from pumice.syntax.budget import TooIntricate
 from pumice.syntax.fingerprints import SCHEME
+lazy from pumice.code.decisions import superseded
 
 _KEPT_VERSIONS = 16
 
@@ -38,6 +41,7 @@ class Sources:
         self.names = NameSearch(checkout, self.worktree, self.history, self.cache)
         # The memories that one change breaks mostly share their files and their commit.
         self.versions = lru_cache(_KEPT_VERSIONS)(self._load_versions)
+        self._superseded = cache(self._superseded_in)
 
     def close(self) -> None:
         """Save what was worked out, for the next command."""
@@ -71,7 +75,28 @@ class Sources:
             return Check("match" if found else "missing", found or tie)
         if isinstance(tie, Quote):
             return self._check_quote(tie, commit)
-        return Check(*self.locate(tie, commit))
+        state, now = self.locate(tie, commit)
+        if self.is_superseded(now):
+            return Check("changed", now, problem="is superseded by another record")
+        return Check(state, now)
+
+    def is_superseded(self, anchor: Anchor) -> bool:
+        """A decision record is often ended only by its successor's "Supersedes"."""
+        return anchor.is_decision and anchor.path in self._superseded(
+            posixpath.dirname(anchor.path)
+        )
+
+    def _superseded_in(self, folder: str) -> list[str]:
+        names: list[str] = []
+        with suppress(OSError):
+            names = sorted(os.listdir(self.checkout.root / folder))
+        paths = (posixpath.join(folder, name) for name in names if name.lower().endswith(".md"))
+        files = [*filter(None, map(self.worktree.get, paths))]
+        question = ("superseded", *(f"{file.path} {file.digest}" for file in files))
+        if (answer := self.cache.get(*question)) is None:
+            answer = superseded({file.path: file.content for file in files})
+            self.cache.put(*question, answer=answer)
+        return list(answer)
 
     def holds(self, tie: Tie, path: str, content: bytes) -> bool:
         """Tell whether the tie would hold in a file with this content."""

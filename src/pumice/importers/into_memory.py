@@ -163,7 +163,7 @@ class MemoryImport:
 
     def _successor(self, history: History, new: Revision, ours: Collection[str]) -> Revision | None:
         current = [version.revision for version in history.versions]
-        # A decision record's anchor is its own file, so it is renewed by any edit of that.
+        # A decision record's anchor covers its status, which may change while its text does not.
         tied = [r for r in current if self._tool != "adr" or r.anchors == new.anchors]
         if any(_content(revision) == _content(new) for revision in tied):
             return None

@@ -54,7 +54,8 @@ def weighed_changes(space: Workspace, verdict: Verdict, *, full: bool) -> list[W
             change = change._replace(file=file, problem="is nowhere in the code", can_confirm=True)
             found.append(Weighed(change, 3 * _NAME, {change.anchor}))
             continue
-        if space.is_served:
+        # An anchor has a problem only if its record is superseded, and then there is no diff.
+        if space.is_served or (check.problem and isinstance(tie, Anchor)):
             found.append(Weighed(change._replace(can_confirm=False), 0, set()))
             continue
         weights = _weights(f"{verdict.revision.title}\n{verdict.revision.body}")

@@ -7,6 +7,6 @@ SCHEME = "s1:"
 STRICTER_SCHEME = "s2:"
 
 
-def fingerprint_of(content: bytes) -> str:
+def fingerprint_of(content: bytes, scheme: str = SCHEME) -> str:
     """Return the tagged hash of content that is already in its canonical form."""
-    return SCHEME + sha256(content).hexdigest()[:16]
+    return scheme + sha256(content).hexdigest()[:16]

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
+from pumice.code.anchors import Anchor
 from pumice.code.names import parse_names
 from pumice.records.audiences import Audience, Refusal, may_share
 from pumice.records.model import PERSONAL, digest_of, reference
@@ -147,6 +148,8 @@ def _is_uncacheable(verdict: Verdict | None) -> bool:
     if verdict is None:
         return False
     if any(check.tie != name or not check.holds for name, check in verdict.code.names):
+        return True
+    if any(isinstance(tie, Anchor) and tie.is_decision for tie in verdict.code.ties):
         return True
     return _has_moved(verdict) or any(r.expires or r.key for r, _ in verdict.versions)
 

@@ -6,22 +6,11 @@ from calendar import month_abbr
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
 
-from pumice.code.anchors import Anchor
+from pumice.code.anchors import DECISION_SCHEME, Anchor
 from pumice.code.checkout import Checkout
 from pumice.errors import PumiceError
 from pumice.importers.items import ImportedMemory, ImportItem, short_title, wrong_path
-from pumice.importers.sources.adr_status import (
-    ENDED,
-    OUTCOME,
-    PARTLY_ENDED,
-    UNDECIDED,
-    RecordStatus,
-    doubt_about,
-    field,
-    status_of,
-)
 from pumice.importers.sources.documents import (
     SourceNote,
     each_document,
@@ -31,8 +20,17 @@ from pumice.importers.sources.documents import (
 )
 from pumice.memory.export import Skipped
 from pumice.notes.dates import day_in_path
+from pumice.notes.decision_records import is_record, overruled, with_title
+from pumice.notes.decision_status import (
+    ENDED,
+    OUTCOME,
+    PARTLY_ENDED,
+    UNDECIDED,
+    RecordStatus,
+    field,
+    status_of,
+)
 from pumice.notes.markdown import one_line
-from pumice.notes.sections import sections
 from pumice.privacy.credentials import redact
 from pumice.records.drafts import Draft
 from pumice.records.model import ACTIVE, MAX_BODY, RETIRED
@@ -45,20 +43,9 @@ _SETTINGS = {
     ".adr.json": r'"path"\s*:\s*"([^"]+)"',
     ".log4brains.yml": r"""(?m)^[- ]*adrFolder: *["']?([^\s"']+)""",
 }
-_NUMBER = r"(?i)(?!\d{4}-\d\d-\d\d)(?:adr[-_ ]?|#)?0*(\d+)"
-_NOT_A_RECORD = (
-    r"(?i)(?:[\d_-]|adr|x{3,}|n{3,}|yyyymmdd)*+"
-    r"(?:(?:madr-|decision-record-)?template(?:[-_](?:bare|minimal|short|long))*|index|readme)"
-)
 _NUMBERING = (
     r"(?i)\A\[?(?:adr[-_ ]?#?\d+\]?[.:)\s–—-]*|\d+(?:[.:)]| [–—-]) +|0\d+ +|adr: +)| *\{#[\w-]+\}\Z"
 )
-_SECTION = (
-    rf"(?i)(?:\d+\.? )?\W*(?:{OUTCOME}|(?:current |decision )?(?:status|state|date)(?:\W*:.*)?"
-    r"|(?:context|problem|statement|background|summary|decision|drivers|considered|options"
-    r"|and\b|the\b|[ &/])++)\W*"
-)
-_REFUSED = r"(?i)\W*(rejected|withdrawn|declined|abandoned|reverted|not )"
 _OTHER_FORMATS = (".adoc", ".rst", ".txt", ".mdx", ".markdown")
 # Beyond this, a record would crowd everything else out of a recall.
 _LONG = 2000
@@ -78,21 +65,21 @@ def read(space: Workspace, path: Path) -> Iterator[ImportItem]:
 def records_in(space: Workspace, path: Path) -> Iterator[ImportedMemory | Skipped]:
     """Yield what becomes of each record there, if there are any."""
     paths = _records(path)
-    found = list(each_document(path, paths, lambda document: [_with_title(document)]))
+    found = list(each_document(path, paths, lambda document: [with_title(document)]))
     yield from (skipped for skipped in found if isinstance(skipped, Skipped))
     for records in sorted({(path / record).parent for record in paths}):
         others = (file for file in sorted(records.glob("*")) if file.suffix in _OTHER_FORMATS)
         yield from (Skipped(f.relative_to(path).as_posix(), "It is not Markdown") for f in others)
     documents = [document for document in found if isinstance(document, SourceNote)]
     statuses = list(map(status_of, documents))
-    overruled = set(_overruled(documents, statuses))
+    superseded = set(overruled(documents, statuses))
     folder = path.resolve()
     top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), None)
     added = _days_added(Checkout(folder), paths) if top and documents else {}
     for document, status in zip(documents, statuses, strict=True):
         file = folder / document.path
         place = file.relative_to(top).as_posix() if top else f"{file.parent.name}/{file.name}"
-        ended = status._replace(state=ENDED) if document.path in overruled else status
+        ended = status._replace(state=ENDED) if document.path in superseded else status
         # A file's own time is only that of the clone. A doubt is dated by it, as it is news.
         if document.path in added and not doubt_about(ended.text, ended.state):
             document = document._replace(modified=added[document.path])
@@ -103,7 +90,7 @@ def records_in(space: Workspace, path: Path) -> Iterator[ImportedMemory | Skippe
 def decision(document: SourceNote, status: RecordStatus, place: str) -> ImportedMemory | Skipped:
     """Return the memory of one record. `place` is where a reader finds the whole of it."""
     outcome = document.section(OUTCOME)
-    if not _is_record(document, status):
+    if not is_record(document, status):
         return Skipped(document.path, "It is not a decision record")
     text = document.body if len(document.body) <= _LONG else outcome or document.body
     if status.state == PARTLY_ENDED and status.text not in text:
@@ -121,27 +108,23 @@ def decision(document: SourceNote, status: RecordStatus, place: str) -> Imported
     return ImportedMemory(document.path, place, draft, created, doubt=doubt)
 
 
+def doubt_about(status: str, state: str) -> str:
+    """Return why a record is not known to be current or ended, with the next step, or ""."""
+    if state:
+        return "It is only proposed" if state == UNDECIDED else ""
+    problem = f"Its status, {short_title(status)!r}, is not understood"
+    step = "If it is current, give it the status `accepted` and import again"
+    return f"{problem if status else 'No status was found in it'}. {step}"
+
+
 def _tied(space: Workspace, item: ImportedMemory, file: Path) -> ImportedMemory:
-    """Anchor the whole file. A quoted "Accepted" would outlast a "Superseded by" below it."""
+    """Anchor what the file decides. A quoted "Accepted" would outlast a "Superseded" below it."""
     sources = space.sources
     path = sources.worktree.relative(str(file), file.parent)
     if item.draft.status != ACTIVE or not path or not (source := sources.worktree.get(path)):
         return item
-    anchor = sources.fingerprinted(Anchor(path), source)
+    anchor = sources.fingerprinted(Anchor(path, fingerprint=DECISION_SCHEME), source)
     return item._replace(anchors=(str(anchor),), commit=sources.history.head)
-
-
-def _with_title(record: SourceNote) -> SourceNote:
-    """Take a leading `##` heading as the title, unless it opens a section such as `Context`."""
-    first = next(iter(sections(record.body)), None)
-    if record.heading or first is None or first.start:
-        return record
-    heading = first.trail[0][:500]
-    is_telling = " " in heading or heading.casefold() in record.stem.casefold()
-    if not is_telling or re.fullmatch(_SECTION, heading):
-        return record
-    body = re.sub(r"\A-{2,} *\n", "", record.body.partition("\n")[2])
-    return record._replace(heading=heading, body=body.strip())
 
 
 def _day_in(text: str) -> str:
@@ -167,13 +150,6 @@ def _days_added(folder: Checkout, paths: Sequence[str]) -> dict[str, str]:
     return days
 
 
-def _is_record(document: SourceNote, status: RecordStatus) -> bool:
-    if re.fullmatch(_NOT_A_RECORD, document.stem) or status.is_blank or not document.body:
-        return False
-    is_numbered = re.match(r"(?i)(adr[-_ ]?)?\d", document.stem)
-    return bool(is_numbered or status.state or status.text or document.section(OUTCOME))
-
-
 def _records(root: Path) -> list[str]:
     paths = markdown_files(root)
     if re.fullmatch(_FOLDER, root.resolve().name) and not (root / ".git").exists():
@@ -194,35 +170,6 @@ def _named_folders(root: Path) -> Iterator[str]:
         with suppress(PumiceError, UnicodeError):
             settings = read_file(root / name).decode("utf-8-sig")
             yield from re.findall(pattern, re.sub(r"\\+", "/", settings))
-
-
-def _overruled(documents: Sequence[SourceNote], statuses: Sequence[RecordStatus]) -> Iterator[str]:
-    """Yield the records that are superseded by a link, as people forget to change the status."""
-    named: dict[tuple[str, str], list[str]] = {}
-    for document in documents:
-        folder, number = posixpath.dirname(document.path), re.match(_NUMBER, document.stem)
-        for name in {document.stem.casefold(), *([number[1]] if number else [])}:
-            named.setdefault((folder, name), []).append(document.path)
-
-    def other(source: str, reference: str) -> str:
-        """A number that two records share, as a date can be, stands for neither."""
-        target = unquote(reference).partition("#")[0] or reference
-        folder, name = posixpath.split(posixpath.normpath(posixpath.join(source, "..", target)))
-        stem, number = name.casefold().removesuffix(".md"), re.match(_NUMBER, name)
-        found = named.get((folder, stem)) or named.get((folder, number[1] if number else ""), [])
-        return found[0] if len(found) == 1 and found != [source] else ""
-
-    states = {d.path: s.state for d, s in zip(documents, statuses, strict=True)}
-    for document, status in zip(documents, statuses, strict=True):
-        # A rejected or merely proposed record replaces nothing, even if it says "supersedes".
-        was_refused = re.match(_REFUSED, status.text)
-        is_decided = status.state not in ("", UNDECIDED)
-        if _is_record(document, status) and is_decided and not was_refused:
-            olds = filter(None, (other(document.path, name) for name in status.supersedes))
-            yield from (old for old in olds if states[old] != PARTLY_ENDED)
-        news = filter(None, (other(document.path, name) for name in status.superseded_by))
-        if status.state != PARTLY_ENDED and any(states[new] != UNDECIDED for new in news):
-            yield document.path
 
 
 def _opening(text: str, limit: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pumice.importers.items import ImportedMemory, ImportItem, wrong_path
-from pumice.importers.sources.adr_status import ENDED, doubt_about, state_of
+from pumice.importers.sources.adr import doubt_about
 from pumice.importers.sources.documents import (
     SourceNote,
     bullets,
@@ -13,6 +13,7 @@ from pumice.importers.sources.documents import (
     markdown_files,
     unusable,
 )
+from pumice.notes.decision_status import ENDED, state_of
 from pumice.records.drafts import Draft
 from pumice.records.model import ACTIVE, KINDS, RETIRED
 from pumice.workspace.workspace import Workspace

@@ -1,47 +1,27 @@
 """Another tool's Markdown files, read as people really save them."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from pumice.errors import InvalidNote
 from pumice.importers.items import attempt, short_title
 from pumice.journal.input import YEARS
 from pumice.memory.export import Skipped
-from pumice.notes.annotations import without_annotations
 from pumice.notes.dates import day_in_path, parse_day
-from pumice.notes.frontmatter import read_properties, split_note
-from pumice.notes.hidden import visible_text
-from pumice.notes.markdown import first_heading, has_merge_markers
+from pumice.notes.document import MarkdownFile, read_document
 from pumice.notes.names import original_name
-from pumice.notes.sections import sections
-from pumice.notes.yaml_tree import Properties
 from pumice.stores.folder import FolderStore
 from pumice.stores.port import MAX_NOTE_BYTES, NoSuchNote, NoteTooLarge
 from pumice.system.files import explained
 
 _NOT_NOTES = ("node_modules", "__pycache__", "site-packages", "vendor")
-# Text pasted from a web page has no-break spaces where Markdown and YAML need plain ones.
-_PASTED_GAP = r"(?m)^([ \t]*+(?:#++|[-*+]|\d++[.)]|[\w-]++:))\xa0"
-_BARE_VALUE = r"""(?m)^( *+[\w-]++: ++)(?!["'|>]|\[[^][\n]*+\] *$)(.+)"""
 
 
-class SourceNote(NamedTuple):
-    """`body` is what a reader sees, less the properties and the leading heading."""
-
-    path: str
-    properties: Properties
-    heading: str
-    body: str
-    modified: str
-
-    @property
-    def stem(self) -> str:
-        return self.path.rpartition("/")[2][: -len(".md")]
+class SourceNote(MarkdownFile):
+    """A document, with what an import takes from it."""
 
     @property
     def title(self) -> str:
@@ -56,23 +36,6 @@ class SourceNote(NamedTuple):
     @property
     def tags(self) -> list[str]:
         return [tag.strip() for tags in self.texts("tags") for tag in tags.split(",")]
-
-    def texts(self, name: str) -> list[str]:
-        """Return a property's plain values, whatever else it holds."""
-        value = self.properties.get(name, "")
-        values = value if isinstance(value, list) else [value]
-        return [value for value in values if value and isinstance(value, str)]
-
-    def text(self, name: str) -> str:
-        return next(iter(self.texts(name)), "")
-
-    def section(self, pattern: str) -> str:
-        """Return the text under the first heading that fits a pattern, or ""."""
-        for found in sections(self.body):
-            if re.fullmatch(pattern, found.trail[-1].strip("*: "), re.IGNORECASE):
-                below = self.body[found.start : found.end].partition("\n")[2]
-                return re.sub(r"\A[-=]{2,} *\n", "", below).strip()
-        return ""
 
 
 def markdown_files(root: Path) -> list[str]:
@@ -144,25 +107,7 @@ def _document(store: FolderStore, path: str) -> SourceNote:
     name = path.rpartition("/")[2]
     if original_name(name) != name:
         raise unusable("It is a sync service's conflict copy")
-    text = re.sub(_PASTED_GAP, r"\1 ", read_text(store, path))
-    if has_merge_markers(text):
-        raise unusable("It holds merge markers")
-    block, rest = split_note(text)
-    properties = _properties(block) if block else {}
-    shown = without_annotations(visible_text(text if properties is None else rest))
-    heading, body = first_heading(re.sub(r"\A\s*+(.+)\n=+ *$", r"# \1", shown, flags=re.M))
-    return SourceNote(path, properties or {}, heading, body.strip(), modified(store.file(path)))
-
-
-def _properties(block: str) -> Properties | None:
-    try:
-        return read_properties(block)
-    except InvalidNote:
-        # Models and people leave a value such as `Use: this` or `@name` unquoted.
-        quoted = re.sub(
-            _BARE_VALUE, lambda m: m[1] + json.dumps(m[2].strip(), ensure_ascii=False), block
-        )
-        return read_properties(quoted)
+    return SourceNote(*read_document(path, read_text(store, path), modified(store.file(path))))
 
 
 def _stamp(when: datetime) -> str:

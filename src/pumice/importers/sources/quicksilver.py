@@ -7,7 +7,6 @@ from pathlib import Path
 from pumice.importers.items import Capture, ImportedFocus, ImportedMemory, ImportItem, wrong_path
 from pumice.importers.sources import journal_notes
 from pumice.importers.sources.adr import decision
-from pumice.importers.sources.adr_status import status_of
 from pumice.importers.sources.documents import (
     SourceNote,
     each_document,
@@ -15,6 +14,7 @@ from pumice.importers.sources.documents import (
     moment,
     unusable,
 )
+from pumice.notes.decision_status import status_of
 from pumice.records.drafts import Draft
 from pumice.records.layout import STATES
 from pumice.records.model import KINDS

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from pumice.importers.items import short_title
-from pumice.importers.sources.documents import SourceNote
+from pumice.notes.document import MarkdownFile
 from pumice.notes.layout import layout_of, without_spans
 from pumice.notes.sections import sections
 
@@ -68,7 +67,7 @@ class RecordStatus(NamedTuple):
     """Both are file names or numbers, as they are written."""
 
 
-def status_of(record: SourceNote) -> RecordStatus:
+def status_of(record: MarkdownFile) -> RecordStatus:
     head = _head(record)
     status = _status(record, "status") or _status(record, _LABEL)
     states = [*_states(status), *_banner(head)]
@@ -105,16 +104,12 @@ def state_of(status: str) -> str:
     return "" if re.search(_RESERVATION, said) or not any(_states(last_step)) else _latest(states)
 
 
-def doubt_about(status: str, state: str) -> str:
-    """Return why a record is not known to be current or ended, with the next step, or ""."""
-    if state:
-        return "It is only proposed" if state == UNDECIDED else ""
-    problem = f"Its status, {short_title(status)!r}, is not understood"
-    step = "If it is current, give it the status `accepted` and import again"
-    return f"{problem if status else 'No status was found in it'}. {step}"
+def ending_words(text: str) -> list[str]:
+    """Return each word that could end a record, wherever it stands."""
+    return re.findall(rf"\b(?:{_WORDS[ENDED]})\b", text.lower())
 
 
-def field(record: SourceNote, name: str) -> str:
+def field(record: MarkdownFile, name: str) -> str:
     """Return a value at the top of a record: `Date: …`, `* **Date:** …`, or a table's cell."""
     head = _head(record)
     for titles, cells in re.findall(r"(?m)^(.*+)\n(?=.*\|)(?=.*-)[ |:-]++\n(.*)", head):
@@ -131,14 +126,14 @@ def field(record: SourceNote, name: str) -> str:
     return found[1].strip("| ") if found else ""
 
 
-def _status(record: SourceNote, labels: str) -> str:
+def _status(record: MarkdownFile, labels: str) -> str:
     """Return the status under one of these labels, which are written `a|b`."""
     named = (record.text(name) for name in record.properties if re.fullmatch(labels, name.lower()))
     fields = (field(record, label) for label in labels.split("|"))
     return next(filter(None, chain(named, fields)), "") or _status_section(record, labels)
 
 
-def _is_plain(record: SourceNote, head: str) -> bool:
+def _is_plain(record: MarkdownFile, head: str) -> bool:
     """Tell whether a record states a decision, and holds nothing that could be an unread status."""
     last = record.body.rpartition("\n")[2]
     footer = [last] if re.fullmatch(r"(?i)\W*+(?!chosen)\w[\w ]{0,30}[*_]*:.{1,40}", last) else []
@@ -154,7 +149,7 @@ def _is_plain(record: SourceNote, head: str) -> bool:
     )
 
 
-def _status_section(record: SourceNote, labels: str) -> str:
+def _status_section(record: MarkdownFile, labels: str) -> str:
     """Return the text under a `Status` heading, up to any subheading, or the rest of its line."""
     name = rf"(?:\d+\.? )?(?:current |decision )?(?:{labels})"
     for found in sections(record.body):
@@ -176,7 +171,7 @@ def _is_value(cell: str) -> bool:
     return cell[:1].isdecimal() or any(_states(cell))
 
 
-def _head(record: SourceNote) -> str:
+def _head(record: MarkdownFile) -> str:
     """Return the text, less code, before the context begins: options have statuses of their own."""
     found = sections(record.body)
     inside = r"(?i)\W*(\d+\W+)?(meta\w*|summary|overview|details|changelog|(document )?info\w*)\W*"
