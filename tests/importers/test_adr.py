@@ -320,6 +320,15 @@ def test_importing_again_accepts_an_edit_that_left_the_decision_alone(repo, pumi
     assert (run()["imported"], run()["imported"], state(pumice)) == (1, 0, ["active"])
 
 
+def test_a_renamed_record_is_not_imported_twice(repo, pumice, run):
+    repo.write("docs/adr/0001-store.md", nygard())
+    repo.commit()
+    run()
+    repo.git("mv", "docs/adr/0001-store.md", "docs/adr/0001-database.md")
+
+    assert (run()["imported"], state(pumice)) == (0, ["active"])
+
+
 def test_a_successor_withholds_a_record_once_it_is_accepted(repo, pumice, run):
     repo.write("docs/adr/0001-store.md", nygard())
     repo.commit()

@@ -6,6 +6,7 @@ machine can tell it from a person's, and no record of past imports is kept.
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from pumice.errors import Conflict, LimitExceeded, PumiceError
 from pumice.importers.items import Family, ImportedMemory
@@ -83,7 +84,7 @@ class MemoryImport:
         new = self._revision(blank._replace(document=document), item)
         if history is not None:
             return self._successor(history, new, ())
-        return None if self._is_said_elsewhere(new) else _with_id(new, ())
+        return None if self._is_said_elsewhere(new) or self._is_followed(new) else _with_id(new, ())
 
     def _import_family(self, family: Family) -> list[ItemOutcome]:
         """Import every revision that the source keeps of one memory, and its rival as a fork."""
@@ -177,6 +178,15 @@ class MemoryImport:
             return None
         _require_unchanged(history, ours)
         return _with_id(new, _ids(history))
+
+    def _is_followed(self, new: Revision) -> bool:
+        """Tell whether it is a renamed decision record, whose memory has followed it already."""
+        return self._tool == "adr" and not self._holding.isdisjoint(new.anchors)
+
+    @cached_property
+    def _holding(self) -> set[str]:
+        verdicts = (verdict for verdict in self._space.verdicts() if not verdict.reason)
+        return {str(check.tie) for verdict in verdicts for check in verdict.code.checks}
 
     def _is_said_elsewhere(self, new: Revision) -> bool:
         """Tell whether another memory says the same, as it does after a file was renamed."""

@@ -137,7 +137,9 @@ def _of_anchor(
         change = change._replace(
             line=first.number if first else change.line, omitted=len(found) - len(bearing)
         )
-    if now and not lost and (lasting := lasting_quote(now.file, before, after, weights)):
+    # No quote of a decision record would notice its being superseded.
+    could_be_quoted = not (lost or anchor.is_decision)
+    if now and could_be_quoted and (lasting := lasting_quote(now.file, before, after, weights)):
         quote, line = lasting
         change = change._replace(lasting=Evidence(quote.path, quote.text, line, quote.place))
     # Where no word is lost, the nearness of the change to the text still orders the queue.

@@ -182,7 +182,8 @@ def _what_broke(checks: Sequence[Check]) -> str:
     if isinstance(checks[0].tie, Quote):
         return "; ".join(dict.fromkeys(f"a quote from {c.tie.target} {c.problem}" for c in checks))
     targets = ", ".join(c.tie.target for c in checks if not isinstance(c.tie, Name))
-    return f"{targets} {'changed' if checks[0].state == 'changed' else 'is gone'}"
+    fate = "changed" if checks[0].state == "changed" else "is gone"
+    return f"{targets} {checks[0].problem or fate}"
 
 
 def rivals_among(revision: Revision, histories: Sequence[History], today: str) -> list[str]:
