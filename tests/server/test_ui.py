@@ -92,6 +92,15 @@ def test_the_owner_sees_diffs_personal_memories_sessions_and_obsidian_links(
     assert "Fix rounding" in owner.text("/ui/sessions")
 
 
+def test_the_review_names_the_instruction_that_is_out_of_date(owner, pumice, shop):
+    shop.write("AGENTS.md", "# Shop\n\nPrices are integer cents.\n")
+    quotes = ("--evidence", "money.py", "amount * 100", "--evidence", "AGENTS.md", "integer cents")
+    pumice.json("remember", "Prices are cents.", *quotes)
+    shop.edit("money.py", "100", "1000")
+
+    assert "The instruction at AGENTS.md:3 may now be out of date." in owner.text("/ui/review")
+
+
 def test_code_that_changed_after_the_diff_was_shown_is_not_confirmed(owner, memory, stale, shop):
     shown = owner.form("/ui/review") | {"do": "confirm"}
     shop.edit("money.py", "1000", "10")

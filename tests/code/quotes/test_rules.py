@@ -23,6 +23,9 @@ def notebook(*lines, output=""):
 STAGES = "prod:\n  replicas: {}\nstaging:\n  replicas: {}\n"
 HOLDS = [
     ("a.rb::Job#run", "go(1)", "class Job\n  def run\n    go(1)\n  end\nend\n", "class Job\n  def run(x)\n    go(1)\n  end\nend\n"),
+    ("a.js", "go(1)", "go(1)\n", "f(a, /[/*]/, b(c) / 2)\ngo(1)\n"),
+    ("a.ts", "go(1)", "go(1)\n", "x = `${f(a, {b}, c)}(//,`; go(1)\n"),
+    ("a.go", "run(1)", "run(1)\n", "f(a, `(/*,`); run(1)\n"),
     ("a.py", 'f("a"', 'f("a")\n', 'f("a", "b")\n'),
     ("a.py", 'x = "a"', 'x = "a"\n', 'x = "a"\n"b".join(c)\n'),
     ("a.py", '"a"', 'f("a" "b")\n', 'f(\n    "a"\n    "b"\n)\n'),
