@@ -524,10 +524,11 @@ def test_hooks_follow_the_folder_from_branch_to_branch(shop):
     assert Agent(shop, session="two").prompt(question) == ""
 
 
-def test_a_flood_of_files_reaches_hooks_a_part_at_a_time(shop, pumice):
+@pytest.mark.parametrize(("files", "size"), [(1000, 0), (14, 60_000)])
+def test_a_flood_of_files_reaches_hooks_a_part_at_a_time(shop, pumice, files, size):
     pumice.json("remember", CENTS)
-    for n in range(1000):
-        shop.write(f".pumice/n{n}.md", "")
+    for n in range(files):
+        shop.write(f".pumice/n{n}.md", "\n" * size)
     shop.write(".pumice/z.md", MILLS)
     agent, question = Agent(shop), "how are prices stored, as integer cents or mills?"
     first = agent.prompt(question)

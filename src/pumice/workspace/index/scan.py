@@ -1,21 +1,23 @@
 """Scanning the vaults for memories: comparing each listing with the memory index."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from pumice.errors import PumiceError, StorageError, Unavailable
 from pumice.records.layout import BUILT_IN, Mount, check_format, check_present
-from pumice.records.model import REPOSITORY, Copy
+from pumice.records.model import MAX_FILE_BYTES, REPOSITORY, Copy
 from pumice.stores.changes import Changes, changes
 from pumice.stores.deferred import DeferredStore
-from pumice.stores.port import UNSETTLED, Stamp
+from pumice.stores.port import UNSETTLED, Stamp, Store
 from pumice.workspace.index.memories import MemoryIndex
 from pumice.workspace.ledger import Ledger
 lazy from pumice.workspace.index.moved_notes import moved_notes
 lazy from pumice.workspace.index.update import Update
 
 # With more, a clone could use up the time that a hook has for the user's own memories.
-_NEW_FILES_IN_A_HOOK = 1000
+_NEW_FILES_IN_A_HOOK, _NEW_BYTES_IN_A_HOOK = 1000, 800_000
 
 
 class Scan:
@@ -101,7 +103,12 @@ class Scan:
         self, mount: Mount, known: Mapping[str, Stamp] | None, thorough: bool
     ) -> dict[str, Stamp]:
         if mount.id == REPOSITORY:
-            return self._affordable(mount.store.list(mount.root), known or {})
+            files = mount.store.list(mount.root)
+            # A known file never waits, or its old text would be served.
+            new = sorted(files.keys() - (known or ())) if self._has_deadline else []
+            for path in _too_much_for_a_hook(mount.store, new):
+                del files[path]
+            return files
         (check_format if mount.id == BUILT_IN else check_present)(mount)
         listing: dict[str, Stamp] = {}
         for folder in mount.folders:
@@ -111,11 +118,13 @@ class Scan:
             return listing
         return listing | moved_notes(mount, listing, known or {}, self._index, searching=searching)
 
-    def _affordable(
-        self, listing: dict[str, Stamp], known: Mapping[str, Stamp]
-    ) -> dict[str, Stamp]:
-        """Leave some new files to the next hook. A known one may have changed, and never waits."""
-        if self._has_deadline:
-            for path in sorted(listing.keys() - known.keys())[_NEW_FILES_IN_A_HOOK:]:
-                del listing[path]
-        return listing
+
+def _too_much_for_a_hook(store: Store, paths: Sequence[str]) -> Sequence[str]:
+    """Return the new files that wait for the next hook."""
+    size = 0
+    for count, path in enumerate(paths):
+        if count == _NEW_FILES_IN_A_HOOK or size > _NEW_BYTES_IN_A_HOOK:
+            return paths[count:]
+        with suppress(OSError):
+            size += min(os.path.getsize(store.file(path) or ""), MAX_FILE_BYTES)
+    return ()
