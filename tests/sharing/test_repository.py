@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 from agent_machine import Agent
+from hindsight_server import running_hindsight
 from serving import serving
 from sharing.machines import PRIVATE, Machine, everything_in, new_folder
 from support import Repo, edit, snapshot
@@ -267,6 +268,17 @@ def test_publish_moves_a_memory_as_it_holds_today(dana, tmp_path, has_own_vault)
     dana.forget([old.id])
     assert files(dana) == []
     assert "integer cents" not in everything_in(dana.home) + everything_in(vault)
+
+
+def test_what_is_moved_leaves_a_bank(dana):
+    dana.disconnect()
+    with running_hindsight() as server:
+        dana.connect_bank(hindsight=server.url, bank="team")
+        dana.remember(CENTS)
+        assert server.texts == [CENTS]
+        dana.connect(repo=True)
+        assert "leaves the" in dana.publish(all=True).diagnostics[0]
+        assert (server.texts, dana.told()) == ([], [CENTS])
 
 
 def test_a_move_that_was_cut_short_makes_no_second_file(dana, monkeypatch):

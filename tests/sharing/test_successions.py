@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from agent_machine import Agent
 from sharing.machines import Machine, away, everything_in, new_folder
 from support import edit
 
@@ -183,6 +184,19 @@ def test_a_teammate_is_told_that_a_revision_is_another_branchs(dana, eli, cents)
     text = eli.brief().text
     assert "on branch mills, not here" in text
     assert "are mills" not in text
+
+
+def test_another_branchs_cues_bring_nothing(dana, cents):
+    follow_the_code(dana, MILLS, "mills", applies_to=["*.sql"], when=["`mill_rate`"])
+
+    def brought(session):
+        with dana.active():
+            by_literal = Agent(dana.repo, session=session).run("echo mill_rate")
+        return bool(by_literal), bool(dana.recall(file="new.sql").results)
+
+    assert brought("one") == (True, True)
+    switch(dana, "main")
+    assert brought("two") == (False, False)
 
 
 def test_a_blocked_succession_withdraws_nothing(dana, eli, cents):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pumice.code.anchors import Anchor, parse_anchor
 from pumice.code.quotes.quote import Quote
-from pumice.records.cues import covers
-from pumice.records.verdict import Verdict
+from pumice.records.cues import covers, literal_of
+from pumice.records.verdict import Verdict, as_seen_here
 from pumice.workspace.time_limit import in_time
 from pumice.workspace.workspace import Workspace
 
@@ -18,7 +18,20 @@ def applying_to(space: Workspace, path: str) -> list[str]:
     """Return the memories with a glob that covers the file."""
     globs = space.index.handles("glob")
     covering = {glob for glob in {glob for glob, _ in globs} if covers(glob, path)}
-    return list(dict.fromkeys(ref for glob, ref in globs if glob in covering))
+    return cued_here(space, [(glob, ref) for glob, ref in globs if glob in covering])
+
+
+def cued_here(space: Workspace, cues: Iterable[tuple[str, str]]) -> list[str]:
+    """Return the memories of these (glob or literal, memory), less another branch's cues."""
+    return list(dict.fromkeys(ref for cue, ref in cues if _is_cue_here(space, cue, ref)))
+
+
+def _is_cue_here(space: Workspace, cue: str, ref: str) -> bool:
+    history = space.index.history(ref)
+    if history is None or not history.earlier:
+        return True
+    texts = [revision for revision, _ in as_seen_here(history, space.world).versions]
+    return any(cue in (*r.applies_to, *map(literal_of, r.when)) for r in texts)
 
 
 def about_lines(

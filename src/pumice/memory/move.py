@@ -15,7 +15,7 @@ from pumice.records.repository_format import MOVED_TO
 from pumice.records.verdict import Verdict
 from pumice.sharing import repository
 from pumice.sharing.results import Publication
-from pumice.sharing.save import save
+from pumice.sharing.save import bank_delivery, save
 from pumice.workspace.authorship import sign
 from pumice.workspace.outbox import BLOCKED, PUBLISHED
 from pumice.workspace.workspace import Workspace
@@ -43,6 +43,8 @@ def move_to_repository(
     if records:
         # Files are written first. After a crash, the next `publish` chooses the same names.
         save(space, records)
+        if bank := bank_delivery(space):
+            space.notice(f"What is moved leaves the {bank.connection.label}.")
     return results
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pumice.agents.events import Edit, Event
 from pumice.agents.hooks.session_log import SessionLog, near_kind
 from pumice.agents.hooks.traces import changed_lines, seen_text, written_files
-from pumice.memory.by_file import about_lines, applying_to
+from pumice.memory.by_file import about_lines, applying_to, cued_here
 from pumice.memory.recall import Question, concerning
 from pumice.ranking.engine import Gate, ranked
 from pumice.ranking.index import Filter
@@ -34,8 +34,8 @@ def note_leanings(space: Workspace, prompt: str, session: SessionLog) -> None:
 def for_literals(space: Workspace, event: Event, session: SessionLog) -> Question:
     literals = space.index.handles("literal")
     text = seen_text(event) if literals else ""
-    refs = dict.fromkeys(ref for literal, ref in literals if fires(literal, text))
-    return Question(among=_unshown(space, [*refs], session, CUED), limit=_FOR_CUES)
+    refs = cued_here(space, [(literal, ref) for literal, ref in literals if fires(literal, text)])
+    return Question(among=_unshown(space, refs, session, CUED), limit=_FOR_CUES)
 
 
 def for_written_files(space: Workspace, event: Event, since: int, session: SessionLog) -> Question:
