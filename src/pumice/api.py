@@ -4,6 +4,7 @@ import builtins
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 lazy from datetime import date
@@ -68,10 +69,17 @@ class Memory:
         return Workspace.for_folder(self.path, agent=self.agent, dry_run=self.dry_run)
 
     def read[T](
-        self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()
+        self,
+        operation: Operation[T],
+        *,
+        thorough: bool = False,
+        at: Iterable[Any] = (),
+        searches: bool = True,
     ) -> T:
         """Run a function of `pumice.memory`, in the worktree that the paths in `at` lie in."""
-        return self._at(at).read(operation, thorough=thorough)
+        space = self._at(at)
+        space.searches = searches
+        return space.read(operation, thorough=thorough)
 
     def write[T](
         self, operation: Operation[T], *, thorough: bool = False, at: Iterable[Any] = ()
@@ -236,14 +244,14 @@ class Memory:
         With `ids`, only those memories are returned, with their whole diffs. With `base`, a branch
         or a commit, only those that were broken since the merge base are.
         """
-        named, space = _listed(ids), self.workspace()
-        space.searches = not self.dry_run
+        # A dry run's index is thrown away, so nothing need be embedded for it.
+        named, read = _listed(ids), partial(self.read, thorough=True, searches=not self.dry_run)
         if base is None:
             listing = review_learned if learned else review
-            return space.read(lambda space: listing(space, named), thorough=True)
+            return read(lambda space: listing(space, named))
         if learned:
             raise InvalidInput("A learned memory has no base", hint="Give --learned or --base.")
-        return space.read(lambda space: review_change(space, base, named), thorough=True)
+        return read(lambda space: review_change(space, base, named))
 
     def status(self) -> results.Status:
         """Return the project, the count of its memories, and anything that is wrong."""
