@@ -199,6 +199,23 @@ def test_another_branchs_cues_bring_nothing(dana, cents):
     assert brought("two") == (False, False)
 
 
+def test_an_edit_that_brings_back_old_code_is_told_what_it_undid(dana, cents):
+    follow_the_code(dana, MILLS, "mills")
+    with dana.active():
+        told = Agent(dana.repo).edit("1000", "100", "scale.py")
+    assert f"no longer does. It said:\n{MILLS}" in told
+
+
+def test_a_retirement_on_a_branch_does_not_silence_the_edit_hook_on_main(dana, cents):
+    switch(dana, "-b", "mills")
+    commit_code(dana, MILLS)
+    dana.retire([cents.id])
+    switch(dana, "main")
+    with dana.active():
+        assert f"It said:\n{CENTS}" in Agent(dana.repo).edit("100", "7", "scale.py")
+        assert CENTS not in Agent(dana.repo, session="two").edit("7", "8", "scale.py")
+
+
 def test_a_blocked_succession_withdraws_nothing(dana, eli, cents):
     write_code(dana, MILLS)
     saved = dana.revise(cents.id, "Prices at 10.4.7.9 are mills.", **quoting(MILLS))

@@ -129,6 +129,17 @@ class Breaks:
                     )
                     key = f"{id} {self._entry(history)} broken"
                     yield BreakReport(id, key, text, f"a change to {path} broke it")
+                elif history.earlier and path in known and not is_stale:
+                    yield from self._displaced(verdict, known)
+
+    def _displaced(self, now: Verdict, known: Mapping[str, bytes]) -> Iterator[BreakReport]:
+        """An edit may break a text and leave nothing stale, if another branch's takes over."""
+        history = self._space.index.history(reference(now.history)) or now.history
+        before = self._judged_in(history, known)
+        if before and not before.reason and before.revision.id not in now.heads:
+            id = before.revision.id
+            text = f"[{id}] held before your edit, and no longer does. {_what_it_said(before)}"
+            yield BreakReport(id, f"{id} displaced", f"{text}\n{_UNDO}", "an edit displaced it")
 
     def _may_have_broken(self, command: str, verdict: Verdict) -> bool:
         """A person may save the very file on which `sed -i` works, but on other lines."""
@@ -185,6 +196,10 @@ class Breaks:
         return None if text is None else text.encode("utf-8", "surrogateescape")
 
     def _holds_in(self, verdict: Verdict, contents: Mapping[str, bytes]) -> bool:
+        earlier = self._judged_in(verdict.history, contents)
+        return earlier is not None and not earlier.reason
+
+    def _judged_in(self, history: History, contents: Mapping[str, bytes]) -> Verdict | None:
         sources = self._space.sources
 
         def check(tie: Tie, commit: str) -> Check:
@@ -197,8 +212,7 @@ class Breaks:
             held = any(sources.holds(t, p, contents[p]) for t in {tie, now.tie} for p in paths)
             return Check("match" if held else "changed", tie)
 
-        earlier = judge(verdict.history, self._space.world._replace(check=check))
-        return earlier is not None and not earlier.reason
+        return judge(history, self._space.world._replace(check=check))
 
 
 def _broke_in(verdict: Verdict, paths: set[str]) -> bool:
@@ -231,13 +245,18 @@ def _worded(space: Workspace, verdict: Verdict, is_own: bool, is_certain: bool) 
     way_out = _way_out(space, verdict)
     # Without the file's earlier text, a person's save just before the edit may be the cause.
     ways_out = f"{_UNDO} Otherwise {way_out}" if is_certain else way_out
+    return f"{label} {_what_it_said(verdict)}\n{ways_out}"
+
+
+def _what_it_said(verdict: Verdict) -> str:
+    revision = verdict.revision
     said = titled(revision.title, revision.body)
     if len(said.encode()) > _LONGEST_TEXT:
         passage = Excerpter(verdict.detail).best_excerpt(revision.body)
         said = f"{titled(revision.title, passage)}\n(Abridged: `review` has all of it.)"
     source = f" ({REPOSITORY_LABEL})" * (revision.project == REPOSITORY)
     source += f" ({LEARNED_LABEL})" * verdict.history.awaits_keeping
-    return f"{label} It said{source}:\n{said}\n{ways_out}"
+    return f"It said{source}:\n{said}"
 
 
 def _ties(history: History) -> str:
