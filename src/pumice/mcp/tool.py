@@ -13,7 +13,9 @@ from pumice.errors import InvalidInput
 
 _BLANKS: tuple[object, ...] = (None, "", [], [""], "[]", {}, [{}], [{"file": "", "quote": ""}])
 # Only flags that have an argument to match. One in backticks is part of a command.
-_FLAG = re.compile(r"`[^`]*`|--(evidence|anchor|text|key|value|personal|local)\b(?: PATH QUOTE)?")
+_FLAG = re.compile(
+    r"`[^`]*`|--(evidence|anchor|text|key|value|personal|local|everywhere)\b(?: PATH QUOTE)?"
+)
 MIN_BUDGET = 300
 Budget = Annotated[int, msgspec.Meta(ge=MIN_BUDGET, description="Bytes")]
 
