@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from itertools import permutations
 
 import pytest
 
@@ -190,6 +191,20 @@ def test_cues_in_other_scripts_bring_their_memory(indexed, prompt, expected):
     russian = Document("ru", "Релиз", "Очищаем кэш", cues=("страница не обновляется",))
 
     assert recalled(among_others(indexed, 10, chinese, russian), prompt, Gate.PROMPT) == expected
+
+
+def test_a_word_that_no_memory_has_does_not_silence_those_that_have_the_rest(indexed):
+    things = "invoice session token queue cache webhook export refund tenant upload".split()  # noqa: SIM905
+    texts = [
+        f"The {first} is retried {n} times before the {second} is told, as the API drops requests."
+        for n, (first, second) in enumerate(permutations([*things, "payment"], 2))
+    ]
+    texts += [f"Shelf {n} holds the {things[n % 10]} of each payment." for n in range(400)]
+    index = indexed(*(Document(text, text[:30], text) for text in texts))
+
+    assert (
+        "payment is retried" in recalled(index, "how often is a payment retried?", Gate.PROMPT)[0]
+    )
 
 
 def test_many_memories_that_answer_a_prompt_do_not_silence_each_other(indexed):

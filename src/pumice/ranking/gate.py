@@ -68,6 +68,10 @@ def is_asked_for(query: Query, match: Signals, odds: float, *, leads: bool) -> b
     """
     if query.foreign >= 0.5:
         return odds >= _FOREIGN_PROMPT_BAR
+    # A word that no memory has, as "often" in "how often is a payment retried?", rules none out.
+    matched = match.keywords.matched
+    if leads and odds >= 0 and matched == query.known_terms and 2 * matched > query.term_count:
+        return True
     fields = match.entry.fields
     # The body's last line has the anchors, quotes and cues. A name that is only there, such as
     # `TypeError`, is seldom what a memory is about unless that memory leads the others.

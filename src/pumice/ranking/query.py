@@ -53,6 +53,7 @@ class Query:
         terms = [term for word in words for term in word.terms]
         self.term_count = len(set(terms))
         self._holders = {source: indexes[source].holders(set(terms)) for source in self._indexes}
+        self.known_terms = len({t for held in self._holders.values() for t in held if held[t]})
         self._rarities = self._rarest(terms)
         self.greatest_rarity = self._rarity(1)
         """Of a term that one document holds. In this unit, indexes of any size compare."""
