@@ -310,6 +310,7 @@ HOUSEKEEPING = [
     command("config", "unset", "recall.limit"),
     command("setup", "--host", "claude-code"),
     command("doctor", statuses=(0, 1)),
+    command("seed"),
     command("token", "create"),
     command("token", "list"),
     Feature("token revoke", World.token_id, lambda w, c: w.cli("token", "revoke", c.id)),
@@ -364,6 +365,12 @@ IN_BULK = [
     Feature("import", World.records, lambda w, c: w.cli("import", "adr", c.path), bulk=True),
     Feature("first recall", World.without_indexes, RECALL.cli, bulk=True),
     Feature("first search", World.question, lambda w, c: w.cli("search", c.text), bulk=True),
+    Feature(
+        "project adopt",
+        World.earlier_project,
+        lambda w, c: w.cli("project", "adopt", c.id),
+        bulk=True,
+    ),
     Feature("forget all", World.nothing, lambda w, _: w.cli("forget", "--all", "--yes"), bulk=True),
 ]
 # In this order, each finds the world as it needs it.

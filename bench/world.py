@@ -122,6 +122,11 @@ class World(ExitStack):
     def nothing(self):
         return Case()
 
+    def earlier_project(self):
+        (folder := self.folder / f"earlier {next(self.serial)}").mkdir()
+        (memory := pumice.Memory(folder)).remember(self.prose())
+        return Case(id=memory.status().project.id)
+
     def words(self):
         return Case(text=self.prose(), name=f"Topic {next(self.serial)}")
 
