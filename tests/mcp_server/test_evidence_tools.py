@@ -84,6 +84,20 @@ def test_hints_name_arguments_and_evidence_confirms_corrects_and_is_dropped(call
     assert [hit.freshness for hit in Memory(shop.root).list().results] == ["unverified"]
 
 
+@pytest.mark.parametrize("everywhere", [False, True])
+@pytest.mark.parametrize("way_in", ["tool", "command"])
+def test_a_retirement_reaches_the_old_code_only_when_asked(call, shop, pumice, way_in, everywhere):
+    id = id_in(call("remember", text=TEXT, evidence=[CENTS]))
+    shop.edit("money.py", "amount * 100", "amount * 1000")
+    if way_in == "tool":
+        call("revise", ids=id, action="retire", everywhere=everywhere)
+    else:
+        pumice.json("retire", id, *["--everywhere"] * everywhere)
+
+    shop.edit("money.py", "amount * 1000", "amount * 100")
+    assert bool(Memory(shop.root).list().results) != everywhere
+
+
 def test_cues_are_emptied_only_on_purpose(call, shop):
     def cues_after(**arguments):
         call("revise", ids=Memory(shop.root).list().results[0].id, **arguments)
