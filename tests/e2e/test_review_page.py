@@ -76,7 +76,9 @@ def test_a_person_clears_the_queue(page, memory, shop):
         page.get_by_role("button", name="Save revision").click()
         expect(page.get_by_role("alert")).to_contain_text("The text is empty")
         text.fill("Deploy on Friday, before noon.")
-        page.keyboard.press("Tab")
+        for field in ("When it is needed", "Files that it applies to", "Anchors"):
+            page.keyboard.press("Tab")
+            expect(page.get_by_role("textbox", name=field)).to_be_focused()
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         expect(page.locator(".history > li")).to_have_count(3)
