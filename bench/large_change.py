@@ -101,7 +101,7 @@ def cases(checkout):
     checkout.change()
     yield "first prompt", checkout.hook("a", PROMPT), WANTED
     checkout.forget_the_change()
-    yield "session start", checkout.hook("b", START), "This project"
+    yield "session start", checkout.hook("b", START), "## Other memories"
     yield "prompt after it", checkout.hook("b", PROMPT), WANTED
     checkout.forget_the_change()
     with checkout.hook("c", START) as start:
