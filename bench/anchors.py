@@ -89,14 +89,19 @@ def served_after_upgrade(repository, old, new, names):
     return {name for name, id in zip(names, ids, strict=True) if id in served}
 
 
+def own_name(key):
+    return key[1].rpartition(".")[2]
+
+
 def measure(release, folder):
     package, *versions = release.split(":")
     old, new = (download(package, version, folder / version) for version in versions)
     before, after = functions(old), functions(new)
-    arrivals = [(name, trees) for (path, name), trees in after.items() if path not in old]
+    arrivals = [(own_name(key), trees) for key, trees in after.items() if key not in before]
     unchanged = {key for key, trees in before.items() if after.get(key) == trees}
-    # A function that left a deleted file intact, for a new one, has not changed either.
-    unchanged |= {key for key in before if key[0] not in new and (key[1], before[key]) in arrivals}
+    # A function that moved intact, to another file or class, has not changed either.
+    gone = before.keys() - after.keys()
+    unchanged |= {key for key in gone if (own_name(key), before[key]) in arrivals}
     served = served_after_upgrade(folder / "repository", old, new, list(before))
     for path, name in sorted(served ^ unchanged):
         print(f"  wrongly {'served' if (path, name) in served else 'withheld'}: {path}::{name}")
