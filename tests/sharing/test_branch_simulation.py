@@ -56,6 +56,8 @@ class Branches:
         known = {side.id for side in self.call(machine, "show", named[0]).history}
         self.save(machine, method, named, everywhere=everywhere)
         ended = {id for id in known if everywhere or self.rate_of.get(id) == machine.code}
+        # A named revision that has only half arrived shows no code, so it is replaced everywhere.
+        ended |= set(named) - known
         self.corrected |= ended
         self.corrected_on[machine] |= ended
 
