@@ -86,7 +86,7 @@ def next_revision(
         typed=False,
     )
     succeeds = () if draft.everywhere else _left_behind(space, verdict, base.replaces)
-    branch = redact(space.project.checkout.branch()).text if succeeds else ""
+    branch = redact(space.world.branch()).text if succeeds else ""
     base = _with_given_ties(space, base._replace(succeeds=succeeds, branch=branch), draft)
     if draft.status == RETIRED:
         base = base._replace(evidence=(), names=(), when=(), applies_to=())

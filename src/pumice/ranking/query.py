@@ -53,8 +53,10 @@ class Query:
         terms = [term for word in words for term in word.terms]
         self.term_count = len(set(terms))
         self._holders = {source: indexes[source].holders(set(terms)) for source in self._indexes}
-        self.known_terms = len({t for held in self._holders.values() for t in held if held[t]})
-        self._rarities = self._rarest(terms)
+        holders = sum(map(Counter, self._holders.values()), Counter[str]())
+        self.known_terms = len(holders)
+        """How many of its terms any document holds."""
+        self._rarities = self._rarest(terms, holders)
         self.greatest_rarity = self._rarity(1)
         """Of a term that one document holds. In this unit, indexes of any size compare."""
         identifiers = _names([word for word in words if re.search(IDENTIFIER, word.text)])
@@ -91,9 +93,8 @@ class Query:
             return []
         return self._with_nearness(found)
 
-    def _rarest(self, terms: Sequence[str]) -> dict[str, float]:
+    def _rarest(self, terms: Sequence[str], holders: Counter[str]) -> dict[str, float]:
         """Map the terms that count to their rarity: the rarest first, and the unindexed last."""
-        holders = sum(map(Counter, self._holders.values()), Counter[str]())
         ordered = sorted(set(terms), key=lambda term: (not holders[term], holders[term], term))
         return {term: self._rarity(holders[term]) for term in ordered[:_QUERY_TERMS]}
 

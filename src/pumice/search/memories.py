@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pumice.code.checkout import Checkout
 from pumice.errors import PumiceError, Unavailable
 from pumice.records.layout import Mount, ids_in_name
 from pumice.records.model import ID_PATTERN, MAX_FILE_BYTES, PERSONAL, reference
@@ -15,7 +14,7 @@ lazy from pumice.memory import describe
 lazy from pumice.memory.text import file_and_line
 lazy from pumice.records.format import read_record
 lazy from pumice.records.verdict import Verdict
-lazy from pumice.workspace.workspace import Workspace
+lazy from pumice.workspace.workspace import Workspace, no_checkout
 
 
 class VisibleNote(NamedTuple):
@@ -104,7 +103,7 @@ def other_projects(space: Workspace) -> list[Workspace]:
         other = Workspace.for_folder(Path(space.start.anchor), dry_run=True)
         other.identify({str(other.start): key})
         # With the root folder as its checkout, the whole machine would be searched for its code.
-        other.project = other.project._replace(checkout=Checkout(space.home.state / "no-checkout"))
+        other.project = other.project._replace(checkout=no_checkout(space.home))
         others.append(other)
     return others
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -115,7 +116,7 @@ class Workspace:
 
         `ids` are the project's, the present one first. `lock` keeps other writers out.
         """
-        tree = checkout or Checkout(home.state / "no-checkout")
+        tree = checkout or no_checkout(home)
         space = cls(home, tree.root, agent=agent, dry_run=dry_run)
         space.is_served, space.has_code = True, checkout is not None
         space.author, space._lock = author, lock
@@ -249,13 +250,16 @@ class Workspace:
         self._damaged = self.index.damaged()
         obscured = {(c.vault, c.record.project) for c in self._damaged if _obscures(c)}
 
+        # Asking starts git, and many verdicts or revisions of one operation may ask.
+        branch = cache(self.project.checkout.branch)
+
         def world_of(project: str) -> World:
             vaults = {m.id for m in self.scanned if project in m.projects or m.id == REPOSITORY}
             reachable, today = vaults - unreachable, date.today().isoformat()
             world = World(today, reachable, vaults - reachable, obscured, self._rivals, self._check)
             world = world._replace(
                 can_check=self.can_check,
-                branch=self.project.checkout.branch,
+                branch=branch,
                 last_held=self.sources.last_held,
             )
             second = self.second_vault if project != PERSONAL else None
@@ -398,6 +402,11 @@ def _discard_unused(indexes: Iterator[Path]) -> None:
         with suppress(OSError):
             if time.time() - file.stat().st_mtime > _UNUSED_SECONDS:
                 discard_database(file)
+
+
+def no_checkout(home: Home) -> Checkout:
+    """Stand in for a checkout that is not on this machine. Its folder is never made."""
+    return Checkout(home.state / "no-checkout")
 
 
 def _obscures(copy: Copy) -> bool:
